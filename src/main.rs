@@ -1,0 +1,5 @@
+//! `git handoff`: keeps a session handoff current, and checks it against the code.
+
+mod model;
+
+fn main() {}

@@ -1,0 +1,188 @@
+//! Names for things: git objects, paths and short hashes of text.
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// A full hexadecimal object id. Nothing else gets in, so it is safe as an argument to git.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ObjectId(String);
+
+impl ObjectId {
+    /// Parses an id. Git's all-zero id means "nothing" and gives `None` too.
+    pub fn parse(hex: &str) -> Option<Self> {
+        let valid = matches!(hex.len(), 40 | 64) && hex.bytes().all(|b| b.is_ascii_hexdigit());
+        (valid && hex.bytes().any(|b| b != b'0')).then(|| Self(hex.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        &self.0[..7]
+    }
+}
+
+impl TryFrom<String> for ObjectId {
+    type Error = &'static str;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        Self::parse(&hex).ok_or("not an object id")
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A path from the top of the work tree, as git spells it: bytes, with `/` between folders.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RepoPath(Vec<u8>);
+
+impl RepoPath {
+    pub fn new(bytes: impl AsRef<[u8]>) -> Self {
+        Self(bytes.as_ref().to_vec())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn to_path(&self) -> PathBuf {
+        self.0.to_path_lossy().into_owned()
+    }
+
+    pub fn file_name(&self) -> &[u8] {
+        self.0.rsplit_str("/").next().unwrap_or_default()
+    }
+
+    /// Returns each folder above this path, outermost first.
+    pub fn folders(&self) -> impl Iterator<Item = RepoPath> + '_ {
+        self.0.find_iter("/").map(|at| Self::new(&self.0[..at]))
+    }
+}
+
+impl fmt::Display for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for chunk in self.0.utf8_chunks() {
+            f.write_str(chunk.valid())?;
+            for byte in chunk.invalid() {
+                write!(f, "\\x{byte:02x}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for RepoPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A 28-bit hash that stands for a line or a note. It is stored, so the function is fixed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Key(u32);
+
+impl Key {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self((xxhash_rust::xxh3::xxh3_64(bytes.as_ref()) >> 36) as u32)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:07x}", self.0)
+    }
+}
+
+impl From<Key> for String {
+    fn from(key: Key) -> Self {
+        key.to_string()
+    }
+}
+
+impl TryFrom<String> for Key {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        u32::from_str_radix(&hex, 16).map(Self)
+    }
+}
+
+/// Keys in the order they were added, stored as one string to keep the state comment short.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Keys(pub Vec<Key>);
+
+impl Keys {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, key: Key) -> bool {
+        self.0.contains(&key)
+    }
+
+    pub fn set(&self) -> std::collections::HashSet<Key> {
+        self.0.iter().copied().collect()
+    }
+
+    pub fn add(&mut self, keys: impl IntoIterator<Item = Key>) {
+        let mut known = self.set();
+        self.0.extend(keys.into_iter().filter(|key| known.insert(*key)));
+    }
+
+    pub fn keep_newest(&mut self, count: usize) {
+        self.0.drain(..self.0.len().saturating_sub(count));
+    }
+}
+
+impl FromIterator<Key> for Keys {
+    fn from_iter<I: IntoIterator<Item = Key>>(keys: I) -> Self {
+        Self(keys.into_iter().collect())
+    }
+}
+
+impl From<String> for Keys {
+    fn from(text: String) -> Self {
+        text.split_whitespace().filter_map(|hex| Key::try_from(hex.to_owned()).ok()).collect()
+    }
+}
+
+impl From<Keys> for String {
+    fn from(keys: Keys) -> Self {
+        keys.0.iter().fold(String::new(), |mut text, key| {
+            let _ = write!(text, "{}{key}", if text.is_empty() { "" } else { " " });
+            text
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_the_top_bits_of_xxh3() {
+        assert_eq!(Key::of("").to_string(), "2d06800");
+    }
+
+    #[test]
+    fn an_option_is_not_an_object_id() {
+        assert_eq!(ObjectId::parse(&format!("--{}", "a".repeat(38))), None);
+        assert_eq!(ObjectId::parse(&"0".repeat(40)), None);
+    }
+
+    #[test]
+    fn bytes_that_are_not_utf8_are_spelled_out() {
+        assert_eq!(RepoPath::new(b"caf\xe9.txt").to_string(), "caf\\xe9.txt");
+    }
+}

@@ -1,0 +1,35 @@
+//! Plain data that every other layer shares.
+
+mod hook;
+mod ids;
+mod kind;
+pub mod labels;
+mod note;
+mod problem;
+mod setup;
+mod snapshot;
+mod state;
+pub mod text;
+
+pub use hook::GitHook;
+pub use ids::{Key, Keys, ObjectId, RepoPath};
+pub use kind::{Kind, ListStyle};
+pub use labels::Language;
+pub use note::{Answer, Field, Note, TaskState};
+pub use problem::{Problem, Severity};
+pub use setup::{Audience, Diagnosis, FileEdit};
+pub use snapshot::*;
+pub use state::*;
+
+pub type Time = chrono::DateTime<chrono::FixedOffset>;
+
+/// Returns the local time, to the millisecond.
+pub fn now() -> Time {
+    chrono::SubsecRound::trunc_subsecs(chrono::Local::now().fixed_offset(), 3)
+}
+
+/// The folder of lasting memory, and of the rolling handoff unless `path` says otherwise.
+pub const MEMORY_DIR: &str = "memory";
+pub const DEFAULT_PATH: &str = "memory/HANDOFF.md";
+pub const COMMITTED_DIR: &str = "memory/handoffs";
+pub const MAX_HANDOFF_BYTES: u64 = 8 << 20;

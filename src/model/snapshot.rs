@@ -1,0 +1,206 @@
+//! The facts that git supplies.
+
+use serde::Serialize;
+
+use super::{ObjectId, RepoPath};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Head {
+    /// `None` when detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<ObjectId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Commit {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    pub author: String,
+    pub email: String,
+    /// Seconds since the epoch. An amend or a rebase keeps it.
+    pub authored: i64,
+    pub message: String,
+}
+
+impl Commit {
+    pub fn subject(&self) -> &str {
+        self.message.trim_start().lines().next().unwrap_or_default().trim()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+impl Mode {
+    /// Reads git's mode bits. A folder or an absent file gives `None`.
+    pub fn from_bits(bits: u32) -> Option<Mode> {
+        match bits >> 12 {
+            0o10 if bits & 0o100 != 0 => Some(Mode::Executable),
+            0o10 => Some(Mode::File),
+            0o12 => Some(Mode::Symlink),
+            0o16 => Some(Mode::Submodule),
+            _ => None,
+        }
+    }
+
+    pub fn octal(self) -> &'static str {
+        match self {
+            Mode::File => "100644",
+            Mode::Executable => "100755",
+            Mode::Symlink => "120000",
+            Mode::Submodule => "160000",
+        }
+    }
+}
+
+/// One version of one file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Version {
+    pub id: ObjectId,
+    pub mode: Mode,
+}
+
+/// How one path differs between two trees.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delta {
+    pub path: RepoPath,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+/// One path that `git status` would list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dirty {
+    pub path: RepoPath,
+    pub in_head: Option<Version>,
+    pub in_index: Option<Version>,
+    pub staged: bool,
+    pub unstaged: bool,
+    pub untracked: bool,
+    pub conflicted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Added,
+    Modified,
+    Renamed,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Staged,
+    Unstaged,
+    PartlyStaged,
+    Untracked,
+    Conflicted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct LineCounts {
+    pub added: u32,
+    pub removed: u32,
+    /// First and last line of each changed stretch, in the new file.
+    pub ranges: Vec<[u32; 2]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FileChange {
+    pub path: RepoPath,
+    pub action: Action,
+    pub from: Option<RepoPath>,
+    /// `None` for committed changes.
+    pub stage: Option<Stage>,
+    /// `None` when the file is binary, too large, or past the number that get counted.
+    pub lines: Option<LineCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Todo {
+    pub path: RepoPath,
+    pub line: u32,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Upstream {
+    pub name: String,
+    pub ahead: usize,
+    pub behind: usize,
+    pub gone: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    Rebase,
+    Am,
+    Merge,
+    CherryPick,
+    Revert,
+    Bisect,
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Operation::Rebase => "rebase",
+            Operation::Am => "am",
+            Operation::Merge => "merge",
+            Operation::CherryPick => "cherry-pick",
+            Operation::Revert => "revert",
+            Operation::Bisect => "bisect",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CommitSummary {
+    pub id: ObjectId,
+    pub subject: String,
+    pub reason: Option<String>,
+}
+
+/// Whether a recorded check still speaks for the code.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Currency {
+    Current,
+    /// The files that changed since, as far as they are known.
+    Outdated(Vec<String>),
+    /// The work tree could not be compared.
+    Unknown,
+}
+
+/// The repository as one run saw it. Secrets in it are already masked.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub head: Head,
+    pub upstream: Option<Upstream>,
+    pub operation: Option<Operation>,
+    /// Oldest first.
+    pub commits: Vec<CommitSummary>,
+    /// The walk stopped at its limit, so the session may hold older commits.
+    pub commits_cut: bool,
+    pub changes: Vec<FileChange>,
+    pub uncommitted: Vec<FileChange>,
+    pub todos: Vec<Todo>,
+    pub stashes: Vec<String>,
+    /// One for each recorded check, in order.
+    pub currency: Vec<Currency>,
+    /// Why the work tree could not be scanned.
+    pub scan_error: Option<String>,
+    /// Why the session's commits or their files could not be read.
+    pub history_error: Option<String>,
+    /// The name of the work tree's folder. `None` outside a repository.
+    pub project: Option<String>,
+}

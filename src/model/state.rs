@@ -1,0 +1,167 @@
+//! What the tool remembers in the file's closing comment. All of it is valid in any clone.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Keys, Kind, ObjectId, Time};
+
+pub const STATE_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub version: u32,
+    /// `None` for a handoff begun on a detached HEAD.
+    pub branch: Option<String>,
+    /// The commit and time that the blocks are as of.
+    pub head: Option<ObjectId>,
+    pub updated: Option<Time>,
+    pub session: Session,
+    /// Set from `finalize` until new work opens the next session.
+    pub finalized: Option<Finalized>,
+    /// The moment that drift is measured from.
+    pub written: Option<Written>,
+    pub received: Option<Received>,
+    pub checks: Vec<CheckRun>,
+    pub anchors: Vec<Anchor>,
+    /// Lasting memory stored during this session.
+    pub saved: Vec<Saved>,
+    /// The highest number given out for each kind, so that none is used twice.
+    pub counters: BTreeMap<Kind, u32>,
+    /// Numbers of questions and decisions whose list shows none.
+    pub numbers: BTreeMap<Key, u32>,
+    /// Notes already taken from commit messages.
+    pub taken: Keys,
+    /// Notes that were decided, dropped, ticked or promoted.
+    pub closed: Keys,
+    /// Notes present at adoption that the tool would otherwise replace or roll away.
+    pub adopted: Keys,
+    /// The lines last written inside blocks. Any other line there was typed.
+    pub generated: Keys,
+}
+
+impl State {
+    /// The keys that may open a line of the state comment.
+    pub const FIELDS: [&str; 17] = [
+        "version",
+        "branch",
+        "head",
+        "updated",
+        "session",
+        "finalized",
+        "written",
+        "received",
+        "checks",
+        "anchors",
+        "saved",
+        "counters",
+        "numbers",
+        "taken",
+        "closed",
+        "adopted",
+        "generated",
+    ];
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub started: Time,
+    /// The last commit before the session.
+    pub base: Option<ObjectId>,
+    /// Where the branch last forked from the default branch.
+    pub fork: Option<ObjectId>,
+    pub author: Option<String>,
+    pub email: Option<String>,
+    pub model: Option<String>,
+    pub skills: Vec<String>,
+}
+
+impl Session {
+    pub fn key(&self) -> Key {
+        Key::of(self.started.to_rfc3339())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finalized {
+    pub id: Key,
+    pub at: Time,
+    pub head: Option<ObjectId>,
+    /// The notes, to notice new work.
+    pub notes: Key,
+    /// Everything else that makes a second `finalize` worthwhile.
+    pub rest: Key,
+    #[serde(default)]
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Written {
+    pub at: Time,
+    pub head: Option<ObjectId>,
+    pub notes: Key,
+    #[serde(default)]
+    pub content: Content,
+}
+
+/// Who sent the handoff, when it came from a remote.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Received {
+    pub author: String,
+    pub at: Time,
+}
+
+/// The content of a work tree: a tree, and how the files differed from it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    pub tree: Option<ObjectId>,
+    /// Covers every differing file, also those that `files` leaves out. Empty when there are none.
+    pub digest: Keys,
+    /// The first differing files by name, each with a key for its version.
+    pub files: BTreeMap<String, Key>,
+    pub unlisted: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckRun {
+    pub command: String,
+    pub exit: i32,
+    pub interrupted: bool,
+    pub at: Time,
+    pub failed_tests: Vec<String>,
+    /// Failing tests beyond those named.
+    pub more_failed: usize,
+    pub errors: Vec<String>,
+    /// The work tree could not be scanned, so `content` says nothing.
+    pub unscanned: bool,
+    pub content: Content,
+}
+
+/// What a path or `path:line` in a note pointed at when the note was written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Anchor {
+    pub note: Key,
+    /// The path as the note spells it, when that is not `path`.
+    pub cited: Option<String>,
+    pub path: String,
+    /// The whole file, to know it again under another name.
+    pub file: Key,
+    pub line: Option<u32>,
+    /// The cited line, with its neighbours on either side.
+    pub around: Keys,
+    /// The file had other lines just like the cited one.
+    pub repeated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    pub at: Time,
+    pub path: String,
+    pub kind: Kind,
+    pub text: String,
+}

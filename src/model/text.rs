@@ -1,0 +1,142 @@
+//! Small text helpers.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+/// How a text file was saved, so that it can be written back the same way.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Saving {
+    byte_order_mark: Option<&'static Encoding>,
+}
+
+impl Saving {
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let units = std::iter::once(0xfeff).chain(text.encode_utf16());
+        match self.byte_order_mark {
+            None => text.into(),
+            Some(encoding) if encoding == UTF_8 => format!("\u{feff}{text}").into(),
+            Some(encoding) if encoding == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
+            Some(_) => units.flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Anything else is not text.
+pub fn decode(bytes: &[u8]) -> Option<(String, Saving)> {
+    let (text, _, malformed) = UTF_8.decode(bytes);
+    let saving = Saving { byte_order_mark: Encoding::for_bom(bytes).map(|(encoding, _)| encoding) };
+    (!malformed && !text.contains('\0')).then(|| (text.into_owned(), saving))
+}
+
+/// Returns the line ending that most of the text uses.
+pub fn newline_of(text: &str) -> &'static str {
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+}
+
+/// Tells whether a character could drive a terminal or reorder what it shows.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out control characters, keeping line breaks and tabs.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let hidden = |c: char| is_unprintable(c) && !matches!(c, '\n' | '\t');
+    if !text.contains(hidden) {
+        return text.into();
+    }
+    let mut out = String::new();
+    for c in text.replace("\r\n", "\n").chars() {
+        let _ = match c as u32 {
+            code @ ..0x100 if hidden(c) => write!(out, "\\x{code:02x}"),
+            code if hidden(c) => write!(out, "\\u{code:04x}"),
+            _ => write!(out, "{c}"),
+        };
+    }
+    out.into()
+}
+
+/// Puts text on one printable line of at most `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words: Vec<_> = text.split_whitespace().take(limit.saturating_add(1)).collect();
+    shorten(&printable(&words.join(" ")), limit)
+}
+
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Returns "1 commit" or "2 commits".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Joins the first few names and counts the rest.
+pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
+    let shown: Vec<_> = names.iter().take(limit).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Makes a piece of a file name out of any text.
+pub fn slug(text: &str, limit: usize) -> String {
+    let mut slug = String::new();
+    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        if slug.is_empty() {
+            slug.push_str(&word[..word.floor_char_boundary(limit)]);
+        } else if slug.len() + word.len() < limit {
+            slug.extend(["-", word]);
+        } else {
+            break;
+        }
+    }
+    slug
+}
+
+/// Refuses YAML whose brackets nest so deep that parsing would take quadratic time.
+pub fn limit_nesting(yaml: &str) -> Result<()> {
+    const MAX_DEPTH: usize = 500;
+    let mut depth = 0usize;
+    for byte in yaml.bytes() {
+        match byte {
+            b'[' | b'{' if depth == MAX_DEPTH => bail!("brackets nest more than {MAX_DEPTH} deep"),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_is_written_back_as_it_came() {
+        for bytes in [&b"h\xc3\xa9"[..], b"\xef\xbb\xbfh\xc3\xa9", b"\xff\xfeh\0\xe9\0", b"\xfe\xff\0h\0\xe9"] {
+            let (text, saving) = decode(bytes).unwrap();
+            assert_eq!(text, "hé");
+            assert_eq!(saving.encode(&text), bytes);
+        }
+        assert_eq!(decode(b"h\xe9"), None);
+        assert_eq!(decode(b"h\0i\0"), None);
+    }
+
+    #[test]
+    fn terminal_escapes_become_text() {
+        assert_eq!(one_line("a\x1b[2J\n b\u{202e}", 40), "a\\x1b[2J b\\u202e");
+    }
+
+    #[test]
+    fn slugs_end_at_a_word() {
+        assert_eq!(slug("Page by cursor, ../not offset!", 20), "page-by-cursor-not");
+    }
+}

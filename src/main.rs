@@ -1,5 +1,8 @@
 //! `git handoff`: keeps a session handoff current, and checks it against the code.
 
+mod config;
+mod git;
 mod model;
+mod store;
 
 fn main() {}

@@ -1,0 +1,231 @@
+//! Settings: git config `handoff.*` over `.handoff.yml` over the defaults.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use serde_yaml::Value;
+
+use crate::model::{DEFAULT_PATH, Language, Problem, RepoPath, text};
+
+pub const FILE_NAME: &str = ".handoff.yml";
+pub const MAX_BYTES: u64 = 256 << 10;
+pub const MIN_BUDGET: usize = 200;
+
+const SHARED_KEYS: [&str; 8] = ["path", "language", "template", "exclude", "remind", "pre_push", "strict", "budget"];
+/// A repository's files must not be able to switch on the network or the hooks.
+const PERSONAL_KEYS: [&str; 2] = ["sync", "enabled"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Remind {
+    #[default]
+    Changes,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum PrePush {
+    #[default]
+    Remind,
+    Block,
+    Off,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub path: RepoPath,
+    pub path_is_chosen: bool,
+    pub language: Language,
+    pub template: Option<RepoPath>,
+    exclude: Option<ignore::gitignore::Gitignore>,
+    pub remind: Remind,
+    pub pre_push: PrePush,
+    pub strict: bool,
+    pub budget: usize,
+    pub sync: bool,
+    pub enabled: Option<bool>,
+    pub has_team_file: bool,
+    pub warnings: Vec<String>,
+}
+
+/// One setting as it was given, with where, for messages.
+struct Given {
+    key: &'static str,
+    values: Vec<String>,
+    place: String,
+}
+
+fn same_key(one: &str, other: &str) -> bool {
+    one.replace(['_', '-'], "").eq_ignore_ascii_case(&other.replace(['_', '-'], ""))
+}
+
+fn known_key(name: &str) -> Option<&'static str> {
+    SHARED_KEYS.into_iter().chain(PERSONAL_KEYS).find(|key| same_key(key, name.trim()))
+}
+
+fn unknown(place: &str, name: &str) -> String {
+    let nearest = SHARED_KEYS.into_iter().find(|key| strsim::jaro(key, &name.to_lowercase()) > 0.8);
+    let advice = nearest
+        .map_or_else(|| format!("the settings are {}", SHARED_KEYS.join(", ")), |key| format!("did you mean `{key}`?"));
+    format!("{place}: unknown setting `{}`; {advice}", text::one_line(name, 40))
+}
+
+impl Settings {
+    /// Resolves the settings from the team file's text and git's configuration.
+    pub fn resolve(team_file: Option<&str>, git_config: &[(String, String)]) -> Result<Self> {
+        let mut settings = Self {
+            path: RepoPath::new(DEFAULT_PATH),
+            budget: 9_000,
+            has_team_file: team_file.is_some(),
+            ..Self::default()
+        };
+        let mut all = team_file.map_or(Ok(Vec::new()), |yaml| from_yaml(yaml, &mut settings.warnings))?;
+        let mut personal: Vec<Given> = Vec::new();
+        for (name, value) in git_config.iter().filter_map(|(name, value)| Some((name.strip_prefix("handoff.")?, value)))
+        {
+            match (known_key(name), personal.iter_mut().find(|given| same_key(given.key, name))) {
+                (Some("exclude"), Some(given)) => given.values.push(value.clone()),
+                (_, Some(given)) => given.values = vec![value.clone()],
+                (Some(key), None) => personal.push(Given {
+                    key,
+                    values: vec![value.clone()],
+                    place: format!("git config handoff.{name}"),
+                }),
+                (None, None) => settings.warnings.push(unknown("git config", name)),
+            }
+        }
+        // Patterns add up, so that a personal one never uncovers what the team hides.
+        all.retain(|shared| shared.key == "exclude" || !personal.iter().any(|given| given.key == shared.key));
+        let mut patterns = ignore::gitignore::GitignoreBuilder::new("");
+        for given in all.into_iter().chain(personal) {
+            let applied = match given.key {
+                "exclude" => {
+                    given.values.iter().try_for_each(|pattern| Ok(patterns.add_line(None, pattern).map(drop)?))
+                }
+                _ => settings.apply(&given),
+            };
+            let problem = |cause| Problem::trouble(format!("{}: `{}` {cause}", given.place, given.key));
+            applied.map_err(|cause: anyhow::Error| {
+                problem(cause).hint("correct the setting, or remove it to use the default")
+            })?;
+        }
+        settings.exclude = Some(patterns.build()?).filter(|patterns| !patterns.is_empty());
+        Ok(settings)
+    }
+
+    fn apply(&mut self, given: &Given) -> Result<()> {
+        let [value] = &given.values[..] else { bail!("takes one value, not a list") };
+        let value = value.trim();
+        let flag = || {
+            choose(
+                value,
+                &[
+                    ("true", true),
+                    ("false", false),
+                    ("yes", true),
+                    ("no", false),
+                    ("on", true),
+                    ("off", false),
+                    ("1", true),
+                    ("0", false),
+                ],
+            )
+        };
+        match given.key {
+            "path" if !value.to_lowercase().ends_with(".md") => bail!("must end in .md"),
+            "path" => (self.path, self.path_is_chosen) = (relative(value)?, true),
+            "template" => self.template = Some(relative(value)?),
+            "language" => self.language = language(value)?,
+            "remind" => {
+                self.remind = choose(
+                    value,
+                    &[("changes", Remind::Changes), ("always", Remind::Always), ("never", Remind::Never)],
+                )?
+            }
+            "pre_push" if value == "false" => self.pre_push = PrePush::Off,
+            "pre_push" => {
+                self.pre_push =
+                    choose(value, &[("remind", PrePush::Remind), ("block", PrePush::Block), ("off", PrePush::Off)])?
+            }
+            "strict" => self.strict = flag()?,
+            "sync" => self.sync = flag()?,
+            "enabled" => self.enabled = Some(flag()?),
+            _ => {
+                let budget = value.parse().ok().filter(|budget| *budget >= MIN_BUDGET);
+                self.budget =
+                    budget.ok_or_else(|| anyhow!("must be a whole number of characters, {MIN_BUDGET} or more"))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn excludes(&self, path: &RepoPath) -> bool {
+        let matches = |patterns: &ignore::gitignore::Gitignore| {
+            patterns.matched_path_or_any_parents(path.to_path(), false).is_ignore()
+        };
+        !path.to_path().has_root() && self.exclude.as_ref().is_some_and(matches)
+    }
+}
+
+pub fn language(code: &str) -> Result<Language> {
+    Language::parse(code)
+        .ok_or_else(|| anyhow!("must be one of {}", Language::ALL.map(|language| language.code).join(", ")))
+}
+
+fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value)).map(|choice| choice.1);
+    let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+    found.ok_or_else(|| anyhow!("is `{}`, and must be one of {}", text::one_line(value, 40), names.join(", ")))
+}
+
+fn relative(value: &str) -> Result<RepoPath> {
+    let parts: Vec<_> = value.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    let forbidden =
+        |part: &&str| matches!(part.trim_end_matches([' ', '.']).to_lowercase().as_str(), "" | ".git" | "git~1");
+    let absolute = Path::new(value).has_root() || value.starts_with(['~', '\\']) || value.contains(':');
+    if absolute || parts.is_empty() || parts.iter().any(forbidden) || value.contains(char::is_control) {
+        bail!("must be a relative path inside the work tree, with no `..` or `.git` part");
+    }
+    Ok(RepoPath::new(parts.join("/")))
+}
+
+fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
+    let broken =
+        |cause: String| Problem::trouble(format!("{FILE_NAME}: {cause}")).hint("each line should read `key: value`");
+    let parsed = text::limit_nesting(yaml).and_then(|()| Ok(serde_yaml::from_str(yaml)?));
+    let map = match parsed.map_err(|error| broken(error.to_string()))? {
+        Value::Mapping(map) => map,
+        Value::Null => return Ok(Vec::new()),
+        _ => bail!(broken("this is not a list of settings".to_owned())),
+    };
+    let scalar = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(flag) => Some(flag.to_string()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    };
+    let keys = yaml
+        .lines()
+        .zip(1..)
+        .filter_map(|(line, number)| Some((line.split_once(':')?.0.trim().trim_matches(['"', '\'']), number)));
+    let lines: std::collections::HashMap<_, usize> = keys.collect();
+    let mut all = Vec::new();
+    for (name, value) in map.iter().map(|(name, value)| (scalar(name).unwrap_or_default(), value)) {
+        let place = format!("{FILE_NAME}:{}", lines.get(name.as_str()).unwrap_or(&1));
+        let values = value
+            .as_sequence()
+            .map_or_else(|| scalar(value).map(|one| vec![one]), |list| list.iter().map(scalar).collect());
+        match (known_key(&name), values) {
+            (None, _) => warnings.push(unknown(&place, &name)),
+            (Some(key), _) if PERSONAL_KEYS.contains(&key) => {
+                warnings.push(format!(
+                    "{place}: `{key}` is personal and is ignored here; use `git config handoff.{key} true`"
+                ));
+            }
+            (Some(key), Some(values)) => all.push(Given { key, values, place }),
+            (Some(_), None) if value.is_null() => {}
+            (Some(key), None) => bail!(broken(format!("`{key}` takes plain text"))),
+        }
+    }
+    Ok(all)
+}

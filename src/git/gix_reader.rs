@@ -1,0 +1,274 @@
+//! The reads, answered in this process by gix.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+use gix::diff::index::ChangeRef as Staged;
+use gix::diff::tree::recorder::Change;
+use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
+use gix::objs::TreeRefIter;
+use gix::status::plumbing::index_as_worktree::EntryStatus;
+use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
+
+use super::{Config, Reader, ReflogEntry};
+use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
+
+pub struct GixReader(gix::Repository);
+
+fn ours(id: &gix::oid) -> Result<ObjectId> {
+    ObjectId::parse(&id.to_string()).context("null object id")
+}
+
+fn theirs(id: &ObjectId) -> Result<gix::ObjectId> {
+    Ok(gix::ObjectId::from_hex(id.as_str().as_bytes())?)
+}
+
+fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
+    Some(Version { id: ours(id).ok()?, mode: Mode::from_bits(bits.into())? })
+}
+
+pub fn hash_blob(kind: gix::hash::Kind, bytes: &[u8]) -> Result<ObjectId> {
+    ours(&gix::objs::compute_hash(kind, gix::objs::Kind::Blob, bytes)?)
+}
+
+impl GixReader {
+    pub fn new(mut repo: gix::Repository) -> Self {
+        // A walk reads each commit once for its parents and once for its message.
+        repo.object_cache_size_if_unset(4 << 20);
+        Self(repo)
+    }
+
+    pub fn config(&self) -> Config {
+        let mut pairs = Vec::new();
+        for section in self.0.config_snapshot().plumbing().sections() {
+            let header = section.header();
+            let subsection = header.subsection_name().map(|name| format!("{name}.")).unwrap_or_default();
+            let mut names: Vec<_> = section.value_names().map(|name| name.to_string().to_lowercase()).collect();
+            names.sort();
+            names.dedup();
+            for name in names {
+                let key = format!("{}.{subsection}{name}", header.name().to_str_lossy().to_lowercase());
+                match section.value_implicit(&name) {
+                    Some(None) => pairs.push((key, "true".to_owned())),
+                    _ => pairs.extend(section.values(&name).iter().map(|value| (key.clone(), value.to_string()))),
+                }
+            }
+        }
+        Config(pairs)
+    }
+
+    fn describe(&self, commit: &gix::Commit<'_>) -> Result<Commit> {
+        let decoded = commit.decode()?;
+        if decoded.encoding.is_some() {
+            bail!("git converts a message in another encoding");
+        }
+        let author = decoded.author()?;
+        let grafted = self.0.shallow_commits()?.is_some_and(|shallow| shallow.contains(&commit.id));
+        Ok(Commit {
+            id: ours(&commit.id)?,
+            tree: ours(&decoded.tree())?,
+            parents: decoded.parents().filter(|_| !grafted).map(|id| ours(&id)).collect::<Result<_>>()?,
+            author: author.name.to_string(),
+            email: author.email.to_string(),
+            authored: author.seconds(),
+            message: decoded.message.trim_end().to_str_lossy().into_owned(),
+        })
+    }
+}
+
+fn record_staged(entry: &mut Dirty, change: &Staged<'_, '_>) {
+    entry.staged = true;
+    (entry.in_head, entry.in_index) = match change {
+        Staged::Deletion { entry_mode, id, .. } => (version(entry_mode.bits(), id), None),
+        Staged::Modification { previous_entry_mode, previous_id, entry_mode, id, .. } => {
+            (version(previous_entry_mode.bits(), previous_id), version(entry_mode.bits(), id))
+        }
+        Staged::Addition { entry_mode, id, .. } | Staged::Rewrite { entry_mode, id, .. } => {
+            (None, version(entry_mode.bits(), id))
+        }
+    };
+}
+
+impl Reader for GixReader {
+    fn head(&self) -> Result<Head> {
+        let head = self.0.head()?;
+        let name = head.referent_name().map(|name| name.as_bstr().to_string());
+        Ok(Head {
+            branch: name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned()),
+            commit: head.id().map(|id| ours(&id)).transpose()?,
+        })
+    }
+
+    fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
+        self.0.try_find_reference(name)?.map(|mut found| ours(&found.peel_to_id()?)).transpose()
+    }
+
+    fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        let found = self.0.try_find_reference(name)?;
+        Ok(found.and_then(|found| found.target().try_name().map(|name| name.as_bstr().to_string())))
+    }
+
+    fn branches(&self) -> Result<Vec<String>> {
+        let references = self.0.references()?;
+        Ok(references.local_branches()?.flatten().map(|branch| branch.name().shorten().to_string()).collect())
+    }
+
+    fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
+        let name = gix::refs::FullName::try_from(format!("refs/heads/{branch}"))?;
+        let fetch = gix::remote::Direction::Fetch;
+        let local =
+            self.0.config_snapshot().string(&format!("branch.{branch}.remote")).is_some_and(|remote| remote == ".");
+        let upstream = match local {
+            true => self.0.branch_remote_ref_name(name.as_ref(), fetch).transpose()?,
+            false => self.0.branch_remote_tracking_ref_name(name.as_ref(), fetch).transpose()?,
+        };
+        Ok(upstream.map(|name| name.as_bstr().to_string()))
+    }
+
+    fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+        let Some(found) = self.0.try_find_reference(name)? else { return Ok(Vec::new()) };
+        let mut log = found.log_iter();
+        let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
+            id: ObjectId::parse(&line.new_oid.to_str_lossy()),
+            time: line.signature.seconds(),
+            message: line.message.to_string(),
+        };
+        Ok(log.all()?.into_iter().flatten().flatten().map(entry).collect())
+    }
+
+    fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
+        let found = self.0.try_find_object(theirs(id)?)?.and_then(|object| object.try_into_commit().ok());
+        found.map(|commit| self.describe(&commit)).transpose()
+    }
+
+    fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
+        let hidden = hidden.iter().map(theirs).collect::<Result<Vec<_>>>()?;
+        let newest_first = gix::revision::walk::Sorting::ByCommitTime(Default::default());
+        let walk = self.0.rev_walk([theirs(tip)?]).with_hidden(hidden).sorting(newest_first).all()?;
+        walk.take(limit).map(|info| self.describe(&info?.object()?)).collect()
+    }
+
+    fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {
+        self.0.merge_base(theirs(one)?, theirs(other)?)?.map(|id| ours(&id)).transpose()
+    }
+
+    fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]> {
+        let counts = self.0.ahead_behind_counts(theirs(tip)?, theirs(base)?)?;
+        Ok([counts.ahead, counts.behind])
+    }
+
+    fn diff_trees(&self, old: Option<&ObjectId>, new: Option<&ObjectId>) -> Result<Vec<Delta>> {
+        let load = |tree: Option<&ObjectId>| -> Result<_> {
+            Ok(match tree {
+                Some(id) => self.0.find_tree(theirs(id)?)?,
+                None => self.0.empty_tree(),
+            })
+        };
+        let (old, new) = (load(old)?, load(new)?);
+        // The plumbing diff, because `diff_tree_to_tree` loads the whole index for attributes.
+        let mut recorder = gix::diff::tree::Recorder::default();
+        gix::diff::tree(
+            TreeRefIter::from_bytes(&old.data, old.id.kind()),
+            TreeRefIter::from_bytes(&new.data, new.id.kind()),
+            gix::diff::tree::State::default(),
+            &self.0.objects,
+            &mut recorder,
+        )?;
+        let delta = |change| {
+            let (path, old, new) = match change {
+                Change::Addition { entry_mode, oid, path, .. } => (path, None, version(entry_mode.value(), &oid)),
+                Change::Deletion { entry_mode, oid, path, .. } => (path, version(entry_mode.value(), &oid), None),
+                Change::Modification { previous_entry_mode, previous_oid, entry_mode, oid, path } => {
+                    (path, version(previous_entry_mode.value(), &previous_oid), version(entry_mode.value(), &oid))
+                }
+            };
+            (old != new).then(|| Delta { path: RepoPath::new(path), old, new })
+        };
+        let mut deltas: Vec<_> = recorder.records.into_iter().filter_map(delta).collect();
+        deltas.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(deltas)
+    }
+
+    fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>> {
+        let entry = self.0.find_tree(theirs(tree)?)?.lookup_entry(path.as_bytes().split_str("/"))?;
+        Ok(entry.and_then(|entry| version(entry.mode().value(), entry.oid())))
+    }
+
+    fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
+        let id = theirs(id)?;
+        if self.0.try_find_header(id)?.is_none_or(|header| header.size() > limit) {
+            return Ok(None);
+        }
+        Ok(Some(self.0.find_blob(id)?.take_data()))
+    }
+
+    fn in_index(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.0.index_or_empty()?.entry_range(path.as_bytes().into()).is_some())
+    }
+
+    fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
+        let no_index = gix::index::State::new(self.0.object_hash());
+        let mut rules = self.0.excludes(&no_index, None, Default::default())?;
+        Ok(rules.at_path(path.to_path(), None)?.is_excluded())
+    }
+
+    fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {
+        // The pattern makes it cover the whole tree from any subfolder.
+        let items = self
+            .0
+            .status(gix::progress::Discard)?
+            .untracked_files(if untracked { UntrackedFiles::Files } else { UntrackedFiles::None })
+            .tree_index_track_renames(TrackRenames::Disabled)
+            .into_iter([":/".into()])?;
+        let mut dirty = BTreeMap::new();
+        for item in items {
+            let item = item?;
+            if matches!(&item, Item::IndexWorktree(item) if item.summary().is_none()) {
+                continue;
+            }
+            let path = RepoPath::new(item.location());
+            let found = dirty.entry(path.clone()).or_insert(Dirty { path, ..Dirty::default() });
+            match item {
+                Item::TreeIndex(_) if found.conflicted => {}
+                Item::TreeIndex(change) => record_staged(found, &change),
+                Item::IndexWorktree(index_worktree::Item::Modification { entry, status, .. }) => match status {
+                    EntryStatus::Conflict { entries, .. } => {
+                        let in_head = entries[1].as_ref().and_then(|ours| version(ours.mode.bits(), &ours.id));
+                        *found = Dirty { path: found.path.clone(), in_head, conflicted: true, ..Dirty::default() };
+                    }
+                    EntryStatus::IntentToAdd => found.unstaged = true,
+                    _ => {
+                        found.unstaged = true;
+                        if !found.staged {
+                            found.in_head = version(entry.mode.bits(), &entry.id);
+                            found.in_index = found.in_head.clone();
+                        }
+                    }
+                },
+                Item::IndexWorktree(_) => found.untracked = true,
+            }
+        }
+        Ok(dirty.into_values().collect())
+    }
+
+    fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {
+        const HELD_IN_MEMORY: u64 = 16 << 20;
+        let root = self.0.workdir().context("no work tree")?;
+        let (mut filters, index) = self.0.filter_pipeline(None)?;
+        let hash = |path: &&RepoPath| {
+            let file = std::fs::File::open(root.join(path.to_path()))?;
+            if file.metadata()?.len() > HELD_IN_MEMORY {
+                bail!("git streams a file this large");
+            }
+            let mut bytes = Vec::new();
+            match filters.convert_to_git(file, &path.to_path(), &index)? {
+                ToGitOutcome::Unchanged(mut file) => drop(file.read_to_end(&mut bytes)?),
+                mut converted => drop(converted.read_to_end(&mut bytes)?),
+            }
+            hash_blob(self.0.object_hash(), &bytes)
+        };
+        paths.iter().map(hash).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! The one place that runs the `git` program.
+
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use crate::model::{ObjectId, Problem, RepoPath};
+
+/// A git command that stays off the network and takes no optional lock, unless told otherwise.
+pub struct Git {
+    command: Command,
+    name: String,
+    input: Option<Vec<u8>>,
+    deadline: Option<Duration>,
+}
+
+impl Git {
+    pub fn new(folder: &Path, args: &[&str]) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(folder).args(["-c", "log.showSignature=false", "-c", "log.follow=false"]).args(args);
+        command.env_remove("GIT_INDEX_FILE").envs(Self::FOR_READING);
+        Self { command, name: args.first().copied().unwrap_or_default().to_owned(), input: None, deadline: None }
+    }
+
+    /// A partial clone would otherwise fetch a missing object in the middle of a hook.
+    const FOR_READING: [(&str, &str); 5] = [
+        ("GIT_OPTIONAL_LOCKS", "0"),
+        ("GIT_NO_LAZY_FETCH", "1"),
+        ("GIT_ALLOW_PROTOCOL", "none"),
+        ("GIT_LITERAL_PATHSPECS", "1"),
+        ("LANGUAGE", "en"),
+    ];
+
+    /// Runs as the user's own git command would, with the network and their hooks, but not ours.
+    pub fn as_user(mut self) -> Self {
+        for (name, _) in Self::FOR_READING {
+            match std::env::var_os(name) {
+                Some(value) => self.command.env(name, value),
+                None => self.command.env_remove(name),
+            };
+        }
+        self.env("GIT_HANDOFF", "0")
+    }
+
+    /// Forgets which repository the environment names, to work in another.
+    pub fn foreign(mut self) -> Self {
+        self.command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_COMMON_DIR");
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn paths<'a>(mut self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
+        self.command.args(paths.into_iter().map(RepoPath::to_path));
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Gives up after `limit`, and so never waits for a password.
+    pub fn deadline(mut self, limit: Option<Duration>) -> Self {
+        self.deadline = limit;
+        if limit.is_some() { self.env("GIT_TERMINAL_PROMPT", "0") } else { self }
+    }
+
+    /// Starts the command with pipes to its input and output, for a running conversation.
+    pub fn converse(mut self) -> Result<Child> {
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        self.spawn()
+    }
+
+    fn spawn(&mut self) -> Result<Child> {
+        self.command.spawn().map_err(|error| {
+            Problem::trouble(format!("cannot run git: {error}")).hint("install git, or put it on PATH").into()
+        })
+    }
+
+    pub fn output(mut self) -> Result<Output> {
+        let input = self.input.take();
+        self.command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.spawn()?;
+        if let (Some(input), Some(mut stdin)) = (input, child.stdin.take()) {
+            // A write that fails shows as git's own failure.
+            std::thread::spawn(move || stdin.write_all(&input));
+        }
+        let Some(limit) = self.deadline else { return Ok(child.wait_with_output()?) };
+        let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
+        let Ok(stdout) = stdout.recv_timeout(limit) else {
+            child.kill()?;
+            child.wait()?;
+            bail!("git {} gave no answer in {} seconds", self.name, limit.as_secs());
+        };
+        Ok(Output { status: child.wait()?, stdout, stderr: stderr.recv_timeout(limit).unwrap_or_default() })
+    }
+
+    /// Returns the output, or `None` when git answers "no" with exit status 1.
+    pub fn answer(self) -> Result<Option<Vec<u8>>> {
+        let name = self.name.clone();
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(failure(&name, &output)),
+        }
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let name = self.name.clone();
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(failure(&name, &output)) }
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+    }
+
+    pub fn id(self) -> Result<ObjectId> {
+        ObjectId::parse(&self.text()?).context("git gave no object id")
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+}
+
+fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
+        sender.send(bytes)
+    });
+    receiver
+}
+
+fn failure(name: &str, output: &Output) -> anyhow::Error {
+    let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+    anyhow::anyhow!("git {name}: {}", said.trim().trim_start_matches("fatal: "))
+}
+
+/// Splits the output of a `-z` command.
+pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}

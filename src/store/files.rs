@@ -1,0 +1,135 @@
+//! Reading with a limit, replacing atomically, and staying inside the work tree.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::model::text::{self, Saving};
+use crate::model::{Problem, RepoPath};
+
+/// Returns a file's bytes, or `None` if it does not exist.
+pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let failed = || format!("cannot read {}", path.display());
+    let metadata = match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        found => found.with_context(failed)?,
+    };
+    if !metadata.is_file() {
+        bail!(Problem::trouble(format!("{} is not a file", path.display())).hint("move it out of the way"));
+    }
+    if metadata.len() > limit {
+        let size = if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
+        bail!(
+            Problem::trouble(format!("{} is over the limit of {size}", path.display()))
+                .hint("shorten it; it was left as it is")
+        );
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).with_context(failed)?;
+    Ok(Some(bytes))
+}
+
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Saving)> {
+    let problem = || {
+        Problem::trouble(format!("{} is not UTF-8 or UTF-16 text", path.display()))
+            .hint("save it as UTF-8; it was left as it is")
+    };
+    Ok(text::decode(bytes).ok_or_else(problem)?)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> Result<Option<(String, Saving)>> {
+    read(path, limit)?.map(|bytes| decode(path, &bytes)).transpose()
+}
+
+/// New content for a file, complete on disk and not yet in its place.
+pub struct Replacement(tempfile::NamedTempFile);
+
+impl Replacement {
+    /// Writes the content in `folder`, with the permissions of the file it will replace.
+    pub fn prepare(target: &Path, bytes: &[u8], folder: &Path) -> io::Result<Self> {
+        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+        let mut draft = tempfile::Builder::new().prefix(".handoff-").suffix(".tmp").make_in(folder, create)?;
+        draft.write_all(bytes)?;
+        if let Ok(original) = fs::metadata(target) {
+            draft.as_file().set_permissions(original.permissions())?;
+        }
+        Ok(Self(draft))
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.0.as_file().sync_data()
+    }
+
+    pub fn put(self, target: &Path) -> io::Result<()> {
+        self.0.persist(target).map(drop).map_err(|failed| failed.error)
+    }
+}
+
+/// Replaces a file so that a reader or a crash sees the old content or the new, never half.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)
+        .and_then(|()| Replacement::prepare(path, bytes, folder)?.put(path))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a new file, and returns false if the name is taken.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = fs::create_dir_all(folder).and_then(|()| Replacement::prepare(path, bytes, folder));
+    match draft.and_then(|draft| draft.0.persist_noclobber(path).map_err(|failed| failed.error)) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        written => written.map(|_| true).with_context(|| format!("cannot write {}", path.display())),
+    }
+}
+
+/// Removes a file, then each folder above it that this leaves empty, up to `top`.
+pub fn remove(path: &Path, top: &Path) -> Result<()> {
+    fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+    let _ = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(top) && *folder != top)
+        .try_for_each(fs::remove_dir);
+    Ok(())
+}
+
+/// Joins a path to the work tree, refusing one that a symlink could lead elsewhere.
+pub fn inside(root: &Path, path: &RepoPath) -> Result<PathBuf> {
+    if let Some(link) = path.folders().chain([path.clone()]).find(|part| root.join(part.to_path()).is_symlink()) {
+        bail!(
+            Problem::trouble(format!("{link} is a symlink, and could lead out of the work tree"))
+                .hint("replace it with a real file or folder, or choose another path")
+        );
+    }
+    Ok(root.join(path.to_path()))
+}
+
+/// Returns the names in a folder, sorted. A missing folder is empty.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    names
+}
+
+/// Tells whether git would run the file as a hook.
+pub fn is_executable(metadata: &fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
+    #[cfg(not(unix))]
+    return metadata.is_file();
+}
+
+/// Lets everyone who may read the file run it.
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(path)?.permissions().mode();
+        fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
+    }
+    Ok(())
+}

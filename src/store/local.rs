@@ -1,0 +1,81 @@
+//! What one work tree's hooks have done and said. Losing it costs at most a repeated reminder.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, files};
+use crate::model::{Key, ObjectId, Time};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Local {
+    /// The branch whose handoff the file last held.
+    pub branch: Option<String>,
+    pub hooks: BTreeMap<String, HookRun>,
+    /// When each reminder was last given.
+    pub said: BTreeMap<Key, Time>,
+    /// Notices from the background process, for the next run to pass on.
+    pub unsaid: Vec<String>,
+    pub error: Option<Swallowed>,
+    /// The commit at which an agent was last asked for notes.
+    pub asked_at: Option<ObjectId>,
+    /// `install` or `snapshot` has run, at this commit.
+    pub has_snapshot: bool,
+    pub snapshot_at: Option<ObjectId>,
+    /// The last scan took long enough to be felt.
+    pub slow: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HookRun {
+    pub at: Time,
+    pub head: Option<ObjectId>,
+    pub branch: Option<String>,
+    /// The installations that have reported this one event.
+    pub via: Vec<String>,
+    pub refused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Swallowed {
+    pub at: Time,
+    pub hook: String,
+    pub message: String,
+}
+
+impl Store {
+    fn worktree_file(&self, extension: &str) -> PathBuf {
+        self.folder.join(format!("worktree-{}.{extension}", self.worktree))
+    }
+
+    pub fn local(&self) -> Local {
+        serde_json::from_slice(&fs::read(self.worktree_file("json")).unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn set_local(&self, local: &Local) -> Result<()> {
+        files::replace(&self.worktree_file("json"), &serde_json::to_vec(local)?)
+    }
+
+    /// Notes that the file is behind, for the background process to find.
+    pub fn request_catch_up(&self) -> Result<()> {
+        Ok(fs::write(self.worktree_file("behind"), "")?)
+    }
+
+    pub fn catch_up_is_requested(&self) -> bool {
+        self.worktree_file("behind").exists()
+    }
+
+    pub fn take_catch_up_request(&self) -> bool {
+        fs::remove_file(self.worktree_file("behind")).is_ok()
+    }
+
+    /// Returns the lock that makes this the work tree's only background process, if it is free.
+    pub fn claim_catch_up(&self) -> Option<File> {
+        let file = File::options().create(true).append(true).open(self.worktree_file("worker")).ok()?;
+        file.try_lock().is_ok().then_some(file)
+    }
+}

@@ -1,0 +1,130 @@
+//! Copies of each branch's handoff, in `handoff/` under the common git directory.
+
+pub mod files;
+mod local;
+mod shelf;
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+pub use local::{HookRun, Local, Swallowed};
+pub use shelf::{Label, Shelf, Stored};
+
+use crate::model::{Key, Problem, text};
+
+pub struct Store {
+    pub folder: PathBuf,
+    worktree: Key,
+}
+
+/// Held while a run reads and replaces the handoff.
+pub struct Lock {
+    _file: Option<File>,
+    pub writable: bool,
+}
+
+/// A clone-wide list of `key owner` lines that only grows.
+#[derive(Clone, Copy)]
+pub enum Ledger {
+    /// Commits of finalized sessions, each with its session.
+    FinalizedCommits,
+    /// Notes from commit messages, each with the shelf that took it.
+    TakenNotes,
+}
+
+impl Store {
+    pub fn new(common_dir: &Path, git_dir: &Path) -> Self {
+        // Relative, so that it survives moving the repository.
+        let worktree = Key::of(git_dir.strip_prefix(common_dir).unwrap_or(git_dir).as_os_str().as_encoded_bytes());
+        Self { folder: common_dir.join("handoff"), worktree }
+    }
+
+    pub fn lock(&self, patience: Duration) -> Result<Lock> {
+        let path = self.folder.join("lock");
+        let opened =
+            fs::create_dir_all(self.scratch()).and_then(|()| File::options().create(true).append(true).open(&path));
+        let (file, writable) = match opened {
+            Ok(file) => (Some(file), !fs::metadata(&self.folder)?.permissions().readonly()),
+            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+                (File::open(&path).ok(), false)
+            }
+            Err(error) => return Err(error).with_context(|| format!("cannot open {}", path.display())),
+        };
+        let deadline = Instant::now() + patience;
+        // A file system without locks reports an error here; the check before replacing still guards it.
+        while matches!(file.as_ref().map(File::try_lock), Some(Err(TryLockError::WouldBlock))) {
+            if Instant::now() > deadline {
+                bail!(Problem::trouble("another git handoff is still writing").hint("try again in a moment"));
+            }
+            std::thread::sleep(Duration::from_millis(3));
+        }
+        Ok(Lock { _file: file, writable })
+    }
+
+    /// Returns the folder for half-written files, which must not show in `git status`.
+    pub fn scratch(&self) -> PathBuf {
+        self.folder.join("tmp")
+    }
+
+    /// Returns a branch's shelf. Each work tree has its own for a detached HEAD.
+    pub fn shelf(&self, branch: Option<&str>) -> Shelf {
+        // The hash keeps apart names that differ in case or punctuation.
+        let name = match branch {
+            Some(branch) => format!("{}-{}", text::slug(branch, 60), Key::of(branch)),
+            None => format!("detached.{}", self.worktree),
+        };
+        self.shelf_named(&name)
+    }
+
+    pub fn shelf_named(&self, name: &str) -> Shelf {
+        Shelf::new(self.folder.join("branches"), name)
+    }
+
+    pub fn shelves(&self) -> Vec<Shelf> {
+        files::names_in(&self.folder.join("branches")).iter().map(|name| self.shelf_named(name)).collect()
+    }
+
+    /// Keeps a file's content from before an installation, under the content it has after.
+    pub fn keep_original(&self, installed: &[u8], original: &[u8]) -> Result<()> {
+        files::replace(&self.original_path(installed), original)
+    }
+
+    pub fn original_of(&self, installed: &[u8]) -> Option<Vec<u8>> {
+        fs::read(self.original_path(installed)).ok()
+    }
+
+    fn original_path(&self, installed: &[u8]) -> PathBuf {
+        self.folder.join("originals").join(Key::of(installed).to_string())
+    }
+
+    fn ledger_path(&self, ledger: Ledger) -> PathBuf {
+        self.folder.join(match ledger {
+            Ledger::FinalizedCommits => "finalized-commits",
+            Ledger::TakenNotes => "taken-notes",
+        })
+    }
+
+    /// Returns the first owner of each of the keys that has one.
+    pub fn owners(&self, ledger: Ledger, keys: &[Key]) -> HashMap<Key, String> {
+        if keys.is_empty() {
+            return HashMap::new();
+        }
+        let wanted: HashMap<_, _> = keys.iter().map(|key| (key.to_string(), *key)).collect();
+        let text = fs::read_to_string(self.ledger_path(ledger)).unwrap_or_default();
+        let lines = text.lines().rev().filter_map(|line| line.split_once(' '));
+        lines.filter_map(|(key, owner)| Some((*wanted.get(key)?, owner.to_owned()))).collect()
+    }
+
+    pub fn record(&self, ledger: Ledger, keys: &[Key], owner: &str) -> Result<()> {
+        let lines = keys.iter().map(|key| format!("{key} {owner}\n")).collect::<Vec<_>>().concat();
+        let path = self.ledger_path(ledger);
+        let file = File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(lines.as_bytes()))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+}

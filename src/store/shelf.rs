@@ -1,0 +1,141 @@
+//! One branch's copies: the latest, recent drafts, and every finalized handoff.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use crate::model::{Key, Keys, MAX_HANDOFF_BYTES, ObjectId, Time};
+
+pub const MAX_DRAFTS: usize = 50;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shelf {
+    pub name: String,
+    folder: PathBuf,
+}
+
+/// What tells a branch from a later one of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Label {
+    pub branch: Option<String>,
+    /// The reflog entry that created the branch.
+    pub born: Option<Key>,
+    pub tip: Option<ObjectId>,
+    /// The name has since gone to another branch.
+    pub retired: bool,
+    /// Notes that live on in another handoff, and so cannot be stranded here.
+    pub elsewhere: Keys,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub id: Key,
+    pub at: Time,
+    pub finalized: bool,
+    pub path: PathBuf,
+}
+
+impl Shelf {
+    pub(super) fn new(branches: PathBuf, name: &str) -> Self {
+        Self { name: name.to_owned(), folder: branches.join(name) }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.exists()
+    }
+
+    pub fn label(&self) -> Option<Label> {
+        serde_json::from_slice(&fs::read(self.folder.join("label.json")).ok()?).ok()
+    }
+
+    pub fn set_label(&self, label: &Label) -> Result<()> {
+        files::replace(&self.folder.join("label.json"), &serde_json::to_vec(label)?)
+    }
+
+    pub fn latest(&self) -> Result<Option<Vec<u8>>> {
+        files::read(&self.folder.join("latest.md"), MAX_HANDOFF_BYTES)
+    }
+
+    pub fn set_latest(&self, bytes: &[u8]) -> Result<()> {
+        files::replace(&self.folder.join("latest.md"), bytes)
+    }
+
+    /// Returns the version last shared with another branch or a remote, the base of the next merge.
+    pub fn base(&self, partner: &str) -> Result<Option<Vec<u8>>> {
+        files::read(&self.base_path(partner), MAX_HANDOFF_BYTES)
+    }
+
+    pub fn set_base(&self, partner: &str, bytes: &[u8]) -> Result<()> {
+        files::replace(&self.base_path(partner), bytes)
+    }
+
+    fn base_path(&self, partner: &str) -> PathBuf {
+        self.folder.join("bases").join(Key::of(partner).to_string())
+    }
+
+    fn copy_path(&self, finalized: bool, at: Time, id: Key) -> PathBuf {
+        self.copies_folder(finalized).join(format!("{:014}-{id}.md", at.timestamp_millis()))
+    }
+
+    fn copies_folder(&self, finalized: bool) -> PathBuf {
+        self.folder.join(if finalized { "finalized" } else { "drafts" })
+    }
+
+    /// Returns the finalized handoffs or the drafts, oldest first.
+    pub fn copies(&self, finalized: bool) -> Vec<Stored> {
+        let folder = self.copies_folder(finalized);
+        let parse = |name: &String| {
+            let (millis, id) = name.strip_suffix(".md")?.split_once('-')?;
+            let at = chrono::DateTime::from_timestamp_millis(millis.parse().ok()?)?.with_timezone(&chrono::Local);
+            Some(Stored {
+                id: Key::try_from(id.to_owned()).ok()?,
+                at: at.fixed_offset(),
+                finalized,
+                path: folder.join(name),
+            })
+        };
+        files::names_in(&folder).iter().filter_map(parse).collect()
+    }
+
+    /// Keeps a draft and returns its id. The oldest beyond the bound go.
+    pub fn keep_draft(&self, bytes: &[u8]) -> Result<Key> {
+        let (id, drafts) = (Key::of(bytes), self.copies(false));
+        if drafts.last().is_none_or(|last| last.id != id) {
+            let after_last = drafts.last().map(|last| last.at + chrono::TimeDelta::milliseconds(1));
+            files::replace(&self.copy_path(false, crate::model::now().max(after_last.unwrap_or_default()), id), bytes)?;
+            for old in drafts.iter().rev().skip(MAX_DRAFTS - 1) {
+                fs::remove_file(&old.path).with_context(|| format!("cannot remove {}", old.path.display()))?;
+            }
+        }
+        Ok(id)
+    }
+
+    pub fn archived(&self, at: Time, id: Key) -> Result<Option<Vec<u8>>> {
+        files::read(&self.copy_path(true, at, id), MAX_HANDOFF_BYTES)
+    }
+
+    pub fn is_archived(&self, at: Time, id: Key) -> bool {
+        self.copy_path(true, at, id).exists()
+    }
+
+    pub fn archive(&self, at: Time, id: Key, bytes: &[u8]) -> Result<()> {
+        files::replace(&self.copy_path(true, at, id), bytes)
+    }
+
+    pub fn move_to(&self, other: &Shelf) -> Result<()> {
+        fs::rename(&self.folder, &other.folder).with_context(|| format!("cannot move {}", self.folder.display()))
+    }
+
+    /// Frees the name for another branch, and returns the shelf in its new place.
+    pub fn retire(&self) -> Result<Shelf> {
+        let name = format!("{}.{}", self.name, crate::model::now().timestamp_millis());
+        let retired = Shelf { folder: self.folder.with_file_name(&name), name };
+        self.move_to(&retired)?;
+        retired.set_label(&Label { retired: true, ..retired.label().unwrap_or_default() })?;
+        Ok(retired)
+    }
+}

@@ -1,6 +1,7 @@
 //! `git handoff`: keeps a session handoff current, and checks it against the code.
 
 mod config;
+mod document;
 mod git;
 mod model;
 mod store;

@@ -1,0 +1,132 @@
+//! Recognises headings, labels and fixed phrases, in every language and the spellings people use.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::model::{Field, Kind, Language};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    Notes(Kind),
+    /// One of the tool's numbered sections that holds no notes of its own. Metadata comes seventh.
+    Frame(u8),
+    /// Earlier sessions in a rolling log.
+    Past,
+}
+
+pub const KEY_CONTEXT: u8 = 5;
+
+#[derive(Default)]
+struct Table {
+    headings: HashMap<String, Meaning>,
+    prefixes: Vec<(&'static str, Meaning)>,
+    fields: HashMap<String, Field>,
+    text_columns: Vec<&'static str>,
+    placeholders: Vec<&'static str>,
+    none_phrases: Vec<&'static str>,
+    titles: Vec<&'static str>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    const FRAMES: [(&str, u8); 4] =
+        [("what_changed", 2), ("key_context", KEY_CONTEXT), ("memory_updates", 6), ("session_metadata", 7)];
+    let field = |key: &str| Field::ALL.into_iter().find(|field| field.label() == key);
+    let mut table = Table::default();
+    let spellings =
+        include_str!("../../templates/labels/headings.txt").lines().filter_map(|line| line.split_once(" = "));
+    for (key, list) in spellings {
+        let meaning = Kind::parse(key).map(Meaning::Notes).or((key == "past").then_some(Meaning::Past));
+        for spelling in list.split(',').map(str::trim_ascii) {
+            match (meaning, spelling.strip_suffix('*'), field(key)) {
+                (Some(meaning), Some(prefix), _) => table.prefixes.push((prefix, meaning)),
+                (Some(meaning), None, _) => drop(table.headings.insert(spelling.to_owned(), meaning)),
+                (None, _, Some(field)) => drop(table.fields.insert(spelling.to_owned(), field)),
+                (None, _, None) => table.text_columns.push(spelling),
+            }
+        }
+    }
+    for (key, phrase) in Language::ALL.into_iter().flat_map(Language::entries) {
+        let kind = key.strip_prefix("kind_").and_then(|name| Kind::parse(&name.replace('_', "-")));
+        let frame = FRAMES.iter().find(|frame| frame.0 == key).map(|frame| Meaning::Frame(frame.1));
+        match (key, kind.filter(|kind| *kind != Kind::Topic).map(Meaning::Notes).or(frame), field(key)) {
+            (_, Some(meaning), _) => drop(table.headings.insert(words(phrase), meaning)),
+            (_, _, Some(field)) => drop(table.fields.insert(words(phrase), field)),
+            ("not_filled_in" | "none_recorded", ..) => table.placeholders.push(phrase),
+            ("no_open_decisions", ..) => table.none_phrases.push(phrase),
+            ("title", ..) => table.titles.push(phrase),
+            _ => {}
+        }
+    }
+    table
+});
+
+/// Lowers the case and keeps only the words, without a leading number.
+fn words(text: &str) -> String {
+    let text = text.to_lowercase().replace(['\'', '’', ';'], "");
+    let all = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    all.skip_while(|word| word.chars().all(char::is_numeric)).collect::<Vec<_>>().join(" ")
+}
+
+/// Looks a heading up whole, then without a qualifier such as "(in order)" or "— Monday".
+pub fn meaning(title: &str) -> Option<Meaning> {
+    const QUALIFIERS: [&str; 13] = ["(", "（", "[", " — ", " – ", " - ", ":", "：", "/", "&", ",", " and ", " for "];
+    if title.len() > 200 {
+        return None;
+    }
+    let lower = title.to_lowercase();
+    let cut = QUALIFIERS.iter().filter_map(|mark| lower.find(mark)).filter(|at| *at > 0).min();
+    let candidates = [Some(lower.as_str()), cut.map(|at| &lower[..at])].into_iter().flatten().map(words);
+    candidates.into_iter().find_map(|name| {
+        let name = name.strip_suffix(" this session").unwrap_or(&name);
+        let by_prefix = || TABLE.prefixes.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|found| found.1);
+        TABLE.headings.get(name).copied().or_else(by_prefix)
+    })
+}
+
+pub fn field(label: &str) -> Option<Field> {
+    TABLE.fields.get(&words(label)).copied()
+}
+
+pub fn names_the_text(column: &str) -> bool {
+    field(column) == Some(Field::Question) || TABLE.text_columns.contains(&words(column).as_str())
+}
+
+/// Splits `**Label:** value`, in any of its spellings, into the label and the value's offset.
+pub fn label(line: &str) -> Option<(&str, usize)> {
+    let (colon, mark) = line.char_indices().take(60).find(|(_, c)| matches!(c, ':' | '：'))?;
+    let (label, mut rest) = (&line[..colon], &line[colon + mark.len_utf8()..]);
+    for bold in ["**", "__"] {
+        if label.matches(bold).count() == 1 {
+            rest = rest.strip_prefix(bold)?;
+        }
+    }
+    let spaced = mark == '：' || rest.is_empty() || rest.starts_with([' ', '\t']);
+    (spaced && !label.contains('`')).then(|| (label, line.len() - rest.trim_start().len()))
+}
+
+pub fn is_placeholder(text: &str) -> bool {
+    TABLE.placeholders.contains(&text.trim().trim_matches(['_', '*']))
+}
+
+pub fn is_our_none(text: &str) -> bool {
+    TABLE.none_phrases.contains(&text.trim())
+}
+
+/// Tells whether a line says that its section is empty, such as "None." or "N/A".
+pub fn says_none(text: &str) -> bool {
+    const WAYS: &str = "none,n a,nothing,no open decisions,no open questions,none yet,none so far,none right now,\
+                        none for now,none currently,none at the moment,keine,ninguna,aucune,nenhuma,なし,无";
+    let first = text.split(['—', '–']).next().unwrap_or(text).split(" - ").next().unwrap_or(text);
+    let first = first.get(..first.len().min(40)).map(words).unwrap_or_default();
+    is_our_none(text) || WAYS.split(',').any(|way| way == first.strip_suffix(" this session").unwrap_or(&first))
+}
+
+/// Returns the topic that a title holds, without the tool's own words.
+pub fn topic(title: &str) -> Option<&str> {
+    let generic =
+        |text: &str| TABLE.titles.contains(&text) || matches!(words(text).as_str(), "" | "handoff" | "session handoff");
+    let before = title.rsplit_once(" — ").filter(|(_, last)| generic(last)).map(|(topic, _)| topic);
+    let after =
+        || [": ", " — ", " - "].iter().find_map(|mark| title.split_once(mark).filter(|(first, _)| generic(first)));
+    before.or_else(|| after().map(|(_, topic)| topic)).or((!generic(title)).then_some(title))
+}

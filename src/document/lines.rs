@@ -1,0 +1,289 @@
+//! Sorts lines into roles. This is done by line, not by a Markdown parser, because one unclosed
+//! fence or comment would otherwise hide the rest of the file.
+
+use std::ops::Range;
+
+use super::{headings, state_comment};
+
+/// The level of a bold line or `[Label]` that stands in for a heading.
+pub const PSEUDO: u8 = 7;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    Blank,
+    Text,
+    /// Inside a closed fence or comment.
+    Verbatim,
+    /// Front matter, rules, tags, and openers that never close.
+    Inert,
+    Placeholder,
+    Heading {
+        level: u8,
+        title: Range<usize>,
+    },
+    Block,
+    /// A block marker with no partner.
+    Stray,
+    State,
+}
+
+impl Role {
+    pub fn is_typed(&self) -> bool {
+        !matches!(self, Role::Blank | Role::Placeholder | Role::Block | Role::Stray | Role::State)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// With the line ending.
+    pub span: Range<usize>,
+    pub role: Role,
+}
+
+impl Line {
+    pub fn content<'a>(&self, text: &'a str) -> &'a str {
+        text[self.span.clone()].trim_end_matches(['\r', '\n'])
+    }
+}
+
+/// A block, by the indexes of its marker lines.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub name: String,
+    pub begin: usize,
+    pub end: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    pub lines: Vec<Line>,
+    pub blocks: Vec<Block>,
+    /// The index of the first line after the front matter.
+    pub top: usize,
+    /// The closing line of a fence around the whole file.
+    pub wrapper_end: Option<usize>,
+}
+
+impl Layout {
+    /// Returns the offset where a line starts, or the end of the text.
+    pub fn start_of(&self, index: usize) -> usize {
+        self.lines.get(index).map(|line| line.span.start).or(self.lines.last().map(|line| line.span.end)).unwrap_or(0)
+    }
+
+    pub fn index_at(&self, offset: usize) -> usize {
+        self.lines.partition_point(|line| line.span.end <= offset)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Marker<'a> {
+    Begin(&'a str),
+    End(&'a str),
+}
+
+pub fn marker(line: &str) -> Option<Marker<'_>> {
+    let inner = line.trim().strip_prefix("<!--")?.strip_suffix("-->")?.trim().strip_prefix("handoff:")?;
+    match inner
+        .split_once(' ')
+        .filter(|(_, name)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b)))?
+    {
+        ("begin", name) => Some(Marker::Begin(name)),
+        ("end", name) => Some(Marker::End(name)),
+        _ => None,
+    }
+}
+
+struct Fence<'a> {
+    tilde: bool,
+    length: usize,
+    info: &'a str,
+}
+
+fn fence(line: &str) -> Option<Fence<'_>> {
+    let line = line.trim();
+    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let info = line.trim_start_matches(mark);
+    let length = line.len() - info.len();
+    (length >= 3 && !info.contains('`')).then(|| Fence { tilde: mark == '~', length, info: info.trim() })
+}
+
+/// Returns, for each fence line, the next line with a fence of the same mark that is as long.
+fn next_fences(lines: &[&str]) -> Vec<Option<usize>> {
+    let mut next = vec![None; lines.len()];
+    let mut waiting: [Vec<(usize, usize)>; 2] = Default::default();
+    for (index, found) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, fence(line)?))) {
+        let stack = &mut waiting[usize::from(found.tilde)];
+        while let Some((opener, _)) = stack.pop_if(|(_, length)| *length <= found.length) {
+            next[opener] = Some(index);
+        }
+        stack.push((index, found.length));
+    }
+    next
+}
+
+fn is_rule(line: &str, mark: char) -> bool {
+    line.len() >= 3 && line.trim_end().chars().all(|c| c == mark)
+}
+
+/// Returns the level and title of a `#` heading, or of a line that stands in for one.
+fn heading(line: &str) -> Option<(u8, &str)> {
+    let text = line.trim_end().trim_start_matches(' ');
+    let indented = line.len() - line.trim_start_matches(' ').len() > 1;
+    let known = |title: &&str| headings::meaning(title).is_some();
+    let after = text.trim_start_matches('#');
+    let level = text.len() - after.len();
+    if indented {
+        return None;
+    }
+    if (1..=6).contains(&level) {
+        let title = after.trim();
+        let title = title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title);
+        return (after.starts_with([' ', '\t']) || known(&title)).then_some((level as u8, title));
+    }
+    let wrapped = |open, close| text.trim_end_matches(':').strip_prefix(open)?.strip_suffix(close);
+    let styled = wrapped("**", "**").or_else(|| wrapped("__", "__")).or_else(|| wrapped("[", "]"));
+    let styled = styled.filter(|title| !title.contains("**") && !title.contains(']') && title.trim().len() > 1);
+    let tag = || wrapped("<", ">").filter(|tag| !tag.starts_with(['/', '!'])).filter(known);
+    let label = || {
+        text.strip_suffix(':')
+            .filter(|label| label.starts_with(char::is_alphabetic) && label.split(' ').count() <= 3)
+            .filter(known)
+    };
+    styled.or_else(tag).or_else(label).map(|title| (PSEUDO, title))
+}
+
+pub fn scan(text: &str) -> Layout {
+    let mut layout = Layout::default();
+    let mut at = 0;
+    for line in text.split_inclusive('\n') {
+        layout.lines.push(Line { span: at..at + line.len(), role: Role::Text });
+        at += line.len();
+    }
+    let lines: Vec<_> = layout.lines.iter().map(|line| line.content(text)).collect();
+    if lines.first().is_some_and(|line| line.trim_end() == "---") {
+        let close = lines
+            .iter()
+            .skip(1)
+            .take_while(|line| !line.starts_with("<!-- handoff:"))
+            .position(|line| line.trim_end() == "---");
+        let is_yaml = lines.get(1).is_some_and(|line| line.contains(':') || line.starts_with("# "));
+        layout.top = close.filter(|_| is_yaml).map_or(0, |close| close + 2);
+    }
+    let mut scanner = Scanner { next_fence: next_fences(&lines), text, lines, layout, seen_typed: false };
+    scanner.mark(0..scanner.layout.top, &Role::Inert);
+    let mut index = scanner.layout.top;
+    while index < scanner.lines.len() {
+        let next = scanner.step(index);
+        scanner.seen_typed |= scanner.layout.lines[index].role.is_typed();
+        index = next;
+    }
+    scanner.layout
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    lines: Vec<&'a str>,
+    next_fence: Vec<Option<usize>>,
+    layout: Layout,
+    seen_typed: bool,
+}
+
+impl Scanner<'_> {
+    fn mark(&mut self, range: Range<usize>, role: &Role) -> usize {
+        self.layout.lines[range.clone()].iter_mut().for_each(|line| line.role = role.clone());
+        range.end
+    }
+
+    fn find(&self, after: usize, test: impl Fn(&str) -> bool) -> Option<usize> {
+        (after + 1..self.lines.len()).find(|index| test(self.lines[*index]))
+    }
+
+    /// Gives a role to the line at `index` and any that belong to it. Returns the next index.
+    fn step(&mut self, index: usize) -> usize {
+        let (line, only) = (self.lines[index], index..index + 1);
+        let trimmed = line.trim();
+        if trimmed.is_empty() {
+            return self.mark(only, &Role::Blank);
+        }
+        if let Some(found) = marker(line) {
+            let partner = self.find(index, |line| marker(line).is_some() || state_comment::opens(line));
+            return match (found, partner) {
+                (Marker::Begin(name), Some(end)) if marker(self.lines[end]) == Some(Marker::End(name)) => {
+                    self.layout.blocks.push(Block { name: name.to_owned(), begin: index, end });
+                    self.mark(index..end + 1, &Role::Block)
+                }
+                _ => self.mark(only, &Role::Stray),
+            };
+        }
+        if state_comment::opens(line) {
+            return self.state(index);
+        }
+        if let Some(opener) = fence(line) {
+            return self.fenced(index, &opener);
+        }
+        if trimmed.starts_with("<!--") && !trimmed.contains("-->") {
+            let close = self.find(index, |line| line.contains("-->") || line.contains("<!--"));
+            return match close.filter(|close| !self.lines[*close].contains("<!--")) {
+                Some(close) => self.mark(index..close + 1, &Role::Verbatim),
+                None => self.mark(only, &Role::Inert),
+            };
+        }
+        let title_at = |title: &str| {
+            let start = title.as_ptr() as usize - self.text.as_ptr() as usize;
+            start..start + title.len()
+        };
+        if let Some((level, title)) = heading(line) {
+            return self.mark(only, &Role::Heading { level, title: title_at(title) });
+        }
+        let below = self.lines.get(index + 1).copied().unwrap_or_default();
+        let alone = index == 0 || self.layout.lines[index - 1].role != Role::Text;
+        let underlined = is_rule(below, '=') || is_rule(below, '-') && headings::meaning(trimmed).is_some();
+        if alone && underlined && line.starts_with(char::is_alphabetic) {
+            self.mark(
+                only,
+                &Role::Heading { level: if is_rule(below, '=') { 1 } else { 2 }, title: title_at(trimmed) },
+            );
+            return self.mark(index + 1..index + 2, &Role::Inert);
+        }
+        let value = headings::label(line).filter(|_| line.starts_with('>')).map_or(line, |(_, at)| &line[at..]);
+        let is_tag = line.starts_with('<')
+            && trimmed.ends_with('>')
+            && trimmed.matches('<').count() == 1
+            && !trimmed.contains([' ', ':']);
+        match () {
+            () if headings::is_placeholder(value) => self.mark(only, &Role::Placeholder),
+            () if is_tag || "=-*_".chars().any(|mark| is_rule(line, mark)) => self.mark(only, &Role::Inert),
+            () => index + 1,
+        }
+    }
+
+    fn fenced(&mut self, index: usize, opener: &Fence<'_>) -> usize {
+        let is_bare =
+            |line: &str| fence(line).is_some_and(|found| found.info.is_empty() && found.length >= opener.length);
+        if !self.seen_typed && matches!(opener.info, "markdown" | "md") {
+            self.layout.wrapper_end = (index + 1..self.lines.len()).rfind(|end| is_bare(self.lines[*end]));
+            return self.mark(index..index + 1, &Role::Inert);
+        }
+        let wrapper_end = self.layout.wrapper_end;
+        // A fence that meets another opener first was never closed.
+        let close = self.next_fence[index].filter(|close| is_bare(self.lines[*close]));
+        match close.filter(|close| Some(*close) != wrapper_end && Some(index) != wrapper_end) {
+            Some(close) => self.mark(index..close + 1, &Role::Verbatim),
+            None => self.mark(index..index + 1, &Role::Inert),
+        }
+    }
+
+    /// Claims only the comment's own lines, so that words typed inside it stay text.
+    fn state(&mut self, index: usize) -> usize {
+        let close = self.find(index, |line| line.trim() == "-->" || line.contains("<!--"));
+        let close = close.filter(|close| self.lines[*close].trim() == "-->");
+        let unclosed_end = || self.find(index, |line| !state_comment::is_field(line)).unwrap_or(self.lines.len());
+        let end = close.map_or_else(unclosed_end, |close| close + 1);
+        for inner in index..end {
+            if inner == index || Some(inner) == close || state_comment::is_field(self.lines[inner]) {
+                self.layout.lines[inner].role = Role::State;
+            }
+        }
+        end
+    }
+}

@@ -1,0 +1,133 @@
+//! Splits the file into sections and decides which kind of note each holds.
+
+use std::ops::Range;
+
+use super::headings::{self, Meaning};
+use super::lines::{Layout, PSEUDO, Role};
+use crate::model::Kind;
+
+#[derive(Clone, Debug, Default)]
+pub struct Section {
+    /// The index of the heading line.
+    pub heading: usize,
+    /// The lines up to the next heading of any level.
+    pub body: Range<usize>,
+    /// The line where its subsections end.
+    pub end: usize,
+    /// 0 for the text above the first heading.
+    pub level: u8,
+    pub title: String,
+    /// What its own heading says.
+    pub meaning: Option<Meaning>,
+    /// The kind of its notes, which a subsection inherits.
+    pub kind: Option<Kind>,
+    pub is_title: bool,
+    /// The heading is itself a note, as in `### 1. Fix the login`.
+    pub is_item: bool,
+    /// It stands under a heading that is a note, and so only adds detail.
+    pub in_item: bool,
+}
+
+/// Splits `1. Fix it` or `Priority 2: Fix it` into the number and the rest.
+pub fn enumeration(title: &str) -> Option<(u32, &str)> {
+    let starts_with = |word: &&str| title.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let word = ["priority ", "step ", "issue ", "task ", "decision ", "question "].into_iter().find(starts_with);
+    let digits = &title[word.map_or(0, str::len)..];
+    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = digits[..digits.len() - rest.len()].parse().ok()?;
+    Some((number, rest.strip_prefix(['.', ')', ':'])?.strip_prefix(' ')?.trim_start()))
+}
+
+/// Returns what orders one session of a rolling log among the others: its date, then its number.
+fn session_order(title: &str) -> Option<(Option<&str>, Option<u32>)> {
+    let is_date = |text: &&str| {
+        text.bytes().zip(b"0000-00-00").all(|(b, form)| b == *form || *form == b'0' && b.is_ascii_digit())
+    };
+    let date = (0..title.len().min(200)).filter_map(|at| title.get(at..at + 10)).find(is_date);
+    let lower = title.to_lowercase();
+    let after = lower.split_once("session ").map(|(_, after)| after.trim_start_matches('#'));
+    let number = after.and_then(|after| after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    (date.is_some() || number.is_some()).then_some((date, number))
+}
+
+pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
+    let total = layout.lines.len();
+    let mut sections = vec![Section { body: 0..total, end: total, ..Section::default() }];
+    for (index, line) in layout.lines.iter().enumerate() {
+        let Role::Heading { level, title } = &line.role else { continue };
+        let title = text[title.clone()].to_owned();
+        sections.last_mut().into_iter().for_each(|previous| previous.body.end = index);
+        // A topic may be any words, also those of a known heading.
+        let is_ours = *level == 1 && headings::topic(&title) != Some(&title);
+        let meaning = headings::meaning(&title).filter(|_| !is_ours);
+        let is_title = sections.len() == 1 && *level == 1 && meaning.is_none();
+        let body = index + 1..total;
+        sections.push(Section {
+            heading: index,
+            body,
+            end: total,
+            level: *level,
+            title,
+            meaning,
+            is_title,
+            ..Section::default()
+        });
+    }
+    retire_old_sessions(&mut sections);
+
+    let mut open: Vec<usize> = Vec::new();
+    for index in 1..sections.len() {
+        while let Some(closed) = open.pop_if(|above| sections[*above].level >= sections[index].level) {
+            sections[closed].end = sections[index].heading;
+        }
+        let parent = open.last().map(|above| sections[*above].clone()).unwrap_or_default();
+        inherit(&mut sections[index], &parent, text, layout);
+        open.push(index);
+    }
+    sections
+}
+
+/// In a log with a heading for each session, only the newest session's notes are live.
+fn retire_old_sessions(sections: &mut [Section]) {
+    let holds_notes = |index: usize| {
+        let mut inner = sections[index + 1..].iter().take_while(|inner| inner.level > sections[index].level);
+        inner.any(|inner| matches!(inner.meaning, Some(Meaning::Notes(_))))
+    };
+    let dated: Vec<_> = (1..sections.len())
+        .filter(|index| sections[*index].meaning.is_none())
+        .filter_map(|index| Some((session_order(&sections[index].title)?, index)))
+        .filter(|(_, index)| holds_notes(*index))
+        .collect();
+    let Some((newest, newest_index)) = dated.iter().max() else { return };
+    let level = sections[*newest_index].level;
+    let old = dated.iter().filter(|(order, index)| order < newest && sections[*index].level == level);
+    for index in old.map(|(_, index)| *index).collect::<Vec<_>>() {
+        sections[index].meaning = Some(Meaning::Past);
+    }
+}
+
+fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout) {
+    if parent.meaning == Some(Meaning::Past) {
+        section.meaning = Some(Meaning::Past);
+    }
+    section.in_item = parent.is_item || parent.in_item;
+    let lists_items = matches!(parent.kind, Some(Kind::Next | Kind::Question | Kind::Decision | Kind::Blocker));
+    let body = &layout.lines[section.body.clone()];
+    let has_list =
+        || body.iter().any(|line| line.role == Role::Text && super::entries::list_marker(line.content(text)).is_some());
+    let stands_alone = || {
+        section.meaning.is_none()
+            && !has_list()
+            && (section.level == PSEUDO || body.iter().any(|line| line.role.is_typed()))
+    };
+    section.is_item = !section.in_item && lists_items && (enumeration(&section.title).is_some() || stands_alone());
+    if section.is_item || section.in_item {
+        section.meaning = None;
+    }
+    section.kind = match section.meaning {
+        Some(Meaning::Notes(kind)) => Some(kind),
+        Some(_) => None,
+        // What stands under the status is detail, not more statuses.
+        None => parent.kind.filter(|kind| *kind != Kind::Status),
+    };
+}

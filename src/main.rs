@@ -1,9 +1,11 @@
 //! `git handoff`: keeps a session handoff current, and checks it against the code.
 
+mod check;
 mod config;
 mod document;
 mod git;
 mod model;
+mod render;
 mod store;
 
 fn main() {}

@@ -1,0 +1,93 @@
+//! The data that `show --json` prints and that every template sees.
+
+use serde_json::{Map, Value, json};
+
+use super::{STAMP, facts, notes};
+use crate::document::Document;
+use crate::model::{Currency, Kind, Language, Snapshot, State};
+
+/// Files named one by one in JSON and to templates.
+const MAX_FILES: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub document: &'a Document,
+    pub state: &'a State,
+    pub snapshot: &'a Snapshot,
+    pub path: &'a str,
+    pub language: Language,
+}
+
+impl View<'_> {
+    pub fn text_of(&self, kind: Kind) -> Option<&str> {
+        self.document.open(kind).next().map(|note| note.text.as_str())
+    }
+
+    pub fn json(&self) -> Value {
+        let (state, snapshot) = (self.state, self.snapshot);
+        let checks = state.checks.iter().zip(&snapshot.currency).map(|(check, currency)| {
+            json!({
+                "command": check.command,
+                "exit": check.exit,
+                "at": check.at,
+                "failed_tests": check.failed_tests,
+                "errors": check.errors,
+                "current": *currency == Currency::Current,
+                "changed_since": if let Currency::Outdated(files) = currency { &files[..] } else { &[] },
+            })
+        });
+        let sections =
+            self.document.passages().iter().map(|passage| json!({"heading": passage.heading, "text": passage.text}));
+        json!({
+            "version": 1,
+            "path": self.path,
+            "project": snapshot.project,
+            "branch": snapshot.head.branch,
+            "head": snapshot.head.commit,
+            "date": self.date(),
+            "finalized": state.finalized.is_some(),
+            "topic": self.text_of(Kind::Topic),
+            "status": self.text_of(Kind::Status),
+            "open_decisions": self.document.answer(),
+            "upstream": snapshot.upstream,
+            "operation": snapshot.operation,
+            "stashes": snapshot.stashes,
+            "commits": snapshot.commits,
+            "changes": snapshot.changes.iter().take(MAX_FILES).collect::<Vec<_>>(),
+            "changes_total": snapshot.changes.len(),
+            "uncommitted": snapshot.uncommitted.iter().take(MAX_FILES).collect::<Vec<_>>(),
+            "uncommitted_total": snapshot.uncommitted.len(),
+            "todos": snapshot.todos,
+            "scan_error": snapshot.scan_error,
+            "history_error": snapshot.history_error,
+            "notes": self.document.notes().collect::<Vec<_>>(),
+            "passages": sections.collect::<Vec<_>>(),
+            "checks": checks.collect::<Vec<_>>(),
+            "memory": state.saved,
+            "author": state.session.author,
+            "model": state.session.model,
+            "skills": state.session.skills,
+        })
+    }
+
+    pub fn date(&self) -> String {
+        let at = self.state.finalized.as_ref().map(|finalized| finalized.at).or(self.state.updated);
+        at.unwrap_or(self.state.session.started).format(STAMP).to_string()
+    }
+
+    /// Adds the phrases and the ready-made Markdown lines to the JSON.
+    /// The built-in blocks need only a part, and a hook should not pay for the rest.
+    pub(super) fn template_data(&self, whole: bool) -> Value {
+        let mut lines = facts::lines(self);
+        let mut data = json!({"date": self.date(), "checks": !self.state.checks.is_empty(), "memory": !self.state.saved.is_empty()});
+        if whole {
+            lines.extend(notes::lines(self));
+            data = self.json();
+            data["document"] = self.document.text().into();
+        }
+        data["t"] =
+            self.language.entries().map(|(key, phrase)| (key.to_owned(), phrase.into())).collect::<Map<_, _>>().into();
+        data["lines"] = lines.into();
+        data
+    }
+}

@@ -6,6 +6,7 @@ mod document;
 mod git;
 mod model;
 mod render;
+mod session;
 mod store;
 
 fn main() {}

@@ -4,6 +4,7 @@ mod check;
 mod config;
 mod document;
 mod git;
+mod install;
 mod model;
 mod render;
 mod session;

@@ -1,0 +1,1 @@
+git_handoff "$@" </dev/null || exit 75

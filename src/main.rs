@@ -1,10 +1,12 @@
 //! `git handoff`: keeps a session handoff current, and checks it against the code.
 
+mod agent;
 mod check;
 mod config;
 mod document;
 mod git;
 mod install;
+mod memory;
 mod model;
 mod render;
 mod session;

@@ -10,6 +10,7 @@ mod memory;
 mod model;
 mod render;
 mod session;
+mod share;
 mod store;
 
 fn main() {}

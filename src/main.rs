@@ -2,6 +2,7 @@
 
 mod agent;
 mod check;
+mod cli;
 mod config;
 mod document;
 mod git;
@@ -13,4 +14,6 @@ mod session;
 mod share;
 mod store;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,97 @@
+//! Results to stdout and messages to stderr. Whatever passes through here cannot drive the terminal.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+
+use crate::model::Problem;
+use crate::model::text::{is_unprintable, printable};
+use crate::session::Workspace;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+/// A reader that has gone away must not stop a command halfway through its work.
+fn write(text: &str) -> Result<()> {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
+
+pub fn line(text: impl Display) -> Result<()> {
+    write(&format!("{}\n", printable(text.to_string().trim_end_matches('\n'))))
+}
+
+/// Prints a line that starts with a coloured label.
+pub fn labelled(style: Style, label: &str, text: impl Display) -> Result<()> {
+    write(&format!("{style}{}{style:#}{}\n", printable(label), printable(&text.to_string())))
+}
+
+pub fn json(value: &serde_json::Value) -> Result<()> {
+    let escape = |c: char| if c > '~' && is_unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    write(&(serde_json::to_string_pretty(value)?.chars().map(escape).collect::<String>() + "\n"))
+}
+
+fn message(style: Style, label: &str, text: impl Display) {
+    let text = crate::check::secrets::mask(&text.to_string()).into_owned();
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(&text));
+}
+
+pub fn tell(text: impl Display) {
+    message(DIM, "handoff", text);
+}
+
+pub fn warn(text: impl Display) {
+    message(YELLOW, "warning", text);
+}
+
+pub fn hint(text: impl Display) {
+    message(DIM, "hint", text);
+}
+
+pub fn error(error: &anyhow::Error) {
+    message(RED, "error", format!("{error:#}"));
+    error.downcast_ref::<Problem>().iter().flat_map(|problem| &problem.hints).for_each(hint);
+}
+
+/// Says what this run noticed, and what the background process had nobody to say to.
+pub fn notices(workspace: &Workspace) {
+    let mut local = workspace.store.local();
+    let unsaid = std::mem::take(&mut local.unsaid);
+    if !unsaid.is_empty() && workspace.store.set_local(&local).is_ok() {
+        unsaid.iter().for_each(tell);
+    }
+    for notice in workspace.take_notices() {
+        if matches!(notice, crate::session::Notice::Setting(_)) { warn(notice) } else { tell(notice) }
+    }
+}
+
+/// Shows what is going on, on a terminal, once the work has taken long enough to wonder.
+pub fn progress<T>(what: &str, work: impl FnOnce() -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (done, waiting) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            if waiting.recv_timeout(Duration::from_millis(500)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let _ = write!(std::io::stderr(), "{what}… ");
+                let _ = waiting.recv();
+                let _ = write!(std::io::stderr(), "\r{}\r", " ".repeat(what.len() + 2));
+            }
+        });
+        let result = work();
+        drop(done);
+        result
+    })
+}
+
+pub const SCANNING: &str = "Scanning the work tree";

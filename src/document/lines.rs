@@ -174,7 +174,10 @@ pub fn scan(text: &str) -> Layout {
     let mut index = scanner.layout.top;
     while index < scanner.lines.len() {
         let next = scanner.step(index);
-        scanner.seen_typed |= scanner.layout.lines[index].role.is_typed();
+        // The tool's own title and status may stand above a fence that wraps the whole file.
+        let line = scanner.lines[index];
+        let is_ours = line.starts_with("> **") || line.starts_with("# ") && line.contains(" — ");
+        scanner.seen_typed |= scanner.layout.lines[index].role.is_typed() && !is_ours;
         index = next;
     }
     scanner.layout
@@ -252,7 +255,13 @@ impl Scanner<'_> {
             && !trimmed.contains([' ', ':']);
         match () {
             () if headings::is_placeholder(value) => self.mark(only, &Role::Placeholder),
-            () if is_tag || "=-*_".chars().any(|mark| is_rule(line, mark)) => self.mark(only, &Role::Inert),
+            () if is_tag
+                || line.starts_with("<<<<<<< ")
+                || line.starts_with(">>>>>>> ")
+                || "=-*_".chars().any(|mark| is_rule(line, mark)) =>
+            {
+                self.mark(only, &Role::Inert)
+            }
             () => index + 1,
         }
     }

@@ -122,6 +122,7 @@ impl Document {
         let in_place = (below..self.layout.lines.len()).find(|index| self.layout.lines[*index].role == Role::State);
         let mut splices = self.state_removal();
         splices.push(match in_place.map(|index| self.layout.start_of(index)) {
+            Some(at) if at > 0 && in_place == Some(below) => Splice(at..at, format!("\n{comment}")),
             Some(at) => Splice(at..at, comment),
             None => self.paragraph_at(self.layout.lines.len(), &comment),
         });

@@ -1,1 +1,75 @@
+//! One suite that holds the `git` program's answers to gix's.
 
+use super::*;
+
+const HISTORY: &str = r#"
+git init -q -b main $FORMAT .; git config user.name Dev; git config user.email dev@example.com
+c() { n=$((${n:-0} + 1)); git add -A; GIT_COMMITTER_DATE="170000000$n +0000" git commit -qm "$1"; }
+mkdir -p d/e; for f in a b c d/e/f gone clash 'sp ace' é; do seq 5 > "$f"; done; echo '*.log' > .gitignore; ln -s a link; c 'One
+
+Body.'
+git switch -qc topic/x; echo topic > clash; git mv b moved; chmod +x c; rm -r d; echo file > d; c Two
+git switch -q main; echo main > clash; c Three
+git remote add origin ./nowhere; git update-ref refs/remotes/origin/main topic/x; git branch -qu origin/main; git branch -qu main topic/x
+git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main; git config --add handoff.exclude one; git config --add handoff.exclude two
+echo s >> a; git stash -q; git merge -q topic/x || :
+echo 1 >> a; git add a; echo 2 >> a; rm gone; echo x >> é; mkdir -p new/deep; echo u > new/deep/u; echo l > new/x.log; echo i > intent; git add -N intent
+git rm -q --cached 'sp ace'; git init -q nested; echo n > nested/n
+"#;
+
+#[cfg(unix)]
+#[test]
+fn both_readers_give_the_same_answers() {
+    for format in ["--object-format=sha1", "--object-format=sha256"] {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let mut script = std::process::Command::new("sh");
+        script.args(["-ec", HISTORY]).current_dir(root).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        assert!(script.env("GIT_CONFIG_NOSYSTEM", "1").env("FORMAT", format).output().unwrap().status.success());
+        let gix = GixReader::new(gix::open_opts(root, gix::open::Options::isolated()).unwrap());
+        let program = ProgramReader::new(root, &root.join(".git"));
+
+        macro_rules! same {
+            ($read:ident($($argument:expr),*)) => {{
+                let answer = gix.$read($($argument),*).unwrap();
+                assert_eq!(answer, program.$read($($argument),*).unwrap(), stringify!($read));
+                answer
+            }};
+        }
+        let main = same!(head()).commit.unwrap();
+        let topic = same!(resolve("refs/heads/topic/x")).unwrap();
+        let absent = ObjectId::parse(&"1".repeat(main.as_str().len())).unwrap();
+        assert_eq!(same!(resolve("refs/heads/none")), None);
+        assert!(same!(symbolic_target("refs/remotes/origin/HEAD")).is_some());
+        assert_eq!(same!(branches()), ["main", "topic/x"]);
+        assert!(same!(upstream_ref("main")).is_some() && same!(upstream_ref("topic/x")).is_some());
+        assert_eq!(
+            ["refs/heads/topic/x", "refs/stash", "refs/heads/none"].map(|name| same!(reflog(name)).len()),
+            [2, 1, 0]
+        );
+        assert_eq!(same!(commit(&absent)), None);
+        assert_eq!(same!(commits(&main, &[], 9))[1].message, "One\n\nBody.");
+        assert_eq!(same!(commits(&topic, std::slice::from_ref(&main), 9)).len(), 1);
+        assert!(same!(merge_base(&main, &topic)).is_some());
+        assert_eq!(same!(ahead_behind(&main, &topic)), [1, 1]);
+        let [old, new] = [&main, &topic].map(|id| same!(commit(id)).unwrap().tree);
+        assert_eq!(
+            (same!(diff_trees(Some(&old), Some(&new))).len(), same!(diff_trees(None, Some(&old))).len()),
+            (6, 10)
+        );
+        for path in ["a", "d", "d/e/f", "link", "new/x.log", "none", "clash"].map(RepoPath::new) {
+            same!(version_in(&old, &path));
+            same!(in_index(&path));
+            same!(is_ignored(&path));
+        }
+        let blob = same!(version_in(&old, &RepoPath::new("a"))).unwrap().id;
+        assert_eq!(
+            [(&blob, 3), (&absent, 99), (&blob, 99)].map(|(id, limit)| same!(blob(id, limit)).is_some()),
+            [false, false, true]
+        );
+        assert_eq!((same!(status(true)).len(), same!(hash_files(&[&RepoPath::new("é")])).len()), (13, 1));
+        let patterns =
+            |config: Config| config.0.into_iter().filter(|(key, _)| key == "handoff.exclude").collect::<Vec<_>>();
+        assert_eq!(patterns(gix.config()), patterns(program.config()));
+    }
+}

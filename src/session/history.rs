@@ -83,7 +83,9 @@ pub fn own(workspace: &Workspace, session: &Session, mut work: Work) -> Work {
     let emails = [workspace.user_emails(), session.email.iter().cloned().collect()].concat();
     let is_own =
         |commit: &Commit| emails.is_empty() || emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.email));
-    work.commits.retain(|commit| commit.parents.len() < 2 && is_own(commit));
+    work.commits.retain(|commit| {
+        commit.parents.len() < 2 && is_own(commit) && !commit.subject().starts_with(super::finalize::COMMIT_SUBJECT)
+    });
     work.commits.reverse();
     work
 }

@@ -26,7 +26,12 @@ pub fn follow_commits(draft: &mut Draft<'_>) -> Result<()> {
             == steps.last().map(|step| worktree::version_key(step.new.as_ref())).as_ref()
     };
     if !touched.iter().all(was_finalized) && !worktree::tree_equals(workspace, tip, &finalized.content)? {
-        roll(draft, &finalized)?;
+        return roll(draft, &finalized);
+    }
+    // Nothing up to here is new work. Following a rebase like this is what lets a later amend be seen.
+    let went_back = finalized.head.as_ref().is_some_and(|then| workspace.repo.is_ancestor(tip, then).unwrap_or(false));
+    if draft.head.branch.is_some() && !went_back {
+        draft.state.finalized = Some(Finalized { head: Some(tip.clone()), ..finalized });
     }
     Ok(())
 }

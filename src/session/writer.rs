@@ -161,9 +161,9 @@ impl Run<'_> {
         if value.is_err() {
             draft = unchanged;
         }
-        let finalizes = intent == Intent::Finalize
-            && draft.state.finalized != state_before.finalized
-            && draft.state.finalized.is_some();
+        let id = |state: &State| state.finalized.as_ref().map(|finalized| finalized.id);
+        let finalizes =
+            intent == Intent::Finalize && id(&draft.state).is_some() && id(&draft.state) != id(&state_before);
         if finalizes && self.writable {
             keeping = workspace.keeping(true)?;
         }

@@ -38,7 +38,9 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
         head.branch.is_none() && matches!(repo.operation(), Some(Operation::Rebase | Operation::Bisect));
     // An amend has been through post-commit already.
     let is_amend = hook == GitHook::PostRewrite && event.arguments.first().is_some_and(|cause| cause == "amend");
-    if is_passing_through || is_amend {
+    // pre-commit checks files out to hide unstaged work for a moment; that tree is not the true one.
+    let is_file_checkout = hook == GitHook::PostCheckout && event.arguments.get(2).is_some_and(|flag| flag == "0");
+    if is_passing_through || is_amend || is_file_checkout {
         return Ok(Response::default());
     }
     let mut local = workspace.store.local();

@@ -109,12 +109,27 @@ impl Document {
 
     /// Replaces the body of every block that `body_of` knows.
     pub fn fill_blocks<'a>(&mut self, body_of: impl Fn(&str) -> Option<&'a str>) {
+        self.apply(self.block_splices(body_of));
+    }
+
+    /// Does `fill_blocks` and `set_state` in one pass over the text.
+    pub fn refresh<'a>(
+        &mut self,
+        body_of: impl Fn(&str) -> Option<&'a str>,
+        state: &crate::model::State,
+    ) -> anyhow::Result<()> {
+        let splices = self.block_splices(body_of).into_iter().chain(self.state_splices(state)?).collect();
+        self.apply(splices);
+        Ok(())
+    }
+
+    fn block_splices<'a>(&self, body_of: impl Fn(&str) -> Option<&'a str>) -> Vec<Splice> {
         let fill = |block: &super::lines::Block| {
             let span = self.layout.start_of(block.begin + 1)..self.layout.start_of(block.end);
             let body = body_of(&block.name)?;
             (!self.text[span.clone()].lines().eq(body.lines())).then(|| Splice(span, body.to_owned()))
         };
-        self.apply(self.layout.blocks.iter().filter_map(fill).collect());
+        self.layout.blocks.iter().filter_map(fill).collect()
     }
 }
 

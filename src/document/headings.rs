@@ -46,7 +46,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         }
     }
     for (key, phrase) in Language::ALL.into_iter().flat_map(Language::entries) {
-        let kind = key.strip_prefix("kind_").and_then(|name| Kind::parse(&name.replace('_', "-")));
+        let kind = key.strip_prefix("kind_").and_then(Kind::parse);
         let frame = FRAMES.iter().find(|frame| frame.0 == key).map(|frame| Meaning::Frame(frame.1));
         match (key, kind.filter(|kind| *kind != Kind::Topic).map(Meaning::Notes).or(frame), field(key)) {
             (_, Some(meaning), _) => drop(table.headings.insert(words(phrase), meaning)),
@@ -62,9 +62,15 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// Lowers the case and keeps only the words, without a leading number.
 fn words(text: &str) -> String {
-    let text = text.to_lowercase().replace(['\'', '’', ';'], "");
-    let all = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    all.skip_while(|word| word.chars().all(char::is_numeric)).collect::<Vec<_>>().join(" ")
+    let mut out = String::with_capacity(text.len());
+    let all = text
+        .split(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’' | ';'))
+        .filter(|word| word.contains(char::is_alphanumeric));
+    for word in all.skip_while(|word| word.chars().all(char::is_numeric)) {
+        out.extend((!out.is_empty()).then_some(' '));
+        out.extend(word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase));
+    }
+    out
 }
 
 /// Looks a heading up whole, then without a qualifier such as "(in order)" or "— Monday".
@@ -117,8 +123,12 @@ pub fn says_none(text: &str) -> bool {
     const WAYS: &str = "none,n a,nothing,no open decisions,no open questions,none yet,none so far,none right now,\
                         none for now,none currently,none at the moment,keine,ninguna,aucune,nenhuma,なし,无";
     let first = text.split(['—', '–']).next().unwrap_or(text).split(" - ").next().unwrap_or(text);
-    let first = first.get(..first.len().min(40)).map(words).unwrap_or_default();
-    is_our_none(text) || WAYS.split(',').any(|way| way == first.strip_suffix(" this session").unwrap_or(&first))
+    let is_way =
+        |first: String| WAYS.split(',').any(|way| way == first.strip_suffix(" this session").unwrap_or(&first));
+    is_our_none(text)
+        || first.len() <= 40
+            && first.starts_with(|c: char| !c.is_ascii_alphabetic() || "nkaNKA".contains(c))
+            && is_way(words(first))
 }
 
 /// Returns the topic that a title holds, without the tool's own words.

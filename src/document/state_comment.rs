@@ -116,7 +116,17 @@ impl Document {
 
     /// Writes the state as the file's last lines.
     pub fn set_state(&mut self, state: &State) -> Result<()> {
+        self.apply(self.state_splices(state)?);
+        Ok(())
+    }
+
+    pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
         let comment = spell(state)?;
+        if self.text.ends_with(&comment)
+            && self.layout.lines.iter().filter(|line| line.role == Role::State).count() == comment.lines().count()
+        {
+            return Ok(Vec::new());
+        }
         let last = self.layout.lines.iter().rposition(|line| !matches!(line.role, Role::State | Role::Blank));
         let below = last.map_or(0, |last| last + 1);
         let in_place = (below..self.layout.lines.len()).find(|index| self.layout.lines[*index].role == Role::State);
@@ -126,8 +136,7 @@ impl Document {
             Some(at) => Splice(at..at, comment),
             None => self.paragraph_at(self.layout.lines.len(), &comment),
         });
-        self.apply(splices);
-        Ok(())
+        Ok(splices)
     }
 
     /// Returns the text as a reader wants it.

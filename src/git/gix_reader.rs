@@ -127,7 +127,7 @@ impl Reader for GixReader {
         Ok(upstream.map(|name| name.as_bstr().to_string()))
     }
 
-    fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
         let Some(found) = self.0.try_find_reference(name)? else { return Ok(Vec::new()) };
         let mut log = found.log_iter();
         let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
@@ -135,7 +135,7 @@ impl Reader for GixReader {
             time: line.signature.seconds(),
             message: line.message.to_string(),
         };
-        Ok(log.all()?.into_iter().flatten().flatten().map(entry).collect())
+        Ok(log.all()?.into_iter().flatten().flatten().take(limit).map(entry).collect())
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {

@@ -3,6 +3,7 @@
 mod diff;
 mod exclude;
 mod gix_reader;
+mod index_file;
 mod open;
 mod program;
 mod program_reader;
@@ -10,7 +11,6 @@ mod program_reader;
 mod tests;
 
 use std::cell::OnceCell;
-use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -21,9 +21,6 @@ pub use program::Git;
 use crate::model::{Commit, Delta, Dirty, Head, ObjectId, Operation, RepoPath, Version};
 use gix_reader::GixReader;
 use program_reader::ProgramReader;
-
-/// Index entries from which a scan is felt in a commit, and `git status` beats gix.
-const LARGE_INDEX: u32 = 5_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ReflogEntry {
@@ -59,8 +56,8 @@ reads! {
     fn branches() -> Vec<String>;
     /// Returns the full name of a branch's upstream ref, which may no longer exist.
     fn upstream_ref(branch: &str) -> Option<String>;
-    /// Returns a ref's log, oldest first.
-    fn reflog(name: &str) -> Vec<ReflogEntry>;
+    /// Returns the oldest `limit` entries of a ref's log.
+    fn reflog_start(name: &str, limit: usize) -> Vec<ReflogEntry>;
     /// Returns `None` for a commit that is not in this clone.
     fn commit(id: &ObjectId) -> Option<Commit>;
     /// Returns up to `limit` commits that `tip` reaches and `hidden` do not, newest first.
@@ -138,12 +135,6 @@ impl Repo {
         })
     }
 
-    pub fn is_large(&self) -> bool {
-        let mut header = [0; 12];
-        let read = std::fs::File::open(self.git_dir.join("index")).and_then(|mut file| file.read_exact(&mut header));
-        read.is_ok() && u32::from_be_bytes([header[8], header[9], header[10], header[11]]) >= LARGE_INDEX
-    }
-
     pub fn tree_of(&self, commit: Option<&ObjectId>) -> Result<Option<ObjectId>> {
         let Some(id) = commit else { return Ok(None) };
         Ok(self.commit(id)?.map(|commit| commit.tree))
@@ -155,6 +146,11 @@ impl Repo {
             || self.commit(ancestor)?.is_some() && self.merge_base(ancestor, tip)?.as_ref() == Some(ancestor))
     }
 
+    /// Returns a ref's log, oldest first.
+    pub fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+        self.reflog_start(name, usize::MAX)
+    }
+
     pub fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>> {
         self.resolve(&format!("refs/heads/{branch}"))
     }
@@ -164,7 +160,7 @@ impl Repo {
             Some(tree) => self.version_in(&tree, path)?.is_some(),
             None => false,
         };
-        Ok(in_head || self.in_index(path)?)
+        Ok(in_head || !self.index_lacks(path).unwrap_or(false) && self.in_index(path)?)
     }
 
     pub fn operation(&self) -> Option<Operation> {

@@ -141,7 +141,7 @@ impl Reader for ProgramReader {
         Ok(name.lines().next().map(str::to_owned))
     }
 
-    fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
         if self.resolve(name)?.is_none() {
             return Ok(Vec::new());
         }
@@ -155,6 +155,7 @@ impl Reader for ProgramReader {
         };
         let mut entries: Vec<_> = records(&log).filter_map(parse).collect();
         entries.reverse();
+        entries.truncate(limit);
         Ok(entries)
     }
 

@@ -44,7 +44,7 @@ fn both_readers_give_the_same_answers() {
         assert_eq!(same!(branches()), ["main", "topic/x"]);
         assert!(same!(upstream_ref("main")).is_some() && same!(upstream_ref("topic/x")).is_some());
         assert_eq!(
-            ["refs/heads/topic/x", "refs/stash", "refs/heads/none"].map(|name| same!(reflog(name)).len()),
+            ["refs/heads/topic/x", "refs/stash", "refs/heads/none"].map(|name| same!(reflog_start(name, 9)).len()),
             [2, 1, 0]
         );
         assert_eq!(same!(commit(&absent)), None);

@@ -81,7 +81,8 @@ impl Kind {
     pub const TICKABLE: [Kind; 5] = [Kind::Next, Kind::Task, Kind::Milestone, Kind::Verify, Kind::Blocker];
 
     pub fn parse(name: &str) -> Option<Kind> {
-        Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()))
+        let name = name.trim().to_ascii_lowercase().replace('_', "-");
+        Self::ALL.iter().copied().find(|kind| kind.name() == name)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Headings and fixed phrases in each language, from `templates/labels`.
 
+use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::OnceLock;
 
 use super::Kind;
 
@@ -35,8 +37,10 @@ impl Language {
     }
 
     pub fn get(self, key: &str) -> &'static str {
-        let line = self.table.split_once(&format!("\n{key} = ")).and_then(|(_, rest)| rest.lines().next());
-        line.unwrap_or_default()
+        static PARSED: [OnceLock<HashMap<&str, &str>>; Language::ALL.len()] =
+            [const { OnceLock::new() }; Language::ALL.len()];
+        let index = Self::ALL.iter().position(|language| language.code == self.code).unwrap_or(0);
+        PARSED[index].get_or_init(|| self.entries().collect()).get(key).copied().unwrap_or_default()
     }
 
     pub fn heading(self, kind: Kind) -> &'static str {

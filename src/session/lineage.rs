@@ -12,6 +12,7 @@ use crate::store::{Label, Shelf};
 #[derive(Clone, Default)]
 pub struct Lineage {
     born: Option<Key>,
+    first_move: Option<Key>,
     created_at: Option<ObjectId>,
     pub former_names: Vec<String>,
     /// The shelf of an earlier branch of this name, just moved aside.
@@ -26,39 +27,56 @@ pub fn former_names(log: &[ReflogEntry]) -> impl Iterator<Item = &str> {
 }
 
 /// Works out a branch's history, and makes the shelf under its name the right one.
-pub fn trace(workspace: &Workspace, branch: &str, head: &Head, writable: bool) -> Result<Lineage> {
-    let (repo, store) = (&workspace.repo, &workspace.store);
-    let log = repo.reflog(&format!("refs/heads/{branch}"))?;
-    let birth = log.first().filter(|entry| {
-        ["branch: Created from", "commit (initial)", "clone:"].iter().any(|start| entry.message.starts_with(start))
-    });
-    let born = birth.map(|entry| {
+/// `owner` is the branch that the file in the work tree names.
+pub fn trace(workspace: &Workspace, branch: &str, owner: Option<&str>, head: &Head, writable: bool) -> Result<Lineage> {
+    const BIRTHS: [&str; 3] = ["branch: Created from", "commit (initial)", "clone:"];
+    let (repo, store, name) = (&workspace.repo, &workspace.store, format!("refs/heads/{branch}"));
+    let (start, shelf) = (repo.reflog_start(&name, 2)?, store.shelf(Some(branch)));
+    let key = |entry: &ReflogEntry| {
         Key::of(format!("{} {} {}", entry.id.as_ref().map_or("", ObjectId::as_str), entry.time, entry.message))
-    });
-    let mut lineage = Lineage { born, created_at: birth.and_then(|entry| entry.id.clone()), ..Lineage::default() };
-    for name in former_names(&log).filter(|name| *name != branch) {
-        lineage.former_names.extend(repo.branch_tip(name)?.is_none().then(|| name.to_owned()));
+    };
+    let birth = start.first().filter(|entry| BIRTHS.iter().any(|verb| entry.message.starts_with(verb)));
+    let (born, first_move) = (birth.map(key), start.get(1).map(key));
+    let mut lineage =
+        Lineage { born, first_move, created_at: birth.and_then(|entry| entry.id.clone()), ..Lineage::default() };
+    let label = shelf.label();
+    let is_familiar = label
+        .as_ref()
+        .is_some_and(|label| label.born == born && label.first_move.is_none_or(|known| Some(known) == first_move));
+    if is_familiar && owner == Some(branch) {
+        return Ok(lineage);
+    }
+
+    let log = repo.reflog(&name)?;
+    let names: Vec<_> = former_names(&log).collect();
+    for name in names.iter().filter(|name| **name != branch) {
+        lineage.former_names.extend(repo.branch_tip(name)?.is_none().then(|| (*name).to_owned()));
     }
     if !writable {
         return Ok(lineage);
     }
-
-    let shelf = store.shelf(Some(branch));
-    if let Some(label) = shelf.label().filter(|label| label.born.is_some() && born.is_some()) {
-        // Two branches made in one second from one commit are born alike; only the old one has been at this tip.
-        let never_here = |tip: &ObjectId| {
-            !log.iter().rev().any(|entry| entry.id.as_ref() == Some(tip))
-                && head.commit.as_ref().is_some_and(|head| repo.is_ancestor(tip, head).is_ok_and(|found| !found))
+    if let Some(label) = label.filter(|label| !is_familiar && label.born.is_some() && born.is_some()) {
+        // Two branches made in one second from one commit are born alike, and a pruned reflog changes the
+        // first move. Only the old branch has been at the commit of its handoff.
+        let never_here = |last: ObjectId| {
+            !log.iter().any(|entry| entry.id.as_ref() == Some(&last))
+                && head.commit.as_ref().is_some_and(|head| repo.is_ancestor(&last, head).is_ok_and(|found| !found))
         };
-        if label.born != born || label.tip.as_ref().is_some_and(never_here) {
+        if label.born != born || Found::latest_on(&shelf)?.and_then(|found| found.state?.head).is_some_and(never_here) {
             lineage.retired = Some(shelf.retire()?);
         }
     }
-    let is_ours =
-        |old: &Shelf| old.label().is_some_and(|label| label.born.is_none() || born.is_none() || label.born == born);
-    if let Some(old) = former_names(&log).map(|name| store.shelf(Some(name))).find(is_ours).filter(|_| !shelf.exists())
-    {
-        old.move_to(&shelf)?;
+    if !shelf.exists() && !names.is_empty() {
+        let had_our_name = |label: &Label| label.branch.as_deref().is_some_and(|name| names.contains(&name));
+        let is_ours = |label: Label| {
+            had_our_name(&label) && (label.born == born || !label.retired && (label.born.is_none() || born.is_none()))
+        };
+        store
+            .shelves()
+            .iter()
+            .find(|old| old.label().is_some_and(is_ours))
+            .map(|old| old.move_to(&shelf))
+            .transpose()?;
     }
     Ok(lineage)
 }
@@ -94,17 +112,11 @@ pub fn inherit(
 }
 
 /// Records whose shelf this is, and which branch the work tree's file now holds.
-pub fn label(
-    workspace: &Workspace,
-    shelf: &Shelf,
-    head: &Head,
-    state: &State,
-    lineage: Option<&Lineage>,
-) -> Result<()> {
+pub fn label(workspace: &Workspace, shelf: &Shelf, state: &State, lineage: Option<&Lineage>) -> Result<()> {
     let held = shelf.label();
     let mut label = Label { branch: state.branch.clone(), ..held.clone().unwrap_or_default() };
     if let Some(lineage) = lineage {
-        (label.born, label.tip) = (lineage.born.or(label.born), head.commit.clone());
+        (label.born, label.first_move, label.retired) = (lineage.born, lineage.first_move, false);
         if let Some((parent, copy)) = &lineage.inherited {
             label.elsewhere = copy.notes().map(Note::key).collect::<Keys>();
             shelf.set_base(parent, copy.text().as_bytes())?;

@@ -68,8 +68,11 @@ pub fn reconcile(
     };
     let branch = head.branch.clone().or_else(|| owner.clone());
     let shelf = store.shelf(branch.as_deref());
-    let mut lineage =
-        head.branch.as_deref().map(|branch| lineage::trace(workspace, branch, head, writable)).transpose()?;
+    let mut lineage = head
+        .branch
+        .as_deref()
+        .map(|branch| lineage::trace(workspace, branch, owner.as_deref(), head, writable))
+        .transpose()?;
     let was_renamed = lineage
         .as_ref()
         .is_some_and(|lineage| owner.as_ref().is_some_and(|owner| lineage.former_names.contains(owner)));

@@ -269,8 +269,7 @@ impl Run<'_> {
                 render(draft)?
             }
         };
-        draft.document.fill_blocks(|name| bodies.get(name).map(String::as_str));
-        draft.document.set_state(&draft.state)?;
+        draft.document.refresh(|name| bodies.get(name).map(String::as_str), &draft.state)?;
         Ok(snapshot)
     }
 
@@ -283,7 +282,7 @@ impl Run<'_> {
         if draft.shelf.latest()?.as_ref() != Some(&bytes) {
             draft.shelf.set_latest(&bytes)?;
         }
-        super::lineage::label(self.workspace, &draft.shelf, &self.head, state, draft.lineage.as_ref())?;
+        super::lineage::label(self.workspace, &draft.shelf, state, draft.lineage.as_ref())?;
         super::finalize::archive_once(self.workspace, &draft.shelf, state, &bytes)
     }
 

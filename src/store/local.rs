@@ -57,7 +57,11 @@ impl Store {
     }
 
     pub fn set_local(&self, local: &Local) -> Result<()> {
-        files::replace(&self.worktree_file("json"), &serde_json::to_vec(local)?)
+        // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
+        let (path, mut json) = (self.worktree_file("json"), serde_json::to_vec(local)?);
+        let Ok(mut file) = File::options().write(true).open(&path) else { return files::replace(&path, &json) };
+        json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
+        Ok(std::io::Write::write_all(&mut file, &json)?)
     }
 
     /// Notes that the file is behind, for the background process to find.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Key, Keys, MAX_HANDOFF_BYTES, ObjectId, Time};
+use crate::model::{Key, Keys, MAX_HANDOFF_BYTES, Time};
 
 pub const MAX_DRAFTS: usize = 50;
 
@@ -24,7 +24,8 @@ pub struct Label {
     pub branch: Option<String>,
     /// The reflog entry that created the branch.
     pub born: Option<Key>,
-    pub tip: Option<ObjectId>,
+    /// The entry after that.
+    pub first_move: Option<Key>,
     /// The name has since gone to another branch.
     pub retired: bool,
     /// Notes that live on in another handoff, and so cannot be stranded here.

@@ -29,6 +29,13 @@ fn a_renamed_branch_keeps_its_handoff_and_a_reused_name_does_not() {
 }
 
 #[test]
+fn a_renamed_branch_finds_its_handoff_after_its_old_name_was_reused() {
+    let w = World::new();
+    w.sh("git switch -qc a; c work; h ask 'Mine?'; git switch -q main; git branch -m a b; c other; git switch -qc a; git switch -q b");
+    assert_eq!(w.notes("question"), ["Mine?"]);
+}
+
+#[test]
 fn housekeeping_does_not_make_a_branch_look_new() {
     let w = World::new();
     w.sh("git switch -qc a; c work; h ask 'Mine?'; git commit -q --amend -m again; git reflog expire --expire-unreachable=now --all; git gc -q; c more");

@@ -9,8 +9,8 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use crate::check::secrets::excerpt;
 use crate::document::{Document, Entry};
-use crate::model::text::one_line;
 use crate::model::{Answer, Kind};
 
 /// About 10,000 tokens. Nine in ten real handoffs are under 17 kB.
@@ -89,7 +89,7 @@ pub fn lint(document: &Document, facts: &Facts) -> Vec<Finding> {
 }
 
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", one_line(&secrets::mask(text), 60))
+    format!("\"{}\"", excerpt(text, 60))
 }
 
 impl Subject<'_> {

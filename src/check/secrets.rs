@@ -95,6 +95,11 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     (out + &text[at..]).into()
 }
 
+/// Quotes the start of a note. Masking comes first, since a secret that is cut short is no longer recognised.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    crate::model::text::one_line(&mask(text), limit)
+}
+
 /// Masks text that git printed, where even a URL's user name may be a token.
 pub fn mask_generated(text: &str) -> String {
     let hide_user = |rest: &str| match rest

@@ -32,7 +32,7 @@ pub struct Args {
 const BASH_FOR_GIT: &str = r#"
 _git_handoff() {
     local COMP_WORDS=(git-handoff "${COMP_WORDS[@]:2}") COMP_CWORD=$((COMP_CWORD - 1))
-    @FUNCTION@ git-handoff "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
+    _githandoff git-handoff "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
 }"#;
 
 pub fn run(args: &Args) -> Result<Outcome> {
@@ -41,9 +41,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
             "Examples:\n\n{EXAMPLES}\n\nExit status: 0 fine, 1 findings or a refusal, 2 trouble."
         ))
     };
-    let completions = |shell: Shell| {
+    let completions = |shell: Shell, name: &str| {
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut super::parser(), "git-handoff", &mut script);
+        clap_complete::generate(shell, &mut super::parser(), name, &mut script);
         String::from_utf8_lossy(&script).into_owned()
     };
     match (args.target, &args.dir) {
@@ -57,15 +57,13 @@ pub fn run(args: &Args) -> Result<Outcome> {
             out::line(String::from_utf8_lossy(&page))?;
         }
         (Target::Bash, _) => {
-            let script = completions(Shell::Bash);
-            out::line(format!(
-                "{script}{}",
-                BASH_FOR_GIT.replace("@FUNCTION@", script.split('(').next().unwrap_or_default())
-            ))?;
+            // The generated script finds no subcommand's options under a name with a hyphen.
+            let script = completions(Shell::Bash, "githandoff").replace(" githandoff\n", " git-handoff\n");
+            out::line(format!("{script}{BASH_FOR_GIT}"))?;
         }
-        (Target::Zsh, _) => out::line(completions(Shell::Zsh))?,
-        (Target::Fish, _) => out::line(completions(Shell::Fish))?,
-        (Target::Powershell, _) => out::line(completions(Shell::PowerShell))?,
+        (Target::Zsh, _) => out::line(completions(Shell::Zsh, "git-handoff"))?,
+        (Target::Fish, _) => out::line(completions(Shell::Fish, "git-handoff"))?,
+        (Target::Powershell, _) => out::line(completions(Shell::PowerShell, "git-handoff"))?,
         (Target::Markdown, _) => out::line(reference()?)?,
     }
     Ok(Outcome::Fine)

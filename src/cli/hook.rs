@@ -95,6 +95,7 @@ fn pushed_refs() -> Option<String> {
 }
 
 fn git_hook(hook: GitHook, arguments: &[String]) -> Result<u8> {
+    hooks::prepare();
     guarded(hook.name(), Repo::discover(), |workspace| {
         let pushed_refs = (hook == GitHook::PrePush).then(pushed_refs).flatten();
         let response =

@@ -46,7 +46,6 @@ impl Briefing {
         {
             return Ok(None);
         }
-        let stranded = stranded.iter().map(|line| crate::check::secrets::mask(line).into_owned()).collect();
         let extras = Extras { drift: drift::measure(workspace, &handoff)?, stranded, lasting_corrections, lasting };
         Ok(Some(Self { handoff: handoff.masked(), extras }))
     }

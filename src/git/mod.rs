@@ -175,7 +175,15 @@ impl Repo {
         const REFS: [(&str, Operation); 2] =
             [("CHERRY_PICK_HEAD", Operation::CherryPick), ("REVERT_HEAD", Operation::Revert)];
         let by_file = SIGNS.iter().find(|(name, _)| self.git_dir.join(name).exists());
-        let by_ref = || REFS.iter().find(|(name, _)| matches!(self.resolve(name), Ok(Some(_))));
+        let by_ref = || {
+            REFS.iter().find(|(name, _)| {
+                if self.gix.is_some() {
+                    self.git_dir.join(name).exists()
+                } else {
+                    matches!(self.resolve(name), Ok(Some(_)))
+                }
+            })
+        };
         by_file.or_else(by_ref).map(|(_, operation)| *operation)
     }
 
@@ -184,6 +192,23 @@ impl Repo {
         ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"]
             .iter()
             .any(|name| self.git_dir.join(name).exists())
+    }
+
+    /// Tells whether `git stash --all` has taken this ignored file.
+    pub fn is_stashed(&self, path: &RepoPath) -> Result<bool> {
+        for id in self.reflog("refs/stash")?.into_iter().rev().take(10).filter_map(|entry| entry.id) {
+            let untracked = self.commit(&id)?.and_then(|stash| stash.parents.into_iter().nth(2));
+            if self
+                .tree_of(untracked.as_ref())?
+                .map(|tree| self.version_in(&tree, path))
+                .transpose()?
+                .flatten()
+                .is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns every path in the index.

@@ -37,7 +37,7 @@ impl Git {
     ];
 
     /// Runs as the user's own git command would, with the network and their hooks, but not ours.
-    pub fn as_user(mut self) -> Self {
+    pub fn like_the_user(mut self) -> Self {
         for (name, _) in Self::FOR_READING {
             match std::env::var_os(name) {
                 Some(value) => self.command.env(name, value),

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use handlebars::{Context, Handlebars, Helper, HelperResult, Output, RenderContext, handlebars_helper};
@@ -60,6 +61,25 @@ fn list(
     })?)
 }
 
+fn with_helpers() -> Handlebars<'static> {
+    let mut registry = Handlebars::new();
+    registry.register_escape_fn(handlebars::no_escape);
+    registry.register_helper("list", Box::new(list));
+    registry.register_helper("md", Box::new(md));
+    registry.register_helper("code", Box::new(code));
+    registry
+}
+
+/// The blocks of a usual handoff. They are shared, so that another thread can compile them ahead.
+static USUAL_BLOCKS: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
+    let mut registry = with_helpers();
+    for (name, source) in BLOCKS.into_iter().filter(|block| block.0 != "snapshot") {
+        // One that failed here would be compiled again on use, and report its error there.
+        let _ = registry.register_template_string(name, source);
+    }
+    registry
+});
+
 /// The one name that is both a block and a format. Includes mean the block.
 const SUMMARY_FORMAT: &str = "summary-format";
 
@@ -70,6 +90,10 @@ fn registered_name(name: &str, is_block: bool) -> &str {
 impl Templates {
     pub fn new(team: Vec<TeamTemplate>) -> Self {
         Self { team, ..Self::default() }
+    }
+
+    pub fn compile_usual_blocks() {
+        LazyLock::force(&USUAL_BLOCKS);
     }
 
     pub fn has_block(&self, name: &str) -> bool {
@@ -95,6 +119,9 @@ impl Templates {
     }
 
     fn render(&self, name: &str, data: &Context) -> Result<String> {
+        if self.team.is_empty() && is_known_block(name) && USUAL_BLOCKS.has_template(name) {
+            return Ok(USUAL_BLOCKS.render_with_context(name, data)?);
+        }
         let sources = self.sources();
         let broken = |cause: String| {
             anyhow!(Problem::trouble(cause).hint("mend the template, or remove it to use the built-in one"))
@@ -102,14 +129,7 @@ impl Templates {
         let file_of = |name: &str| sources.get(name).map_or(name, |source| source.0).to_owned();
         guard::check(name, &sources).map_err(|error| broken(error.to_string()))?;
         let mut registry = self.registry.borrow_mut();
-        let registry = registry.get_or_insert_with(|| {
-            let mut registry = Handlebars::new();
-            registry.register_escape_fn(handlebars::no_escape);
-            registry.register_helper("list", Box::new(list));
-            registry.register_helper("md", Box::new(md));
-            registry.register_helper("code", Box::new(code));
-            registry
-        });
+        let registry = registry.get_or_insert_with(with_helpers);
         let mut needed = vec![name];
         while let Some((name, (file, source))) = needed.pop().and_then(|name| sources.get_key_value(name)) {
             if !registry.has_template(name) {

@@ -26,10 +26,27 @@ pub struct Event {
     pub pushed_refs: Option<String>,
 }
 
+impl Event {
+    /// Tells whether this could be the same event that other installations have just reported.
+    /// A line added by hand stands in the one hook file, so only git's configuration can precede it.
+    fn follows(&self, earlier: &[String]) -> bool {
+        !earlier.contains(&self.via)
+            && (self.via != "manual" || earlier.iter().all(|via| via == "config" || via == "global"))
+    }
+}
+
 #[derive(Default)]
 pub struct Response {
     pub lines: Vec<String>,
     pub refused: bool,
+}
+
+/// Builds the heading table and compiles the blocks on another core, while this one reads the repository.
+pub fn prepare() {
+    let _ = std::thread::Builder::new().spawn(|| {
+        crate::document::Document::skeleton(crate::model::Language::ENGLISH);
+        crate::render::Templates::compile_usual_blocks();
+    });
 }
 
 pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
@@ -43,13 +60,14 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     if is_passing_through || is_amend || is_file_checkout {
         return Ok(Response::default());
     }
+    let is_ours_pushed = event.pushed_refs.as_ref().is_none_or(|refs| pushes_this_branch(refs, &head));
     let mut local = workspace.store.local();
     let is_same_event = |run: &&mut HookRun| {
-        run.head == head.commit && now() - run.at < TimeDelta::seconds(10) && !run.via.contains(&event.via)
+        run.head == head.commit && now() - run.at < TimeDelta::seconds(10) && event.follows(&run.via)
     };
     if let Some(run) = local.hooks.get_mut(hook.name()).filter(is_same_event).filter(|run| run.branch == head.branch) {
         run.via.push(event.via.clone());
-        let refused = run.refused;
+        let refused = run.refused && is_ours_pushed;
         workspace.store.set_local(&local)?;
         return Ok(Response { lines: Vec::new(), refused });
     }
@@ -60,17 +78,20 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
         _ => &[Operation::Rebase, Operation::Merge, Operation::CherryPick, Operation::Revert],
     };
     let (began, deferred) = (Instant::now(), local.slow || repo.is_large());
-    let handoff =
-        workspace.read(Intent::Hook { committed: hook == GitHook::PostCommit, scan: !deferred, over })?.masked();
+    let handoff = match workspace.read(Intent::Hook { committed: hook == GitHook::PostCommit, scan: !deferred, over }) {
+        // Git does not wait for a busy lock; the background process can.
+        Err(error) if error.is::<crate::store::Busy>() => {
+            return start_catch_up(workspace).map(|()| Response::default());
+        }
+        read => read?.masked(),
+    };
     let mut local = workspace.store.local();
     local.slow |= began.elapsed() > FELT;
     let mut response = match hook {
         GitHook::PostCommit => {
             Response { lines: reminder(workspace, &handoff, &mut local).into_iter().collect(), refused: false }
         }
-        GitHook::PrePush if event.pushed_refs.as_ref().is_none_or(|refs| pushes_this_branch(refs, &head)) => {
-            before_push(workspace, &handoff)
-        }
+        GitHook::PrePush if is_ours_pushed => before_push(workspace, &handoff),
         _ => Response::default(),
     };
     let path = workspace.path.clone();

@@ -22,6 +22,10 @@ pub struct Found {
 impl Found {
     pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
         let (text, saving) = files::decode(path, bytes)?;
+        if text.contains('\r') && !text.contains('\n') {
+            let problem = crate::model::Problem::trouble(format!("{} ends its lines with CR alone", path.display()));
+            anyhow::bail!(problem.hint("save it with LF or CRLF line endings; it was left as it is"));
+        }
         let document = Document::parse(text);
         Ok(Self { state: document.state()?, document, saving })
     }
@@ -82,6 +86,7 @@ pub fn reconcile(
     };
     let owner_name = owner.clone().unwrap_or_else(|| "the detached HEAD".to_owned());
     let (had_file, mut misplaced, mut previous) = (found.is_some(), false, None);
+    let mut put_away_notes = None;
     match (&elsewhere, found.take()) {
         (Some(_), Some(file)) if !writable => {
             workspace.notify(Notice::NotSwapped { owner: owner_name.clone() });
@@ -90,8 +95,7 @@ pub fn reconcile(
         }
         (Some(other), Some(file)) => {
             previous = Some(put_away(workspace, other, owner.as_deref(), file)?);
-            let open = previous.as_ref().and_then(|file| notice::open_notes(file.document.notes()));
-            open.into_iter().for_each(|open| workspace.notify(Notice::PutAway { branch: owner_name.clone(), open }));
+            put_away_notes = previous.as_ref().and_then(|file| notice::open_notes(file.document.notes()));
         }
         (Some(other), None) => previous = Found::latest_on(other)?,
         (None, file) => found = file,
@@ -139,14 +143,18 @@ pub fn reconcile(
                     let mut document = Document::skeleton(workspace.settings.language);
                     if let (Some(previous), Some(lineage)) = (&previous, &mut lineage) {
                         let copied = lineage::inherit(workspace, lineage, previous, &mut document, &mut state)?;
-                        notices.extend((copied > 0).then(|| Notice::Inherited { from: owner_name, count: copied }));
+                        notices.extend(
+                            (copied > 0).then_some(Notice::Inherited { from: owner_name.clone(), count: copied }),
+                        );
                         exists |= copied > 0;
+                        put_away_notes.take_if(|_| copied > 0);
                     }
                     Found { document, state: Some(state), saving: Saving::default() }
                 }
             }
         }
     };
+    put_away_notes.into_iter().for_each(|open| workspace.notify(Notice::PutAway { branch: owner_name.clone(), open }));
     if current.document.text().trim().is_empty() {
         current.document = Document::skeleton(workspace.settings.language);
     }
@@ -155,7 +163,9 @@ pub fn reconcile(
         None => {
             notices.extend((!current.document.is_blank()).then(|| Notice::Adopted { path: workspace.path.clone() }));
             let kept = current.document.notes().filter(|note| !note.is_open());
-            State { adopted: kept.map(Note::key).collect(), ..new_state(workspace, head, intent)? }
+            let mut state = new_state(workspace, head, intent)?;
+            state.adopted.add(kept.map(Note::key));
+            state
         }
     };
     if !misplaced {

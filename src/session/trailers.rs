@@ -134,8 +134,8 @@ pub fn take(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     }
     let present = draft.document.keys();
     let is_wanted = |found: &&&(&Commit, Note)| {
-        !present.contains(&found.1.key())
-            && !(owners.contains_key(&ledger_key(found)) && closed_elsewhere.contains(&found.1.key()))
+        let was_closed = owners.contains_key(&ledger_key(found)) && closed_elsewhere.contains(&found.1.key());
+        !was_closed && !present.contains(&found.1.key())
     };
     draft.insert(fresh.iter().filter(is_wanted).map(|(_, note)| note.clone()).collect(), false);
     if draft.writable {

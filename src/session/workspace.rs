@@ -57,6 +57,14 @@ impl Workspace {
         if file.starts_with(&self.repo.common_dir) && !self.repo.root.starts_with(&self.repo.common_dir) {
             bail!(Problem::trouble(format!("{} is inside the git directory", self.path)).hint("choose another `path`"));
         }
+        if let Some(inner) =
+            self.settings.path.folders().find(|folder| self.repo.root.join(folder.to_path()).join(".git").exists())
+        {
+            bail!(
+                Problem::trouble(format!("{} is inside the repository {inner}", self.path))
+                    .hint("choose another `path`")
+            );
+        }
         Ok(file)
     }
 

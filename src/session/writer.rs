@@ -173,9 +173,13 @@ impl Run<'_> {
             true => history::session_work(workspace, &self.head, &mut draft.state.session),
             false => work,
         };
+        // `git stash pop` refuses to put a file where one exists.
+        let is_stashed =
+            bytes.is_none() && !intent.edits() && workspace.repo.is_stashed(&workspace.settings.path).unwrap_or(false);
+        let may_create = intent.creates() && value.is_ok();
         let reach = match keeping {
             _ if finalizes || intent == Intent::Snapshot && !misplaced => Reach::Everything,
-            _ if value.is_err() && !exists || !intent.creates() && !exists || conflict.is_some() => Reach::Nothing,
+            _ if !exists && !may_create || conflict.is_some() || is_stashed => Reach::Nothing,
             Keeping::Private if !misplaced => Reach::Everything,
             // With no store, the file is the only place for the state.
             Keeping::Exposed if intent.edits() && !self.writable && !misplaced => Reach::Everything,
@@ -200,7 +204,7 @@ impl Run<'_> {
                 shelf.keep_draft(&new)?;
             }
         }
-        if self.writable && !misplaced && (reach != Reach::Nothing || exists || intent.creates() && value.is_ok()) {
+        if self.writable && !misplaced && (reach != Reach::Nothing || exists || may_create) {
             let (document, state) = match reach {
                 Reach::Everything => (None, &draft.state),
                 Reach::TypedText => (spliced, &draft.state),

@@ -41,7 +41,7 @@ pub fn commit(workspace: &Workspace, handoff: &Handoff) -> Result<Option<RepoPat
     let literal = RepoPath::new(format!(":(literal){path}"));
     let added = if is_new { repo.git(&["add", "--force", "--"]).paths([&path]).run() } else { Ok(()) };
     if let Err(error) = added.and_then(|()| {
-        repo.git(&["commit", "--quiet", "--only", "-m", &message, "--"]).as_user().paths([&literal]).run()
+        repo.git(&["commit", "--quiet", "--only", "-m", &message, "--"]).like_the_user().paths([&literal]).run()
     }) {
         if is_new {
             repo.git(&["rm", "--quiet", "--cached", "--force", "--"]).paths([&path]).output()?;

@@ -80,7 +80,7 @@ impl<'a> Remote<'a> {
     }
 
     fn transport(&self, args: &[&str]) -> Git {
-        self.workspace.repo.git(args).as_user().deadline(self.deadline)
+        self.workspace.repo.git(args).like_the_user().deadline(self.deadline)
     }
 
     fn unreachable(&self, error: &anyhow::Error) -> anyhow::Error {

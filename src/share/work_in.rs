@@ -53,10 +53,10 @@ pub fn apply(workspace: &Workspace, work: &Work) -> Result<Arrival> {
 
     let fast_forwarded = head.as_ref() != Some(&work.base);
     if fast_forwarded {
-        repo.git(&["merge", "--quiet", "--ff-only", work.base.as_str()]).as_user().run()?;
+        repo.git(&["merge", "--quiet", "--ff-only", work.base.as_str()]).like_the_user().run()?;
     }
-    repo.git(&["update-index", "-q", "--refresh"]).as_user().output()?;
-    repo.git(&["read-tree", "-m", "-u", "HEAD", work.index.as_str()]).as_user().run()?;
+    repo.git(&["update-index", "-q", "--refresh"]).like_the_user().output()?;
+    repo.git(&["read-tree", "-m", "-u", "HEAD", work.index.as_str()]).like_the_user().run()?;
     for path in &checked.deleted {
         let file = beneath(&repo.root, path)?;
         if file.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
@@ -139,7 +139,7 @@ fn check(workspace: &Workspace, work: &Work, head: Option<&ObjectId>) -> Result<
         // A partial clone gets a missing blob by asking for it.
         let fetched = || {
             repo.git(&["cat-file", "-e", version.id.as_str()])
-                .as_user()
+                .like_the_user()
                 .run()
                 .and_then(|()| repo.blob(&version.id, MAX_FILE_BYTES))
         };

@@ -75,6 +75,18 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Replaces a second copy of something atomically, without the flush that ext4 adds to a rename.
+pub fn replace_copy(path: &Path, bytes: &[u8]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if let Ok(new) = Replacement::prepare(path, bytes, path.parent().unwrap_or(path)) {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, new.0.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    replace(path, bytes)
+}
+
 /// Writes a new file, and returns false if the name is taken.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 pub use local::{HookRun, Local, Swallowed};
 pub use shelf::{Label, Shelf, Stored};
 
-use crate::model::{Key, Problem, text};
+use crate::model::{Key, text};
 
 pub struct Store {
     pub folder: PathBuf,
@@ -26,6 +26,15 @@ pub struct Store {
 pub struct Lock {
     _file: Option<File>,
     pub writable: bool,
+}
+
+#[derive(Debug)]
+pub struct Busy;
+
+impl std::fmt::Display for Busy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("another git handoff is still writing; try again in a moment")
+    }
 }
 
 /// A clone-wide list of `key owner` lines that only grows.
@@ -59,7 +68,7 @@ impl Store {
         // A file system without locks reports an error here; the check before replacing still guards it.
         while matches!(file.as_ref().map(File::try_lock), Some(Err(TryLockError::WouldBlock))) {
             if Instant::now() > deadline {
-                bail!(Problem::trouble("another git handoff is still writing").hint("try again in a moment"));
+                bail!(Busy);
             }
             std::thread::sleep(Duration::from_millis(3));
         }

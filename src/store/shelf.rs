@@ -62,7 +62,7 @@ impl Shelf {
     }
 
     pub fn set_latest(&self, bytes: &[u8]) -> Result<()> {
-        files::replace(&self.folder.join("latest.md"), bytes)
+        files::replace_copy(&self.folder.join("latest.md"), bytes)
     }
 
     /// Returns the version last shared with another branch or a remote, the base of the next merge.

@@ -70,6 +70,8 @@ fn encodings_are_kept_and_other_bytes_are_left_alone() {
         assert_eq!(w.notes("next"), ["Ship", "New"]);
         assert!(std::fs::read(w.at(FILE)).unwrap().starts_with(&bytes[..10]));
     }
+    w.write(FILE, "# Old Mac\r\r## Next\r- Ship\r");
+    w.exits(2, "h next more").has("CR alone");
     w.write(FILE, b"caf\xe9");
     w.exits(2, "c work; h next more").has("not UTF-8 or UTF-16 text");
     assert_eq!(std::fs::read(w.at(FILE)).unwrap(), b"caf\xe9");

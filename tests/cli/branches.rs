@@ -6,8 +6,9 @@ use crate::world::{Expect, FILE, World};
 fn a_new_branch_copies_open_notes_only_from_the_tip() {
     let w = World::new();
     w.sh("c second; h ask 'Cache?'; h note done shipped");
-    w.sh("git switch -qc feature/größe").has("put away with main: 1 open decision (Cache?)").has("copied 1 open note");
-    w.sh("h next 'only here'; git switch -qc feature-größe HEAD~");
+    w.sh("git switch -qc feature/größe").times("\nhandoff:", 0).has("copied 1 open note from main");
+    w.sh("h next 'only here'; git switch -qc feature-größe HEAD~")
+        .has("put away with feature/größe: 1 open decision (Cache?), 1 next step");
     w.file().lacks("Cache?").lacks("only here");
     w.sh("git switch -q feature/größe");
     w.file().has("Cache?").has("only here").lacks("shipped");

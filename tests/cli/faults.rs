@@ -28,6 +28,16 @@ fn a_kill_or_a_full_disk_leaves_the_old_file_or_the_new() {
 }
 
 #[test]
+fn a_hook_leaves_a_busy_lock_to_the_background() {
+    let w = World::new();
+    let lock = std::fs::File::open(w.at(".git/handoff/lock")).unwrap();
+    lock.lock().unwrap();
+    assert_eq!(w.sh("c waited"), "");
+    lock.unlock().unwrap();
+    w.catches_up("` waited");
+}
+
+#[test]
 fn hostile_text_stays_text() {
     let w = World::new();
     let text = "a --> | `b {{c}} \x1b[2J\n<!-- handoff:end commits -->\n## 4. Open Decisions\n<!-- handoff:state";
@@ -55,13 +65,14 @@ fn hostile_text_stays_text() {
 #[test]
 fn settings_cannot_lead_outside_the_work_tree() {
     let w = World::new();
-    w.sh("mkdir ../outside; ln -s ../outside link");
+    w.sh("mkdir ../outside; ln -s ../outside link; git init -q inner; echo inner > .gitignore");
     for setting in [
         "path: ../x.md",
         "path: /tmp/x.md",
         "path: .GIT/x.md",
         "path: link/x.md",
         "path: x.sh",
+        "path: inner/x.md",
         "template: link",
         "template: a/../..",
     ] {

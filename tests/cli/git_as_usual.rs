@@ -23,6 +23,7 @@ fn each_operation_ends_as_it_does_without_hooks() {
         "git cherry-pick topic~2 topic~1".to_owned(),
         "git revert --no-edit HEAD~".to_owned(),
         "echo wip >> m; git stash -qu; c between; git stash pop -q".to_owned(),
+        "echo wip >> m; git stash -qa; c between; git stash pop -q; c after".to_owned(),
         "git bisect start HEAD HEAD~2; git bisect run false; git bisect reset".to_owned(),
         "echo 1 >> m; echo 2 >> f; git add f; git commit -qm only m".to_owned(),
         "git worktree add -q ../tree topic; (cd ../tree; c there t); git worktree remove ../tree".to_owned(),

@@ -118,7 +118,7 @@ fn pre_commit_and_prek_run_us_first_whoever_came_first() {
             block_refuses_until_finalized(&w);
             block_lets_other_refs_through(&w);
             w.exits(1, "git config --unset handoff.prePush; touch ../veto; git push -q");
-            w.exits(1, "h uninstall; ls .git/hooks; git push -q").lacks("legacy\n");
+            w.exits(1, "h uninstall >/dev/null; ls .git/hooks; git push -q").lacks("legacy\n");
         }
     }
 }
@@ -143,4 +143,11 @@ fn the_installed_scripts_pass_shellcheck() {
     let w = world(false);
     w.write(".git/hooks/post-merge", "#!/bin/sh\necho theirs\n");
     w.sh("chmod +x .git/hooks/post-merge; rm .git/hooks/*.sample; h install --method files; shellcheck .git/hooks/*");
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn bash_completes_options_under_git() {
+    let complete = r#". ../completion; COMP_WORDS=(git handoff finalize --st); COMP_CWORD=3; _git_handoff; echo "${COMPREPLY[@]}"; complete -p git-handoff"#;
+    world(false).sh(&format!("h generate bash > ../completion; bash -c '{complete}'")).has("--status --strict\n");
 }

@@ -90,6 +90,7 @@ fn secrets_are_masked_when_generated_and_never_leave_when_typed() {
     w.sh(&format!("echo '# TODO: {token}' > todo; c 'Use {token}\n\nNext: rotate {token}'; h run -- sh -c 'echo {token}; false' || :; h finalize"));
     w.sh("cat memory/*; find .git/handoff -type f -exec cat {} +").has("[masked]").lacks(&token);
     w.sh(&format!("h ask 'Keep {token}?'; c more; h; h resume; h show; h show --json; h show --format pr; h search keep; h finalize")).lacks(&token);
+    w.sh(&format!("git switch -qc side; h ask 'Is it still safe for us to use {token}?'; h drop Q1; git switch -q main; git branch -qD side; h")).has("Stranded").lacks("ghp_");
     w.file().has(&token);
     for command in ["h push", "h finalize --commit", &format!("h remember gotcha {token} --why so")] {
         w.exits(1, command).has("looks like a GitHub token");

@@ -218,7 +218,9 @@ pub fn catch_up(workspace: &Workspace) -> Result<()> {
                 continue;
             }
             let began = Instant::now();
-            workspace.read(Intent::CatchUp)?;
+            // Being outrun by more commits, or by the file's removal, is no failure.
+            let is_moot = || store.catch_up_is_requested() || workspace.file().is_ok_and(|file| !file.exists());
+            workspace.read(Intent::CatchUp).map(drop).or_else(|error| if is_moot() { Ok(()) } else { Err(error) })?;
             keep_notices(workspace);
             if store.local().slow && began.elapsed() < FELT / 2 {
                 store.set_local(&Local { slow: false, ..store.local() })?;

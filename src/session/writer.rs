@@ -96,8 +96,8 @@ impl Workspace {
             // The scan is the slow part, so it runs before the lock is taken.
             let (head, began) = (self.repo.head()?, SystemTime::now());
             let scan = intent.scans().then(|| std::rc::Rc::new(Scan::take(self, &head)));
-            if intent == Intent::CatchUp && !(file.exists() && self.store.folder.exists()) {
-                bail!("the handoff is gone");
+            if intent == Intent::CatchUp && !self.store.folder.exists() {
+                bail!("the store is gone");
             }
             let lock = self.store.lock(patience)?;
             let is_overtaken = || {
@@ -136,6 +136,9 @@ impl Run<'_> {
     fn attempt<T>(self, change: &mut impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Option<(Result<T>, Handoff)>> {
         let (workspace, intent) = (self.workspace, self.intent);
         let bytes = files::read(self.file, MAX_HANDOFF_BYTES)?;
+        if intent == Intent::CatchUp && bytes.is_none() {
+            bail!("the handoff is gone");
+        }
         let found = bytes.as_deref().map(|bytes| Found::decode(self.file, bytes)).transpose()?;
         let conflict =
             found.as_ref().and_then(|found| found.document.conflict_line()).filter(|_| intent != Intent::Restore);

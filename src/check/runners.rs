@@ -4,7 +4,6 @@ use std::collections::{HashSet, VecDeque};
 
 use super::secrets;
 use crate::model::Key;
-use crate::model::text::one_line;
 
 const MAX_TESTS: usize = 10;
 const MAX_ERRORS: usize = 5;
@@ -47,7 +46,7 @@ fn failed_test(line: &str) -> Option<&str> {
 }
 
 fn tidy(line: &str) -> String {
-    one_line(&secrets::mask_generated(line), 160)
+    secrets::generated_excerpt(line, 160)
 }
 
 impl Digest {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-pub const ALLOW_MARKS: [&str; 3] = ["handoff:allow-secret", "gitleaks:allow", "allowlist secret"];
+const ALLOW_MARKS: [&str; 3] = ["handoff:allow-secret", "gitleaks:allow", "allowlist secret"];
 const MASK: &str = "[masked]";
 
 struct Pattern {
@@ -98,6 +98,11 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// Quotes the start of a note. Masking comes first, since a secret that is cut short is no longer recognised.
 pub fn excerpt(text: &str, limit: usize) -> String {
     crate::model::text::one_line(&mask(text), limit)
+}
+
+/// As `excerpt`, for text that git or a command printed.
+pub fn generated_excerpt(text: &str, limit: usize) -> String {
+    crate::model::text::one_line(&mask_generated(text), limit)
 }
 
 /// Masks text that git printed, where even a URL's user name may be a token.

@@ -253,15 +253,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn commits_since_last_note(&mut self) -> Result<usize> {
-        let (Some(tip), Some(written), false, None) =
-            (&self.head.commit, &self.state.written, self.wrote, &self.state.finalized)
-        else {
+        let (Some(written), false, None) = (&self.state.written, self.wrote, &self.state.finalized) else {
             return Ok(0);
         };
-        let hidden = super::history::boundary(self.workspace, self.head, &mut self.state.session)?;
-        let gained =
-            super::history::gained(self.workspace, tip, written.head.as_ref(), written.at.timestamp(), &hidden)?;
-        Ok(super::history::own(self.workspace, &self.state.session, gained).commits.len())
+        let work = super::history::own_since(
+            self.workspace,
+            self.head,
+            &mut self.state.session,
+            written.head.as_ref(),
+            written.at,
+        )?;
+        Ok(work.commits.len())
     }
 
     /// Brings the state in line with the notes.

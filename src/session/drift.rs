@@ -102,7 +102,7 @@ fn history_since(
         let authors: Vec<_> =
             commits.iter().map(|commit| one_line(&commit.author, 40)).collect::<BTreeSet<_>>().into_iter().collect();
         let describe = |commit: &crate::model::Commit| {
-            format!("`{}` {}", commit.id.short(), one_line(&secrets::mask_generated(commit.subject()), 60))
+            format!("`{}` {}", commit.id.short(), secrets::generated_excerpt(commit.subject(), 60))
         };
         let listed = some_of(&commits.iter().map(describe).collect::<Vec<_>>(), 3);
         let at_least = if gained.cut { "At least " } else { "" };

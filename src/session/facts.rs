@@ -7,11 +7,10 @@ use super::history::{self, Work};
 use super::worktree::Scan;
 use super::{Workspace, trailers};
 use crate::check::secrets;
-use crate::model::text::one_line;
 use crate::model::{Action, CommitSummary, Currency, FileChange, Head, RepoPath, Snapshot, Stage, State, Upstream};
 
 pub fn describe(error: &anyhow::Error) -> String {
-    one_line(&secrets::mask_generated(&format!("{error:#}")), 200)
+    secrets::generated_excerpt(&format!("{error:#}"), 200)
 }
 
 fn upstream(workspace: &Workspace, head: &Head) -> Result<Option<Upstream>> {

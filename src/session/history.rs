@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::Workspace;
-use crate::model::{Commit, Head, Key, ObjectId, Session};
+use crate::model::{Commit, Head, Key, ObjectId, Session, Time};
 use crate::store::Ledger;
 
 /// Commits looked at in one walk, so that a hook's cost has a bound.
@@ -79,7 +79,7 @@ pub fn gained(
 }
 
 /// Keeps the non-merge commits of this user, or of whoever began the session, oldest first.
-pub fn own(workspace: &Workspace, session: &Session, mut work: Work) -> Work {
+fn own(workspace: &Workspace, session: &Session, mut work: Work) -> Work {
     let emails = [workspace.user_emails(), session.email.iter().cloned().collect()].concat();
     let is_own =
         |commit: &Commit| emails.is_empty() || emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.email));
@@ -115,11 +115,22 @@ pub fn boundary(workspace: &Workspace, head: &Head, session: &mut Session) -> Re
     })
 }
 
-pub fn session_work(workspace: &Workspace, head: &Head, session: &mut Session) -> Result<Work> {
+/// Returns this user's own commits on this branch since `base`, or since `time` where that is not in the clone.
+pub fn own_since(
+    workspace: &Workspace,
+    head: &Head,
+    session: &mut Session,
+    base: Option<&ObjectId>,
+    time: Time,
+) -> Result<Work> {
     let Some(tip) = &head.commit else { return Ok(Work::default()) };
     let hidden = boundary(workspace, head, session)?;
-    let mut work =
-        own(workspace, session, gained(workspace, tip, session.base.as_ref(), session.started.timestamp(), &hidden)?);
+    Ok(own(workspace, session, gained(workspace, tip, base, time.timestamp(), &hidden)?))
+}
+
+pub fn session_work(workspace: &Workspace, head: &Head, session: &mut Session) -> Result<Work> {
+    let (base, started) = (session.base.clone(), session.started);
+    let mut work = own_since(workspace, head, session, base.as_ref(), started)?;
     let keys: Vec<_> = work.commits.iter().map(ledger_key).collect();
     let (owners, this_session) = (workspace.store.owners(Ledger::FinalizedCommits, &keys), session.key().to_string());
     work.commits.retain(|commit| owners.get(&ledger_key(commit)).is_none_or(|owner| *owner == this_session));

@@ -16,6 +16,7 @@ use crate::store::{HookRun, Local};
 const FELT: Duration = Duration::from_millis(1500);
 pub const CATCH_UP_LIMIT: Duration = Duration::from_secs(120);
 const MAX_LISTED: usize = 10;
+const UNANSWERED: &str = "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none";
 
 pub struct Event {
     pub hook: GitHook,
@@ -135,8 +136,7 @@ fn reminder(workspace: &Workspace, handoff: &Handoff, local: &mut Local) -> Opti
             (line.clone(), Key::of(line), TimeDelta::minutes(15))
         }
         None if handoff.document.answer() == Answer::NotFilledIn && handoff.state.finalized.is_none() => {
-            let line = "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none";
-            (line.to_owned(), handoff.state.session.key(), TimeDelta::MAX)
+            (UNANSWERED.to_owned(), handoff.state.session.key(), TimeDelta::MAX)
         }
         None => return None,
     };
@@ -183,10 +183,7 @@ fn before_push(workspace: &Workspace, handoff: &Handoff) -> Response {
     let (unanswered, unfinalized) =
         (handoff.document.answer() == Answer::NotFilledIn, handoff.state.finalized.is_none());
     let refused = policy == PrePush::Block && (unanswered || unfinalized);
-    lines.extend(
-        (refused && unanswered)
-            .then(|| "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none".to_owned()),
-    );
+    lines.extend((refused && unanswered).then(|| UNANSWERED.to_owned()));
     lines.extend(unfinalized.then(|| "this session is not finalized — git handoff finalize".to_owned()));
     lines.extend(
         refused.then(|| "push refused by `pre_push: block`; to skip the check once: GIT_HANDOFF=0 git push".to_owned()),

@@ -17,9 +17,9 @@ pub fn follow_commits(draft: &mut Draft<'_>) -> Result<()> {
     if !draft.writable || finalized.head.as_ref() == Some(tip) {
         return Ok(());
     }
-    let hidden = history::boundary(workspace, draft.head, &mut draft.state.session)?;
-    let gained = history::gained(workspace, tip, finalized.head.as_ref(), finalized.at.timestamp(), &hidden)?;
-    let commits = history::own(workspace, &draft.state.session, gained).commits;
+    let commits =
+        history::own_since(workspace, draft.head, &mut draft.state.session, finalized.head.as_ref(), finalized.at)?
+            .commits;
     let touched = changes::compose(workspace, &commits)?;
     let was_finalized = |(path, steps): (&crate::model::RepoPath, &Vec<changes::Step>)| {
         finalized.content.files.get(&path.to_string())

@@ -12,7 +12,6 @@ use super::worktree::Scan;
 use super::{Handoff, Intent, Workspace};
 use crate::check::runners::Digest;
 use crate::check::secrets;
-use crate::model::text::one_line;
 use crate::model::{CheckRun, now};
 
 /// The rest of a longer line is passed on and not looked at.
@@ -37,7 +36,7 @@ pub fn execute(workspace: &Workspace, command: &[OsString], outputs: [&mut dyn W
         .unwrap_or_default();
     let words = if folder.is_empty() { words } else { format!("cd {} && {words}", shell_words::quote(&folder)) };
     let mut check = CheckRun {
-        command: one_line(&secrets::mask_generated(&words), 300),
+        command: secrets::generated_excerpt(&words, 300),
         exit,
         at,
         interrupted: interrupts.seen,

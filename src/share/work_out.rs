@@ -115,8 +115,7 @@ pub fn survey(workspace: &Workspace, remote: &Remote<'_>) -> Result<Option<Outgo
     let log = |args: &[&str]| {
         repo.git(&[&["log", "--no-color", "--no-ext-diff", "--no-textconv"], args, &range].concat()).text()
     };
-    outgoing.unpushed =
-        log(&["--format=%h %s"])?.lines().map(|line| one_line(&secrets::mask_generated(line), 60)).collect();
+    outgoing.unpushed = log(&["--format=%h %s"])?.lines().map(|line| secrets::generated_excerpt(line, 60)).collect();
     for commit in log(&["-200", "--format=%x00%h%n%B", "--patch", "--unified=0"])?.split('\0').skip(1) {
         let id = commit.lines().next().unwrap_or_default();
         for piece in commit.split("\ndiff --git ") {

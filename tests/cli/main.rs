@@ -6,6 +6,7 @@ mod agents;
 mod branches;
 mod docs;
 mod faults;
+mod format_v1;
 mod formats;
 mod git_as_usual;
 mod install;

@@ -10,6 +10,7 @@ mod install;
 mod memory;
 mod model;
 mod render;
+mod secrets;
 mod session;
 mod share;
 mod store;

@@ -2,16 +2,16 @@
 
 pub mod citations;
 pub mod runners;
-pub mod secrets;
 pub mod wording;
 
 use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::check::secrets::excerpt;
 use crate::document::{Document, Entry};
+use crate::model::text::one_line;
 use crate::model::{Answer, Kind};
+use crate::secrets;
 
 /// About 10,000 tokens. Nine in ten real handoffs are under 17 kB.
 const READABLE_BYTES: usize = 40_000;
@@ -89,7 +89,7 @@ pub fn lint(document: &Document, facts: &Facts) -> Vec<Finding> {
 }
 
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", excerpt(text, 60))
+    format!("\"{}\"", one_line(text, 60))
 }
 
 impl Subject<'_> {

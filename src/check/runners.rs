@@ -2,8 +2,8 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::secrets;
 use crate::model::Key;
+use crate::model::text::generated_line;
 
 const MAX_TESTS: usize = 10;
 const MAX_ERRORS: usize = 5;
@@ -46,7 +46,7 @@ fn failed_test(line: &str) -> Option<&str> {
 }
 
 fn tidy(line: &str) -> String {
-    secrets::generated_excerpt(line, 160)
+    generated_line(line, 160)
 }
 
 impl Digest {

@@ -61,7 +61,7 @@ fn check(workspace: Option<&Workspace>, args: &Args) -> Result<Outcome> {
     let findings = out::progress(out::SCANNING, || lint::of_file(workspace, &Document::parse(text)))?;
     let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
     if args.json {
-        out::json(&json!({"version": 1, "file": name, "findings": findings}))?;
+        out::json(json!({"version": 1, "file": name, "findings": findings}))?;
     } else if findings.is_empty() {
         out::line(format!("{name}: no findings"))?;
     } else {

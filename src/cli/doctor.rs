@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let healthy = report.iter().all(|line| line.ok);
     if args.json {
-        out::json(&json!({"version": 1, "ok": healthy, "checks": report}))?;
+        out::json(json!({"version": 1, "ok": healthy, "checks": report}))?;
     }
     for line in report.iter().filter(|_| !args.json) {
         let (style, mark) = match (line.ok, &line.fix) {

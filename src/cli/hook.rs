@@ -31,7 +31,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let run = || match (GitHook::parse(name), name) {
         (Some(hook), _) => git_hook(hook, rest),
         (None, "catch-up") => catch_up(),
-        _ if is_agent => agent_hook(name, rest).and_then(|answer| answer.iter().try_for_each(out::line)).map(|()| 0),
+        _ if is_agent => agent_hook(name, rest).and_then(|answer| answer.map_or(Ok(()), out::json_line)).map(|()| 0),
         _ => bail!("there is no hook \"{name}\""),
     };
     match std::panic::catch_unwind(run) {
@@ -55,11 +55,7 @@ fn guarded<T: Default>(name: &str, repo: Result<Repo>, work: impl FnOnce(&Worksp
     let store = Store::new(&repo.common_dir, &repo.git_dir);
     Workspace::open(repo).and_then(|workspace| work(&workspace)).inspect_err(|error| {
         let mut local = store.local();
-        local.error = Some(Swallowed {
-            at: now(),
-            hook: name.to_owned(),
-            message: crate::check::secrets::mask_generated(&format!("{error:#}")),
-        });
+        local.error = Some(Swallowed { at: now(), hook: name.to_owned(), message: format!("{error:#}") });
         // The background process must not bring back a folder that was deleted under it.
         if name != "catch-up" || store.folder.exists() {
             let _ = store.set_local(&local);

@@ -5,10 +5,10 @@ use std::io::IsTerminal;
 use anyhow::Result;
 
 use super::{finalize, out};
-use crate::check::secrets::excerpt;
 use crate::document::Entry;
 use crate::memory::{self, Memory};
 use crate::model::text::count;
+use crate::model::text::one_line;
 use crate::model::{Answer, Kind, Note};
 use crate::session::{Handoff, Intent, Workspace, lint};
 
@@ -49,7 +49,7 @@ pub fn hold(workspace: &Workspace, given: &finalize::Args) -> Result<()> {
     let handoff = workspace.read(Intent::Read)?;
     out::notices(workspace);
     out::tell("Enter skips a question; Ctrl-C keeps what you have answered");
-    let show = |label: &str, note: &Note| out::line(format!("{label} {}", excerpt(&note.text, 200)));
+    let show = |label: &str, note: &Note| out::line(format!("{label} {}", one_line(&note.text, 200)));
     if given.status.is_none() {
         handoff.document.open(Kind::Status).take(1).try_for_each(|note| show("Status so far:", note))?;
         ask("Status")?.into_iter().try_for_each(|text| save(workspace, &Note::new(Kind::Status, text)).map(drop))?;
@@ -61,7 +61,7 @@ pub fn hold(workspace: &Workspace, given: &finalize::Args) -> Result<()> {
         }
     }
     for question in handoff.document.entries().iter().filter(|entry| entry.note.is_open_question()) {
-        out::line(excerpt(&crate::render::notes::named(&question.note), 300))?;
+        out::line(one_line(&crate::render::notes::named(&question.note), 300))?;
         ask("  Decision (Enter keeps it open)")?
             .into_iter()
             .try_for_each(|text| save_with_reason(workspace, Some(question), Note::new(Kind::Decision, text)))?;

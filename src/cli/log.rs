@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Outcome, out};
-use crate::check::secrets::excerpt;
 use crate::model::Kind;
+use crate::model::text::one_line;
 use crate::render::MOMENT;
 use crate::session::{Intent, Workspace, catalog};
 
@@ -27,7 +27,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let entries = catalog::list(workspace, (!args.all).then_some(&shelf), args.drafts);
     out::notices(workspace);
     if args.json {
-        return out::json(&json!({"version": 1, "entries": entries})).map(|()| Outcome::Fine);
+        return out::json(json!({"version": 1, "entries": entries})).map(|()| Outcome::Fine);
     }
     if entries.is_empty() {
         out::tell(if args.drafts {
@@ -39,7 +39,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     for entry in &entries {
         let gist = entry.document().map_or("(unreadable)".to_owned(), |document| {
             let told = [Kind::Status, Kind::Topic, Kind::Next].into_iter().find_map(|kind| document.open(kind).next());
-            let told = told.map(|note| excerpt(&note.text, 70)).unwrap_or_default();
+            let told = told.map(|note| one_line(&note.text, 70)).unwrap_or_default();
             if args.drafts {
                 format!("{}  {told}", crate::model::text::count(document.entries().len(), "note"))
             } else {

@@ -222,7 +222,8 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "hook") {
         return hook::main(&arguments[2..]);
     }
-    let cli = Cli::from_arg_matches(&parser().get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+    let parsed = parser().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = parsed.unwrap_or_else(|error| out::exit_with_usage(&error));
     ExitCode::from(match dispatch(cli.command.unwrap_or(Command::Status(cli.status))) {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Findings) => 1,

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Outcome, interview, out, words};
-use crate::check::secrets;
-use crate::check::secrets::excerpt;
+use crate::model::text::one_line;
 use crate::model::{Kind, Note, Problem, TaskState};
+use crate::secrets;
 use crate::session::{Draft, Intent, Workspace, select};
 
 #[derive(clap::Args)]
@@ -87,7 +87,7 @@ pub fn kinds(allowed: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
 }
 
 fn described(note: &Note) -> String {
-    format!("{}: {}", note.id().unwrap_or_else(|| note.kind.to_string()), excerpt(&note.text, 100))
+    format!("{}: {}", note.id().unwrap_or_else(|| note.kind.to_string()), one_line(&note.text, 100))
 }
 
 /// Makes one change and prints the line that it returns.

@@ -1,4 +1,4 @@
-//! Results to stdout and messages to stderr. Whatever passes through here cannot drive the terminal.
+//! Results to stdout and messages to stderr. Whatever passes through here shows no secret and cannot drive the terminal.
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use crate::model::Problem;
 use crate::model::text::{is_unprintable, printable};
+use crate::secrets;
 use crate::session::Workspace;
 
 pub const BOLD: Style = Style::new().bold();
@@ -26,23 +27,44 @@ fn write(text: &str) -> Result<()> {
     }
 }
 
+/// The gate that all printed text passes.
+fn safe(text: impl Display) -> String {
+    printable(&secrets::mask(&text.to_string())).into_owned()
+}
+
 pub fn line(text: impl Display) -> Result<()> {
-    write(&format!("{}\n", printable(text.to_string().trim_end_matches('\n'))))
+    write(&format!("{}\n", safe(text).trim_end_matches('\n')))
 }
 
 /// Prints a line that starts with a coloured label.
 pub fn labelled(style: Style, label: &str, text: impl Display) -> Result<()> {
-    write(&format!("{style}{}{style:#}{}\n", printable(label), printable(&text.to_string())))
+    write(&format!("{style}{}{style:#}{}\n", safe(label), safe(text)))
 }
 
-pub fn json(value: &serde_json::Value) -> Result<()> {
+pub fn json(mut value: serde_json::Value) -> Result<()> {
+    secrets::mask_json(&mut value, secrets::mask);
     let escape = |c: char| if c > '~' && is_unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    write(&(serde_json::to_string_pretty(value)?.chars().map(escape).collect::<String>() + "\n"))
+    write(&(serde_json::to_string_pretty(&value)?.chars().map(escape).collect::<String>() + "\n"))
+}
+
+/// Prints JSON on one line, for a coding agent.
+pub fn json_line(mut value: serde_json::Value) -> Result<()> {
+    secrets::mask_json(&mut value, secrets::mask);
+    write(&format!("{}\n", printable(&value.to_string())))
 }
 
 fn message(style: Style, label: &str, text: impl Display) {
-    let text = crate::check::secrets::mask(&text.to_string()).into_owned();
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(&text));
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", safe(text));
+}
+
+/// Prints what the parser has to say, and exits. Its complaints quote the arguments.
+pub fn exit_with_usage(error: &clap::Error) -> ! {
+    let text = error.render().to_string();
+    if secrets::find(&text).is_empty() {
+        error.exit();
+    }
+    let _ = write!(anstream::stderr(), "{}", safe(text));
+    std::process::exit(error.exit_code())
 }
 
 pub fn tell(text: impl Display) {

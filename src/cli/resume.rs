@@ -77,7 +77,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let text = briefing.as_ref().map_or(nothing.to_owned(), |briefing| briefing.text(budget));
     match args.json {
         true => out::json(
-            &json!({"version": 1, "brief": text, "drift": briefing.map(|briefing| briefing.extras.drift).unwrap_or_default()}),
+            json!({"version": 1, "brief": text, "drift": briefing.map(|briefing| briefing.extras.drift).unwrap_or_default()}),
         )?,
         false => out::line(text)?,
     }

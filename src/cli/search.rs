@@ -32,7 +32,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     })?;
     let results = corpus.search(&args.query.join(" "), args.kind.as_deref(), args.tag.as_deref(), MAX_RESULTS);
     if args.json {
-        return out::json(&json!({"version": 1, "results": results})).map(|()| Outcome::Fine);
+        return out::json(json!({"version": 1, "results": results})).map(|()| Outcome::Fine);
     }
     if results.is_empty() {
         out::tell("nothing matches");

@@ -85,7 +85,7 @@ fn show(workspace: Option<&Workspace>, mut handoff: Handoff, args: &Args) -> Res
     }
     let mut handoff = handoff.masked();
     if args.json {
-        return out::json(&handoff.view(language).json()).map(|()| Outcome::Fine);
+        return out::json(handoff.view(language).json()).map(|()| Outcome::Fine);
     }
     if format == "handoff" && (args.lang.is_some() || args.scope.is_some()) {
         handoff.document.translate(language);

@@ -33,7 +33,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     if args.json {
         let mut json = handoff.view(Language::ENGLISH).json();
         json["stranded"] = stranded.into();
-        return out::json(&json).map(|()| Outcome::Fine);
+        return out::json(json).map(|()| Outcome::Fine);
     }
     let (document, snapshot) = (&handoff.document, &handoff.snapshot);
     let mut place = snapshot.head.branch.clone().unwrap_or_else(|| "detached HEAD".to_owned());

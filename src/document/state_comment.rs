@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::lines::{Layout, Role};
 use super::{Document, Splice};
 use crate::model::{Key, Problem, STATE_VERSION, State, text};
+use crate::secrets;
 
 const OPENER: &str = "<!-- handoff:state";
 
@@ -62,6 +63,11 @@ fn drop_empty(value: &mut Value) {
 fn spell(state: &State) -> Result<String> {
     let mut all = serde_json::to_value(state)?;
     drop_empty(&mut all);
+    secrets::mask_json(&mut all, secrets::mask_generated);
+    // The name says whose handoff this is, so it stays whole, and stops a push as a typed note would.
+    if let Some(branch) = &state.branch {
+        all["branch"] = branch.as_str().into();
+    }
     let mut comment = format!("{OPENER}\n");
     for (key, value) in all.as_object().into_iter().flatten() {
         let is_plain = |name: &&str| {

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::check::secrets;
 use crate::document::inline::{code, encode};
 use crate::document::splice_standalone;
 use crate::model::text::one_line;
 use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, RepoPath};
 use crate::render::{MOMENT, notes};
+use crate::secrets;
 use crate::session::{Handoff, Workspace};
 use crate::store::files;
 
@@ -28,7 +28,7 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
         return Ok(());
     }
     let (old, saving) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
-    let new = splice_standalone(&old, block, &secrets::mask(body));
+    let new = splice_standalone(&old, block, &secrets::mask_generated(body));
     if new != old { files::replace(&file, &saving.encode(&new)) } else { Ok(()) }
 }
 

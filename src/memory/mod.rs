@@ -12,10 +12,11 @@ use anyhow::{Result, bail};
 pub use advice::advice;
 pub use file::Memory;
 
-use crate::check::{citations, secrets, wording};
+use crate::check::{citations, wording};
 use crate::document::Entry;
 use crate::model::text::one_line;
 use crate::model::{Kind, MEMORY_DIR, Note, Problem, RepoPath, Saved, now};
+use crate::secrets;
 use crate::session::{Handoff, Intent, Workspace};
 use crate::store::files;
 

@@ -8,7 +8,6 @@ use rust_stemmers::{Algorithm, Stemmer};
 use serde::Serialize;
 
 use super::Memory;
-use crate::check::secrets;
 use crate::document::Document;
 use crate::model::{Kind, Note};
 use crate::session::{Handoff, Workspace, catalog};
@@ -127,7 +126,7 @@ impl Corpus {
         Ok(Self(all))
     }
 
-    /// Returns the best matches, with secrets masked. Notes that no longer apply come last.
+    /// Returns the best matches. Notes that no longer apply come last.
     pub fn search(&self, query: &str, kind: Option<&str>, tag: Option<&str>, limit: usize) -> Vec<Hit> {
         let has_tag =
             |hit: &Hit, tag: &str| hit.kind.eq_ignore_ascii_case(tag) || hit.tags.contains(&tag.to_lowercase());
@@ -143,12 +142,7 @@ impl Corpus {
             .map(|index| wanted[index])
             .collect();
         found.sort_by_key(|hit| hit.retired.is_some());
-        let masked = |hit: &Hit| Hit {
-            text: secrets::mask(&hit.text).into_owned(),
-            why: hit.why.as_ref().map(|why| secrets::mask(why).into_owned()),
-            ..hit.clone()
-        };
-        found.into_iter().take(limit).map(masked).collect()
+        found.into_iter().take(limit).cloned().collect()
     }
 
     /// Searches for a new memory. If it is not among the first three, returns tags that would help.

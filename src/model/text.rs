@@ -6,6 +6,8 @@ use std::fmt::Write;
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
+use crate::secrets;
+
 /// How a text file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Saving {
@@ -58,17 +60,29 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     out.into()
 }
 
-/// Puts text on one printable line of at most `limit` characters.
+/// Puts text on one printable line of at most `limit` characters, with its secrets masked.
 pub fn one_line(text: &str, limit: usize) -> String {
-    let words: Vec<_> = text.split_whitespace().take(limit.saturating_add(1)).collect();
+    let masked = secrets::mask(text);
+    let words: Vec<_> = masked.split_whitespace().take(limit.saturating_add(1)).collect();
     shorten(&printable(&words.join(" ")), limit)
 }
 
+/// As `one_line`, for text that git or a command printed.
+pub fn generated_line(text: &str, limit: usize) -> String {
+    one_line(&secrets::mask_generated(text), limit)
+}
+
+/// Cuts text to `limit` characters. Masking comes first, since half a secret is no longer recognised.
 pub fn shorten(text: &str, limit: usize) -> String {
-    if text.chars().nth(limit).is_none() {
+    let fits = |text: &str| text.chars().nth(limit).is_none();
+    if fits(text) {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+    let masked = secrets::mask(text);
+    if fits(&masked) {
+        return masked.into_owned();
+    }
+    masked.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
 /// Returns "1 commit" or "2 commits".

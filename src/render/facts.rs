@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::View;
-use crate::check::secrets::excerpt;
 use crate::document::inline::{cell, code, encode, literal};
 use crate::model::text::{one_line, some_of};
 use crate::model::{Action, CheckRun, Currency, FileChange, Kind, Language, Snapshot, Stage};
@@ -208,7 +207,7 @@ fn metadata(view: &View<'_>) -> String {
 pub fn lines(view: &View<'_>) -> Map<String, Value> {
     let (snapshot, language) = (view.snapshot, view.language);
     // The step is copied into a block, and what a block holds counts as generated.
-    let step = view.text_of(Kind::Next).map(|step| encode(&excerpt(step, 300)));
+    let step = view.text_of(Kind::Next).map(|step| encode(&one_line(step, 300)));
     let failed = snapshot.history_error.iter().map(|error| language.fill("history_failed", &[&literal(error)]));
     let changes: Vec<_> =
         failed.chain(files(&snapshot.changes, language)).chain(todos(snapshot, false, language)).collect();

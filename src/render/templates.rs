@@ -155,9 +155,10 @@ impl Templates {
         let mut bodies = HashMap::new();
         for name in names.iter().filter(|name| self.has_block(name)) {
             if !bodies.contains_key(name) {
+                let rendered = self.render(name, &data)?;
+                let masked = crate::secrets::mask_generated(&rendered);
                 // A team template may print raw text, which must not pass for a marker.
-                let body = crate::model::text::printable(&self.render(name, &data)?).replace("<!--", "&lt;!--");
-                let body = if self.team.is_empty() { body } else { crate::check::secrets::mask(&body).into_owned() };
+                let body = crate::model::text::printable(&masked).replace("<!--", "&lt;!--");
                 bodies.insert(name.clone(), format!("{}\n", body.trim_end()));
             }
         }

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::reconcile::Found;
 use super::{Handoff, Keeping, Workspace, facts, history, lineage};
-use crate::check::secrets::excerpt;
 use crate::document::Document;
 use crate::model::text::{count, one_line};
 use crate::model::{COMMITTED_DIR, Key, Kind, MAX_HANDOFF_BYTES, Problem, RepoPath, Time};
@@ -203,7 +202,7 @@ pub fn stranded(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
             (Some(tip), Some(head)) if is_merged(workspace, &branch, tip, head)? => "merged",
             _ => continue,
         };
-        let (what, first) = (count(left.len(), "open decision"), excerpt(&first.text, 60));
+        let (what, first) = (count(left.len(), "open decision"), one_line(&first.text, 60));
         lines.push(format!(
             "{what} left on the {fate} branch {branch} ({first}): git handoff merge {}",
             shell_words::quote(&branch)

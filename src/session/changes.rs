@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use super::{Workspace, worktree};
-use crate::check::secrets;
 use crate::git::{LineDiff, diff_lines, pair_renames};
+use crate::model::text::generated_line;
 use crate::model::{Action, Commit, Dirty, FileChange, LineCounts, Mode, RepoPath, Stage, Todo, Version};
 
 pub const MAX_DIFFED_BYTES: u64 = 1 << 20;
@@ -202,7 +202,7 @@ impl<'a> Lister<'a> {
                     .trim_start_matches([':', ' '])
                     .trim_end_matches("-->")
                     .trim_end_matches("*/");
-                todos.push(Todo { path: path.clone(), line: number, text: secrets::generated_excerpt(words, 120) });
+                todos.push(Todo { path: path.clone(), line: number, text: generated_line(words, 120) });
             }
         }
         todos

@@ -8,8 +8,8 @@ use super::lineage::Lineage;
 use super::reconcile::Loaded;
 use super::worktree::Scan;
 use super::{Notice, Workspace, anchors};
-use crate::check::secrets::excerpt;
 use crate::document::{Document, Entry};
+use crate::model::text::one_line;
 use crate::model::{Answer, Content, Head, Key, Kind, Language, Note, Problem, State, TaskState, Written, now};
 use crate::store::Shelf;
 
@@ -184,7 +184,7 @@ impl<'a> Draft<'a> {
         if let Some(open) = self.document.open(Kind::Question).next() {
             let id = open.id().unwrap_or_default();
             bail!(
-                Problem::refusal(format!("{id} is still open: {}", excerpt(&open.text, 80)))
+                Problem::refusal(format!("{id} is still open: {}", one_line(&open.text, 80)))
                     .hint(format!("settle it with `git handoff decide {id} \"…\" --why \"…\"`, or withdraw it with `git handoff drop {id}`"))
             );
         }

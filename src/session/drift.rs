@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::anchors::{self, Place};
 use super::worktree::{self, Scan};
 use super::{Handoff, Workspace, changes, history};
-use crate::check::secrets;
 use crate::document::inline::code;
+use crate::model::text::generated_line;
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Anchor, Currency, ObjectId, RepoPath, Written};
 use crate::render::brief::{Drift, DriftKind};
@@ -101,9 +101,8 @@ fn history_since(
     if !commits.is_empty() {
         let authors: Vec<_> =
             commits.iter().map(|commit| one_line(&commit.author, 40)).collect::<BTreeSet<_>>().into_iter().collect();
-        let describe = |commit: &crate::model::Commit| {
-            format!("`{}` {}", commit.id.short(), secrets::generated_excerpt(commit.subject(), 60))
-        };
+        let describe =
+            |commit: &crate::model::Commit| format!("`{}` {}", commit.id.short(), generated_line(commit.subject(), 60));
         let listed = some_of(&commits.iter().map(describe).collect::<Vec<_>>(), 3);
         let at_least = if gained.cut { "At least " } else { "" };
         add(

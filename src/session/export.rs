@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::{Handoff, Workspace, catalog, changes, facts, history};
-use crate::check::secrets;
 use crate::document::Document;
 use crate::model::{Kind, Language, Note, RepoPath, Session};
 use crate::render::{Templates, View};
+use crate::secrets;
 
 impl Handoff {
     pub fn view(&self, language: Language) -> View<'_> {

@@ -6,11 +6,12 @@ use super::changes::Lister;
 use super::history::{self, Work};
 use super::worktree::Scan;
 use super::{Workspace, trailers};
-use crate::check::secrets;
+use crate::model::text::generated_line;
 use crate::model::{Action, CommitSummary, Currency, FileChange, Head, RepoPath, Snapshot, Stage, State, Upstream};
+use crate::secrets;
 
 pub fn describe(error: &anyhow::Error) -> String {
-    secrets::generated_excerpt(&format!("{error:#}"), 200)
+    generated_line(&format!("{error:#}"), 200)
 }
 
 fn upstream(workspace: &Workspace, head: &Head) -> Result<Option<Upstream>> {
@@ -56,7 +57,7 @@ pub fn gather(workspace: &Workspace, scan: &Scan, work: &Result<Work>, state: &m
     snapshot.scan_error.clone_from(&scan.error);
     snapshot.operation = workspace.repo.operation();
     let stashes = workspace.repo.reflog("refs/stash").unwrap_or_default();
-    snapshot.stashes = stashes.iter().rev().map(|entry| secrets::mask_generated(&entry.message)).collect();
+    snapshot.stashes = stashes.iter().rev().map(|entry| secrets::mask_generated(&entry.message).into_owned()).collect();
     for check in &mut state.checks {
         let currency = scan.currency(workspace, check);
         // Restated against HEAD, the result can be judged in a clone that lacks the older commit.

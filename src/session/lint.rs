@@ -14,7 +14,7 @@ const MAX_LOOKUPS: usize = 200;
 
 /// Stops text with a suspected secret from leaving the clone. `fate` is what would have become of it.
 pub fn refuse_secrets(name: &str, text: &str, fate: &str) -> Result<()> {
-    let Some(secret) = check::secrets::find(text).into_iter().next() else { return Ok(()) };
+    let Some(secret) = crate::secrets::find(text).into_iter().next() else { return Ok(()) };
     let place = if name.ends_with(".md") { format!("{name}:{}", secret.line) } else { name.to_owned() };
     let problem =
         crate::model::Problem::refusal(format!("{place} holds what looks like {}, so nothing was {fate}", secret.what));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::check::secrets::excerpt;
+use crate::model::text::one_line;
 use crate::model::text::{count, some_of};
 use crate::model::{Key, Kind, Note};
 
@@ -33,7 +33,7 @@ pub fn open_notes<'a>(notes: impl Iterator<Item = &'a Note>) -> Option<String> {
     parts.extend(
         questions
             .first()
-            .map(|first| format!("{} ({})", count(questions.len(), "open decision"), excerpt(&first.text, 50))),
+            .map(|first| format!("{} ({})", count(questions.len(), "open decision"), one_line(&first.text, 50))),
     );
     parts.extend((steps > 0).then(|| count(steps, "next step")));
     parts.extend((rest.len() > steps).then(|| count(rest.len() - steps, "note")));
@@ -57,7 +57,7 @@ impl fmt::Display for Notice {
                 write!(f, "{other} looks like a handoff too; to use that one: git config handoff.path {other}")
             }
             Notice::Vanished { notes, id } => {
-                let names: Vec<_> = notes.iter().map(|note| format!("\"{}\"", excerpt(&note.text, 60))).collect();
+                let names: Vec<_> = notes.iter().map(|note| format!("\"{}\"", one_line(&note.text, 60))).collect();
                 write!(f, "{} left the file: {}", count(notes.len(), "open note"), some_of(&names, 5))?;
                 id.iter().try_for_each(|id| write!(f, "; to undo: git handoff restore {id}"))
             }

@@ -11,8 +11,9 @@ use anyhow::Result;
 use super::worktree::Scan;
 use super::{Handoff, Intent, Workspace};
 use crate::check::runners::Digest;
-use crate::check::secrets;
+use crate::model::text::generated_line;
 use crate::model::{CheckRun, now};
+use crate::secrets;
 
 /// The rest of a longer line is passed on and not looked at.
 const MAX_LINE_BYTES: usize = 4096;
@@ -26,17 +27,19 @@ pub fn execute(workspace: &Workspace, command: &[OsString], outputs: [&mut dyn W
     let mut interrupts = interrupts::Watch::start()?;
     let program = command.first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut child = Command::new(program).args(&command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (status, digest) = relay(&mut child, outputs, &mut interrupts)?;
+    let arguments: Vec<_> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let secrets = secrets::secret_arguments(&arguments);
+    let (status, digest) = relay(&mut child, outputs, &secrets, &mut interrupts)?;
     let exit = status.code().unwrap_or_else(|| 128 + interrupts::signal_of(status));
 
-    let words = shell_words::join(command.iter().map(|word| word.to_string_lossy()));
+    let words = shell_words::join(arguments.iter().map(|word| secrets::mask_values(word, &secrets)));
     let folder = std::env::current_dir()?
         .strip_prefix(&workspace.repo.root)
         .map(|inner| inner.to_string_lossy().into_owned())
         .unwrap_or_default();
     let words = if folder.is_empty() { words } else { format!("cd {} && {words}", shell_words::quote(&folder)) };
     let mut check = CheckRun {
-        command: secrets::generated_excerpt(&words, 300),
+        command: generated_line(&words, 300),
         exit,
         at,
         interrupted: interrupts.seen,
@@ -61,6 +64,7 @@ pub fn record(workspace: &Workspace, check: &CheckRun) -> Result<Handoff> {
 fn relay(
     child: &mut Child,
     outputs: [&mut dyn Write; 2],
+    secrets: &[String],
     interrupts: &mut interrupts::Watch,
 ) -> io::Result<(ExitStatus, Digest)> {
     let (sender, chunks) = mpsc::sync_channel::<(usize, Vec<u8>)>(16);
@@ -80,7 +84,9 @@ fn relay(
     drop(sender);
     let (mut digest, mut lines, mut lingered) = (Digest::default(), [Vec::new(), Vec::new()], Duration::ZERO);
     let mut feed = |line: &mut Vec<u8>| {
-        digest.feed(&anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string());
+        let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string();
+        // A command that fails often repeats what it was given.
+        digest.feed(&secrets::mask_values(&plain, secrets));
         line.clear();
     };
     while lingered < LINGER {

@@ -2,13 +2,16 @@
 
 use anyhow::{Result, bail};
 
-use crate::check::secrets::excerpt;
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
 use crate::model::{Kind, Problem};
 
 fn listed(entry: &Entry) -> String {
-    format!("{} {}", entry.note.id().unwrap_or_else(|| format!("({})", entry.note.kind)), excerpt(&entry.note.text, 80))
+    format!(
+        "{} {}",
+        entry.note.id().unwrap_or_else(|| format!("({})", entry.note.kind)),
+        one_line(&entry.note.text, 80)
+    )
 }
 
 /// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.

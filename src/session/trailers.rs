@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::Draft;
 use super::reconcile::Found;
-use crate::check::secrets;
 use crate::model::text::shorten;
 use crate::model::{Commit, Field, Key, Kind, Note};
+use crate::secrets;
 use crate::store::Ledger;
 
 const MAX_TAKEN: usize = 200;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::check::secrets;
 use crate::document::Document;
 use crate::git::Git;
 use crate::model::text::{self, one_line};
 use crate::model::{MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath};
+use crate::secrets;
 use crate::session::Workspace;
 
 const HANDOFF: &str = "HANDOFF.md";
@@ -89,7 +89,8 @@ impl<'a> Remote<'a> {
             "cannot reach {}: {}",
             self.name,
             said.lines().next().unwrap_or_default()
-        ));
+        ))
+        .into_owned();
         anyhow!(Problem::trouble(cause).hint("check the network and `git remote -v`; the handoff here is untouched"))
     }
 
@@ -181,7 +182,7 @@ impl<'a> Remote<'a> {
         self.transport(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &self.name, &refspec]).run().map_err(|error| {
             let said = error.to_string();
             let lines: Vec<_> = said.lines().filter(|line| !line.starts_with("hint:")).map(str::trim).collect();
-            let cause = secrets::mask_generated(&format!("the push to {} was rejected: {}", self.name, one_line(&lines.join(" "), 500)));
+            let cause = secrets::mask_generated(&format!("the push to {} was rejected: {}", self.name, one_line(&lines.join(" "), 500))).into_owned();
             anyhow!(Problem::refusal(cause).hint("the handoff is safe here; if the remote takes no refs/handoff/, use `git handoff finalize --commit`"))
         })
     }

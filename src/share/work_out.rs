@@ -6,9 +6,9 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
 use super::parcel::{MAX_FILE_BYTES, MAX_WORK_BYTES, Remote, Work};
-use crate::check::secrets;
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Dirty, Mode, ObjectId, Problem, RepoPath, Version};
+use crate::secrets;
 use crate::session::Workspace;
 use crate::store::files;
 
@@ -115,7 +115,8 @@ pub fn survey(workspace: &Workspace, remote: &Remote<'_>) -> Result<Option<Outgo
     let log = |args: &[&str]| {
         repo.git(&[&["log", "--no-color", "--no-ext-diff", "--no-textconv"], args, &range].concat()).text()
     };
-    outgoing.unpushed = log(&["--format=%h %s"])?.lines().map(|line| secrets::generated_excerpt(line, 60)).collect();
+    outgoing.unpushed =
+        log(&["--format=%h %s"])?.lines().map(|line| crate::model::text::generated_line(line, 60)).collect();
     for commit in log(&["-200", "--format=%x00%h%n%B", "--patch", "--unified=0"])?.split('\0').skip(1) {
         let id = commit.lines().next().unwrap_or_default();
         for piece in commit.split("\ndiff --git ") {

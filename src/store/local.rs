@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
 use crate::model::{Key, ObjectId, Time};
+use crate::secrets;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,6 +29,17 @@ pub struct Local {
     pub snapshot_at: Option<ObjectId>,
     /// The last scan took long enough to be felt.
     pub slow: bool,
+}
+
+impl Local {
+    fn masked(&self) -> Self {
+        let mut masked = self.clone();
+        let error = masked.error.as_mut().map(|error| &mut error.message);
+        for text in masked.unsaid.iter_mut().chain(error) {
+            *text = secrets::mask_generated(text).into_owned();
+        }
+        masked
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +70,8 @@ impl Store {
 
     pub fn set_local(&self, local: &Local) -> Result<()> {
         // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
-        let (path, mut json) = (self.worktree_file("json"), serde_json::to_vec(local)?);
+        let path = self.worktree_file("json");
+        let mut json = serde_json::to_vec(&local.masked())?;
         let Ok(mut file) = File::options().write(true).open(&path) else { return files::replace(&path, &json) };
         json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
         Ok(std::io::Write::write_all(&mut file, &json)?)

@@ -1,0 +1,140 @@
+//! Finds and masks credentials.
+//!
+//! There are two degrees. A *finding* is sure enough to stop a push, and `mask` hides it in any text.
+//! A *suspect*, such as any value of `DB_PASS=`, is only hidden by `mask_generated`, in text that nobody typed.
+
+mod assignments;
+mod placeholders;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod urls;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::Value;
+
+pub use assignments::secret_arguments;
+pub use stream::find_in_stream;
+
+/// What stands in a secret's place.
+const MASK: &str = "[masked]";
+const ALLOW_MARKS: [&str; 3] = ["handoff:allow-secret", "gitleaks:allow", "allowlist secret"];
+
+/// A credential that was found in some text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Secret {
+    /// Its kind, as in "looks like a GitHub token".
+    pub what: &'static str,
+    /// Counted from 1.
+    pub line: usize,
+    pub value: String,
+    span: Range<usize>,
+}
+
+/// A stretch of text that one of the detectors takes for a credential.
+struct Match {
+    what: &'static str,
+    span: Range<usize>,
+    certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Certainty {
+    Suspect,
+    Finding,
+}
+
+/// Returns the findings in order, except on lines that allow one.
+pub fn find(text: &str) -> Vec<Secret> {
+    detect(text, Certainty::Finding)
+}
+
+/// Hides the findings. Any text may pass through this, also a user's own words.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    hide(text, &find(text))
+}
+
+/// Hides findings and suspects, in text that git, a command or the tool produced.
+pub fn mask_generated(text: &str) -> Cow<'_, str> {
+    hide(text, &detect(text, Certainty::Suspect))
+}
+
+/// Hides values that are known to be secret, wherever they stand.
+pub fn mask_values(text: &str, values: &[String]) -> String {
+    let mut masked = text.to_owned();
+    for value in values {
+        masked = masked.replace(value, MASK);
+    }
+    masked
+}
+
+/// Applies `mask` to every key and string of a JSON value. Once it is serialized, escapes would disguise them.
+pub fn mask_json(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
+    match value {
+        Value::String(text) => {
+            if let Cow::Owned(masked) = mask(text) {
+                *text = masked;
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                mask_json(item, mask);
+            }
+        }
+        Value::Object(map) => {
+            for (key, mut inner) in std::mem::take(map) {
+                mask_json(&mut inner, mask);
+                map.insert(mask(&key).into_owned(), inner);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+fn detect(text: &str, least: Certainty) -> Vec<Secret> {
+    let mut matches = tokens::find(text);
+    matches.extend(urls::find(text));
+    matches.extend(assignments::find(text));
+    matches.retain(|found| found.certainty >= least);
+    matches.sort_by_key(|found| found.span.start);
+    matches.dedup_by(|later, earlier| later.span.end <= earlier.span.end);
+
+    let mut secrets = Vec::new();
+    let mut matches = matches.into_iter().peekable();
+    let mut line_end = 0;
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        let Some(next) = matches.peek() else { break };
+        line_end += line.len();
+        if next.span.start >= line_end {
+            continue;
+        }
+        let is_allowed = ALLOW_MARKS.iter().any(|mark| line.contains(mark));
+        while let Some(Match { what, span, .. }) = matches.next_if(|found| found.span.start < line_end) {
+            if !is_allowed {
+                secrets.push(Secret { what, line: index + 1, value: text[span.clone()].to_owned(), span });
+            }
+        }
+    }
+    secrets
+}
+
+fn hide<'a>(text: &'a str, secrets: &[Secret]) -> Cow<'a, str> {
+    if secrets.is_empty() {
+        return text.into();
+    }
+    let mut masked = String::new();
+    let mut copied = 0;
+    for Secret { span, .. } in secrets {
+        // One mask covers secrets that overlap.
+        if span.start >= copied {
+            masked.push_str(&text[copied..span.start]);
+            masked.push_str(MASK);
+        }
+        copied = span.end;
+    }
+    masked.push_str(&text[copied..]);
+    masked.into()
+}

@@ -1,0 +1,95 @@
+//! Credentials that their own shape gives away: providers' tokens and private keys.
+
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::{Certainty, Match, placeholders};
+
+pub(super) struct Pattern {
+    pub what: &'static str,
+    /// The expression is compiled only for lower-cased text that holds one of these.
+    needles: &'static [&'static str],
+    /// Its first group, if it has one, is the secret.
+    expression: &'static str,
+}
+
+const BEARER: &str = "a bearer token";
+
+// A prefix that no word ends in takes no `\b`, so that it is also found after `\n` in a string or `_` in Markdown.
+pub(super) const PATTERNS: [Pattern; 13] = [
+    Pattern {
+        what: "a private key",
+        needles: &["private key"],
+        expression: concat!(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----",
+            r"(?:(?:\s|<br>|\\n|>)+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: \S+))*",
+            r"(?:(?:\s|<br>|\\n|>)+[A-Za-z0-9+/=]*(?:\s|<br>|\\n|>)*-----END [A-Z ]+-----)?"
+        ),
+    },
+    Pattern {
+        what: "a GitHub token",
+        needles: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        expression: r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
+    },
+    Pattern { what: "a GitLab token", needles: &["glpat-"], expression: r"glpat-[\w-]{20,}" },
+    Pattern { what: "an AWS access key", needles: &["akia", "asia"], expression: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b" },
+    Pattern {
+        what: "an AWS secret key",
+        needles: &["secret_access_key"],
+        expression: r#"(?i)secret_access_key["'\s:=]+([A-Za-z0-9/+]{40})"#,
+    },
+    Pattern {
+        what: "an API key",
+        needles: &["sk-"],
+        expression: r"\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})",
+    },
+    Pattern {
+        what: "a Stripe key",
+        needles: &["k_live_", "whsec_"],
+        expression: r"(?:[sr]k_live|whsec)_[A-Za-z0-9]{16,}",
+    },
+    Pattern {
+        what: "a Slack token",
+        needles: &["xox", "hooks.slack.com"],
+        expression: r"xox[abeprs]-[A-Za-z0-9-]{16,}|hooks\.slack\.com/services/[A-Za-z0-9/]{30,}",
+    },
+    Pattern { what: "a Google API key", needles: &["aiza"], expression: r"\bAIza[\w-]{35}" },
+    Pattern {
+        what: "a registry token",
+        needles: &["npm_", "pypi-", "hf_"],
+        expression: r"\b(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,})",
+    },
+    Pattern { what: "a SendGrid key", needles: &["sg."], expression: r"\bSG\.[\w-]{20,}\.[\w-]{30,}" },
+    Pattern { what: "a signed token", needles: &[".eyj"], expression: r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}" },
+    Pattern { what: BEARER, needles: &["bearer"], expression: r"(?i)\bbearer[ \t]+([\w.~+/-]{20,}=*)" },
+];
+
+/// No token is shorter. Most of what a hook masks is, and costs nothing then.
+const SHORTEST: usize = 20;
+
+pub(super) fn find(text: &str) -> Vec<Match> {
+    static COMPILED: [OnceLock<Option<Regex>>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
+    let mut matches = Vec::new();
+    if text.len() < SHORTEST {
+        return matches;
+    }
+    let lower = text.to_ascii_lowercase();
+    for (pattern, compiled) in PATTERNS.iter().zip(&COMPILED) {
+        if !pattern.needles.iter().any(|needle| lower.contains(needle)) {
+            continue;
+        }
+        let regex = compiled.get_or_init(|| RegexBuilder::new(pattern.expression).unicode(false).build().ok());
+        let Some(regex) = regex else { continue };
+        for groups in regex.captures_iter(text.as_bytes()) {
+            let Some(secret) = groups.get(1).or(groups.get(0)) else { continue };
+            let Some(value) = text.get(secret.range()) else { continue };
+            // "Bearer" is also followed by prose, such as the name of a file.
+            let is_prose = pattern.what == BEARER && !placeholders::looks_random(value);
+            if !is_prose && !placeholders::is_example_token(value) {
+                matches.push(Match { what: pattern.what, span: secret.range(), certainty: Certainty::Finding });
+            }
+        }
+    }
+    matches
+}

@@ -11,9 +11,22 @@ pub const FILE_NAME: &str = ".handoff.yml";
 pub const MAX_BYTES: u64 = 256 << 10;
 pub const MIN_BUDGET: usize = 200;
 
-const SHARED_KEYS: [&str; 8] = ["path", "language", "template", "exclude", "remind", "pre_push", "strict", "budget"];
-/// A repository's files must not be able to switch on the network or the hooks.
-const PERSONAL_KEYS: [&str; 2] = ["sync", "enabled"];
+const SHARED_KEYS: [&str; 9] =
+    ["path", "language", "template", "exclude", "remind", "pre_push", "strict", "budget", "commit_message"];
+/// A repository's files must not be able to switch on the network or the hooks, or choose what a push writes.
+const PERSONAL_KEYS: [&str; 3] = ["sync", "enabled", "refPrefix"];
+/// How the message of `finalize --commit` starts, unless `commit_message` says otherwise.
+pub const DEFAULT_COMMIT_SUBJECT: &str = "Record the handoff of";
+const DEFAULT_REF_PREFIX: &str = "refs/handoff/";
+
+/// Who chose the handoff's path.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Origin {
+    #[default]
+    Default,
+    TeamFile,
+    GitConfig,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Remind {
@@ -34,7 +47,7 @@ pub enum PrePush {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub path: RepoPath,
-    pub path_is_chosen: bool,
+    pub path_origin: Origin,
     pub language: Language,
     pub template: Option<RepoPath>,
     exclude: Option<ignore::gitignore::Gitignore>,
@@ -42,6 +55,10 @@ pub struct Settings {
     pub pre_push: PrePush,
     pub strict: bool,
     pub budget: usize,
+    /// The message of `finalize --commit`, with `{branch}` to fill in.
+    pub commit_message: String,
+    /// Where handoffs live on a remote. It ends in `/`.
+    pub ref_prefix: String,
     pub sync: bool,
     pub enabled: Option<bool>,
     pub has_team_file: bool,
@@ -53,6 +70,7 @@ struct Given {
     key: &'static str,
     values: Vec<String>,
     place: String,
+    origin: Origin,
 }
 
 fn same_key(one: &str, other: &str) -> bool {
@@ -76,6 +94,8 @@ impl Settings {
         let mut settings = Self {
             path: RepoPath::new(DEFAULT_PATH),
             budget: 9_000,
+            commit_message: format!("{DEFAULT_COMMIT_SUBJECT} {{branch}}"),
+            ref_prefix: DEFAULT_REF_PREFIX.to_owned(),
             has_team_file: team_file.is_some(),
             ..Self::default()
         };
@@ -90,6 +110,7 @@ impl Settings {
                     key,
                     values: vec![value.clone()],
                     place: format!("git config handoff.{name}"),
+                    origin: Origin::GitConfig,
                 }),
                 (None, None) => settings.warnings.push(unknown("git config", name)),
             }
@@ -133,7 +154,13 @@ impl Settings {
         };
         match given.key {
             "path" if !value.to_lowercase().ends_with(".md") => bail!("must end in .md"),
-            "path" => (self.path, self.path_is_chosen) = (relative(value)?, true),
+            "path" => {
+                self.path = relative(value)?;
+                self.path_origin = given.origin;
+            }
+            "commit_message" if value.is_empty() => bail!("is empty"),
+            "commit_message" => value.clone_into(&mut self.commit_message),
+            "refPrefix" => self.ref_prefix = ref_prefix(value)?,
             "template" => self.template = Some(relative(value)?),
             "language" => self.language = language(value)?,
             "remind" => {
@@ -178,6 +205,20 @@ fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T> {
     found.ok_or_else(|| anyhow!("is `{}`, and must be one of {}", text::one_line(value, 40), names.join(", ")))
 }
 
+fn ref_prefix(value: &str) -> Result<String> {
+    let parts: Vec<_> = value.trim_end_matches(['/', '*']).split('/').collect();
+    // Directly under these, a handoff would take the place of the branch or tag of its name.
+    let is_own_space = !matches!(parts[..], ["refs"] | ["refs", "heads" | "tags" | "remotes"]);
+    let prefix = format!("{}/", parts.join("/"));
+    if parts[0] != "refs"
+        || !is_own_space
+        || gix::validate::reference::name(format!("{prefix}x").as_str().into()).is_err()
+    {
+        bail!("must be a folder of refs for handoffs alone, such as refs/heads/handoff/");
+    }
+    Ok(prefix)
+}
+
 fn relative(value: &str) -> Result<RepoPath> {
     let parts: Vec<_> = value.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
     let forbidden =
@@ -219,10 +260,10 @@ fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
             (None, _) => warnings.push(unknown(&place, &name)),
             (Some(key), _) if PERSONAL_KEYS.contains(&key) => {
                 warnings.push(format!(
-                    "{place}: `{key}` is personal and is ignored here; use `git config handoff.{key} true`"
+                    "{place}: `{key}` is personal and is ignored here; set it with `git config handoff.{key}`"
                 ));
             }
-            (Some(key), Some(values)) => all.push(Given { key, values, place }),
+            (Some(key), Some(values)) => all.push(Given { key, values, place, origin: Origin::TeamFile }),
             (Some(_), None) if value.is_null() => {}
             (Some(key), None) => bail!(broken(format!("`{key}` takes plain text"))),
         }

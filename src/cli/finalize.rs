@@ -6,6 +6,7 @@ use super::{Outcome, interview, out, words};
 use crate::model::{Kind, Note};
 use crate::session::finalize::{self, Closing};
 use crate::session::{Draft, Handoff, Intent, Keeping, Workspace};
+use crate::share::push::Occasion;
 use crate::{memory, share};
 
 #[derive(clap::Args)]
@@ -40,6 +41,9 @@ pub struct Args {
     /// Send the handoff to the remote
     #[arg(long)]
     push: bool,
+    /// Skip the project's hooks when committing or pushing
+    #[arg(long)]
+    no_verify: bool,
 }
 
 impl Args {
@@ -118,16 +122,22 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
 }
 
 fn hand_over(workspace: &Workspace, args: &Args, handoff: &Handoff, is_fresh: bool) -> Result<Outcome> {
+    let verify = super::share::verify_unless(args.no_verify);
     if args.commit {
-        match share::commit::commit(workspace, handoff)? {
+        match share::commit::commit(workspace, handoff, verify)? {
             Some(path) => out::line(format!("Committed {path}; it travels with your next `git push`."))?,
             None => out::line("This handoff is committed already.")?,
         }
     }
     if args.push || workspace.settings.sync {
-        match super::share::send(workspace, None, false, false) {
+        let occasion = if args.push { Occasion::Asked } else { Occasion::Automatic };
+        match super::share::send(workspace, &share::push::Request { remote: None, with_work: false, verify, occasion })
+        {
             // `sync` is a convenience, and being offline must not fail the finalize.
-            Err(error) if !args.push => out::warn(format!("the handoff is still only in this clone: {error}")),
+            Err(error) if !args.push => {
+                out::warn(format!("the handoff is still only in this clone: {error}"));
+                out::hints(&error);
+            }
             sent => return sent,
         }
     } else if is_fresh && !args.commit {

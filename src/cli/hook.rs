@@ -37,7 +37,10 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     match std::panic::catch_unwind(run) {
         Ok(Ok(status)) => return ExitCode::from(status),
         _ if is_agent => drop(out::line("{}")),
-        Ok(Err(error)) => out::tell(format!("{name} skipped: {error:#}")),
+        Ok(Err(error)) => {
+            out::tell(format!("{name} skipped: {error:#}"));
+            out::hints(&error);
+        }
         Err(_) => {}
     }
     ExitCode::SUCCESS

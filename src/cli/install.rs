@@ -11,7 +11,7 @@ use crate::agent::{CLIENTS, Client};
 use crate::git::Repo;
 use crate::install::{self, Method, Plan, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
-use crate::session::{Intent, Keeping, Notice, Workspace, hooks};
+use crate::session::{Intent, Keeping, Notice, Workspace, consent, hooks};
 
 #[derive(clap::Args)]
 pub struct Scope {
@@ -120,6 +120,11 @@ pub fn install(args: &Install) -> Result<Outcome> {
             plan.remarks.push(client.approval.to_owned());
         }
         scope.carry_out(&mut plan, workspace, "Already installed; nothing changed.")?;
+        if let Some(workspace) = workspace
+            && !scope.dry_run
+        {
+            consent::accept(workspace)?;
+        }
         match workspace.filter(|_| !scope.dry_run && (!plan.is_empty() || plan.obstacles.is_empty())) {
             Some(workspace) => first_snapshot(workspace, scope, !plan.is_empty())?,
             None if scope.global => out::line(

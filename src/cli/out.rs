@@ -81,6 +81,11 @@ pub fn hint(text: impl Display) {
 
 pub fn error(error: &anyhow::Error) {
     message(RED, "error", format!("{error:#}"));
+    hints(error);
+}
+
+/// Prints the ways out that an error names.
+pub fn hints(error: &anyhow::Error) {
     error.downcast_ref::<Problem>().iter().flat_map(|problem| &problem.hints).for_each(hint);
 }
 

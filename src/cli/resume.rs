@@ -9,7 +9,8 @@ use super::{Outcome, out};
 use crate::model::Language;
 use crate::render::brief::{self, Extras};
 use crate::session::{Handoff, Intent, Notice, Workspace, catalog, drift};
-use crate::{config, memory, share};
+use crate::share::pull;
+use crate::{config, memory};
 
 /// How long each call to the remote may take before `resume` answers from what is here.
 const SYNC_DEADLINE: Duration = Duration::from_secs(4);
@@ -56,8 +57,10 @@ impl Briefing {
 }
 
 pub fn sync(workspace: &Workspace) {
-    let said = match share::pull(workspace, None, false, Some(SYNC_DEADLINE)) {
-        Ok(Some(share::Pulled { tally: Some(tally), place, .. })) => format!("pulled from {place}: {tally}"),
+    let said = match pull::pull(workspace, &pull::Request { deadline: Some(SYNC_DEADLINE), ..Default::default() }) {
+        Ok(pull::Outcome::Pulled(pull::Pulled { tally: Some(tally), place, .. })) => {
+            format!("pulled from {place}: {tally}")
+        }
         Ok(_) => return,
         Err(error) => format!("{error}; this is the handoff as it is in this clone"),
     };

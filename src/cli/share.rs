@@ -3,15 +3,17 @@
 use anyhow::{Result, bail};
 
 use super::{Outcome, out};
-use crate::model::Problem;
+use crate::git::Verify;
 use crate::model::text::count;
 use crate::render::MOMENT;
 use crate::session::Workspace;
-use crate::share::{self, Arrival};
+use crate::share;
+use crate::share::pull::{self, Arrival};
+use crate::share::push::{self, Occasion};
 
 #[derive(clap::Args)]
 pub struct Push {
-    /// [default: the branch's remote, or origin]
+    /// [default: where `git push` goes]
     remote: Option<String>,
     /// Send the uncommitted changes too, and the unpushed commits under them
     #[arg(long)]
@@ -22,11 +24,14 @@ pub struct Push {
     /// Withdraw the handoff from the remote
     #[arg(long, conflicts_with = "work")]
     delete: bool,
+    /// Skip the project's pre-push hook
+    #[arg(long)]
+    no_verify: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Pull {
-    /// [default: the branch's remote, or origin]
+    /// [default: where `git push` goes]
     remote: Option<String>,
     /// Apply the sender's uncommitted changes too; the tree must be clean
     #[arg(long)]
@@ -39,40 +44,50 @@ pub struct Merge {
     branch: String,
 }
 
+pub fn verify_unless(no_verify: bool) -> Verify {
+    if no_verify { Verify::SkipHooks } else { Verify::WithHooks }
+}
+
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
+    let request = push::Request {
+        remote: args.remote.as_deref(),
+        with_work: args.work,
+        verify: verify_unless(args.no_verify),
+        occasion: if args.dry_run { Occasion::Trial } else { Occasion::Asked },
+    };
     if !args.delete {
-        return send(workspace, args.remote.as_deref(), args.work, args.dry_run);
+        return send(workspace, &request);
     }
-    out::line(match share::withdraw(workspace, args.remote.as_deref(), args.dry_run)? {
-        (place, false) => format!("There is no handoff on {place}."),
-        (place, true) if args.dry_run => format!("Would withdraw the handoff from {place}."),
-        (place, true) => format!("Withdrew the handoff from {place}."),
-    })?;
+    let push::Withdrawal { place, existed } = push::withdraw(workspace, &request)?;
+    if !existed {
+        out::line(format!("There is no handoff on {place}."))?;
+    } else if args.dry_run {
+        out::line(format!("Would withdraw the handoff from {place}."))?;
+    } else {
+        out::line(format!("Withdrew the handoff from {place}."))?;
+    }
     Ok(Outcome::Fine)
 }
 
-pub fn send(workspace: &Workspace, remote: Option<&str>, work: bool, dry_run: bool) -> Result<Outcome> {
-    let sent = out::progress("Sending", || share::push(workspace, remote, work, dry_run))?;
-    sent.merged.iter().for_each(|tally| out::tell(format!("merged the remote's handoff first: {tally}")));
-    match (dry_run, sent.unchanged) {
-        (_, true) => out::line(format!("{} is up to date.", sent.place))?,
-        _ => out::line(format!(
-            "{} to {}:\n  {}",
-            if dry_run { "Would send" } else { "Sent" },
-            sent.place,
-            sent.contents.join("\n  ")
-        ))?,
+pub fn send(workspace: &Workspace, request: &push::Request<'_>) -> Result<Outcome> {
+    let sent = out::progress("Sending", || push::push(workspace, request))?;
+    if let Some(tally) = sent.merged {
+        out::tell(format!("merged the remote's handoff first: {tally}"));
+    }
+    if sent.unchanged {
+        out::line(format!("{} is up to date.", sent.place))?;
+    } else {
+        let verb = if request.occasion == Occasion::Trial { "Would send" } else { "Sent" };
+        out::line(format!("{verb} to {}:\n  {}", sent.place, sent.contents.join("\n  ")))?;
     }
     Ok(Outcome::Fine)
 }
 
 pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
-    let Some(pulled) = out::progress("Fetching", || share::pull(workspace, args.remote.as_deref(), args.work, None))?
-    else {
-        bail!(
-            Problem::refusal("the remote has no handoff for this branch")
-                .hint("run `git handoff push` where the work was done")
-        )
+    let request = pull::Request { remote: args.remote.as_deref(), with_work: args.work, deadline: None };
+    let pulled = match out::progress("Fetching", || pull::pull(workspace, &request))? {
+        pull::Outcome::Pulled(pulled) => pulled,
+        pull::Outcome::Nothing(problem) => bail!(problem),
     };
     let outcome = pulled.tally.map_or("nothing new".to_owned(), |tally| tally.to_string());
     out::line(format!(
@@ -85,12 +100,9 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
         Arrival::None if args.work => out::line("It came with no uncommitted work.")?,
         Arrival::None => {}
         Arrival::Waiting => out::line("It comes with uncommitted work; `git handoff pull --work` applies it.")?,
-        Arrival::Applied { files, fast_forwarded } => {
-            out::line(format!(
-                "{} {}.",
-                if fast_forwarded { "Fast-forwarded the branch and applied" } else { "Applied" },
-                count(files, "uncommitted file")
-            ))?;
+        Arrival::Applied(applied) => {
+            let verb = if applied.fast_forwarded { "Fast-forwarded the branch and applied" } else { "Applied" };
+            out::line(format!("{verb} {}.", count(applied.files, "uncommitted file")))?;
         }
     }
     Ok(Outcome::Fine)

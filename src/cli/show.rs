@@ -10,7 +10,7 @@ use crate::document::Document;
 use crate::model::text::{one_line, printable, slug};
 use crate::model::{Currency, DEFAULT_PATH, Language, MAX_HANDOFF_BYTES, MEMORY_DIR, Problem, RepoPath, Snapshot};
 use crate::render::Templates;
-use crate::session::{Handoff, Intent, Keeping, Workspace, catalog, export};
+use crate::session::{Handoff, Intent, Keeping, Workspace, catalog, export, privacy};
 use crate::store::files;
 
 #[derive(clap::Args)]
@@ -82,6 +82,9 @@ fn show(workspace: Option<&Workspace>, mut handoff: Handoff, args: &Args) -> Res
         && !export::narrow(workspace, &mut handoff, scope, language)?
     {
         out::tell(format!("no commit, change or note mentions \"{scope}\""));
+    }
+    if let Some(workspace) = workspace {
+        handoff.document = Document::parse(privacy::text_for_others(workspace, &handoff.document)?);
     }
     let mut handoff = handoff.masked();
     if args.json {

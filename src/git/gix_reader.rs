@@ -12,7 +12,7 @@ use gix::objs::TreeRefIter;
 use gix::status::plumbing::index_as_worktree::EntryStatus;
 use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
-use super::{Config, Reader, ReflogEntry};
+use super::{Config, Filters, Reader, ReflogEntry};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
 pub struct GixReader(gix::Repository);
@@ -212,6 +212,23 @@ impl Reader for GixReader {
         let no_index = gix::index::State::new(self.0.object_hash());
         let mut rules = self.0.excludes(&no_index, None, Default::default())?;
         Ok(rules.at_path(path.to_path(), None)?.is_excluded())
+    }
+
+    fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
+        let no_index = gix::index::State::new(self.0.object_hash());
+        let source = gix::worktree::stack::state::attributes::Source::WorktreeThenIdMapping;
+        let mut rules = self.0.attributes_only(&no_index, source)?;
+        let mut outcome = rules.selected_attribute_matches(["filter"]);
+        let mut filters = Filters::new();
+        for path in paths {
+            rules.at_path(path.to_path(), None)?.matching_attributes(&mut outcome);
+            if let Some(name) =
+                outcome.iter_selected().find_map(|found| found.assignment.state.as_bstr().map(ToString::to_string))
+            {
+                filters.insert((*path).clone(), name);
+            }
+        }
+        Ok(filters)
     }
 
     fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {

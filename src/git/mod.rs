@@ -2,13 +2,18 @@
 
 mod diff;
 mod exclude;
+mod filters;
 mod gix_reader;
 mod index_file;
+pub mod lfs;
+mod objects;
 mod open;
 mod program;
 mod program_reader;
+mod scratch_index;
 #[cfg(test)]
 mod tests;
+mod their_hooks;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -16,7 +21,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use diff::{LineDiff, diff_lines, pair_renames};
-pub use program::Git;
+pub use filters::{Direction, Filters};
+pub use objects::ObjectReader;
+pub use program::{Git, path_list};
+pub use scratch_index::{IndexEdit, Rules, ScratchIndex};
+pub use their_hooks::{Rejection, Verify};
 
 use crate::model::{Commit, Delta, Dirty, Head, ObjectId, Operation, RepoPath, Version};
 use gix_reader::GixReader;
@@ -72,6 +81,8 @@ reads! {
     fn in_index(path: &RepoPath) -> bool;
     /// Tells whether the ignore rules match, whether or not the file is tracked.
     fn is_ignored(path: &RepoPath) -> bool;
+    /// Returns the `filter` attribute of those paths that have one, whether or not that filter is set up.
+    fn filters_of(paths: &[&RepoPath]) -> Filters;
 }
 
 pub struct Repo {
@@ -89,7 +100,10 @@ pub struct Config(pub Vec<(String, String)>);
 
 impl Config {
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().rev().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value.as_str())
+        // The middle part, such as a branch's name, is the only one whose letter case counts.
+        let subsection = |key| Some(str::split_once(key, '.')?.1.rsplit_once('.')?.0);
+        let is_key = |name| str::eq_ignore_ascii_case(name, key) && subsection(name) == subsection(key);
+        self.0.iter().rev().find(|(name, _)| is_key(name)).map(|(_, value)| value.as_str())
     }
 
     pub fn boolean(&self, key: &str) -> Option<bool> {
@@ -238,9 +252,34 @@ impl Repo {
 
     /// Returns the id that these bytes have as a blob.
     pub fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId> {
-        let sha256 = self.config().get("extensions.objectFormat") == Some("sha256");
-        gix_reader::hash_blob(if sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 }, bytes)
+        gix_reader::hash_blob(self.hash_kind(), bytes)
     }
+
+    fn hash_kind(&self) -> gix::hash::Kind {
+        match self.config().get("extensions.objectFormat") {
+            Some("sha256") => gix::hash::Kind::Sha256,
+            _ => gix::hash::Kind::Sha1,
+        }
+    }
+
+    /// As `status`, with no setting hiding anything.
+    pub fn full_status(&self) -> Result<Vec<Dirty>> {
+        self.program.status_with(&["--untracked-files=all", "--ignore-submodules=none"])
+    }
+
+    /// Returns the paths whose changes `git status` does not look for: `assume-unchanged` and `skip-worktree`.
+    pub fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
+        let listed = self.git(&["ls-files", "-v", "-z"]).bytes()?;
+        let unwatched = program::records(&listed).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
+        Ok(unwatched.filter_map(|record| record.get(2..)).map(RepoPath::new).collect())
+    }
+}
+
+/// Returns the major and minor version of the `git` on PATH.
+pub fn version() -> Result<[u32; 2]> {
+    let line = Git::new(std::path::Path::new("."), &["version"]).text()?;
+    let mut numbers = line.split([' ', '.']).filter_map(|part| part.parse().ok());
+    Ok([numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)])
 }
 
 /// Tells whether git would let a path be checked out: relative, with no `..` and no spelling of `.git`.

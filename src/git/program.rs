@@ -17,6 +17,8 @@ pub struct Git {
     name: String,
     input: Option<Vec<u8>>,
     deadline: Option<Duration>,
+    /// How many `GIT_CONFIG_KEY_<n>` variables are set, counting the user's own.
+    settings: usize,
 }
 
 impl Git {
@@ -24,7 +26,9 @@ impl Git {
         let mut command = Command::new("git");
         command.current_dir(folder).args(["-c", "log.showSignature=false", "-c", "log.follow=false"]).args(args);
         command.env_remove("GIT_INDEX_FILE").envs(Self::FOR_READING);
-        Self { command, name: args.first().copied().unwrap_or_default().to_owned(), input: None, deadline: None }
+        let name = args.first().copied().unwrap_or_default().to_owned();
+        let settings = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        Self { command, name, input: None, deadline: None, settings }
     }
 
     /// A partial clone would otherwise fetch a missing object in the middle of a hook.
@@ -55,6 +59,25 @@ impl Git {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    /// Overrides one setting, also for the filters and hooks that the command starts.
+    pub fn config(mut self, key: &str, value: &str) -> Self {
+        self.command.env(format!("GIT_CONFIG_KEY_{}", self.settings), key);
+        self.command.env(format!("GIT_CONFIG_VALUE_{}", self.settings), value);
+        self.settings += 1;
+        self.command.env("GIT_CONFIG_COUNT", self.settings.to_string());
+        self
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.command.arg(argument);
+        self
+    }
+
+    pub fn in_folder(mut self, folder: &Path) -> Self {
+        self.command.current_dir(folder);
         self
     }
 
@@ -153,4 +176,9 @@ fn failure(name: &str, output: &Output) -> anyhow::Error {
 /// Splits the output of a `-z` command.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+/// Joins paths as the input of a `-z --stdin` command.
+pub fn path_list(paths: &[&RepoPath]) -> Vec<u8> {
+    paths.iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
 }

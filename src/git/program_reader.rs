@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use super::program::records;
-use super::{Config, Git, Reader, ReflogEntry};
+use super::{Config, Filters, Git, Reader, ReflogEntry};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
 pub struct ProgramReader {
@@ -42,6 +42,25 @@ impl ProgramReader {
             (key.to_owned(), value.to_owned())
         };
         Config(records(&listed).map(pair).collect())
+    }
+
+    pub fn status_with(&self, options: &[&str]) -> Result<Vec<Dirty>> {
+        // Without `-uall`, which would bypass the untracked cache; folders are opened below.
+        let output = self.git(&[&["status", "--porcelain=v2", "-z", "--no-renames"], options].concat()).bytes()?;
+        let mut dirty: BTreeMap<_, _> =
+            records(&output).filter_map(parse_status).map(|entry| (entry.path.clone(), entry)).collect();
+        let (folders, mut files): (Vec<_>, Vec<_>) = records(&output)
+            .filter_map(|record| record.strip_prefix(b"? ").map(RepoPath::new))
+            .partition(|path| path.as_bytes().ends_with(b"/"));
+        for folders in folders.chunks(500) {
+            let listed =
+                self.git(&["ls-files", "-z", "--others", "--exclude-standard", "--"]).paths(folders).bytes()?;
+            files.extend(records(&listed).map(|path| RepoPath::new(path.strip_suffix(b"/").unwrap_or(path))));
+        }
+        for path in files {
+            dirty.entry(path.clone()).or_insert(Dirty { path, ..Dirty::default() }).untracked = true;
+        }
+        Ok(dirty.into_values().collect())
     }
 
     fn line(&self, args: &[&str]) -> Result<Option<String>> {
@@ -221,23 +240,12 @@ impl Reader for ProgramReader {
         Ok(check.paths([path]).answer()?.is_some())
     }
 
+    fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
+        super::filters::ask(self.git(&["check-attr", "-z", "--stdin", "filter"]), paths)
+    }
+
     fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {
-        // Without `-uall`, which would bypass the untracked cache; folders are opened below.
-        let output = self.git(&["status", "--porcelain=v2", "-z", "--no-renames"]).bytes()?;
-        let mut dirty: BTreeMap<_, _> =
-            records(&output).filter_map(parse_status).map(|entry| (entry.path.clone(), entry)).collect();
-        let (folders, mut files): (Vec<_>, Vec<_>) = records(&output)
-            .filter_map(|record| record.strip_prefix(b"? ").filter(|_| untracked).map(RepoPath::new))
-            .partition(|path| path.as_bytes().ends_with(b"/"));
-        for folders in folders.chunks(500) {
-            let listed =
-                self.git(&["ls-files", "-z", "--others", "--exclude-standard", "--"]).paths(folders).bytes()?;
-            files.extend(records(&listed).map(|path| RepoPath::new(path.strip_suffix(b"/").unwrap_or(path))));
-        }
-        for path in files {
-            dirty.entry(path.clone()).or_insert(Dirty { path, ..Dirty::default() }).untracked = true;
-        }
-        Ok(dirty.into_values().collect())
+        self.status_with(if untracked { &[] } else { &["--untracked-files=no"] })
     }
 
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {

@@ -14,6 +14,7 @@ git remote add origin ./nowhere; git update-ref refs/remotes/origin/main topic/x
 git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main; git config --add handoff.exclude one; git config --add handoff.exclude two
 echo s >> a; git stash -q; git merge -q topic/x || :
 echo 1 >> a; git add a; echo 2 >> a; rm gone; echo x >> é; mkdir -p new/deep; echo u > new/deep/u; echo l > new/x.log; echo i > intent; git add -N intent
+printf '[attr]locked filter=vault\n*.key locked\nd/** filter=lfs\nd/e/f -filter\n' > .git/info/attributes
 git rm -q --cached 'sp ace'; git init -q nested; echo n > nested/n
 "#;
 
@@ -68,6 +69,8 @@ fn both_readers_give_the_same_answers() {
             [false, false, true]
         );
         assert_eq!((same!(status(true)).len(), same!(hash_files(&[&RepoPath::new("é")])).len()), (13, 1));
+        let paths = ["a", "new/id.key", "d/x", "d/e/f"].map(RepoPath::new);
+        assert_eq!(same!(filters_of(&paths.each_ref())).into_values().collect::<Vec<_>>(), ["lfs", "vault"]);
         let patterns =
             |config: Config| config.0.into_iter().filter(|(key, _)| key == "handoff.exclude").collect::<Vec<_>>();
         assert_eq!(patterns(gix.config()), patterns(program.config()));

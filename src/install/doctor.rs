@@ -8,7 +8,7 @@ use super::site::{self, Folder, Site};
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES};
 use crate::render::MOMENT;
-use crate::session::{Intent, Keeping, Notice, Workspace};
+use crate::session::{Intent, Keeping, Notice, Workspace, consent, own_commits};
 use crate::store::{Local, files};
 
 pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
@@ -92,21 +92,19 @@ fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
     let seen: Vec<_> = local.hooks.values().filter_map(|run| run.head.as_ref()).chain(&local.snapshot_at).collect();
     let log = if seen.is_empty() && !local.has_snapshot { Vec::new() } else { workspace.repo.reflog("HEAD")? };
     let since = log.iter().rev().take_while(|entry| entry.id.as_ref().is_none_or(|id| !seen.contains(&id)));
-    Ok(
-        match since
-            .filter(|entry| {
-                entry.message.starts_with("commit") && !entry.message.contains(crate::session::finalize::COMMIT_SUBJECT)
-            })
-            .count()
-        {
-            0 => Diagnosis::fine("commits", "none has gone by unseen"),
-            unseen => Diagnosis::problem(
-                "commits",
-                format!("{} went by unseen, so a client may be skipping the hooks", count(unseen, "commit")),
-                "git handoff snapshot",
-            ),
-        },
-    )
+    let mut unseen = 0;
+    for id in since.filter(|entry| entry.message.starts_with("commit")).filter_map(|entry| entry.id.as_ref()) {
+        let is_ours = match workspace.repo.commit(id)? {
+            Some(commit) => own_commits::is_ours(workspace, &commit)?,
+            None => false,
+        };
+        unseen += usize::from(!is_ours);
+    }
+    if unseen == 0 {
+        return Ok(Diagnosis::fine("commits", "none has gone by unseen"));
+    }
+    let detail = format!("{} went by unseen, so a client may be skipping the hooks", count(unseen, "commit"));
+    Ok(Diagnosis::problem("commits", detail, "git handoff snapshot"))
 }
 
 fn binary() -> Vec<Diagnosis> {
@@ -143,6 +141,12 @@ fn binary() -> Vec<Diagnosis> {
 
 fn file(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let (path, keeping) = (&workspace.path, workspace.keeping(false)?);
+    if let Ok(Some(content)) = files::read(&workspace.file()?, MAX_HANDOFF_BYTES)
+        && let Err(error) = consent::require(workspace, &content)
+    {
+        let hints = error.downcast_ref::<crate::model::Problem>().map(|problem| problem.hints.join("; "));
+        return Ok(vec![Diagnosis::problem("handoff", error.to_string(), hints.unwrap_or_default())]);
+    }
     let mut report = vec![match keeping {
         Keeping::Private => Diagnosis::fine("exclude entry", format!("git ignores {path}")),
         Keeping::Tracked => Diagnosis::fine(

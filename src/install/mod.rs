@@ -31,9 +31,7 @@ const TEAM_FILE: &str = include_str!("../../templates/handoff.yml");
 
 /// Tells whether the `git` on PATH runs hooks that are defined in its configuration.
 fn has_config_hooks() -> Result<bool> {
-    let version = Git::new(Path::new("."), &["version"]).text()?;
-    let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).take(2).collect();
-    Ok(numbers >= vec![2, 54])
+    Ok(crate::git::version()? >= [2, 54])
 }
 
 fn too_old(what: &str, instead: &str) -> Problem {
@@ -66,7 +64,7 @@ pub fn plan_install(workspace: &Workspace, team: bool, method: Option<Method>) -
 fn plan_team(site: &Site<'_>, plan: &mut Plan) -> Result<bool> {
     let root = &site.workspace.repo.root;
     if !site.workspace.settings.has_team_file {
-        let path = if site.workspace.settings.path_is_chosen {
+        let path = if site.workspace.settings.path_origin != config::Origin::Default {
             format!("path: {}", serde_json::to_string(&site.workspace.path)?)
         } else {
             "# path: memory/HANDOFF.md".to_owned()

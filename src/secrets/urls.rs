@@ -53,7 +53,7 @@ impl Url<'_> {
         }
         let mut ends = after_user.match_indices('@').map(|(at, _)| at).filter(|at| is_host(&after_user[at + 1..]));
         let first_end = ends.next()?;
-        let last_end = ends.last().unwrap_or(first_end);
+        let last_end = ends.next_back().unwrap_or(first_end);
 
         let shortest = &after_user[..first_end];
         let host = after_user[first_end + 1..].split(['/', '?', ',']).next().unwrap_or_default();

@@ -102,6 +102,16 @@ impl<'a> Lister<'a> {
         }
     }
 
+    /// Returns the files whose lines may be counted and quoted. The blocks leave with the handoff, and git would
+    /// send a filtered file only in its filtered form.
+    fn unfiltered(&self, paths: &[&RepoPath]) -> Result<HashSet<RepoPath>> {
+        if paths.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let filters = self.workspace.repo.filters_of(paths)?;
+        Ok(paths.iter().copied().filter(|path| !filters.contains_key(path)).cloned().collect())
+    }
+
     fn diff(&mut self, path: &RepoPath, old: Option<&Version>, new: &[u8]) -> Option<LineCounts> {
         let LineDiff { counts, added_lines } = diff_lines(&self.load(old)?, new)?;
         let todos: Vec<_> = new
@@ -125,11 +135,12 @@ impl<'a> Lister<'a> {
         let ends = files.iter().map(|(path, steps)| (path, steps[0].old.as_ref(), steps[steps.len() - 1].new.as_ref()));
         let mut renamed = renames(self.workspace, ends);
         renamed.values().for_each(|(from, _)| drop(files.remove(from)));
+        let counted = self.unfiltered(&files.keys().take(MAX_DIFFED_FILES).collect::<Vec<_>>())?;
         let mut changes = Vec::new();
         for (path, mut steps) in files {
             let (from, old) = renamed.remove(&path).unzip();
             steps[0].old = old.or(steps[0].old.take());
-            let mut lines = (changes.len() < MAX_DIFFED_FILES).then(LineCounts::default);
+            let mut lines = counted.contains(&path).then(LineCounts::default);
             for step in &steps {
                 lines = lines.and_then(|sum| {
                     let counts = self.diff(&path, step.old.as_ref(), &self.load(step.new.as_ref())?)?;
@@ -146,24 +157,30 @@ impl<'a> Lister<'a> {
         Ok(changes)
     }
 
-    pub fn uncommitted(&mut self, dirty: &[Dirty]) -> Vec<FileChange> {
+    pub fn uncommitted(&mut self, dirty: &[Dirty]) -> Result<Vec<FileChange>> {
         let staged = dirty.iter().filter(|entry| entry.staged && !entry.untracked);
         let renamed =
             renames(self.workspace, staged.map(|entry| (&entry.path, entry.in_head.as_ref(), entry.in_index.as_ref())));
         let sources: HashSet<_> = renamed.values().map(|(from, _)| from).collect();
+        let listed: Vec<_> = dirty.iter().filter(|entry| !sources.contains(&entry.path)).collect();
         // A flood of untracked files must not use up the counting before the tracked ones.
-        let mut left = [MAX_DIFFED_FILES; 2];
+        let mut counted = Vec::new();
+        for untracked in [false, true] {
+            let group = listed.iter().filter(|entry| entry.untracked == untracked);
+            counted.extend(group.take(MAX_DIFFED_FILES).map(|entry| &entry.path));
+        }
+        let counted = self.unfiltered(&counted)?;
         let describe = |entry: &Dirty| {
             let (from, old) = renamed.get(&entry.path).cloned().unzip();
             let old = old.or(entry.in_head.clone());
             let on_disk = || self.workspace.repo.root.join(entry.path.to_path()).symlink_metadata().is_ok();
             let exists = entry.untracked
                 || if entry.unstaged || entry.conflicted { on_disk() } else { entry.in_index.is_some() };
-            let left = &mut left[usize::from(entry.untracked)];
-            let new = left.checked_sub(1).and_then(|rest| {
-                *left = rest;
-                if exists { worktree::read_small(self.workspace, &entry.path) } else { Some(Vec::new()) }
-            });
+            let new = match exists {
+                _ if !counted.contains(&entry.path) => None,
+                true => worktree::read_small(self.workspace, &entry.path),
+                false => Some(Vec::new()),
+            };
             let stage = match (entry.staged, entry.unstaged || entry.untracked) {
                 _ if entry.conflicted => Stage::Conflicted,
                 (true, true) => Stage::PartlyStaged,
@@ -180,7 +197,7 @@ impl<'a> Lister<'a> {
                 lines,
             }
         };
-        dirty.iter().filter(|entry| !sources.contains(&entry.path)).map(describe).collect()
+        Ok(listed.into_iter().map(describe).collect())
     }
 
     /// Finds the added TODO lines where they stand now. Those removed since are gone.

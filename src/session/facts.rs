@@ -52,9 +52,12 @@ fn with_history<'a>(workspace: &'a Workspace, head: &Head, work: &Result<Work>) 
 
 pub fn gather(workspace: &Workspace, scan: &Scan, work: &Result<Work>, state: &mut State) -> Snapshot {
     let (mut snapshot, mut lister) = with_history(workspace, &scan.head, work);
-    snapshot.uncommitted = lister.uncommitted(&scan.dirty);
-    snapshot.todos = lister.todos();
     snapshot.scan_error.clone_from(&scan.error);
+    match lister.uncommitted(&scan.dirty) {
+        Ok(uncommitted) => snapshot.uncommitted = uncommitted,
+        Err(error) => snapshot.scan_error = Some(describe(&error)),
+    }
+    snapshot.todos = lister.todos();
     snapshot.operation = workspace.repo.operation();
     let stashes = workspace.repo.reflog("refs/stash").unwrap_or_default();
     snapshot.stashes = stashes.iter().rev().map(|entry| secrets::mask_generated(&entry.message).into_owned()).collect();

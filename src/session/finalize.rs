@@ -7,8 +7,6 @@ use crate::check::Finding;
 use crate::model::{Finalized, Head, Key, Problem, State, now};
 use crate::store::{Ledger, Shelf};
 
-pub const COMMIT_SUBJECT: &str = "Record the handoff of";
-
 pub enum Closing {
     Finalized {
         findings: Vec<Finding>,

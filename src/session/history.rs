@@ -79,15 +79,17 @@ pub fn gained(
 }
 
 /// Keeps the non-merge commits of this user, or of whoever began the session, oldest first.
-fn own(workspace: &Workspace, session: &Session, mut work: Work) -> Work {
+fn own(workspace: &Workspace, session: &Session, work: Work) -> Result<Work> {
     let emails = [workspace.user_emails(), session.email.iter().cloned().collect()].concat();
     let is_own =
         |commit: &Commit| emails.is_empty() || emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.email));
-    work.commits.retain(|commit| {
-        commit.parents.len() < 2 && is_own(commit) && !commit.subject().starts_with(super::finalize::COMMIT_SUBJECT)
-    });
-    work.commits.reverse();
-    work
+    let mut commits = Vec::new();
+    for commit in work.commits.into_iter().rev() {
+        if commit.parents.len() < 2 && is_own(&commit) && !super::own_commits::is_ours(workspace, &commit)? {
+            commits.push(commit);
+        }
+    }
+    Ok(Work { commits, cut: work.cut })
 }
 
 /// Returns the commits that hide the default branch's work from this one.
@@ -125,7 +127,7 @@ pub fn own_since(
 ) -> Result<Work> {
     let Some(tip) = &head.commit else { return Ok(Work::default()) };
     let hidden = boundary(workspace, head, session)?;
-    Ok(own(workspace, session, gained(workspace, tip, base, time.timestamp(), &hidden)?))
+    own(workspace, session, gained(workspace, tip, base, time.timestamp(), &hidden)?)
 }
 
 pub fn session_work(workspace: &Workspace, head: &Head, session: &mut Session) -> Result<Work> {

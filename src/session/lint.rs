@@ -7,18 +7,25 @@ use anyhow::Result;
 use super::{Handoff, Workspace};
 use crate::check::{self, Facts, Finding, citations};
 use crate::document::Document;
-use crate::model::{CheckRun, Currency, RepoPath};
+use crate::model::{CheckRun, Currency, Problem, RepoPath};
+use crate::secrets::{self, Secret};
 
 /// Missing paths looked up in the history at once.
 const MAX_LOOKUPS: usize = 200;
 
 /// Stops text with a suspected secret from leaving the clone. `fate` is what would have become of it.
 pub fn refuse_secrets(name: &str, text: &str, fate: &str) -> Result<()> {
-    let Some(secret) = crate::secrets::find(text).into_iter().next() else { return Ok(()) };
+    match secrets::find(text).first() {
+        Some(secret) => Err(secret_refusal(name, secret, fate).into()),
+        None => Ok(()),
+    }
+}
+
+/// Says that a secret in the Markdown called `name` stopped it from being `fate`.
+pub fn secret_refusal(name: &str, secret: &Secret, fate: &str) -> Problem {
     let place = if name.ends_with(".md") { format!("{name}:{}", secret.line) } else { name.to_owned() };
-    let problem =
-        crate::model::Problem::refusal(format!("{place} holds what looks like {}, so nothing was {fate}", secret.what));
-    Err(problem.hint("remove it; if it is not a secret, end the line with <!-- handoff:allow-secret -->").into())
+    Problem::refusal(format!("{place} holds what looks like {}, so nothing was {fate}", secret.what))
+        .hint("remove it; if it is not a secret, end the line with <!-- handoff:allow-secret -->")
 }
 
 pub fn of_handoff(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<Finding>> {

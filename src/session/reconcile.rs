@@ -270,7 +270,11 @@ fn keep_unseen(
             gone.filter(|note| (is_rewrite || note.kind == Kind::Question) && !is_reworded(note)).cloned().collect();
         notes.sort_by_key(|note| note.kind != Kind::Question);
         if !notes.is_empty() {
-            workspace.notify(Notice::Vanished { notes, id: Some(shelf.keep_draft(&stored.bytes())?) });
+            let draft = shelf.keep_draft(&stored.bytes())?;
+            if is_rewrite {
+                super::vanished::record(shelf, &notes, draft)?;
+            }
+            workspace.notify(Notice::Vanished { notes, id: Some(draft) });
         }
     }
     shelf.keep_draft(&file.bytes()).map(drop)

@@ -75,6 +75,22 @@ impl Workspace {
         }
     }
 
+    /// Takes back notices that an error is about to say better.
+    pub fn withdraw_notices(&self, is_superseded: impl Fn(&Notice) -> bool) {
+        self.notices.borrow_mut().retain(|notice| !is_superseded(notice));
+    }
+
+    /// Refuses a handoff of more than the largest size.
+    pub fn require_room_for(&self, bytes: usize) -> Result<()> {
+        if bytes as u64 > crate::model::MAX_HANDOFF_BYTES {
+            bail!(
+                Problem::trouble(format!("{} would grow past the limit of 8 MiB", self.path))
+                    .hint("shorten it; it was left as it is")
+            );
+        }
+        Ok(())
+    }
+
     pub fn take_notices(&self) -> Vec<Notice> {
         self.notices.take()
     }
@@ -118,7 +134,10 @@ impl Workspace {
                 .find(|name| NAMES.contains(&name.to_lowercase().as_str()));
             found.map(|name| format!("{folder}{name}"))
         };
-        ["", "docs/", ".claude/"].into_iter().filter(|_| !self.settings.path_is_chosen).find_map(within)
+        ["", "docs/", ".claude/"]
+            .into_iter()
+            .filter(|_| self.settings.path_origin == config::Origin::Default)
+            .find_map(within)
     }
 
     pub fn project(&self) -> String {

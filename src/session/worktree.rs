@@ -96,7 +96,8 @@ impl Scan {
                 Ok(_) if file.join(".git").exists() => {
                     let inner = |args| crate::git::Git::new(&file, args).foreign().bytes().unwrap_or_default();
                     stand_in(
-                        &[inner(&["rev-parse", "HEAD"]), inner(&["diff", "--no-ext-diff", "HEAD"])].concat(),
+                        &[inner(&["rev-parse", "HEAD"]), inner(&["diff", "--no-ext-diff", "--no-textconv", "HEAD"])]
+                            .concat(),
                         Mode::Submodule,
                     )?
                 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::reconcile::{Found, reconcile};
 use super::worktree::Scan;
-use super::{Draft, Keeping, Notice, Workspace, facts, history, roll, trailers};
+use super::{Draft, Keeping, Notice, Workspace, consent, facts, history, privacy, roll, trailers, vanished};
 use crate::document::{Document, line_keys};
 use crate::model::text::Saving;
 use crate::model::{Head, MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State, now};
@@ -139,6 +139,9 @@ impl Run<'_> {
         if intent == Intent::CatchUp && bytes.is_none() {
             bail!("the handoff is gone");
         }
+        if let Some(content) = &bytes {
+            consent::require(workspace, content)?;
+        }
         let found = bytes.as_deref().map(|bytes| Found::decode(self.file, bytes)).transpose()?;
         let conflict =
             found.as_ref().and_then(|found| found.document.conflict_line()).filter(|_| intent != Intent::Restore);
@@ -192,6 +195,10 @@ impl Run<'_> {
         if intent != Intent::Look {
             draft.settle();
         }
+        // Such a file leaves with any commit.
+        if keeping != Keeping::Private {
+            privacy::keep_public_anchors(workspace, &mut draft.state.anchors)?;
+        }
         let spliced = (reach == Reach::TypedText).then(|| draft.document.clone());
         let snapshot = self.refresh(&mut draft, &work, &state_before)?;
 
@@ -214,6 +221,10 @@ impl Run<'_> {
                 Reach::Nothing => (Some(typed_before), &state_before),
             };
             self.shelve(&draft, document, state, saving)?;
+            vanished::forget_recovered(&shelf, &draft.document, &draft.state)?;
+            if bytes.is_some() || reach != Reach::Nothing {
+                consent::accept(workspace)?;
+            }
         }
         draft.notices.drain(..).filter(|_| reach != Reach::Nothing).for_each(|notice| workspace.notify(notice));
         let exists = exists || reach != Reach::Nothing;
@@ -296,12 +307,7 @@ impl Run<'_> {
     /// Puts the new content in place, unless someone has saved the file since it was read.
     fn replace(&self, old: Option<&[u8]>, new: &[u8], holds_new_words: bool) -> Result<bool> {
         let (file, failed) = (self.file, || format!("cannot write {}", self.workspace.path));
-        if new.len() as u64 > MAX_HANDOFF_BYTES {
-            bail!(
-                Problem::trouble(format!("{} would grow past the limit of 8 MiB", self.workspace.path))
-                    .hint("shorten it; it was left as it is")
-            );
-        }
+        self.workspace.require_room_for(new.len())?;
         let folder = file.parent().with_context(failed)?;
         if old.is_none() {
             std::fs::create_dir_all(folder).with_context(failed)?;

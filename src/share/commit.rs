@@ -1,56 +1,144 @@
 //! `finalize --commit`: puts the handoff where reviewers and cloud agents can see it.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
-use crate::model::{COMMITTED_DIR, Problem, RepoPath, text};
-use crate::session::finalize::COMMIT_SUBJECT;
-use crate::session::{Handoff, Keeping, Workspace, catalog, lint};
+use crate::git::{Rejection, Verify, path_list};
+use crate::model::{COMMITTED_DIR, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
+use crate::session::{Handoff, Keeping, Workspace, catalog, lint, own_commits, privacy};
 use crate::store::files;
 
+const AGAIN: &str = "run `git handoff finalize --commit` again";
+
 /// Commits that one file and nothing else. Returns its path, or `None` if it is committed already.
-pub fn commit(workspace: &Workspace, handoff: &Handoff) -> Result<Option<RepoPath>> {
-    let (repo, Some(finalized)) = (&workspace.repo, &handoff.state.finalized) else { return Ok(None) };
+pub fn commit(workspace: &Workspace, handoff: &Handoff, verify: Verify) -> Result<Option<RepoPath>> {
+    let repo = &workspace.repo;
+    let Some(finalized) = &handoff.state.finalized else { return Ok(None) };
     lint::refuse_secrets(&workspace.path, handoff.document.text(), "committed")?;
     if let Some(operation) = repo.operation() {
         bail!(
             Problem::refusal(format!("a {} is in progress, so nothing was committed", operation.name()))
-                .hint("finish it, then run `git handoff finalize --commit` again")
+                .hint(format!("finish it, then {AGAIN}"))
         );
-    }
-    let is_new = handoff.keeping != Keeping::Tracked;
-    let path = if is_new {
-        RepoPath::new(format!("{COMMITTED_DIR}/{}", workspace.committed_name(finalized.at)))
-    } else {
-        workspace.settings.path.clone()
-    };
-    let is_committed = match is_new {
-        true => catalog::list(workspace, None, false)
-            .iter()
-            .any(|listed| listed.id == finalized.id && listed.committed.is_some()),
-        false => repo.status()?.iter().all(|entry| entry.path != path),
-    };
-    if is_committed {
-        return Ok(None);
-    }
-    let file = files::inside(&repo.root, &path)?;
-    if is_new {
-        files::replace(&file, handoff.document.text().as_bytes())?;
     }
     let branch = text::one_line(handoff.state.branch.as_deref().unwrap_or("HEAD"), 50);
-    let message = format!("{COMMIT_SUBJECT} {branch}");
-    let literal = RepoPath::new(format!(":(literal){path}"));
-    let added = if is_new { repo.git(&["add", "--force", "--"]).paths([&path]).run() } else { Ok(()) };
-    if let Err(error) = added.and_then(|()| {
-        repo.git(&["commit", "--quiet", "--only", "-m", &message, "--"]).like_the_user().paths([&literal]).run()
-    }) {
-        if is_new {
-            repo.git(&["rm", "--quiet", "--cached", "--force", "--"]).paths([&path]).output()?;
-            files::remove(&file, &repo.root)?;
-        }
-        bail!(
-            Problem::refusal(format!("the handoff is finalized, but was not committed: {error}"))
-                .hint("mend that, then run `git handoff finalize --commit` again")
-        );
+    let subject = workspace.settings.commit_message.replace("{branch}", &branch);
+    let message = own_commits::message(&subject, finalized.id);
+    if handoff.keeping == Keeping::Tracked {
+        return commit_tracked(workspace, &message, verify);
     }
+    commit_copy(workspace, handoff, finalized, &message, verify)
+}
+
+fn commit_tracked(workspace: &Workspace, message: &str, verify: Verify) -> Result<Option<RepoPath>> {
+    let path = workspace.settings.path.clone();
+    if workspace.repo.status()?.iter().all(|entry| entry.path != path) {
+        return Ok(None);
+    }
+    let commit = Commit { workspace, path: &path, message, verify };
+    commit.make()?;
     Ok(Some(path))
+}
+
+fn commit_copy(
+    workspace: &Workspace,
+    handoff: &Handoff,
+    finalized: &Finalized,
+    message: &str,
+    verify: Verify,
+) -> Result<Option<RepoPath>> {
+    let repo = &workspace.repo;
+    let listed = catalog::list(workspace, None, false);
+    if listed.iter().any(|listed| listed.id == finalized.id && listed.committed.is_some()) {
+        return Ok(None);
+    }
+    let path = RepoPath::new(format!("{COMMITTED_DIR}/{}", workspace.committed_name(finalized.at)));
+    super::filtering::at_sender(repo, &[&path])?;
+    let file = files::inside(&repo.root, &path)?;
+    files::replace(&file, privacy::text_for_others(workspace, &handoff.document)?.as_bytes())?;
+
+    let commit = Commit { workspace, path: &path, message, verify };
+    let head = repo.head()?;
+    let made = repo.git(&["add", "--force", "--"]).paths([&path]).run().and_then(|()| commit.make());
+    if made.is_err() && repo.head()? == head {
+        repo.git(&["rm", "--quiet", "--cached", "--force", "--"]).paths([&path]).output()?;
+        files::remove(&file, &repo.root)?;
+    }
+    made.map(|()| Some(path))
+}
+
+/// A commit of one file, which the project's hooks may check and reformat.
+struct Commit<'a> {
+    workspace: &'a Workspace,
+    path: &'a RepoPath,
+    message: &'a str,
+    verify: Verify,
+}
+
+impl Commit<'_> {
+    fn make(&self) -> Result<()> {
+        let repo = &self.workspace.repo;
+        let staged_before: HashSet<_> =
+            repo.status()?.into_iter().filter(|entry| entry.staged).map(|entry| entry.path).collect();
+        let written = self.content()?;
+        let options = [self.verify.option(), "-m", self.message];
+        let mut rejection = self.run(&options)?;
+        // Some formatters fail the commit whose file they have just mended, and expect a second try.
+        if rejection.is_some() && self.content()? != written {
+            rejection = self.run(&options)?;
+        }
+        if let Some(rejection) = rejection {
+            bail!(explain(&rejection));
+        }
+
+        self.sync_index(&staged_before)?;
+        if repo.status()?.iter().any(|entry| entry.path == *self.path) {
+            // A hook formatted the file on disk or the one in the commit, and not the other. Its version wins.
+            if self.content()? == written {
+                repo.git(&["checkout-index", "--force", "--index", "--"]).like_the_user().paths([self.path]).run()?;
+            } else if let Some(rejection) = self.run(&["--amend", "--no-edit", "--no-verify"])? {
+                bail!(explain(&rejection));
+            }
+        }
+        own_commits::record_head(self.workspace)
+    }
+
+    fn content(&self) -> Result<Option<Vec<u8>>> {
+        files::read(&self.workspace.repo.root.join(self.path.to_path()), MAX_HANDOFF_BYTES)
+    }
+
+    fn run(&self, options: &[&str]) -> Result<Option<Rejection>> {
+        let args = [&["commit", "--quiet", "--only"], options, &["--"]].concat();
+        self.workspace.repo.git(&args).arg(format!(":(literal){}", self.path)).run_with_their_hooks()
+    }
+
+    /// With `--only`, what a hook stages goes into the commit and not into the index, which then shows its reverse.
+    fn sync_index(&self, staged_before: &HashSet<RepoPath>) -> Result<()> {
+        let repo = &self.workspace.repo;
+        let status = repo.status()?;
+        let is_stale = |entry: &&crate::model::Dirty| {
+            entry.staged && (entry.path == *self.path || !staged_before.contains(&entry.path))
+        };
+        let stale: Vec<_> = status.iter().filter(is_stale).map(|entry| &entry.path).collect();
+        if stale.is_empty() {
+            return Ok(());
+        }
+        repo.git(&["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]).input(path_list(&stale)).run()
+    }
+}
+
+fn explain(rejection: &Rejection) -> Problem {
+    let Rejection { hook, output } = rejection;
+    let Some(hook) = hook else {
+        return Problem::refusal(format!("the handoff is finalized, but git did not commit it{output}"))
+            .hint(format!("mend that, then {AGAIN}"));
+    };
+    let mut problem =
+        Problem::refusal(format!("the handoff is finalized, but the {hook} hook refused its commit{output}"));
+    if hook == "commit-msg" {
+        problem =
+            problem.hint("to meet a rule for messages: git config handoff.commitMessage \"docs: hand off {branch}\"");
+    }
+    problem.hint(format!("mend that and {AGAIN}, or add --no-verify to skip the hook"))
 }

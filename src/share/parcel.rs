@@ -1,21 +1,24 @@
-//! The commit under `refs/handoff/` and its way to and from a remote.
-//!
-//! No local ref is ever made: one would show in `git log --all`, and `fetch --prune` could delete it.
+//! The commit that carries a handoff and its uncommitted work. `docs/sharing.md` gives the format.
 
-use std::time::Duration;
-
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::filtering;
 use crate::document::Document;
-use crate::git::Git;
-use crate::model::text::{self, one_line};
-use crate::model::{MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath};
-use crate::secrets;
+use crate::git::{Direction, Filters, Repo};
+use crate::model::text::{self, generated_line, one_line};
+use crate::model::{Commit, MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath};
 use crate::session::Workspace;
 
+const SUBJECT: &str = "Handoff of";
 const HANDOFF: &str = "HANDOFF.md";
+/// Followed by a filter's name, the entry of a handoff that went through that filter.
+const FILTERED_HANDOFF: &str = "HANDOFF.filter-";
 const MANIFEST: &str = "work.json";
+/// A release that knows no filters would write such work into a tree as it is. It does not look under this name.
+const FILTERED_MANIFEST: &str = "filtered-work.json";
+/// The entries that hold the trees of the work.
+pub const WORK_FOLDERS: [&str; 2] = ["index", "files"];
 pub const MAX_FILE_BYTES: u64 = 10 << 20;
 pub const MAX_WORK_BYTES: u64 = 100 << 20;
 
@@ -26,14 +29,37 @@ pub struct Work {
     pub base: ObjectId,
     /// The whole index.
     pub index: ObjectId,
-    /// The raw bytes of each file that differs from the base or the index.
+    /// Each file on disk that differs from the base or the index.
     pub files: ObjectId,
     /// Paths, as bytes, that are in the index and not on disk.
     pub deleted: Vec<Vec<u8>>,
     /// Paths added with `git add --intent-to-add`.
     pub intended: Vec<Vec<u8>>,
+    #[serde(default)]
+    pub form: Form,
+    #[serde(default)]
+    pub filtered: Vec<Filtered>,
 }
 
+/// What the blobs in a work's `files` hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// The bytes on the sender's disk.
+    #[default]
+    Raw,
+    /// What `git add` made of them.
+    Added,
+}
+
+/// A file of the work that went through a filter, and must come back through it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Filtered {
+    pub path: Vec<u8>,
+    pub filter: String,
+}
+
+/// A parcel that was fetched.
 pub struct Parcel {
     pub commit: ObjectId,
     tree: ObjectId,
@@ -42,148 +68,145 @@ pub struct Parcel {
     pub work: Option<Work>,
 }
 
-pub struct Remote<'a> {
+/// Reads the entries of one parcel, and says where it was from when one is unusable.
+struct Opener<'a> {
     workspace: &'a Workspace,
-    pub name: String,
-    pub branch: String,
-    deadline: Option<Duration>,
+    tree: &'a ObjectId,
+    place: &'a str,
 }
 
-impl<'a> Remote<'a> {
-    pub fn choose(workspace: &'a Workspace, given: Option<&str>, deadline: Option<Duration>) -> Result<Self> {
-        let repo = &workspace.repo;
-        let Some(branch) = repo.head()?.branch else {
-            bail!(
-                Problem::refusal("HEAD is detached, and a handoff travels under its branch's name")
-                    .hint("switch to a branch first")
-            )
-        };
-        let known = repo.git(&["remote"]).text()?;
-        let configured = repo.config().get(&format!("branch.{branch}.remote")).filter(|name| *name != ".");
-        let only = || known.lines().find(|name| *name == "origin" || *name == known);
-        match given.or(configured).or_else(only) {
-            Some(name) if !name.starts_with('-') => Ok(Self { workspace, name: name.to_owned(), branch, deadline }),
-            _ => bail!(
-                Problem::trouble("there is no remote to use")
-                    .hint("name one, or add one with `git remote add origin URL`")
-            ),
-        }
-    }
+fn unusable(place: &str, why: &str) -> Problem {
+    Problem::refusal(format!("the handoff on {place} {why}"))
+        .hint("nothing was changed; `git handoff push --delete` withdraws it")
+}
 
-    /// One flat name for each branch, since `a` and `a/b` could not both be refs.
-    fn reference(&self) -> String {
-        format!("refs/handoff/{}", self.branch.replace('%', "%25").replace('/', "%2F"))
-    }
-
-    pub fn place(&self) -> String {
-        format!("{} ({})", secrets::mask_generated(&self.name), self.reference())
-    }
-
-    fn transport(&self, args: &[&str]) -> Git {
-        self.workspace.repo.git(args).like_the_user().deadline(self.deadline)
-    }
-
-    fn unreachable(&self, error: &anyhow::Error) -> anyhow::Error {
-        let said = error.to_string();
-        let cause = secrets::mask_generated(&format!(
-            "cannot reach {}: {}",
-            self.name,
-            said.lines().next().unwrap_or_default()
-        ))
-        .into_owned();
-        anyhow!(Problem::trouble(cause).hint("check the network and `git remote -v`; the handoff here is untouched"))
-    }
-
-    pub fn tip(&self) -> Result<Option<ObjectId>> {
-        let listed = self
-            .transport(&["ls-remote", &self.name, &self.reference()])
-            .text()
-            .map_err(|error| self.unreachable(&error))?;
-        Ok(listed
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .find(|(_, name)| *name == self.reference())
-            .and_then(|(id, _)| ObjectId::parse(id)))
-    }
-
-    pub fn fetch(&self) -> Result<Option<Parcel>> {
-        let (repo, Some(tip)) = (&self.workspace.repo, self.tip()?) else { return Ok(None) };
-        let args = [
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-prune",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-            "--refmap=",
-        ];
-        self.transport(&[&args[..], &[&self.name, &self.reference()]].concat())
-            .run()
-            .map_err(|error| self.unreachable(&error))?;
-        let refuse = |why: &str| {
-            Problem::refusal(format!("the handoff on {} {why}", self.place()))
-                .hint("nothing was changed; `git handoff push --delete` withdraws it")
-        };
-        let commit = repo.commit(&tip)?.ok_or_else(|| refuse("is not a commit"))?;
-        // Through git, which fetches a blob that a partial clone left out.
-        let read = |name: &str| -> Result<Option<String>> {
-            let Some(version) = repo.version_in(&commit.tree, &RepoPath::new(name))? else { return Ok(None) };
-            let size: u64 = self.transport(&["cat-file", "-s", version.id.as_str()]).text()?.parse()?;
-            let bytes =
-                (size <= MAX_HANDOFF_BYTES).then(|| self.transport(&["cat-file", "blob", version.id.as_str()]).bytes());
-            Ok(Some(
-                text::decode(&bytes.ok_or_else(|| refuse("is over the limit of 8 MiB"))??)
-                    .ok_or_else(|| refuse("is not text"))?
-                    .0,
-            ))
-        };
-        let text = read(HANDOFF)?.ok_or_else(|| refuse("holds no HANDOFF.md"))?;
-        let text = text::printable(&anstream::adapter::strip_str(&text).to_string()).into_owned();
-        let work = read(MANIFEST)?
-            .map(|json| serde_json::from_str(&json).map_err(|_| refuse("has a damaged list of work")))
-            .transpose()?;
-        let at = chrono::DateTime::from_timestamp(commit.authored, 0)
-            .unwrap_or_default()
-            .with_timezone(&chrono::Local)
-            .fixed_offset();
-        let sender = Received { author: one_line(&commit.author, 60), at };
-        Ok(Some(Parcel { commit: tip, tree: commit.tree, document: Document::parse(text), sender, work }))
-    }
-
-    /// Makes the next parcel on top of `previous`, or returns that one if nothing differs.
-    pub fn wrap(&self, handoff: &str, work: Option<&Work>, previous: Option<&Parcel>) -> Result<ObjectId> {
+impl Opener<'_> {
+    /// Returns an entry's id, if it is there and within the limit.
+    fn entry(&self, name: &str) -> Result<Option<ObjectId>> {
         let repo = &self.workspace.repo;
-        let blob = |bytes: &[u8]| repo.git(&["hash-object", "-w", "--stdin"]).input(bytes).id();
-        let mut entries = format!("100644 blob {}\t{HANDOFF}\n", blob(handoff.as_bytes())?);
-        if let Some(work) = work {
-            let manifest = blob(&serde_json::to_vec(work)?)?;
-            entries += &format!(
-                "100644 blob {manifest}\t{MANIFEST}\n040000 tree {}\tindex\n040000 tree {}\tfiles\n",
-                work.index, work.files
-            );
+        let Some(version) = repo.version_in(self.tree, &RepoPath::new(name))? else { return Ok(None) };
+        // Through git, which fetches a blob that a partial clone left out.
+        let size: u64 = repo.git(&["cat-file", "-s", version.id.as_str()]).like_the_user().text()?.parse()?;
+        if size > MAX_HANDOFF_BYTES {
+            bail!(unusable(self.place, "is over the limit of 8 MiB"));
         }
-        let tree = repo.git(&["mktree"]).input(entries).id()?;
-        if let Some(same) = previous.filter(|previous| previous.tree == tree) {
-            return Ok(same.commit.clone());
-        }
-        let message = format!("Handoff of {}", self.branch);
-        let parents = previous.map(|previous| &previous.commit).into_iter().chain(work.map(|work| &work.base));
-        let args: Vec<_> = ["commit-tree", tree.as_str(), "-m", &message]
-            .into_iter()
-            .chain(parents.flat_map(|parent| ["-p", parent.as_str()]))
-            .collect();
-        repo.git(&args).id().context("cannot make the handoff's commit")
+        Ok(Some(version.id))
     }
 
-    /// Pushes a parcel, never by force. `None` deletes the ref.
-    pub fn send(&self, commit: Option<&ObjectId>) -> Result<()> {
-        let refspec = format!("{}:{}", commit.map_or("", ObjectId::as_str), self.reference());
-        self.transport(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &self.name, &refspec]).run().map_err(|error| {
-            let said = error.to_string();
-            let lines: Vec<_> = said.lines().filter(|line| !line.starts_with("hint:")).map(str::trim).collect();
-            let cause = secrets::mask_generated(&format!("the push to {} was rejected: {}", self.name, one_line(&lines.join(" "), 500))).into_owned();
-            anyhow!(Problem::refusal(cause).hint("the handoff is safe here; if the remote takes no refs/handoff/, use `git handoff finalize --commit`"))
-        })
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let Some(id) = self.entry(name)? else { return Ok(None) };
+        self.workspace.repo.git(&["cat-file", "blob", id.as_str()]).like_the_user().bytes().map(Some)
     }
+
+    fn handoff(&self) -> Result<Document> {
+        let bytes = match self.read(HANDOFF)? {
+            Some(bytes) => bytes,
+            None => self.filtered_handoff()?,
+        };
+        let Some((text, _)) = text::decode(&bytes) else { bail!(unusable(self.place, "is not text")) };
+        let plain = anstream::adapter::strip_str(&text).to_string();
+        Ok(Document::parse(text::printable(&plain)))
+    }
+
+    fn filtered_handoff(&self) -> Result<Vec<u8>> {
+        let repo = &self.workspace.repo;
+        let path = &self.workspace.settings.path;
+        let names = repo.git(&["ls-tree", "-z", "--name-only", self.tree.as_str()]).text()?;
+        let sent_with = names.split('\0').find_map(|name| name.strip_prefix(FILTERED_HANDOFF));
+        let Some(filter) = sent_with else { bail!(unusable(self.place, "holds no HANDOFF.md")) };
+        let Some(id) = self.entry(&format!("{FILTERED_HANDOFF}{filter}"))? else {
+            bail!(unusable(self.place, "holds no HANDOFF.md"))
+        };
+        let filters = repo.filters_of(&[path])?;
+        filtering::require_at_receiver(repo, path, filter, &filters)?;
+        let smudge = repo.git(&["cat-file", "--filters", &format!("--path={path}"), id.as_str()]).like_the_user();
+        repo.require_filters(smudge, &filters, Direction::Smudge)
+            .bytes()
+            .map_err(|error| filtering::failed(&error).into())
+    }
+
+    fn work(&self) -> Result<Option<Work>> {
+        for name in [FILTERED_MANIFEST, MANIFEST] {
+            if let Some(json) = self.read(name)? {
+                let work =
+                    serde_json::from_slice(&json).map_err(|_| unusable(self.place, "has a damaged list of work"))?;
+                return Ok(Some(work));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Parcel {
+    /// Tells a parcel from an ordinary commit.
+    pub fn is_one(commit: &Commit) -> bool {
+        commit.message.trim().strip_prefix(SUBJECT).is_some_and(|branch| branch.split_whitespace().count() == 1)
+    }
+
+    /// Reads a fetched parcel. `place` says where it came from.
+    pub fn open(workspace: &Workspace, id: ObjectId, place: &str) -> Result<Self> {
+        let Some(commit) = workspace.repo.commit(&id)? else { bail!(unusable(place, "is not a commit")) };
+        let opener = Opener { workspace, tree: &commit.tree, place };
+        let document = opener.handoff()?;
+        let work = opener.work()?;
+        let sent = chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default();
+        let sender =
+            Received { author: one_line(&commit.author, 60), at: sent.with_timezone(&chrono::Local).fixed_offset() };
+        Ok(Self { commit: id, tree: commit.tree, document, sender, work })
+    }
+}
+
+/// Makes the next parcel on top of `previous`, or returns that one if nothing differs.
+pub fn wrap(
+    workspace: &Workspace,
+    branch: &str,
+    handoff: &str,
+    work: Option<&Work>,
+    previous: Option<&Parcel>,
+) -> Result<ObjectId> {
+    let repo = &workspace.repo;
+    let mut entries = vec![handoff_entry(workspace, handoff)?];
+    if let Some(work) = work {
+        let name = if work.filtered.is_empty() { MANIFEST } else { FILTERED_MANIFEST };
+        entries.push(format!("100644 blob {}\t{name}", store_blob(repo, &serde_json::to_vec(work)?)?));
+        for (name, tree) in WORK_FOLDERS.iter().zip([&work.index, &work.files]) {
+            entries.push(format!("040000 tree {tree}\t{name}"));
+        }
+    }
+    let tree = repo.git(&["mktree"]).input(entries.join("\n") + "\n").id()?;
+    if let Some(same) = previous.filter(|previous| previous.tree == tree) {
+        return Ok(same.commit.clone());
+    }
+
+    let mut commit = repo.git(&["commit-tree", tree.as_str(), "-m", &format!("{SUBJECT} {branch}")]).like_the_user();
+    for parent in previous.map(|previous| &previous.commit).into_iter().chain(work.map(|work| &work.base)) {
+        commit = commit.arg("-p").arg(parent.as_str());
+    }
+    // Unlike `git commit`, `commit-tree` does not read this setting.
+    if repo.config().boolean("commit.gpgSign") == Some(true) {
+        commit = commit.arg("--gpg-sign");
+    }
+    commit.id().map_err(|error| {
+        Problem::trouble(format!("cannot make the handoff's commit: {}", generated_line(&error.to_string(), 400)))
+            .hint("it needs what `git commit` needs: your name, your address and, with commit.gpgSign, your key")
+            .into()
+    })
+}
+
+fn store_blob(repo: &Repo, bytes: &[u8]) -> Result<ObjectId> {
+    repo.git(&["hash-object", "-w", "--stdin"]).input(bytes).id()
+}
+
+/// Stores the handoff. If the project filters its path, as with git-crypt on `memory/**`, it is filtered here too.
+fn handoff_entry(workspace: &Workspace, handoff: &str) -> Result<String> {
+    let repo = &workspace.repo;
+    let path = &workspace.settings.path;
+    let filters: Filters = filtering::at_sender(repo, &[path])?;
+    // LFS changes where content is kept, and hides nothing.
+    let Some(filter) = filters.get(path).filter(|name| *name != crate::git::lfs::FILTER) else {
+        return Ok(format!("100644 blob {}\t{HANDOFF}", store_blob(repo, handoff.as_bytes())?));
+    };
+    let clean = repo.git(&["hash-object", "-w", "--stdin", &format!("--path={path}")]).like_the_user().input(handoff);
+    let id = repo.require_filters(clean, &filters, Direction::Clean).id().map_err(|error| filtering::failed(&error))?;
+    Ok(format!("100644 blob {id}\t{FILTERED_HANDOFF}{filter}"))
 }

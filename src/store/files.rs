@@ -127,6 +127,14 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
+/// Tells whether this user may add and remove files in a folder.
+pub fn is_writable(folder: &Path) -> bool {
+    #[cfg(unix)]
+    return rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok();
+    #[cfg(not(unix))]
+    return folder.is_dir();
+}
+
 /// Tells whether git would run the file as a hook.
 pub fn is_executable(metadata: &fs::Metadata) -> bool {
     #[cfg(unix)]

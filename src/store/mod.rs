@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use local::{HookRun, Local, Swallowed};
-pub use shelf::{Label, Shelf, Stored};
+pub use shelf::{Label, Loss, LostNote, Shelf, Stored};
 
 use crate::model::{Key, text};
 
@@ -78,6 +78,18 @@ impl Store {
     /// Returns the folder for half-written files, which must not show in `git status`.
     pub fn scratch(&self) -> PathBuf {
         self.folder.join("tmp")
+    }
+
+    /// Makes a temporary folder for this work tree, and removes any that a killed run left behind.
+    pub fn fresh_scratch_folder(&self) -> Result<tempfile::TempDir> {
+        let scratch = self.scratch();
+        let prefix = format!("incoming-{}-", self.worktree);
+        for name in files::names_in(&scratch).iter().filter(|name| name.starts_with(&prefix)) {
+            let _ = fs::remove_dir_all(scratch.join(name));
+        }
+        let folder =
+            fs::create_dir_all(&scratch).and_then(|()| tempfile::Builder::new().prefix(&prefix).tempdir_in(&scratch));
+        folder.with_context(|| format!("cannot write to {}", scratch.display()))
     }
 
     /// Returns a branch's shelf. Each work tree has its own for a detached HEAD.

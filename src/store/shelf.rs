@@ -32,6 +32,21 @@ pub struct Label {
     pub elsewhere: Keys,
 }
 
+/// Open notes that a rewrite of the file lost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loss {
+    pub notes: Vec<LostNote>,
+    /// The draft from before the rewrite.
+    pub draft: Key,
+}
+
+/// Enough of a note to know it again, and to name it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostNote {
+    pub key: Key,
+    pub excerpt: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub id: Key,
@@ -55,6 +70,16 @@ impl Shelf {
 
     pub fn set_label(&self, label: &Label) -> Result<()> {
         files::replace(&self.folder.join("label.json"), &serde_json::to_vec(label)?)
+    }
+
+    /// Returns the loss that the next push must stop for.
+    pub fn loss(&self) -> Result<Option<Loss>> {
+        let json = files::read(&self.folder.join("loss.json"), u64::MAX)?;
+        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()).flatten())
+    }
+
+    pub fn set_loss(&self, loss: Option<&Loss>) -> Result<()> {
+        files::replace(&self.folder.join("loss.json"), &serde_json::to_vec(&loss)?)
     }
 
     pub fn latest(&self) -> Result<Option<Vec<u8>>> {

@@ -4,7 +4,7 @@
 use crate::install::{block_lets_other_refs_through, block_refuses_until_finalized};
 use crate::world::{Expect, World};
 
-fn world(new_git: bool) -> World {
+pub fn world(new_git: bool) -> World {
     let tools = std::env::var("HANDOFF_TEST_TOOLS").expect("run these through .ci/run");
     let mut w = World::bare_bones();
     let git = if new_git { format!("{tools}/git/bin:") } else { String::new() };

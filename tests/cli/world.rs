@@ -181,6 +181,18 @@ impl World {
         assert_eq!(self.sh("git status --porcelain"), "");
     }
 
+    /// Returns the content of every object in a bare repository of the home folder, without zero bytes.
+    #[track_caller]
+    pub fn objects_of(&self, remote: &str) -> String {
+        self.sh(&format!("git -C ~/{remote}.git cat-file --batch-all-objects --batch")).replace('\0', "")
+    }
+
+    /// Installs one of the project's own hooks in the current repository.
+    pub fn hook(&self, name: &str, script: &str) {
+        self.write(&format!(".git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
+        self.sh(&format!("chmod +x .git/hooks/{name}"));
+    }
+
     /// Waits for the background process to put `part` into the file.
     #[track_caller]
     pub fn catches_up(&self, part: &str) {
@@ -196,3 +208,7 @@ impl World {
 pub fn token() -> String {
     format!("ghp_{}", "a1B2c3".repeat(6))
 }
+
+/// Sets up a filter named `rot` in the current repository. It stands for encryption.
+pub const ROT13: &str =
+    "git config filter.rot.clean 'tr a-zA-Z n-za-mN-ZA-M'; git config filter.rot.smudge 'tr a-zA-Z n-za-mN-ZA-M'";

@@ -1,0 +1,45 @@
+//! Git LFS, whose files travel beside git's objects and not among them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+
+use super::Repo;
+
+/// The `filter` attribute of its files.
+pub const FILTER: &str = "lfs";
+/// By the specification, a larger blob is no pointer.
+pub const MAX_POINTER_BYTES: u64 = 1024;
+
+/// A file's content that LFS holds in this clone.
+pub struct LfsObject {
+    pub oid: String,
+    pub file: PathBuf,
+}
+
+impl Repo {
+    /// Returns the object that a blob points at, if it is a pointer and the object is in this clone.
+    pub fn lfs_object(&self, blob: &[u8]) -> Option<LfsObject> {
+        if !blob.trim_start().starts_with(b"version ") {
+            return None;
+        }
+        let oid = blob.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?.to_str().ok()?;
+        if oid.len() != 64 || !oid.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+        let storage = self.common_dir.join(self.config().get("lfs.storage").unwrap_or("lfs"));
+        let file = storage.join("objects").join(&oid[..2]).join(&oid[2..4]).join(oid);
+        file.is_file().then(|| LfsObject { oid: oid.to_owned(), file })
+    }
+
+    /// Uploads objects to wherever a push to the remote would.
+    pub fn upload_lfs(&self, remote: &str, objects: &[LfsObject]) -> Result<()> {
+        for batch in objects.chunks(200) {
+            let mut args = vec!["lfs", "push", "--object-id", remote];
+            args.extend(batch.iter().map(|object| object.oid.as_str()));
+            self.git(&args).like_the_user().run()?;
+        }
+        Ok(())
+    }
+}

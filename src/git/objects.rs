@@ -1,0 +1,112 @@
+//! The objects that a push would carry, and their content as it is stored.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+
+use super::{Git, Repo};
+use crate::model::{ObjectId, RepoPath};
+
+/// One line of `git rev-list --objects`.
+pub struct ListedObject {
+    pub id: ObjectId,
+    /// `None` for a commit. The trees and blobs that follow it first appear there.
+    pub path: Option<RepoPath>,
+}
+
+impl Repo {
+    /// Sees objects as a push does: `refs/replace` could otherwise hide what is sent.
+    fn git_on_stored_objects(&self, args: &[&str]) -> Git {
+        self.git(args).like_the_user().env("GIT_NO_REPLACE_OBJECTS", "1")
+    }
+
+    /// Returns the objects that `tip` reaches and `held` do not, oldest commit first. Each is a commit or a tree.
+    pub fn objects_beyond(&self, tip: &ObjectId, held: &[ObjectId]) -> Result<Vec<ListedObject>> {
+        let mut revisions = format!("{tip}\n");
+        for id in held {
+            revisions.push_str(&format!("^{id}\n"));
+        }
+        let args = ["rev-list", "--objects", "--in-commit-order", "--topo-order", "--reverse", "--stdin"];
+        Ok(parse_listing(&self.git_on_stored_objects(&args).input(revisions).bytes()?))
+    }
+
+    /// Returns every version of the paths in the history of `tips`, newest first.
+    pub fn versions_of(&self, paths: &[RepoPath], tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        let args = ["rev-list", "--objects", "--full-history", "--missing=allow-any", "--stdin", "--"];
+        let git = self.git_on_stored_objects(&args).env("GIT_LITERAL_PATHSPECS", "1");
+        let mut listed = parse_listing(&git.paths(paths).input(lines_of(tips)).bytes()?);
+        listed.retain(|object| object.path.as_ref().is_some_and(|path| paths.contains(path)));
+        Ok(listed.into_iter().map(|object| object.id).collect())
+    }
+
+    /// Returns the commits among these commits and tags that are in this clone.
+    pub fn known_commits(&self, ids: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        let args = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
+        Ok(self.git(&args).input(lines_of(ids)).text()?.lines().filter_map(ObjectId::parse).collect())
+    }
+
+    /// Starts a reader for many objects of any size.
+    pub fn object_reader(&self) -> Result<ObjectReader> {
+        ObjectReader::start(self.git_on_stored_objects(&["cat-file", "--batch"]))
+    }
+}
+
+fn lines_of(ids: &[ObjectId]) -> String {
+    ids.iter().map(|id| format!("{id}\n")).collect::<Vec<_>>().concat()
+}
+
+fn parse_listing(output: &[u8]) -> Vec<ListedObject> {
+    let parse = |line: &[u8]| {
+        let mut fields = line.splitn_str(2, " ");
+        let id = ObjectId::parse(fields.next()?.to_str().ok()?)?;
+        Some(ListedObject { id, path: fields.next().map(RepoPath::new) })
+    };
+    ByteSlice::lines(output).filter_map(parse).collect()
+}
+
+/// A running `git cat-file --batch`.
+pub struct ObjectReader {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+/// One object's content, as it comes from git.
+pub struct Object<'a> {
+    pub is_tree: bool,
+    pub size: u64,
+    pub content: &'a mut dyn BufRead,
+}
+
+impl ObjectReader {
+    fn start(git: Git) -> Result<Self> {
+        let mut child = git.converse()?;
+        let answers = BufReader::new(child.stdout.take().context("no pipe from git")?);
+        Ok(Self { child, answers })
+    }
+
+    /// Lends an object to `read`, which need not read all of it.
+    pub fn read<T>(&mut self, id: &ObjectId, read: impl FnOnce(Object<'_>) -> Result<T>) -> Result<T> {
+        writeln!(self.child.stdin.as_mut().context("no pipe to git")?, "{id}")?;
+        let mut header = String::new();
+        self.answers.read_line(&mut header)?;
+        let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else {
+            bail!("git cannot read the object {id}");
+        };
+        let size = size.parse()?;
+        let mut content = (&mut self.answers).take(size);
+        let answer = read(Object { is_tree: kind == "tree", size, content: &mut content });
+        std::io::copy(&mut content, &mut std::io::sink())?;
+        // A newline follows each object, so this also fails if git stopped short.
+        self.answers.read_exact(&mut [0]).with_context(|| format!("git cannot read the object {id}"))?;
+        answer
+    }
+}
+
+impl Drop for ObjectReader {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        let _ = self.child.wait();
+    }
+}

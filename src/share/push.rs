@@ -1,0 +1,266 @@
+//! `push`: sends a branch's handoff, with or without its uncommitted work, or withdraws it.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use super::merge::Tally;
+use super::outgoing::Inspector;
+use super::parcel::{self, Parcel, Work};
+use super::remote::Remote;
+use super::{sync, work_out};
+use crate::git::Verify;
+use crate::git::lfs::LfsObject;
+use crate::model::text::{count, generated_line, one_line, some_of};
+use crate::model::{Kind, ObjectId, Problem, RepoPath};
+use crate::secrets;
+use crate::session::{Handoff, Intent, Notice, Workspace, lint, privacy, vanished};
+
+/// Tries when others keep pushing first.
+const ATTEMPTS: usize = 6;
+
+/// What to push, and where.
+pub struct Request<'a> {
+    /// `None` is where `git push` goes.
+    pub remote: Option<&'a str>,
+    pub with_work: bool,
+    pub verify: Verify,
+    pub occasion: Occasion,
+}
+
+/// Why a push is made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    Asked,
+    /// `--dry-run`: everything is checked, and nothing is sent.
+    Trial,
+    /// `handoff.sync`, whose messages may go unread.
+    Automatic,
+}
+
+/// What a push did, or would do.
+pub struct Sent {
+    pub place: String,
+    /// What goes, a line each.
+    pub contents: Vec<String>,
+    /// What the remote's handoff had that ours lacked.
+    pub merged: Option<Tally>,
+    pub unchanged: bool,
+}
+
+/// What the remote has before the push.
+struct RemoteState {
+    parcel: Option<Parcel>,
+    /// The commits of its branches and tags, for each push URL. Only work needs them.
+    published: Vec<Vec<ObjectId>>,
+}
+
+/// Uncommitted work and unpushed commits that have passed the inspection.
+struct Cargo {
+    work: Work,
+    lfs_objects: Vec<LfsObject>,
+    description: Vec<String>,
+}
+
+/// Pushes the current branch's handoff.
+pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
+    let remote = Remote::choose(workspace, request.remote, None)?;
+    let current = workspace.read(Intent::Read)?;
+    refuse_a_rewrite(workspace, &current, request.occasion)?;
+    let theirs = ask_remote(workspace, &remote, request)?;
+    refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
+    let cargo = if request.with_work { load(workspace, &theirs)? } else { None };
+    if !current.exists && cargo.is_none() {
+        bail!(Problem::refusal("there is no handoff to push yet").hint("start one with `git handoff next \"…\"`"));
+    }
+
+    let steps = count(current.document.open(Kind::Next).count(), "next step");
+    let questions = count(current.document.open(Kind::Question).count(), "open decision");
+    let mut contents = vec![format!("the handoff of {} ({steps}, {questions})", remote.branch)];
+    match &cargo {
+        Some(cargo) => contents.extend(cargo.description.iter().cloned()),
+        None if request.with_work => contents.push("no work: nothing is uncommitted or unpushed".to_owned()),
+        None => {}
+    }
+    let mut sent = Sent { place: remote.place(), contents, merged: None, unchanged: false };
+    if request.occasion != Occasion::Trial {
+        deliver(workspace, &remote, request, theirs.parcel, cargo.as_ref(), &mut sent)?;
+    }
+    Ok(sent)
+}
+
+/// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
+fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion) -> Result<()> {
+    let shelf = workspace.store.shelf(current.state.branch.as_deref());
+    let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else { return Ok(()) };
+    if occasion == Occasion::Asked {
+        shelf.set_loss(None)?;
+    }
+    workspace.withdraw_notices(|notice| matches!(notice, Notice::Vanished { .. }));
+    let names: Vec<_> = loss.notes.iter().map(|note| format!("\"{}\"", note.excerpt)).collect();
+    let to_confirm = if occasion == Occasion::Asked { "run this again" } else { "`git handoff push` asks once more" };
+    bail!(
+        Problem::refusal(format!(
+            "{} vanished when {} was rewritten, so nothing was pushed: {}",
+            count(names.len(), "open note"),
+            workspace.path,
+            some_of(&names, 5)
+        ))
+        .hint(format!("to undo the rewrite: git handoff restore {}", loss.draft))
+        .hint(format!("if you meant it, {to_confirm}"))
+    )
+}
+
+fn ask_remote(workspace: &Workspace, remote: &Remote<'_>, request: &Request<'_>) -> Result<RemoteState> {
+    let tip = match remote.fetch_tip() {
+        Ok(tip) => tip,
+        Err(error) if request.occasion == Occasion::Trial => {
+            workspace.notify(Notice::Other(format!("{error}; going by the last fetch")));
+            return Ok(RemoteState { parcel: None, published: vec![remote.tracked_commits()?] });
+        }
+        Err(error) => return Err(error),
+    };
+    let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
+    let published = if request.with_work { remote.published_commits()? } else { Vec::new() };
+    Ok(RemoteState { parcel, published })
+}
+
+/// Refuses a secret in the handoff, unless the remote's handoff has it already.
+fn refuse_new_secrets(workspace: &Workspace, handoff: &str, theirs: Option<&Parcel>) -> Result<()> {
+    let their_text = theirs.map_or("", |parcel| parcel.document.text());
+    let known: HashSet<_> = secrets::find(their_text).into_iter().map(|secret| secret.value).collect();
+    match secrets::find(handoff).iter().find(|secret| !known.contains(&secret.value)) {
+        Some(secret) => bail!(lint::secret_refusal(&workspace.path, secret, "pushed")),
+        None => Ok(()),
+    }
+}
+
+/// Packs and inspects the work. Returns `None` if nothing is uncommitted or unpushed.
+fn load(workspace: &Workspace, theirs: &RemoteState) -> Result<Option<Cargo>> {
+    let repo = &workspace.repo;
+    let packed = work_out::pack(workspace)?;
+    let mut unpushed = Vec::new();
+    let mut lfs_objects = Vec::new();
+    for published in &theirs.published {
+        let mut held = published.clone();
+        held.extend(theirs.parcel.as_ref().map(|parcel| parcel.commit.clone()));
+        let mut inspector = Inspector::new(repo)?;
+        inspector.inspect(&packed.work, &held)?;
+        lfs_objects.extend(inspector.into_lfs_objects());
+        if unpushed.is_empty() {
+            unpushed = repo.commits(&packed.work.base, published, usize::MAX)?;
+        }
+    }
+    if packed.paths.is_empty() && unpushed.is_empty() {
+        return Ok(None);
+    }
+
+    let names = |paths: &[RepoPath]| paths.iter().map(|path| one_line(&path.to_string(), 100)).collect::<Vec<_>>();
+    let mut description = Vec::new();
+    if !packed.paths.is_empty() {
+        let files = count(packed.paths.len(), "uncommitted file");
+        description.push(format!("{files}: {}", some_of(&names(&packed.paths), 20)));
+    }
+    if !unpushed.is_empty() {
+        let describe =
+            |commit: &crate::model::Commit| generated_line(&format!("{} {}", commit.id.short(), commit.subject()), 60);
+        let subjects: Vec<_> = unpushed.iter().map(describe).collect();
+        description.push(format!("{}: {}", count(unpushed.len(), "unpushed commit"), some_of(&subjects, 5)));
+    }
+    if !packed.left_behind.is_empty() {
+        description
+            .push(format!("not the changes inside other repositories: {}", some_of(&names(&packed.left_behind), 5)));
+    }
+    Ok(Some(Cargo { work: packed.work, lfs_objects, description }))
+}
+
+/// Merges what the remote has and pushes the result, again if someone else pushed in between.
+fn deliver(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    request: &Request<'_>,
+    mut theirs: Option<Parcel>,
+    cargo: Option<&Cargo>,
+    sent: &mut Sent,
+) -> Result<()> {
+    for _ in 0..ATTEMPTS {
+        if let Some(parcel) = &theirs {
+            sent.merged = sync::take_in(workspace, remote, parcel)?.or(sent.merged);
+        }
+        let (_, ours) = workspace.transact(Intent::Edit, |draft| {
+            draft.require_store("push")?;
+            draft.note_uncommitted_work();
+            Ok(())
+        })?;
+        let text = privacy::text_for_others(workspace, &ours.document)?;
+        refuse_new_secrets(workspace, &text, theirs.as_ref())?;
+        let work = match request.with_work {
+            true => cargo.map(|cargo| &cargo.work),
+            false => work_still_on_offer(workspace, theirs.as_ref())?,
+        };
+        let commit = parcel::wrap(workspace, &remote.branch, &text, work, theirs.as_ref())?;
+        let previous = theirs.map(|parcel| parcel.commit);
+        if previous.as_ref() == Some(&commit) {
+            sent.unchanged = true;
+            return sync::remember(workspace, remote, &commit, &text);
+        }
+
+        upload(workspace, remote, cargo.map_or(&[], |cargo| &cargo.lfs_objects))?;
+        let Some(rejection) = remote.send(Some(&commit), request.verify)? else {
+            return sync::remember(workspace, remote, &commit, &text);
+        };
+        let tip = remote.fetch_tip()?;
+        let was_outrun =
+            tip != previous && tip.as_ref() != Some(&commit) || rejection.output.contains("cannot lock ref");
+        if rejection.hook.is_some() || !was_outrun {
+            bail!(remote.explain(&rejection));
+        }
+        theirs = tip.map(|tip| remote.open(tip)).transpose()?;
+    }
+    bail!(
+        Problem::refusal(format!("others keep pushing to {}", sent.place)).hint("try again; your handoff is safe here")
+    )
+}
+
+/// Work that someone sent stays on the remote until this branch has moved past it.
+fn work_still_on_offer<'a>(workspace: &Workspace, theirs: Option<&'a Parcel>) -> Result<Option<&'a Work>> {
+    let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else { return Ok(None) };
+    let has_moved_past = match workspace.repo.head()?.commit {
+        Some(head) => head != work.base && workspace.repo.is_ancestor(&work.base, &head)?,
+        None => false,
+    };
+    Ok(if has_moved_past { None } else { Some(work) })
+}
+
+/// LFS's own pre-push hook may be missing or skipped, and a pointer must never arrive before its file.
+fn upload(workspace: &Workspace, remote: &Remote<'_>, objects: &[LfsObject]) -> Result<()> {
+    workspace.repo.upload_lfs(&remote.name, objects).map_err(|error| {
+        let cause = generated_line(&error.to_string(), 400);
+        Problem::refusal(format!("the work's LFS files could not be uploaded, so nothing was pushed: {cause}"))
+            .hint("check that git-lfs is installed and that `git lfs env` names the right server")
+            .into()
+    })
+}
+
+/// What `withdraw` found.
+pub struct Withdrawal {
+    pub place: String,
+    pub existed: bool,
+}
+
+/// Deletes the current branch's handoff from the remote.
+pub fn withdraw(workspace: &Workspace, request: &Request<'_>) -> Result<Withdrawal> {
+    let chosen = Remote::choose(workspace, request.remote, None)?;
+    let mut withdrawal = Withdrawal { place: chosen.place(), existed: false };
+    for remote in chosen.under_local_name()?.into_iter().chain([chosen]) {
+        let Some(tip) = remote.fetch_tip()? else { continue };
+        remote.refuse_a_real_branch(&tip)?;
+        if request.occasion != Occasion::Trial
+            && let Some(rejection) = remote.send(None, request.verify)?
+        {
+            bail!(remote.explain(&rejection));
+        }
+        withdrawal = Withdrawal { place: remote.place(), existed: true };
+    }
+    Ok(withdrawal)
+}

@@ -1,0 +1,72 @@
+//! Merges a remote's handoff into ours, against the last version that the two shared.
+
+use anyhow::Result;
+
+use super::merge::{self, Tally};
+use super::parcel::Parcel;
+use super::remote::Remote;
+use crate::document::Document;
+use crate::model::ObjectId;
+use crate::session::{Intent, Workspace};
+
+/// What a parcel's handoff is to this clone.
+enum Relation {
+    AlreadyMerged,
+    /// It continues a version that this clone has shared.
+    Continues(Box<Document>),
+    Unrelated,
+}
+
+fn relation(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
+    // The parcel's commit stands on the first line, and its text below.
+    let stored = workspace.store.shelf(Some(&remote.branch)).base(&remote.place())?.unwrap_or_default();
+    let stored = String::from_utf8_lossy(&stored);
+    let (first_line, text) = stored.split_once('\n').unwrap_or_default();
+    let Some(commit) = ObjectId::parse(first_line) else { return Ok(Relation::Unrelated) };
+    if commit == parcel.commit {
+        return Ok(Relation::AlreadyMerged);
+    }
+    // If the ref was withdrawn and pushed anew, the old version would make our notes look closed.
+    if !workspace.repo.is_ancestor(&commit, &parcel.commit)? {
+        return Ok(Relation::Unrelated);
+    }
+    Ok(Relation::Continues(Box::new(Document::parse(text))))
+}
+
+impl Relation {
+    fn base(&self) -> Option<&Document> {
+        match self {
+            Relation::Continues(base) => Some(base),
+            Relation::AlreadyMerged | Relation::Unrelated => None,
+        }
+    }
+}
+
+/// Records the version that both sides now have.
+pub fn remember(workspace: &Workspace, remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()> {
+    workspace.store.shelf(Some(&remote.branch)).set_base(&remote.place(), format!("{commit}\n{text}").as_bytes())
+}
+
+/// Fails if `take_in` would, and changes no note.
+pub fn rehearse(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<()> {
+    let relation = relation(workspace, remote, parcel)?;
+    workspace.transact(Intent::Amend, |draft| {
+        let mut trial = draft.clone();
+        merge::from_remote(&mut trial, relation.base(), &parcel.document, &parcel.sender)?;
+        workspace.require_room_for(trial.document.text().len())
+    })?;
+    Ok(())
+}
+
+/// Merges a parcel's handoff into ours. Returns `None` if we have it already.
+pub fn take_in(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
+    let relation = relation(workspace, remote, parcel)?;
+    if matches!(relation, Relation::AlreadyMerged) {
+        return Ok(None);
+    }
+    let (tally, _) = workspace.transact(Intent::Amend, |draft| {
+        merge::from_remote(draft, relation.base(), &parcel.document, &parcel.sender)
+    })?;
+    remember(workspace, remote, &parcel.commit, parcel.document.text())?;
+    Ok(Some(tally))
+}

@@ -1,0 +1,161 @@
+//! What must change in this clone for it to hold the work. A parcel is only data, so its paths are checked here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, bail};
+use ignore::gitignore::Gitignore;
+
+use super::{RESEND, refuse};
+use crate::git::{IndexEdit, Repo, is_safe_path};
+use crate::model::{Delta, Mode, ObjectId, Problem, RepoPath, Version};
+use crate::session::Workspace;
+use crate::share::parcel::{MAX_FILE_BYTES, MAX_WORK_BYTES, Work};
+
+/// The changes from this clone's HEAD to the sender's work tree and index, unpushed commits included.
+pub struct Plan {
+    pub head: Option<ObjectId>,
+    /// Each path whose file changes, or that is new to the index. `old` is its version in HEAD.
+    pub on_disk: Vec<Delta>,
+    /// The new entry of each path that changes in the index.
+    pub in_index: BTreeMap<RepoPath, Option<Version>>,
+    /// How the sender's files differ from their index.
+    pub unstaged: Vec<IndexEdit>,
+    /// The sender's uncommitted paths.
+    pub sent: BTreeSet<RepoPath>,
+    /// Committed files that a sparse checkout keeps off the disk.
+    pub out_of_cone: Vec<RepoPath>,
+}
+
+pub fn unsafe_place(path: &RepoPath) -> Problem {
+    refuse(&format!("the work names {path}, which is not a safe place to write"), RESEND)
+}
+
+impl Plan {
+    pub fn draw_up(workspace: &Workspace, work: &Work) -> Result<Self> {
+        let repo = &workspace.repo;
+        let head = repo.head()?.commit;
+        let head_tree = repo.tree_of(head.as_ref())?;
+        let staged = repo.diff_trees(repo.tree_of(Some(&work.base))?.as_ref(), Some(&work.index))?;
+
+        let mut unstaged: BTreeMap<_, _> = work.deleted.iter().map(|path| (RepoPath::new(path), None)).collect();
+        unstaged.extend(repo.diff_trees(None, Some(&work.files))?.into_iter().map(|delta| (delta.path, delta.new)));
+        let sent: BTreeSet<_> = unstaged.keys().chain(staged.iter().map(|delta| &delta.path)).cloned().collect();
+        let to_index = repo.diff_trees(head_tree.as_ref(), Some(&work.index))?;
+        for path in sent.iter().chain(to_index.iter().map(|delta| &delta.path)) {
+            refuse_unsafe_path(workspace, path)?;
+        }
+        refuse_inconsistent(workspace, work, &unstaged, &sent)?;
+        let staged_files = staged.iter().map(|delta| (&delta.path, &delta.new));
+        refuse_too_much(repo, staged_files.chain(&unstaged))?;
+
+        let in_index: BTreeMap<_, _> = to_index.iter().map(|delta| (delta.path.clone(), delta.new.clone())).collect();
+        let mut on_disk: BTreeMap<_, _> = to_index.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
+        for (path, new) in &unstaged {
+            let old = match &head_tree {
+                Some(tree) => repo.version_in(tree, path)?,
+                None => None,
+            };
+            on_disk.insert(path.clone(), Delta { path: path.clone(), old, new: new.clone() });
+        }
+
+        let mut out_of_cone = Vec::new();
+        if let Some(cone) = sparse_patterns(repo) {
+            on_disk.retain(|path, delta| {
+                let is_wanted = cone.matched_path_or_any_parents(path.to_path(), false).is_ignore();
+                let is_there = repo.root.join(path.to_path()).symlink_metadata().is_ok();
+                let stays_off_disk = delta.new.is_some() && !sent.contains(path) && !is_wanted && !is_there;
+                if stays_off_disk {
+                    out_of_cone.push(path.clone());
+                }
+                !stays_off_disk
+            });
+        }
+        let on_disk = on_disk.into_values().collect();
+        Ok(Self { head, on_disk, in_index, unstaged: unstaged.into_iter().collect(), sent, out_of_cone })
+    }
+
+    /// Returns how a path changes on disk, if it does.
+    pub fn change_at(&self, path: &RepoPath) -> Option<&Delta> {
+        let index = self.on_disk.binary_search_by(|delta| delta.path.cmp(path)).ok()?;
+        self.on_disk.get(index)
+    }
+}
+
+/// Returns the patterns of the files that a sparse checkout keeps, which have the syntax of `.gitignore`.
+fn sparse_patterns(repo: &Repo) -> Option<Gitignore> {
+    let file = repo.git_dir.join("info/sparse-checkout");
+    if repo.config().boolean("core.sparseCheckout") != Some(true) || !file.exists() {
+        return None;
+    }
+    let mut patterns = ignore::gitignore::GitignoreBuilder::new("");
+    patterns.add(file);
+    patterns.build().ok()
+}
+
+fn refuse_unsafe_path(workspace: &Workspace, path: &RepoPath) -> Result<()> {
+    let repo = &workspace.repo;
+    // A git directory need not be called `.git`.
+    let is_in_git_dir =
+        repo.root.join(path.to_path()).starts_with(&repo.common_dir) && !repo.root.starts_with(&repo.common_dir);
+    if !is_safe_path(path) || is_in_git_dir {
+        bail!(unsafe_place(path));
+    }
+    Ok(())
+}
+
+/// Refuses work that no work tree could have given, such as a file that lies under a symlink.
+fn refuse_inconsistent(
+    workspace: &Workspace,
+    work: &Work,
+    unstaged: &BTreeMap<RepoPath, Option<Version>>,
+    sent: &BTreeSet<RepoPath>,
+) -> Result<()> {
+    let repo = &workspace.repo;
+    let is_file_there = |path: &RepoPath| match unstaged.get(path) {
+        Some(version) => Ok(version.is_some()),
+        None => repo.version_in(&work.index, path).map(|version| version.is_some()),
+    };
+    let handoff = &workspace.settings.path;
+    if sent.contains(handoff) {
+        bail!(unsafe_place(handoff));
+    }
+    let mut folders: BTreeSet<_> = handoff.folders().collect();
+    for (path, version) in unstaged {
+        if version.is_some() {
+            folders.extend(path.folders());
+        } else if repo.version_in(&work.index, path)?.is_none() {
+            bail!(unsafe_place(path));
+        }
+    }
+    for folder in &folders {
+        if is_file_there(folder)? {
+            bail!(unsafe_place(folder));
+        }
+    }
+    for path in work.intended.iter().map(RepoPath::new) {
+        if !matches!(unstaged.get(&path), Some(Some(_))) {
+            bail!(refuse(&format!("the work names {path} and does not hold it"), RESEND));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_too_much<'a>(repo: &Repo, files: impl Iterator<Item = (&'a RepoPath, &'a Option<Version>)>) -> Result<()> {
+    // An encrypted file is a little larger than the one that the sender measured.
+    const LEEWAY: u64 = 2;
+    let mut objects = repo.object_reader()?;
+    let mut total = 0;
+    for (path, version) in files {
+        let Some(version) = version.as_ref().filter(|version| version.mode != Mode::Submodule) else { continue };
+        let size = objects.read(&version.id, |object| Ok(object.size))?;
+        // Each file may be there twice, staged and on disk.
+        total += size / 2;
+        if size > LEEWAY * MAX_FILE_BYTES {
+            bail!(refuse(&format!("{path} is over the limit of {} MiB", MAX_FILE_BYTES >> 20), RESEND));
+        }
+        if total > LEEWAY * MAX_WORK_BYTES {
+            bail!(refuse(&format!("the work is over the limit of {} MiB", MAX_WORK_BYTES >> 20), RESEND));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Our pushes and commits beside the project's own hooks and rules.
+
+use crate::world::{Expect, World};
+
+const FORMAT: &str =
+    r#"for f in memory/handoffs/*.md; do grep -q formatted "$f" || { echo formatted >> "$f"; changed=1; }; done"#;
+
+fn with_hook(name: &str, script: &str) -> World {
+    let w = World::bare_bones();
+    w.hook(name, script);
+    w.sh("h next One");
+    w
+}
+
+#[test]
+fn a_refusing_pre_push_hook_is_named_with_its_output() {
+    let w = with_hook("pre-push", "echo 1 test failed; echo see above >&2; exit 1");
+    w.exits(1, "h push")
+        .has("pre-push hook refused")
+        .has("1 test failed")
+        .has("see above")
+        .has("--no-verify")
+        .lacks("refPrefix");
+}
+
+#[test]
+fn no_verify_skips_the_pre_push_hook() {
+    let w = with_hook("pre-push", "exit 1");
+    w.sh("h push --no-verify; h push --delete --no-verify; h finalize --push --no-verify; git ls-remote origin")
+        .has("\trefs/handoff/main");
+}
+
+#[test]
+fn a_refusing_commit_hook_is_named_and_leaves_the_tree_clean() {
+    for hook in ["pre-commit", "commit-msg"] {
+        let w = with_hook(hook, "echo not so; exit 1");
+        w.exits(1, "h finalize --commit").has(&format!("the {hook} hook refused")).has("not so");
+        w.is_clean();
+        w.sh("h finalize --commit --no-verify").has("Committed");
+    }
+}
+
+#[test]
+fn the_commit_message_is_the_projects_to_choose() {
+    let w = with_hook("commit-msg", r#"grep -q '^docs: ' "$1""#);
+    w.write(".handoff.yml", "commit_message: 'docs: hand off {branch}'\n");
+    w.sh("h finalize --commit");
+    assert_eq!(w.sh("git log -1 --format=%s"), "docs: hand off main\n");
+}
+
+#[test]
+fn our_commit_is_no_work_whatever_its_subject_and_after_a_rebase() {
+    let w = World::new();
+    w.sh("git switch -qc topic; c work; git config handoff.commitMessage 'docs: notes'; h finalize --commit; h doctor");
+    w.sh("git switch -q main; c other o; git switch -q topic; git rebase -q main");
+    assert_eq!(w.subjects(), ["work"]);
+}
+
+#[test]
+fn our_commit_is_no_work_when_a_hook_replaces_its_message() {
+    let w = with_hook("commit-msg", r#"echo ABC-1 > "$1""#);
+    w.sh("h finalize --commit");
+    assert!(w.subjects().is_empty());
+}
+
+#[test]
+fn a_commit_of_code_with_our_subject_is_work() {
+    let w = World::new();
+    w.sh("c 'Record the handoff of orders'");
+    assert_eq!(w.subjects(), ["Record the handoff of orders"]);
+}
+
+#[test]
+fn a_hook_that_reformats_our_file_leaves_the_tree_clean() {
+    for ending in ["git add memory/handoffs", "", r#"[ -z "$changed" ]"#] {
+        let w = with_hook("pre-commit", &format!("{FORMAT}\n{ending}"));
+        w.sh("echo mine > staged; git add staged; h finalize --commit");
+        assert_eq!(w.sh("git status --porcelain"), "A  staged\n", "{ending}");
+        assert_eq!(w.sh("git rev-list --count HEAD; tail -n 1 memory/handoffs/*"), "2\nformatted\n");
+    }
+}
+
+#[test]
+fn a_key_that_cannot_sign_stops_the_push() {
+    let w = World::new();
+    w.exits(2, "git config commit.gpgSign true; git config gpg.program false; h next One; h push")
+        .has("commit.gpgSign");
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_parcel_and_the_commit_are_signed_where_commits_are() {
+    let w = World::new();
+    w.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key
+        git config commit.gpgSign true; h next One; h finalize --commit --push");
+    w.sh("git cat-file commit HEAD; git -C ../origin.git cat-file commit refs/handoff/main")
+        .times("BEGIN SSH SIGNATURE", 2);
+}

@@ -1,0 +1,107 @@
+//! Handing over with the real git-crypt and git-lfs. `.ci/run` installs them and runs these.
+
+use crate::world::{Expect, World, token};
+
+fn with_encrypted_work() -> World {
+    let w = World::new();
+    w.sh("git-crypt init; git-crypt export-key ~/key; echo '*.env filter=git-crypt diff=git-crypt' > .gitattributes
+        echo colour=teal > a.env; c base; git push -q");
+    w.sh(&format!(
+        "echo staged=yes >> a.env; git add a.env; echo '# TODO: mauve' >> a.env; echo {} > new.env",
+        token()
+    ));
+    w.sh("h next 'Rotate a.env:1'; h push --work");
+    w
+}
+
+#[test]
+#[ignore = "needs git-crypt"]
+fn encrypted_work_leaves_as_ciphertext() {
+    with_encrypted_work()
+        .objects_of("origin")
+        .has("GITCRYPT")
+        .lacks("teal")
+        .lacks("staged=")
+        .lacks("mauve")
+        .lacks(&token());
+}
+
+#[test]
+#[ignore = "needs git-crypt"]
+fn encrypted_work_arrives_once_the_clone_is_unlocked() {
+    let w = with_encrypted_work();
+    let look = "git status --porcelain; git diff --cached; git diff; cat new.env";
+    let expected = w.sh(look);
+    w.clone_as("laptop").exits(1, "h pull --work").has("git-crypt unlock");
+    w.is_clean();
+    w.sh("git-crypt unlock ~/key; h pull --work");
+    assert_eq!(w.sh(look), expected);
+}
+
+#[test]
+#[ignore = "needs git-crypt"]
+fn another_key_stops_the_pull() {
+    let w = with_encrypted_work();
+    w.clone_as("laptop").exits(1, "git-crypt init; h pull --work").has("could not convert");
+    assert!(!w.at("new.env").exists());
+}
+
+/// LFS's filters are set up and its pre-push hook is not.
+fn with_lfs() -> World {
+    let w = World::bare_bones();
+    w.sh("git lfs install --skip-repo; git lfs track '*.bin'; c rules; git push -q");
+    w
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn lfs_work_arrives_without_the_hook_and_past_the_size_limit() {
+    let w = with_lfs();
+    let look = "git status --porcelain; cksum *.bin; git cat-file --filters :a.bin 2>/dev/null";
+    w.sh("c unpushed b.bin; echo staged > a.bin; git add a.bin; seq 2000000 > a.bin; h push --work --no-verify");
+    w.objects_of("origin").lacks("1999999");
+    let expected = w.sh(look);
+    w.clone_as("laptop").sh("h pull --work");
+    assert_eq!(w.sh(look), expected);
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn lfs_work_goes_to_a_fork_and_comes_from_there() {
+    for setting in ["remote.pushDefault fork", "remote.origin.pushurl file://$HOME/fork.git"] {
+        let w = with_lfs();
+        let set_up = format!("git remote add fork file://$HOME/fork.git; git config {setting}");
+        w.sh(&format!("git clone -q --bare . ../fork.git; {set_up}; echo large > a.bin; h push --work"));
+        assert!(!w.at("../origin.git/lfs/objects").exists());
+        w.clone_as("laptop").sh(&format!("{set_up}; h pull --work"));
+        assert_eq!(w.read("a.bin"), "large\n");
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {
+    for keep in ["true", "c unpushed"] {
+        let w = with_lfs();
+        w.exits(1, &format!("echo {} > a.bin; {keep}; h push --work", token())).has("a.bin").has("a GitHub token");
+        assert!(!w.at("../origin.git/lfs/objects").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_failed_upload_leaves_no_ref() {
+    let w = with_lfs();
+    w.exits(1, "git config lfs.url file://$HOME/nowhere.git; echo large > a.bin; h push --work")
+        .has("could not be uploaded");
+    w.sh("git ls-remote origin").lacks("refs/handoff");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_missing_lfs_file_stops_the_pull() {
+    let w = with_lfs();
+    w.sh("echo wip >> f; echo large > a.bin; h push --work; rm -r ../origin.git/lfs");
+    w.clone_as("laptop").exits(1, "h pull --work").has("could not convert");
+    w.is_clean();
+}

@@ -167,6 +167,13 @@ impl Document {
         typed.map(|(index, line)| (index + 1, line.content(&self.text)))
     }
 
+    /// Tells whether at least half of an earlier version's typed lines are still here.
+    pub fn keeps_most_of(&self, earlier: &Document) -> bool {
+        let here: HashSet<_> = self.typed_lines().map(|(_, line)| line.trim()).collect();
+        let kept = earlier.typed_lines().filter(|(_, line)| here.contains(line.trim())).count();
+        kept * 2 >= earlier.typed_lines().count()
+    }
+
     /// Returns the typed lines that are not code, comments or front matter.
     pub fn prose_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let is_prose = |number: usize| {

@@ -26,6 +26,11 @@ impl Repo {
         self.filter_runs(name, Direction::Clean) || self.filter_runs(name, Direction::Smudge)
     }
 
+    /// Tells whether git stores any of these files in another encoding than they have on disk.
+    pub fn any_is_reencoded(&self, paths: &[&RepoPath]) -> Result<bool> {
+        Ok(!ask(self.git(&["check-attr", "-z", "--stdin", "working-tree-encoding"]), paths)?.is_empty())
+    }
+
     fn filter_runs(&self, name: &str, direction: Direction) -> bool {
         let command = match direction {
             Direction::Clean => "clean",
@@ -46,7 +51,7 @@ impl Repo {
     }
 }
 
-/// Reads the filters of some paths from a `check-attr -z --stdin filter` command.
+/// Reads the value that some paths have for the one attribute of a `check-attr -z --stdin` command.
 pub(super) fn ask(check_attr: Git, paths: &[&RepoPath]) -> Result<Filters> {
     let mut filters = Filters::new();
     if paths.is_empty() {

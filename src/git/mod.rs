@@ -22,7 +22,7 @@ use anyhow::Result;
 
 pub use diff::{LineDiff, diff_lines, pair_renames};
 pub use filters::{Direction, Filters};
-pub use objects::ObjectReader;
+pub use objects::{ListedObject, ObjectReader};
 pub use program::{Git, path_list};
 pub use scratch_index::{IndexEdit, Rules, ScratchIndex};
 pub use their_hooks::{Rejection, Verify};

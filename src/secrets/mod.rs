@@ -3,6 +3,7 @@
 //! There are two degrees. A *finding* is sure enough to stop a push, and `mask` hides it in any text.
 //! A *suspect*, such as any value of `DB_PASS=`, is only hidden by `mask_generated`, in text that nobody typed.
 
+mod arguments;
 mod assignments;
 mod placeholders;
 mod stream;
@@ -16,7 +17,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-pub use assignments::secret_arguments;
+pub use arguments::secret_arguments;
 pub use stream::find_in_stream;
 
 /// What stands in a secret's place.
@@ -32,6 +33,13 @@ pub struct Secret {
     pub line: usize,
     pub value: String,
     span: Range<usize>,
+}
+
+impl Secret {
+    /// Returns the same secret, counted as on another line.
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line, ..self }
+    }
 }
 
 /// A stretch of text that one of the detectors takes for a credential.
@@ -87,7 +95,8 @@ pub fn mask_json(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
         Value::Object(map) => {
             for (key, mut inner) in std::mem::take(map) {
                 mask_json(&mut inner, mask);
-                map.insert(mask(&key).into_owned(), inner);
+                // Keys may be file names, which a mere suspicion must not change.
+                map.insert(self::mask(&key).into_owned(), inner);
             }
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}

@@ -19,24 +19,29 @@ const BRACKETS: [(&str, &str); 9] = [
     ("&lt;", ">"),
 ];
 
-/// Tells whether a password is a variable, a blank to fill in, or a well-known default.
+/// Tells whether a password is a variable or a blank to fill in.
 pub(super) fn is_placeholder(value: &str) -> bool {
     let is_bracketed = BRACKETS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close));
     let is_blanked_out = value.chars().all(|c| "xX.*…\\".contains(c));
-    is_bracketed
-        || is_blanked_out
-        || value == "%s"
-        || is_variable(value)
-        || is_filler(value)
-        || DEFAULTS.iter().any(|default| default.eq_ignore_ascii_case(value))
+    is_bracketed || is_blanked_out || value == "%s" || is_variable(value) || is_filler(value)
 }
 
-/// `$DB_PASS2` and `$dbPass` are variables. `$Zq8vK2mw` is a password that starts with a dollar.
+/// Tells whether a password is one that services ship with.
+pub(super) fn is_default(value: &str) -> bool {
+    DEFAULTS.iter().any(|default| default.eq_ignore_ascii_case(value))
+}
+
+/// `$DB_PASS2` and `$dbPass` are variables. `$Zq8vK2mw` and `$K9Z77Q` are passwords that start with a dollar.
 fn is_variable(value: &str) -> bool {
-    let Some(name) = value.strip_prefix('$') else { return false };
-    let name = name.strip_prefix("env:").unwrap_or(name);
-    let is_constant = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-    is_constant || name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
+    let is_name = |name: &str| {
+        let name = name.strip_prefix("env:").unwrap_or(name);
+        let lower = name.to_ascii_lowercase();
+        let says_what_it_is = ["pass", "pw", "secret", "token", "key"].iter().any(|word| lower.contains(word));
+        let is_constant = !name.contains(char::is_lowercase) && !looks_random(name);
+        let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_identifier && (says_what_it_is || is_constant || !name.contains(char::is_numeric))
+    };
+    value.strip_prefix('$').is_some_and(|names| names.split('$').all(is_name))
 }
 
 fn is_filler(value: &str) -> bool {

@@ -42,8 +42,18 @@ fn every_pattern_masks_its_kind_of_secret() {
 
 #[test]
 fn a_url_password_is_masked_whole_whatever_is_in_it() {
-    for password in ["aB3é", "Zq8v/K2mw", "Zq8@vK2mw", "$Zq8vK2mw", "pa$$w0rd", "a@b/c@d#e", "1234/abcd", "root@Zq8v"]
-    {
+    for password in [
+        "aB3é",
+        "Zq8v/K2mw",
+        "Zq8@vK2mw",
+        "$Zq8vK2mw",
+        "pa$$w0rd",
+        "a@b/c@d#e",
+        "1234/abcd",
+        "root@Zq8v",
+        "my@pw/Zq8v",
+        "$1K9Z77Q",
+    ] {
         assert_eq!(mask(&url(&format!("app:{password}@db/x now"))), url("app:[masked]@db/x now"), "{password}");
     }
 }
@@ -69,6 +79,8 @@ fn placeholders_and_look_alikes_are_left_alone() {
         url("app:mysecretpassword@db"),
         url("app:${DB_PASS}@db"),
         url("app:$DB_PASS2@db"),
+        url("app:$token2$SUFFIX@db"),
+        format!("if pem.starts_with(\"-----BEGIN {} KEY-----\") {{", "PRIVATE"),
         url("app:<password>@db"),
         url("app:****@db"),
         url("app:p4ss@db <!-- handoff:allow-secret -->"),
@@ -114,6 +126,10 @@ fn a_commands_secret_arguments_are_known_whole() {
     assert_eq!(secrets("env 'DB_PASS=two words' CI=1 make"), ["two words"]);
     assert_eq!(secrets("sh -c 'API_TOKEN=abc make test'"), ["abc"]);
     assert_eq!(secrets("login --password hunter -u me:p4ss -u 1000:1000"), ["hunter", "p4ss"]);
+    assert_eq!(secrets("env DBPASS=one db_pass=two STRIPE=Zq8vK2mw true"), ["Zq8vK2mw", "one", "two"]);
+    assert_eq!(secrets("sh -c 'mysql -pone --password two'"), ["one", "two"]);
+    assert_eq!(secrets(r#"curl -H 'Authorization: Basic one' -d '{"user":"me","password":"two"}'"#), ["one", "two"]);
+    assert!(secrets("cargo test -p app --target=x86_64-linux auth_token::tests").is_empty());
 }
 
 #[test]

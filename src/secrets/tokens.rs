@@ -14,12 +14,13 @@ pub(super) struct Pattern {
     expression: &'static str,
 }
 
+const PRIVATE_KEY: &str = "a private key";
 const BEARER: &str = "a bearer token";
 
 // A prefix that no word ends in takes no `\b`, so that it is also found after `\n` in a string or `_` in Markdown.
 pub(super) const PATTERNS: [Pattern; 13] = [
     Pattern {
-        what: "a private key",
+        what: PRIVATE_KEY,
         needles: &["private key"],
         expression: concat!(
             r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----",
@@ -87,9 +88,19 @@ pub(super) fn find(text: &str) -> Vec<Match> {
             // "Bearer" is also followed by prose, such as the name of a file.
             let is_prose = pattern.what == BEARER && !placeholders::looks_random(value);
             if !is_prose && !placeholders::is_example_token(value) {
-                matches.push(Match { what: pattern.what, span: secret.range(), certainty: Certainty::Finding });
+                let is_bare_header =
+                    pattern.what == PRIVATE_KEY && !has_key_material(&text.as_bytes()[secret.start()..]);
+                let certainty = if is_bare_header { Certainty::Suspect } else { Certainty::Finding };
+                matches.push(Match { what: pattern.what, span: secret.range(), certainty });
             }
         }
     }
     matches
+}
+
+/// Tells a key from code that only looks for its first line. In source text, quotes may stand between its lines.
+fn has_key_material(from_header: &[u8]) -> bool {
+    let near = &from_header[..from_header.len().min(400)];
+    near.split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte))
+        .any(|run| run.len() >= 16 && run.iter().any(u8::is_ascii_digit))
 }

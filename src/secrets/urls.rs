@@ -1,6 +1,6 @@
 //! Credentials between a URL's `://` and its `@`. People leave `/`, `@` and `$` in them unescaped.
 
-use super::placeholders::{is_placeholder, looks_random};
+use super::placeholders::{is_default, is_placeholder, looks_random};
 use super::{Certainty, Match};
 
 /// Bounds the look ahead from each `://`, which keeps a text full of them linear.
@@ -57,9 +57,9 @@ impl Url<'_> {
 
         let shortest = &after_user[..first_end];
         let host = after_user[first_end + 1..].split(['/', '?', ',']).next().unwrap_or_default();
-        let is_harmless = is_placeholder(shortest) || shortest == user && is_local(host);
-        // An `@` further on, in the path or the query, does not make a placeholder a password.
-        if is_harmless && !host.contains('@') || self.is_port_and_path(user, shortest) {
+        // An `@` in the query does not make a placeholder a password.
+        let is_whole = first_end == last_end || !host.contains('@') && after_user[first_end..last_end].contains('?');
+        if is_whole && is_harmless(user, shortest, host) || self.is_port_and_path(user, shortest) {
             return None;
         }
         let start = user.len() + 1;
@@ -97,7 +97,9 @@ fn is_host(text: &str) -> bool {
     !is_image_digest && text.starts_with(|c: char| c.is_alphanumeric() || "_[${<%/".contains(c))
 }
 
-/// A name with no dot is this machine or a container beside it.
-fn is_local(host: &str) -> bool {
-    !host.contains('.') || host.starts_with("127.")
+fn is_harmless(user: &str, password: &str, host: &str) -> bool {
+    // A name with no dot is this machine or a container beside it.
+    let is_local = !host.contains('.') || host.starts_with("127.") || host.contains("example.");
+    let is_well_known = user == password && ["postgres", "guest"].contains(&password);
+    is_placeholder(password) || is_well_known || is_local && (user == password || is_default(password))
 }

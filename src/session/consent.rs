@@ -16,13 +16,13 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
         return Ok(());
     }
     let accepted = workspace.store.local().accepted_paths;
-    if accepted.contains(path) || workspace.repo.is_tracked(&workspace.settings.path)? {
+    if accepted.last() == Some(path) || workspace.repo.is_tracked(&workspace.settings.path)? {
         return Ok(());
     }
-    // With no record at all, the state comment shows that the tool has been writing this file.
+    // At an earlier path, or with no record at all, the state comment shows that this is still the tool's file.
     let has_state =
         || text::decode(content).is_some_and(|(text, _)| matches!(Document::parse(text).state(), Ok(Some(_))));
-    if accepted.is_empty() && has_state() {
+    if (accepted.is_empty() || accepted.contains(path)) && has_state() {
         return Ok(());
     }
     bail!(
@@ -38,7 +38,9 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
 /// Records that the file at the handoff's path is the handoff.
 pub fn accept(workspace: &Workspace) -> Result<()> {
     let mut local = workspace.store.local();
-    if local.accepted_paths.insert(workspace.path.clone()) {
+    if local.accepted_paths.last() != Some(&workspace.path) {
+        local.accepted_paths.retain(|path| *path != workspace.path);
+        local.accepted_paths.push(workspace.path.clone());
         workspace.store.set_local(&local)?;
     }
     Ok(())

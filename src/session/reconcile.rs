@@ -254,7 +254,11 @@ fn keep_unseen(
         let written =
             |copy: &Found| copy.state.as_ref().and_then(|state| state.written.as_ref()).map(|written| written.at);
         // Deleting a line by hand is an edit. Losing lines to a rewrite or an old buffer is an accident.
-        let is_rewrite = keeping == Keeping::Private && written(file) < written(stored);
+        let is_rewrite = match keeping {
+            Keeping::Private => written(file) < written(stored),
+            // Such a file need not carry the state, so only its words can tell.
+            Keeping::Tracked | Keeping::Exposed => !file.document.keeps_most_of(&stored.document),
+        };
         let mut still_here = file.document.keys();
         still_here.extend(file.state.iter().flat_map(|state| &state.closed.0));
         let known = stored.document.keys();

@@ -197,7 +197,7 @@ impl Run<'_> {
         }
         // Such a file leaves with any commit.
         if keeping != Keeping::Private {
-            privacy::keep_public_anchors(workspace, &mut draft.state.anchors)?;
+            privacy::remove_private_hashes(workspace, &mut draft.state)?;
         }
         let spliced = (reach == Reach::TypedText).then(|| draft.document.clone());
         let snapshot = self.refresh(&mut draft, &work, &state_before)?;

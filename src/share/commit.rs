@@ -54,7 +54,19 @@ fn commit_copy(
         return Ok(None);
     }
     let path = RepoPath::new(format!("{COMMITTED_DIR}/{}", workspace.committed_name(finalized.at)));
-    super::filtering::at_sender(repo, &[&path])?;
+    let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
+    if let Some(filter) = filters.get(&workspace.settings.path)
+        && filter != crate::git::lfs::FILTER
+        && filters.get(&path) != Some(filter)
+    {
+        bail!(
+            Problem::refusal(format!(
+                "{} has the filter {filter} and its copy would not, so nothing was committed",
+                workspace.path
+            ))
+            .hint(format!("add `{COMMITTED_DIR}/** filter={filter}` to .gitattributes, then {AGAIN}"))
+        );
+    }
     let file = files::inside(&repo.root, &path)?;
     files::replace(&file, privacy::text_for_others(workspace, &handoff.document)?.as_bytes())?;
 

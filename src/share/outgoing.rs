@@ -1,18 +1,19 @@
 //! Looks for secrets in the very objects that a push would carry.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result, bail};
 
 use super::parcel::{WORK_FOLDERS, Work};
 use crate::git::lfs::{self, LfsObject};
-use crate::git::{ObjectReader, Repo};
+use crate::git::{Filters, ListedObject, ObjectReader, Repo};
 use crate::model::{ObjectId, Problem, RepoPath};
 use crate::secrets::{self, Secret};
 
 /// Where in the work an object comes from.
+#[derive(Clone, PartialEq)]
 enum Source {
     Disk,
     Index,
@@ -23,7 +24,8 @@ enum Source {
 pub struct Inspector<'a> {
     repo: &'a Repo,
     objects: ObjectReader,
-    inspected: HashSet<ObjectId>,
+    /// For each path with a finding, the secrets that the remote has there.
+    known: HashMap<RepoPath, HashSet<String>>,
     /// By their id, each once.
     lfs_objects: BTreeMap<String, LfsObject>,
 }
@@ -33,27 +35,39 @@ pub struct Inspector<'a> {
 struct Content {
     secrets: Vec<Secret>,
     lfs_object: Option<LfsObject>,
+    /// It has content, and not the header that git-crypt gives it.
+    is_plain: bool,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { repo, objects: repo.object_reader()?, inspected: HashSet::new(), lfs_objects: BTreeMap::new() })
+        Ok(Self { repo, objects: repo.object_reader()?, known: HashMap::new(), lfs_objects: BTreeMap::new() })
     }
 
     /// Refuses work that would bring a secret to a remote which has the commits `held`.
     pub fn inspect(&mut self, work: &Work, held: &[ObjectId]) -> Result<()> {
         let base_tree = self.repo.tree_of(Some(&work.base))?.context("the work's commit is gone")?;
+        let mut outgoing = Vec::new();
         for (tree, source) in [(&work.files, Source::Disk), (&work.index, Source::Index)] {
-            for object in self.repo.objects_beyond(tree, std::slice::from_ref(&base_tree))? {
-                self.inspect_object(&object.id, object.path.as_ref(), &source, held)?;
-            }
+            let objects = self.repo.objects_beyond(tree, std::slice::from_ref(&base_tree))?;
+            outgoing.extend(objects.into_iter().map(|object| (object, source.clone())));
         }
-        let mut source = Source::Commit(work.base.clone());
+        let mut commit = work.base.clone();
         for object in self.repo.objects_beyond(&work.base, held)? {
             if object.path.is_none() {
-                source = Source::Commit(object.id.clone());
+                commit = object.id.clone();
             }
-            self.inspect_object(&object.id, object.path.as_ref(), &source, held)?;
+            outgoing.push((object, Source::Commit(commit.clone())));
+        }
+
+        let paths = outgoing.iter().filter_map(|(object, _)| object.path.as_ref());
+        let paths: BTreeSet<_> = paths.filter(|path| crate::git::is_safe_path(path)).collect();
+        let filters = self.repo.filters_of(&paths.into_iter().collect::<Vec<_>>())?;
+        let mut inspected = HashSet::new();
+        for (object, source) in &outgoing {
+            if inspected.insert(&object.id) {
+                self.inspect_object(object, source, &filters, held)?;
+            }
         }
         Ok(())
     }
@@ -65,24 +79,27 @@ impl<'a> Inspector<'a> {
 
     fn inspect_object(
         &mut self,
-        id: &ObjectId,
-        path: Option<&RepoPath>,
+        object: &ListedObject,
         source: &Source,
+        filters: &Filters,
         held: &[ObjectId],
     ) -> Result<()> {
-        if !self.inspected.insert(id.clone()) {
-            return Ok(());
-        }
-        let Content { mut secrets, lfs_object } = self.read(id)?;
+        let Content { mut secrets, lfs_object, is_plain } = self.read(&object.id)?;
         if let Some(object) = lfs_object {
             self.lfs_objects.insert(object.oid.clone(), object);
         }
-        if let Some(path) = path {
-            secrets.extend(secrets::find(&path.to_string()));
+        if let Some(path) = &object.path {
+            // It was staged or committed before its attribute, or in a locked clone. What is on disk was just filtered.
+            let wants_encryption = filters.get(path).is_some_and(|filter| filter.starts_with("git-crypt"));
+            if wants_encryption && is_plain && *source != Source::Disk {
+                bail!(not_encrypted(path, source));
+            }
+            // Line 0 stands for the name.
+            secrets.extend(secrets::find(&path.to_string()).into_iter().map(|secret| secret.on_line(0)));
             self.forgive_what_is_held(&mut secrets, path, held)?;
         }
         match secrets.first() {
-            Some(secret) => bail!(refusal(secret, path, source)),
+            Some(secret) => bail!(refusal(secret, object.path.as_ref(), source)),
             None => Ok(()),
         }
     }
@@ -92,23 +109,24 @@ impl<'a> Inspector<'a> {
             if object.is_tree {
                 return Ok(Content::default());
             }
-            if object.size > lfs::MAX_POINTER_BYTES {
-                return Ok(Content { secrets: secrets::find_in_stream(object.content)?, lfs_object: None });
-            }
-            let mut bytes = Vec::new();
-            object.content.read_to_end(&mut bytes)?;
-            let mut secrets = secrets::find_in_stream(&bytes[..])?;
-            let lfs_object = self.repo.lfs_object(&bytes);
+            let mut start = Vec::new();
+            object.content.take(lfs::MAX_POINTER_BYTES).read_to_end(&mut start)?;
+            let is_plain = !start.is_empty() && !start.starts_with(b"\0GITCRYPT");
+            let mut secrets = secrets::find_in_stream(start.as_slice().chain(object.content))?;
+            let lfs_object = self.repo.lfs_object(&start);
             if let Some(LfsObject { file, .. }) = &lfs_object {
                 let content = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
                 secrets.extend(secrets::find_in_stream(BufReader::new(content))?);
             }
-            Ok(Content { secrets, lfs_object })
+            Ok(Content { secrets, lfs_object, is_plain })
         })
     }
 
     /// Drops the findings that the remote already has in this path, in a commit or in work sent earlier.
     fn forgive_what_is_held(&mut self, secrets: &mut Vec<Secret>, path: &RepoPath, held: &[ObjectId]) -> Result<()> {
+        if let Some(known) = self.known.get(path) {
+            secrets.retain(|secret| !known.contains(&secret.value));
+        }
         if secrets.is_empty() {
             return Ok(());
         }
@@ -117,7 +135,8 @@ impl<'a> Inspector<'a> {
         let in_name = secrets::find(&path.to_string());
         for version in self.repo.versions_of(&places, held)? {
             let there = self.read(&version)?.secrets;
-            let known: HashSet<_> = there.iter().chain(&in_name).map(|secret| &secret.value).collect();
+            let known = self.known.entry(path.clone()).or_default();
+            known.extend(there.iter().chain(&in_name).map(|secret| secret.value.clone()));
             secrets.retain(|secret| !known.contains(&secret.value));
             if secrets.is_empty() {
                 break;
@@ -127,7 +146,26 @@ impl<'a> Inspector<'a> {
     }
 }
 
+fn not_encrypted(path: &RepoPath, source: &Source) -> Problem {
+    let refusal =
+        |place: String| Problem::refusal(format!("{place} is not encrypted by git-crypt, so nothing was pushed"));
+    match source {
+        Source::Commit(id) => refusal(format!("{path} in the unpushed commit {}", id.short()))
+            .hint("run `git-crypt unlock` and make that commit again, or push it yourself if it may be read"),
+        Source::Disk | Source::Index => {
+            refusal(format!("the staged {path}")).hint("stage it again with `git add --renormalize`")
+        }
+    }
+}
+
 fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Source) -> Problem {
+    if let (Some(path), 0) = (path, secret.line) {
+        return Problem::refusal(format!(
+            "the file name {path} holds what looks like {}, so nothing was pushed",
+            secret.what
+        ))
+        .hint("rename the file, also in any unpushed commit; `git status` and `git log --stat` show it");
+    }
     let name = path.map_or("the message".to_owned(), RepoPath::to_string);
     let place = match source {
         Source::Disk => format!("{name}:{}", secret.line),

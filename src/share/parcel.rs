@@ -39,6 +39,12 @@ pub struct Work {
     pub form: Form,
     #[serde(default)]
     pub filtered: Vec<Filtered>,
+    /// A file has a `working-tree-encoding`, so its blob is not what belongs on disk.
+    #[serde(default)]
+    pub reencoded: bool,
+    /// Who sent it. Later parcels carry it on under other names.
+    #[serde(default)]
+    pub author: Option<String>,
 }
 
 /// What the blobs in a work's `files` hold.
@@ -167,7 +173,7 @@ pub fn wrap(
     let repo = &workspace.repo;
     let mut entries = vec![handoff_entry(workspace, handoff)?];
     if let Some(work) = work {
-        let name = if work.filtered.is_empty() { MANIFEST } else { FILTERED_MANIFEST };
+        let name = if work.filtered.is_empty() && !work.reencoded { MANIFEST } else { FILTERED_MANIFEST };
         entries.push(format!("100644 blob {}\t{name}", store_blob(repo, &serde_json::to_vec(work)?)?));
         for (name, tree) in WORK_FOLDERS.iter().zip([&work.index, &work.files]) {
             entries.push(format!("040000 tree {tree}\t{name}"));

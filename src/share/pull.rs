@@ -9,8 +9,9 @@ use super::parcel::Parcel;
 use super::remote::Remote;
 use super::sync;
 use super::work_in::{Applied, Incoming};
+use crate::model::text::some_of;
 use crate::model::{Problem, Received};
-use crate::session::{Intent, Workspace};
+use crate::session::{Intent, Notice, Workspace};
 
 /// What to pull, and from where.
 #[derive(Default)]
@@ -50,7 +51,7 @@ pub enum Arrival {
 pub fn pull(workspace: &Workspace, request: &Request<'_>) -> Result<Outcome> {
     let chosen = Remote::choose(workspace, request.remote, request.deadline)?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
-        return Ok(Outcome::Nothing(nothing_there(&chosen)));
+        return Ok(Outcome::Nothing(nothing_there(&chosen)?));
     };
     let work = match &parcel.work {
         Some(work) if request.with_work => {
@@ -62,10 +63,22 @@ pub fn pull(workspace: &Workspace, request: &Request<'_>) -> Result<Outcome> {
         None => Arrival::None,
     };
     let tally = sync::take_in(workspace, &remote, &parcel)?;
+    if matches!(work, Arrival::Applied(Applied { fast_forwarded: true, .. })) {
+        run_post_merge(workspace)?;
+    }
     if tally.is_none() && request.with_work {
         workspace.read(Intent::Read)?;
     }
     Ok(Outcome::Pulled(Pulled { place: remote.place(), sender: parcel.sender, tally, work }))
+}
+
+/// Projects install dependencies from this hook. As after `git pull`, its failure undoes nothing.
+fn run_post_merge(workspace: &Workspace) -> Result<()> {
+    let hook = workspace.repo.git(&["hook", "run", "--ignore-missing", "post-merge", "--", "0"]);
+    if let Some(rejection) = hook.run_with_their_hooks()? {
+        workspace.notify(Notice::Other(format!("the post-merge hook failed{}", rejection.output)));
+    }
+    Ok(())
 }
 
 /// Looks where a push would have put the handoff, then in the remote's other places.
@@ -81,11 +94,15 @@ fn find_parcel<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, Parcel)>> 
     unreachable.map_or(Ok(None), Err)
 }
 
-fn nothing_there(remote: &Remote<'_>) -> Problem {
-    let problem = Problem::refusal(format!("the remote has no handoff for this branch: {}", remote.place()))
+fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {
+    let mut problem = Problem::refusal(format!("the remote has no handoff for this branch: {}", remote.place()))
         .hint("run `git handoff push` where the work was done");
-    match remote.upstream_elsewhere() {
-        Some(upstream) => problem.hint(format!("to look on the branch's upstream: git handoff pull {upstream}")),
-        None => problem,
+    let others = remote.handoff_refs()?;
+    if !others.is_empty() {
+        problem = problem.hint(format!("it has {}; to pull one, switch to a branch of that name", some_of(&others, 5)));
     }
+    if let Some(upstream) = remote.upstream_elsewhere() {
+        problem = problem.hint(format!("to look on the branch's upstream: git handoff pull {upstream}"));
+    }
+    Ok(problem)
 }

@@ -74,19 +74,37 @@ pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
         bail!(Problem::refusal("there is no handoff to push yet").hint("start one with `git handoff next \"…\"`"));
     }
 
-    let steps = count(current.document.open(Kind::Next).count(), "next step");
-    let questions = count(current.document.open(Kind::Question).count(), "open decision");
-    let mut contents = vec![format!("the handoff of {} ({steps}, {questions})", remote.branch)];
+    let mut contents = vec![describe_handoff(&remote, &current)];
     match &cargo {
         Some(cargo) => contents.extend(cargo.description.iter().cloned()),
         None if request.with_work => contents.push("no work: nothing is uncommitted or unpushed".to_owned()),
         None => {}
+    }
+    if let Some(owner) = theirs.parcel.as_ref().and_then(|parcel| owner_of_foreign_work(workspace, parcel)) {
+        match cargo {
+            Some(_) => contents.push(format!("in place of the uncommitted work that {owner} had sent")),
+            None if request.with_work => contents.push(format!("{owner}'s uncommitted work stays there")),
+            None => {}
+        }
     }
     let mut sent = Sent { place: remote.place(), contents, merged: None, unchanged: false };
     if request.occasion != Occasion::Trial {
         deliver(workspace, &remote, request, theirs.parcel, cargo.as_ref(), &mut sent)?;
     }
     Ok(sent)
+}
+
+fn describe_handoff(remote: &Remote<'_>, handoff: &Handoff) -> String {
+    let steps = count(handoff.document.open(Kind::Next).count(), "next step");
+    let questions = count(handoff.document.open(Kind::Question).count(), "open decision");
+    format!("the handoff of {} ({steps}, {questions})", remote.branch)
+}
+
+/// Returns who sent a parcel's work, if that was someone else.
+fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<String> {
+    let owner = parcel.work.as_ref()?.author.as_ref().unwrap_or(&parcel.sender.author);
+    let owner = one_line(owner, 60);
+    (Some(&owner) != workspace.user_name().map(|name| one_line(&name, 60)).as_ref()).then_some(owner)
 }
 
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
@@ -194,9 +212,12 @@ fn deliver(
         })?;
         let text = privacy::text_for_others(workspace, &ours.document)?;
         refuse_new_secrets(workspace, &text, theirs.as_ref())?;
-        let work = match request.with_work {
-            true => cargo.map(|cargo| &cargo.work),
-            false => work_still_on_offer(workspace, theirs.as_ref())?,
+        sent.contents[0] = describe_handoff(remote, &ours);
+        let work = match (cargo, &theirs) {
+            (Some(cargo), _) => Some(&cargo.work),
+            // From a clean tree, `--work` takes back the user's own work, and nobody else's.
+            (None, Some(parcel)) if request.with_work && owner_of_foreign_work(workspace, parcel).is_none() => None,
+            (None, _) => work_still_on_offer(workspace, theirs.as_ref())?,
         };
         let commit = parcel::wrap(workspace, &remote.branch, &text, work, theirs.as_ref())?;
         let previous = theirs.map(|parcel| parcel.commit);
@@ -252,7 +273,7 @@ pub struct Withdrawal {
 pub fn withdraw(workspace: &Workspace, request: &Request<'_>) -> Result<Withdrawal> {
     let chosen = Remote::choose(workspace, request.remote, None)?;
     let mut withdrawal = Withdrawal { place: chosen.place(), existed: false };
-    for remote in chosen.under_local_name()?.into_iter().chain([chosen]) {
+    for remote in chosen.own_places()? {
         let Some(tip) = remote.fetch_tip()? else { continue };
         remote.refuse_a_real_branch(&tip)?;
         if request.occasion != Occasion::Trial

@@ -1,6 +1,6 @@
 //! Where a branch's handoff lives on a remote, and the transport to and from there.
 //!
-//! No local ref is ever made: one would show in `git log --all`, and `fetch --prune` could delete it.
+//! The tool makes no local ref: one would show in `git log --all`, and `fetch --prune` could delete it.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -67,15 +67,37 @@ impl<'a> Remote<'a> {
         if self.address != self.name {
             others.push(Self { address: self.name.clone(), ..self.clone() });
         }
-        others.extend(self.under_local_name()?);
+        let local = self.under_local_name();
+        let tracking = format!("refs/remotes/{}/{}", self.name, self.branch);
+        let is_another_branch = matches!(self.workspace.repo.resolve(&tracking), Ok(Some(_)));
+        if local.reference != self.reference && (!is_another_branch || local.was_used()?) {
+            others.push(local);
+        }
         Ok(others)
     }
 
-    /// Returns the ref under the branch's local name, if that is another one and this clone has used it.
-    pub fn under_local_name(&self) -> Result<Option<Self>> {
-        let other = Self { reference: reference_for(self.workspace, &self.branch), ..self.clone() };
-        let was_used = self.workspace.store.shelf(Some(&self.branch)).base(&other.place())?.is_some();
-        Ok((other.reference != self.reference && was_used).then_some(other))
+    /// Returns the places that this clone has pushed the handoff to: here, and perhaps once under its local name.
+    pub fn own_places(self) -> Result<Vec<Self>> {
+        let local = self.under_local_name();
+        if local.reference != self.reference && local.was_used()? {
+            return Ok(vec![local, self]);
+        }
+        Ok(vec![self])
+    }
+
+    fn under_local_name(&self) -> Self {
+        Self { reference: reference_for(self.workspace, &self.branch), ..self.clone() }
+    }
+
+    fn was_used(&self) -> Result<bool> {
+        Ok(self.workspace.store.shelf(Some(&self.branch)).base(&self.place())?.is_some())
+    }
+
+    /// Returns the refs of all the remote's handoffs, also under the usual prefixes that are not this clone's.
+    pub fn handoff_refs(&self) -> Result<Vec<String>> {
+        let own = format!("{}*", self.workspace.settings.ref_prefix);
+        let listed = self.list(&[&self.address, &own, "refs/handoff/*", "refs/heads/handoff/*"])?;
+        Ok(listed.into_iter().map(|found| found.name).collect())
     }
 
     /// Returns the remote that the branch pulls from, if it pushes to another.
@@ -118,7 +140,7 @@ impl<'a> Remote<'a> {
     }
 
     /// Fetches the objects of some refs, and writes no ref.
-    fn download(&self, address: &str, references: &[&str]) -> Result<()> {
+    fn download(&self, address: &str, references: &[&str], options: &[&str]) -> Result<()> {
         let args = [
             "fetch",
             "--quiet",
@@ -129,8 +151,8 @@ impl<'a> Remote<'a> {
             "--no-auto-gc",
             "--refmap=",
             "--stdin",
-            address,
         ];
+        let args = [&args[..], options, &[address]].concat();
         self.transport(self.workspace.repo.git(&args).input(references.join("\n") + "\n"))?;
         Ok(())
     }
@@ -139,7 +161,8 @@ impl<'a> Remote<'a> {
     pub fn fetch_tip(&self) -> Result<Option<ObjectId>> {
         let listed = self.list(&[&self.address, &self.reference])?;
         let Some(found) = listed.into_iter().find(|found| found.name == self.reference) else { return Ok(None) };
-        self.download(&self.address, &[&self.reference])?;
+        // Whole, also in a partial clone: all of it is about to be read.
+        self.download(&self.address, &[&self.reference], &["--no-filter"])?;
         Ok(Some(found.id))
     }
 
@@ -176,7 +199,7 @@ impl<'a> Remote<'a> {
             // A branch that has moved on since the last fetch would hide all the history that it shares with ours.
             refs.retain(|found| !known.contains(&found.id) && followed.contains(found.name.as_str()));
             if !refs.is_empty() {
-                self.download(address, &refs.iter().map(|found| found.name.as_str()).collect::<Vec<_>>())?;
+                self.download(address, &refs.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), &[])?;
             }
             all.push(repo.known_commits(&tips)?);
         }
@@ -206,7 +229,8 @@ impl<'a> Remote<'a> {
                 .hint("mend that, or skip the hook with --no-verify; the handoff is safe here");
         }
         let problem = Problem::refusal(format!("the push to {} was rejected{output}", self.shown_name()));
-        if self.reference.starts_with("refs/heads/") {
+        let may_be_the_name = output.contains("[remote rejected]") && !output.contains("shallow update");
+        if self.reference.starts_with("refs/heads/") || !may_be_the_name {
             return problem.hint("the handoff is safe here; `git handoff finalize --commit` shares it in a commit");
         }
         problem

@@ -1,5 +1,7 @@
 //! Packs uncommitted work as `git add` would store it, without touching the sender's tree or index.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 
 use super::filtering;
@@ -35,7 +37,8 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
     };
     let (changes, left_behind) = survey(workspace)?;
     let with_content = changes.iter().filter(|change| change.on_disk.is_some() || change.status.in_index.is_some());
-    let filters = filtering::at_sender(repo, &with_content.map(|change| &change.status.path).collect::<Vec<_>>())?;
+    let with_content: Vec<_> = with_content.map(|change| &change.status.path).collect();
+    let filters = filtering::at_sender(repo, &with_content)?;
     refuse_too_much(repo, &changes, &filters)?;
     let [index, files] = store_trees(repo, &base, &changes, &filters)?;
 
@@ -46,6 +49,8 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
         deleted: Vec::new(),
         intended: Vec::new(),
         form: Form::Added,
+        reencoded: repo.any_is_reencoded(&with_content)?,
+        author: workspace.user_name().map(|name| crate::model::text::one_line(&name, 60)),
         filtered: filters
             .into_iter()
             .map(|(path, filter)| Filtered { path: path.as_bytes().to_vec(), filter })
@@ -125,14 +130,14 @@ fn refuse_too_much(repo: &Repo, changes: &[Change], filters: &Filters) -> Result
 /// Returns the tree of the whole index, and the tree of the changed files on disk.
 fn store_trees(repo: &Repo, base: &ObjectId, changes: &[Change], filters: &Filters) -> Result<[ObjectId; 2]> {
     let mut staged: Vec<IndexEdit> = Vec::new();
-    let mut present = Vec::new();
+    let mut present = BTreeMap::new();
     let mut edited = Vec::new();
     for Change { status, on_disk } in changes {
         if status.staged {
             staged.push((status.path.clone(), status.in_index.clone()));
         }
         if on_disk.is_some() {
-            present.push(&status.path);
+            present.insert(status.path.clone(), status.in_index.clone());
         }
         if on_disk.is_some() && (status.unstaged || status.untracked) {
             edited.push(&status.path);
@@ -147,11 +152,12 @@ fn store_trees(repo: &Repo, base: &ObjectId, changes: &[Change], filters: &Filte
     index.add(&edited, filters).map_err(|error| filtering::failed(&error))?;
     let whole_tree = index.write_tree()?;
 
-    let mut on_disk: Vec<IndexEdit> = Vec::new();
-    for path in present {
-        on_disk.push((path.clone(), repo.version_in(&whole_tree, path)?));
+    for delta in repo.diff_trees(Some(&index_tree), Some(&whole_tree))? {
+        if let Some(version) = present.get_mut(&delta.path) {
+            *version = delta.new;
+        }
     }
     let files = ScratchIndex::new(repo, scratch.path().join("files"), None)?;
-    files.edit(&on_disk)?;
+    files.edit(&present.into_iter().collect::<Vec<_>>())?;
     Ok([index_tree, files.write_tree()?])
 }

@@ -1,6 +1,6 @@
 //! What one work tree's hooks have done and said. Losing it costs at most a repeated reminder.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
@@ -16,8 +16,8 @@ use crate::secrets;
 pub struct Local {
     /// The branch whose handoff the file last held.
     pub branch: Option<String>,
-    /// The paths at which the file is known to be the handoff.
-    pub accepted_paths: BTreeSet<String>,
+    /// The paths at which the file was known to be the handoff, the latest last.
+    pub accepted_paths: Vec<String>,
     pub hooks: BTreeMap<String, HookRun>,
     /// When each reminder was last given.
     pub said: BTreeMap<Key, Time>,

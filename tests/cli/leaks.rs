@@ -205,3 +205,41 @@ fn a_file_that_the_tool_made_at_the_teams_path_stays_its_own_through_a_rewrite()
     w.sh("echo 'path: NOTES.md' > .handoff.yml; c settings; printf '## Next steps\\n- Typed\\n' > NOTES.md");
     assert_eq!(w.notes("next"), ["Typed"]);
 }
+
+#[test]
+fn a_path_that_comes_back_does_not_take_over_a_new_private_file() {
+    let w = World::new();
+    w.sh("echo 'path: NOTES.md' > .handoff.yml; h snapshot; rm NOTES.md; echo 'path: OTHER.md' > .handoff.yml; h snapshot");
+    w.exits(1, "echo private > NOTES.md; echo 'path: NOTES.md' > .handoff.yml; h push").has("it was left alone");
+}
+
+#[test]
+fn a_hash_from_before_a_file_was_ignored_or_filtered_does_not_leave() {
+    for rule in ["echo db.yml > .gitignore", "echo 'db.yml filter=rot' > .gitattributes"] {
+        let w = World::new();
+        w.sh(&format!("{ROT13}; echo pin > db.yml; h run -- true; h finalize"));
+        let key = w.file().split(r#""db.yml":"#).nth(1).unwrap()[..9].to_owned();
+        w.sh(&format!("{rule}; h push"));
+        w.objects_of("origin").lacks(&key);
+    }
+}
+
+#[test]
+fn a_rewrite_of_a_tracked_handoff_stops_the_push() {
+    let w = World::new();
+    w.sh("h next Shared; git add -f memory/HANDOFF.md; git commit -qm track; h push");
+    w.write(FILE, "## Next steps\n- Mine\n");
+    w.exits(1, "h push").has("1 open note vanished");
+}
+
+#[test]
+fn a_filtered_handoff_is_not_committed_unfiltered() {
+    let w = World::new();
+    w.sh(&format!("{ROT13}; echo 'memory/HANDOFF.md filter=rot' > .gitattributes; c rules; h next One"));
+    w.exits(1, "h finalize --commit").has("memory/handoffs/** filter=rot");
+}
+
+#[test]
+fn a_secret_in_a_file_name_stops_the_push() {
+    stops_the_push(&World::new(), "c add keys/TOKEN; git rm -q -r keys; c remove").has("the file name keys/[masked]");
+}

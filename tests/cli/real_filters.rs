@@ -105,3 +105,13 @@ fn a_missing_lfs_file_stops_the_pull() {
     w.clone_as("laptop").exits(1, "h pull --work").has("could not convert");
     w.is_clean();
 }
+
+#[test]
+#[ignore = "needs git-crypt"]
+fn a_file_that_git_stored_before_its_attribute_stops_the_push() {
+    for keep in ["git add a.env", "c early"] {
+        let w = World::new();
+        w.sh(&format!("git-crypt init; echo teal > a.env; {keep}; echo '*.env filter=git-crypt' > .gitattributes"));
+        w.exits(1, "h push --work").has("is not encrypted by git-crypt");
+    }
+}

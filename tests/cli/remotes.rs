@@ -103,3 +103,8 @@ fn a_dry_run_works_offline() {
         .has("going by the last fetch")
         .has("1 unpushed commit");
 }
+
+#[test]
+fn a_pull_that_finds_nothing_names_the_handoffs_that_are_there() {
+    World::new().exits(1, "h next One; h push; git switch -qc other; h pull").has("it has refs/handoff/main");
+}

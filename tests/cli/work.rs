@@ -212,3 +212,64 @@ fn a_fast_forward_runs_the_projects_post_merge_hook() {
     w.sh("h pull --work");
     assert_eq!(w.read("../seen"), "unpushed\n");
 }
+
+#[test]
+fn a_file_that_was_untracked_and_ignored_is_not_deleted() {
+    let w = World::new();
+    w.sh("git rm -q --cached f; echo f > .gitignore; echo precious >> f; h push --work");
+    refused_unchanged(&w).has("would overwrite the ignored file f");
+}
+
+#[test]
+fn the_receivers_own_deletion_is_not_undone() {
+    let w = World::new();
+    w.sh("echo wip >> f; h push --work");
+    w.clone_as("laptop").sh("rm f");
+    refused_unchanged(&w).has("uncommitted changes (f)");
+}
+
+#[test]
+fn a_failing_post_merge_hook_is_shown_and_costs_no_note() {
+    let w = World::new();
+    w.sh("c unpushed; h next One; h push --work");
+    w.clone_as("laptop").hook("post-merge", "grep -q One memory/HANDOFF.md && echo install failed; exit 1");
+    w.sh("h pull --work").has("the post-merge hook failed\n  install failed");
+}
+
+#[test]
+fn reencoded_work_arrives_in_its_encoding_and_is_hidden_from_the_first_release() {
+    let w = World::new();
+    w.write("a.txt", b"h\0i\0\n\0");
+    w.sh("echo '*.txt working-tree-encoding=UTF-16LE' > .gitattributes; h push --work");
+    w.sh("git -C ../origin.git ls-tree refs/handoff/main").has("filtered-work.json");
+    w.clone_as("laptop").sh("h pull --work");
+    assert_eq!(w.read("a.txt"), "h\0i\0\n\0");
+}
+
+#[test]
+fn a_clean_tree_does_not_take_back_a_teammates_work() {
+    let w = World::new();
+    w.sh("echo wip >> f; h push --work");
+    w.clone_as("mate").sh("h next One; h push; h push --work; h pull --work");
+    assert_eq!(w.read("f"), "first\nwip\n");
+}
+
+#[test]
+fn replacing_a_teammates_work_is_said() {
+    let w = World::new();
+    w.sh("echo wip >> f; h push --work");
+    w.clone_as("mate").sh("echo other >> f; h push --work").has("in place of the uncommitted work that Dev had sent");
+}
+
+#[test]
+fn partial_clones_pull_and_push_work() {
+    for filter in ["blob:none", "tree:0"] {
+        let w = World::new();
+        w.sh(&format!(
+            "git -C ../origin.git config uploadpack.allowFilter true; c base d/a; git push -q
+            git clone -q --filter={filter} file://$HOME/origin.git ../laptop; c unpushed d/b; echo wip >> d/a; h push --work"
+        ));
+        w.cd("laptop").sh("h pull --work; echo more >> d/a; h push --work");
+        assert_eq!(w.read("d/a"), "base\nwip\nmore\n");
+    }
+}

@@ -1,6 +1,6 @@
 //! Everything that can stop a pull, asked before its first write.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
@@ -50,7 +50,7 @@ pub fn nothing_is_lost(incoming: &Incoming<'_>) -> Result<()> {
     let status = repo.status()?;
     let survey = Survey {
         incoming,
-        edited: status.iter().filter(|entry| entry.unstaged || entry.untracked).map(|entry| &entry.path).collect(),
+        listed: status.iter().map(|entry| (&entry.path, entry)).collect(),
         unwatched: repo.unwatched_paths()?.into_iter().collect(),
     };
     survey.refuse_other_changes(&status)?;
@@ -62,7 +62,7 @@ pub fn nothing_is_lost(incoming: &Incoming<'_>) -> Result<()> {
 
 struct Survey<'a> {
     incoming: &'a Incoming<'a>,
-    edited: HashSet<&'a RepoPath>,
+    listed: HashMap<&'a RepoPath, &'a Dirty>,
     unwatched: HashSet<RepoPath>,
 }
 
@@ -81,9 +81,7 @@ impl Survey<'_> {
         for entry in status {
             let is_own_staging = entry.staged && plan.in_index.get(&entry.path) != Some(&entry.in_index);
             let is_own_edit = match plan.change_at(&entry.path) {
-                Some(delta) => {
-                    (entry.unstaged || entry.untracked) && !self.is_placed(delta)? && self.found(delta).is_some()
-                }
+                Some(delta) => (entry.unstaged || entry.untracked) && !self.is_placed(delta)?,
                 None => entry.path != self.incoming.workspace.settings.path && !has_new_rules,
             };
             if entry.conflicted || is_own_staging || is_own_edit {
@@ -140,8 +138,10 @@ impl Survey<'_> {
         if self.is_placed(delta)? {
             return Ok(());
         }
-        let Some(old) = &delta.old else { bail!(self.in_the_way(path, "file")?) };
-        if self.edited.contains(path) || self.unwatched.contains(path) && !self.holds(path, &found, old)? {
+        // After `git rm --cached`, the file is the user's own again, and `git status` is silent if it is ignored.
+        let is_untracked = self.listed.get(path).is_some_and(|entry| entry.in_index.is_none());
+        let (Some(old), false) = (&delta.old, is_untracked) else { bail!(self.in_the_way(path, "file")?) };
+        if self.unwatched.contains(path) && !self.holds(path, &found, old)? {
             bail!(own_changes(&[path.to_string()]));
         }
         Ok(())

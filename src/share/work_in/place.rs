@@ -117,7 +117,5 @@ pub fn index_and_branch(incoming: &Incoming<'_>) -> Result<()> {
     }
     let message = "handoff pull: Fast-forward";
     repo.git(&["update-ref", "-m", message, "HEAD", work.base.as_str(), old]).like_the_user().run()?;
-    // Projects install dependencies from this hook. As after `git pull`, its failure changes nothing.
-    repo.git(&["hook", "run", "--ignore-missing", "post-merge", "--", "0"]).like_the_user().output()?;
     Ok(())
 }

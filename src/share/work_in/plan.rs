@@ -44,17 +44,15 @@ impl Plan {
         for path in sent.iter().chain(to_index.iter().map(|delta| &delta.path)) {
             refuse_unsafe_path(workspace, path)?;
         }
-        refuse_inconsistent(workspace, work, &unstaged, &sent)?;
+        let index = listing(repo, &work.index)?;
+        refuse_inconsistent(workspace, work, &index, &unstaged, &sent)?;
         let staged_files = staged.iter().map(|delta| (&delta.path, &delta.new));
         refuse_too_much(repo, staged_files.chain(&unstaged))?;
 
         let in_index: BTreeMap<_, _> = to_index.iter().map(|delta| (delta.path.clone(), delta.new.clone())).collect();
         let mut on_disk: BTreeMap<_, _> = to_index.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
         for (path, new) in &unstaged {
-            let old = match &head_tree {
-                Some(tree) => repo.version_in(tree, path)?,
-                None => None,
-            };
+            let old = on_disk.get(path).map_or(index.get(path), |delta| delta.old.as_ref()).cloned();
             on_disk.insert(path.clone(), Delta { path: path.clone(), old, new: new.clone() });
         }
 
@@ -79,6 +77,10 @@ impl Plan {
         let index = self.on_disk.binary_search_by(|delta| delta.path.cmp(path)).ok()?;
         self.on_disk.get(index)
     }
+}
+
+fn listing(repo: &Repo, tree: &ObjectId) -> Result<BTreeMap<RepoPath, Version>> {
+    Ok(repo.diff_trees(None, Some(tree))?.into_iter().filter_map(|delta| Some((delta.path, delta.new?))).collect())
 }
 
 /// Returns the patterns of the files that a sparse checkout keeps, which have the syntax of `.gitignore`.
@@ -107,14 +109,11 @@ fn refuse_unsafe_path(workspace: &Workspace, path: &RepoPath) -> Result<()> {
 fn refuse_inconsistent(
     workspace: &Workspace,
     work: &Work,
+    index: &BTreeMap<RepoPath, Version>,
     unstaged: &BTreeMap<RepoPath, Option<Version>>,
     sent: &BTreeSet<RepoPath>,
 ) -> Result<()> {
-    let repo = &workspace.repo;
-    let is_file_there = |path: &RepoPath| match unstaged.get(path) {
-        Some(version) => Ok(version.is_some()),
-        None => repo.version_in(&work.index, path).map(|version| version.is_some()),
-    };
+    let is_file_there = |path: &RepoPath| unstaged.get(path).map_or(index.contains_key(path), Option::is_some);
     let handoff = &workspace.settings.path;
     if sent.contains(handoff) {
         bail!(unsafe_place(handoff));
@@ -123,12 +122,12 @@ fn refuse_inconsistent(
     for (path, version) in unstaged {
         if version.is_some() {
             folders.extend(path.folders());
-        } else if repo.version_in(&work.index, path)?.is_none() {
+        } else if !index.contains_key(path) {
             bail!(unsafe_place(path));
         }
     }
     for folder in &folders {
-        if is_file_there(folder)? {
+        if is_file_there(folder) {
             bail!(unsafe_place(folder));
         }
     }

@@ -66,7 +66,9 @@ pub const SKILL: &str = include_str!("../../templates/SKILL.md");
 
 impl Client {
     pub fn named(name: &str) -> Option<&'static Client> {
-        CLIENTS.iter().find(|client| client.name.eq_ignore_ascii_case(name))
+        CLIENTS
+            .iter()
+            .find(|client| client.name.eq_ignore_ascii_case(name))
     }
 
     /// Cursor has its own flat shapes; the others share one.

@@ -9,7 +9,10 @@ pub struct Citation {
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let ends_word = |c: char| c.is_whitespace() || "`\"'<>|,;*，。、（）「」".contains(c);
     let bare = text.split(ends_word).flat_map(|word| word.split("]("));
-    bare.map(|word| word.trim_start_matches(['(', '[']).trim_end_matches(['.', ':', '!', '?', ')', ']']))
+    bare.map(|word| {
+        word.trim_start_matches(['(', '['])
+            .trim_end_matches(['.', ':', '!', '?', ')', ']'])
+    })
 }
 
 fn citation(word: &str) -> Option<Citation> {
@@ -22,30 +25,50 @@ fn citation(word: &str) -> Option<Citation> {
     let path = path.trim_start_matches("./");
     let extension = path.rsplit_once('.').map(|(_, extension)| extension);
     let has_extension = extension.is_some_and(|end| {
-        end.len() <= 10 && end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric)
+        end.len() <= 10
+            && end.starts_with(char::is_alphabetic)
+            && end.chars().all(char::is_alphanumeric)
     });
-    let is_path = has_extension || path.contains('/') || line.is_some() && path.starts_with(char::is_alphabetic);
-    let is_relative =
-        !path.starts_with(['/', '~', '-']) && !place.starts_with("//") && !path.split('/').any(|part| part == "..");
-    (is_path && is_relative && path.len() <= 300)
-        .then(|| Citation { path: path.to_owned(), line: line.filter(|line| *line > 0) })
+    let is_path = has_extension
+        || path.contains('/')
+        || line.is_some() && path.starts_with(char::is_alphabetic);
+    let is_relative = !path.starts_with(['/', '~', '-'])
+        && !place.starts_with("//")
+        && !path.split('/').any(|part| part == "..");
+    (is_path && is_relative && path.len() <= 300).then(|| Citation {
+        path: path.to_owned(),
+        line: line.filter(|line| *line > 0),
+    })
 }
 
 /// Returns what looks like a relative path. Only the repository can say which really are.
 pub fn find(text: &str) -> Vec<Citation> {
     // A name with spaces can only be told from its sentence by the backticks.
-    let spaced = text.split('`').skip(1).step_by(2).filter(|span| span.contains(' '));
+    let spaced = text
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|span| span.contains(' '));
     words(text).chain(spaced).filter_map(citation).collect()
 }
 
 pub fn home_path(text: &str) -> Option<&str> {
-    const HOMES: [&str; 6] = ["/home/", "/users/", "/root/", "c:/users/", "/mnt/c/users/", "/c/users/"];
+    const HOMES: [&str; 6] = [
+        "/home/",
+        "/users/",
+        "/root/",
+        "c:/users/",
+        "/mnt/c/users/",
+        "/c/users/",
+    ];
     words(text).find(|word| {
         let path = word.trim_start_matches("file://").replace('\\', "/");
         // `/users/42` is a route; a home folder has a capital on macOS and something inside it.
         let is_route = path.starts_with("/users/");
         let is_inside = |home: &&str| {
-            path.to_lowercase().strip_prefix(*home).is_some_and(|rest| rest.contains('/') || *home == "/root/")
+            path.to_lowercase()
+                .strip_prefix(*home)
+                .is_some_and(|rest| rest.contains('/') || *home == "/root/")
         };
         !is_route && HOMES.iter().any(is_inside)
     })
@@ -57,10 +80,22 @@ mod tests {
 
     #[test]
     fn finds_paths_and_lines_however_they_are_wrapped() {
-        let found =
-            find("See `src/a.rs:18-20`, (b.py:3). [x](docs/c.md#L7) at https://x.io/y.html or /etc/z.conf, Makefile:2");
-        let found: Vec<_> = found.iter().map(|cited| (cited.path.as_str(), cited.line)).collect();
-        assert_eq!(found, [("src/a.rs", Some(18)), ("b.py", Some(3)), ("docs/c.md", Some(7)), ("Makefile", Some(2))]);
+        let found = find(
+            "See `src/a.rs:18-20`, (b.py:3). [x](docs/c.md#L7) at https://x.io/y.html or /etc/z.conf, Makefile:2",
+        );
+        let found: Vec<_> = found
+            .iter()
+            .map(|cited| (cited.path.as_str(), cited.line))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                ("src/a.rs", Some(18)),
+                ("b.py", Some(3)),
+                ("docs/c.md", Some(7)),
+                ("Makefile", Some(2))
+            ]
+        );
     }
 
     #[test]

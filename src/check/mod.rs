@@ -76,11 +76,30 @@ pub const RULES: [Rule; 14] = [
 /// Returns the findings in document order.
 pub fn lint(document: &Document, facts: &Facts) -> Vec<Finding> {
     let prose: Vec<_> = document.notes().map(|note| note.text.as_str()).collect();
-    let headings = document.typed_lines().map(|(_, line)| line).filter(|line| line.starts_with('#'));
-    let english = wording::is_english(&prose.into_iter().chain(headings).collect::<Vec<_>>().join("\n"));
-    let subject = Subject { document, facts, english };
+    let headings = document
+        .typed_lines()
+        .map(|(_, line)| line)
+        .filter(|line| line.starts_with('#'));
+    let english = wording::is_english(
+        &prose
+            .into_iter()
+            .chain(headings)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    let subject = Subject {
+        document,
+        facts,
+        english,
+    };
     let run = |rule: &'static Rule| {
-        let finding = |Hit(line, message)| Finding { rule: rule.name, level: rule.level, line, message, fix: rule.fix };
+        let finding = |Hit(line, message)| Finding {
+            rule: rule.name,
+            level: rule.level,
+            line,
+            message,
+            fix: rule.fix,
+        };
         (rule.find)(&subject).into_iter().map(finding)
     };
     let mut findings: Vec<_> = RULES.iter().flat_map(run).collect();
@@ -94,7 +113,10 @@ fn quoted(text: &str) -> String {
 
 impl Subject<'_> {
     fn lines(&self, find: impl Fn(&str) -> Option<String>) -> Vec<Hit> {
-        self.document.prose_lines().filter_map(|(number, line)| Some(Hit(number, find(line)?))).collect()
+        self.document
+            .prose_lines()
+            .filter_map(|(number, line)| Some(Hit(number, find(line)?)))
+            .collect()
     }
 
     /// Returns the open notes of these kinds that English word lists may judge.
@@ -108,7 +130,15 @@ impl Subject<'_> {
     }
 
     fn missing(&self, kind: Kind, is_missing: bool, message: &str) -> Vec<Hit> {
-        is_missing.then(|| Hit(self.document.heading_line(kind).unwrap_or(1), message.to_owned())).into_iter().collect()
+        is_missing
+            .then(|| {
+                Hit(
+                    self.document.heading_line(kind).unwrap_or(1),
+                    message.to_owned(),
+                )
+            })
+            .into_iter()
+            .collect()
     }
 }
 
@@ -138,74 +168,145 @@ fn unpaired_marker(subject: &Subject<'_>) -> Vec<Hit> {
 }
 
 fn no_status(subject: &Subject<'_>) -> Vec<Hit> {
-    subject.missing(Kind::Status, !subject.document.has_status(), "there is no status")
+    subject.missing(
+        Kind::Status,
+        !subject.document.has_status(),
+        "there is no status",
+    )
 }
 
 fn no_next_step(subject: &Subject<'_>) -> Vec<Hit> {
-    subject.missing(Kind::Next, subject.document.open(Kind::Next).next().is_none(), "there is no next step")
+    subject.missing(
+        Kind::Next,
+        subject.document.open(Kind::Next).next().is_none(),
+        "there is no next step",
+    )
 }
 
 fn open_decisions(subject: &Subject<'_>) -> Vec<Hit> {
-    subject.missing(Kind::Question, subject.document.answer() == Answer::NotFilledIn, "Open Decisions is not filled in")
+    subject.missing(
+        Kind::Question,
+        subject.document.answer() == Answer::NotFilledIn,
+        "Open Decisions is not filled in",
+    )
 }
 
 fn placeholder(subject: &Subject<'_>) -> Vec<Hit> {
-    subject.lines(|line| wording::placeholder(line).map(|found| format!("{} is a leftover placeholder", quoted(found))))
+    subject.lines(|line| {
+        wording::placeholder(line)
+            .map(|found| format!("{} is a leftover placeholder", quoted(found)))
+    })
 }
 
 fn vague_step(subject: &Subject<'_>) -> Vec<Hit> {
-    let bare =
-        subject.english_notes(&[Kind::Next]).filter(|entry| entry.note.details.is_empty() && entry.note.path.is_none());
-    let vague =
-        bare.filter(|entry| wording::is_vague(&entry.note.text) && wording::placeholder(&entry.note.text).is_none());
-    vague.map(|entry| Hit(entry.line, format!("{} is too vague to act on", quoted(&entry.note.text)))).collect()
-}
-
-fn no_reason(subject: &Subject<'_>) -> Vec<Hit> {
-    let bare = subject.english_notes(&Kind::REASONED).filter(|entry| !wording::has_reason(&entry.note));
-    bare.map(|entry| Hit(entry.line, format!("the {} {} gives no reason", entry.note.kind, quoted(&entry.note.text))))
+    let bare = subject
+        .english_notes(&[Kind::Next])
+        .filter(|entry| entry.note.details.is_empty() && entry.note.path.is_none());
+    let vague = bare.filter(|entry| {
+        wording::is_vague(&entry.note.text) && wording::placeholder(&entry.note.text).is_none()
+    });
+    vague
+        .map(|entry| {
+            Hit(
+                entry.line,
+                format!("{} is too vague to act on", quoted(&entry.note.text)),
+            )
+        })
         .collect()
 }
 
+fn no_reason(subject: &Subject<'_>) -> Vec<Hit> {
+    let bare = subject
+        .english_notes(&Kind::REASONED)
+        .filter(|entry| !wording::has_reason(&entry.note));
+    bare.map(|entry| {
+        Hit(
+            entry.line,
+            format!(
+                "the {} {} gives no reason",
+                entry.note.kind,
+                quoted(&entry.note.text)
+            ),
+        )
+    })
+    .collect()
+}
+
 fn said_twice(subject: &Subject<'_>) -> Vec<Hit> {
-    let of = |kind| subject.document.entries().iter().filter(move |entry| entry.note.kind == kind);
-    let requirements: std::collections::HashMap<_, _> =
-        of(Kind::Requirement).map(|entry| (wording::gist(&entry.note.text), entry.line)).collect();
+    let of = |kind| {
+        subject
+            .document
+            .entries()
+            .iter()
+            .filter(move |entry| entry.note.kind == kind)
+    };
+    let requirements: std::collections::HashMap<_, _> = of(Kind::Requirement)
+        .map(|entry| (wording::gist(&entry.note.text), entry.line))
+        .collect();
     let twin = |entry: &Entry| {
         requirements
             .get(&wording::gist(&entry.note.text))
-            .map(|line| Hit(entry.line, format!("this decision repeats the requirement on line {line}")))
+            .map(|line| {
+                Hit(
+                    entry.line,
+                    format!("this decision repeats the requirement on line {line}"),
+                )
+            })
     };
     of(Kind::Decision).filter_map(twin).collect()
 }
 
 fn unverified_claim(subject: &Subject<'_>) -> Vec<Hit> {
-    let is_wish =
-        |entry: &&Entry| !matches!(entry.note.kind, Kind::Status | Kind::Done | Kind::Topic) && !entry.note.done;
-    let wishes: HashSet<_> =
-        subject.document.entries().iter().filter(is_wish).flat_map(|entry| subject.document.lines_of(entry)).collect();
-    let claim = |line: &str| {
-        (!subject.facts.has_passing_run && wording::claims_tests_pass(line))
-            .then(|| "this says that tests pass, and no recorded run shows it on this code".to_owned())
+    let is_wish = |entry: &&Entry| {
+        !matches!(entry.note.kind, Kind::Status | Kind::Done | Kind::Topic) && !entry.note.done
     };
-    subject.lines(claim).into_iter().filter(|hit| !wishes.contains(&hit.0)).collect()
+    let wishes: HashSet<_> = subject
+        .document
+        .entries()
+        .iter()
+        .filter(is_wish)
+        .flat_map(|entry| subject.document.lines_of(entry))
+        .collect();
+    let claim = |line: &str| {
+        (!subject.facts.has_passing_run && wording::claims_tests_pass(line)).then(|| {
+            "this says that tests pass, and no recorded run shows it on this code".to_owned()
+        })
+    };
+    subject
+        .lines(claim)
+        .into_iter()
+        .filter(|hit| !wishes.contains(&hit.0))
+        .collect()
 }
 
 fn stale_path(subject: &Subject<'_>) -> Vec<Hit> {
     subject.lines(|line| {
-        let gone = citations::find(line).into_iter().find(|cited| subject.facts.gone.contains(&cited.path))?;
-        (!wording::reports_removal(line)).then(|| format!("{} is no longer in the repository", quoted(&gone.path)))
+        let gone = citations::find(line)
+            .into_iter()
+            .find(|cited| subject.facts.gone.contains(&cited.path))?;
+        (!wording::reports_removal(line))
+            .then(|| format!("{} is no longer in the repository", quoted(&gone.path)))
     })
 }
 
 fn home_path(subject: &Subject<'_>) -> Vec<Hit> {
-    subject.lines(|line| citations::home_path(line).map(|path| format!("{} exists on one machine only", quoted(path))))
+    subject.lines(|line| {
+        citations::home_path(line)
+            .map(|path| format!("{} exists on one machine only", quoted(path)))
+    })
 }
 
 fn too_long(subject: &Subject<'_>) -> Vec<Hit> {
     let size = subject.document.without_state().len();
     let message = || {
-        format!("at {} kB this is more than a reader takes in; aim for under {}", size / 1000, READABLE_BYTES / 1000)
+        format!(
+            "at {} kB this is more than a reader takes in; aim for under {}",
+            size / 1000,
+            READABLE_BYTES / 1000
+        )
     };
-    (size > READABLE_BYTES).then(|| Hit(1, message())).into_iter().collect()
+    (size > READABLE_BYTES)
+        .then(|| Hit(1, message()))
+        .into_iter()
+        .collect()
 }

@@ -33,16 +33,33 @@ fn failed_test(line: &str) -> Option<&str> {
             .next()
     };
     let pytest = || {
-        let test = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "))?.split(" - ").next()?;
+        let test = line
+            .strip_prefix("FAILED ")
+            .or(line.strip_prefix("ERROR "))?
+            .split(" - ")
+            .next()?;
         (test.contains("::") || test.ends_with(".py")).then_some(test)
     };
     let go = || line.strip_prefix("--- FAIL: ")?.split(" (").next();
     let jest = || {
-        line.strip_prefix("● ")
-            .filter(|name| !["Console", "Validation", "Deprecation"].iter().any(|other| name.starts_with(other)))
+        line.strip_prefix("● ").filter(|name| {
+            !["Console", "Validation", "Deprecation"]
+                .iter()
+                .any(|other| name.starts_with(other))
+        })
     };
-    let vitest = || line.strip_prefix("FAIL ").map(str::trim_start).filter(|name| name.contains(" > "));
-    cargo().or_else(cargo_quiet).or_else(nextest).or_else(pytest).or_else(go).or_else(jest).or_else(vitest)
+    let vitest = || {
+        line.strip_prefix("FAIL ")
+            .map(str::trim_start)
+            .filter(|name| name.contains(" > "))
+    };
+    cargo()
+        .or_else(cargo_quiet)
+        .or_else(nextest)
+        .or_else(pytest)
+        .or_else(go)
+        .or_else(jest)
+        .or_else(vitest)
 }
 
 fn tidy(line: &str) -> String {
@@ -76,14 +93,18 @@ impl Digest {
             return;
         }
         let from_pytest = line.strip_prefix("E  ").filter(|_| self.in_traceback);
-        self.in_traceback =
-            line.starts_with("__") && line.ends_with("__") || self.in_traceback && from_pytest.is_none();
-        let from_go =
-            line.split_once(": ").is_some_and(|(place, _)| place.contains("_test.go:") && !place.contains(' '));
+        self.in_traceback = line.starts_with("__") && line.ends_with("__")
+            || self.in_traceback && from_pytest.is_none();
+        let from_go = line
+            .split_once(": ")
+            .is_some_and(|(place, _)| place.contains("_test.go:") && !place.contains(' '));
         let from_compiler = line.starts_with("error[E");
-        let error = from_pytest.or((self.error_follows || from_go || from_compiler).then_some(line));
-        if let Some(error) =
-            error.filter(|_| self.errors.len() < MAX_ERRORS).map(tidy).filter(|error| !self.errors.contains(error))
+        let error =
+            from_pytest.or((self.error_follows || from_go || from_compiler).then_some(line));
+        if let Some(error) = error
+            .filter(|_| self.errors.len() < MAX_ERRORS)
+            .map(tidy)
+            .filter(|error| !self.errors.contains(error))
         {
             self.errors.push(error);
         }
@@ -118,18 +139,23 @@ mod tests {
     fn real_runners_give_their_failing_tests_and_first_errors() {
         let mut report = String::new();
         for runner in ["cargo", "nextest", "pytest", "go", "jest", "vitest"] {
-            let path = format!("{}/tests/fixtures/runners/{runner}.txt", env!("CARGO_MANIFEST_DIR"));
+            let path = format!(
+                "{}/tests/fixtures/runners/{runner}.txt",
+                env!("CARGO_MANIFEST_DIR")
+            );
             let digest = digest(&std::fs::read_to_string(path).unwrap());
-            report +=
-                &format!("{runner}\n  {}\n    {}\n", digest.failed_tests.join("\n  "), digest.errors().join("\n    "));
+            report += &format!(
+                "{runner}\n  {}\n    {}\n",
+                digest.failed_tests.join("\n  "),
+                digest.errors().join("\n    ")
+            );
         }
         insta::assert_snapshot!(report);
     }
 
     #[test]
     fn other_output_gives_its_last_lines_and_no_private_key() {
-        let output =
-            "1\n2\n3\n4\n-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0\n-----END PRIVATE KEY-----\nboom\n";
+        let output = "1\n2\n3\n4\n-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0\n-----END PRIVATE KEY-----\nboom\n";
         assert_eq!(digest(output).errors(), ["2", "3", "4", "[masked]", "boom"]);
     }
 }

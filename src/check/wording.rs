@@ -64,7 +64,13 @@ struct Words(String);
 
 impl Words {
     fn of(text: &str) -> Self {
-        let prose = text.split('`').step_by(2).collect::<Vec<_>>().join(" code ").to_lowercase().replace('’', "'");
+        let prose = text
+            .split('`')
+            .step_by(2)
+            .collect::<Vec<_>>()
+            .join(" code ")
+            .to_lowercase()
+            .replace('’', "'");
         let words = prose
             .split(|c: char| !c.is_alphanumeric() && !"'-".contains(c))
             .filter(|word| word.contains(char::is_alphanumeric));
@@ -85,11 +91,16 @@ impl Words {
     }
 
     fn has_after(&self, before: &str, list: List) -> bool {
-        list.split(' ').any(|phrase| self.0.contains(&format!("{before}_{phrase}_")))
+        list.split(' ')
+            .any(|phrase| self.0.contains(&format!("{before}_{phrase}_")))
     }
 
     fn opens_with(&self, list: List) -> bool {
-        list.split(' ').any(|phrase| self.0[1..].strip_prefix(phrase).is_some_and(|rest| rest.starts_with('_')))
+        list.split(' ').any(|phrase| {
+            self.0[1..]
+                .strip_prefix(phrase)
+                .is_some_and(|rest| rest.starts_with('_'))
+        })
     }
 }
 
@@ -112,8 +123,13 @@ pub fn leans_english(text: &str, document_is_english: bool) -> bool {
 fn is_anchored(text: &str) -> bool {
     let is_exact = |word: &str| {
         let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-        let camel = word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-        camel || word.contains(|c: char| c.is_ascii_digit() || "._".contains(c)) || word.matches('/').count() > 1
+        let camel = word
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        camel
+            || word.contains(|c: char| c.is_ascii_digit() || "._".contains(c))
+            || word.matches('/').count() > 1
     };
     text.contains(['`', '"']) || text.contains(" /") || text.split_whitespace().any(is_exact)
 }
@@ -125,54 +141,88 @@ pub fn is_vague(step: &str) -> bool {
         .and_then(|rest| rest.split_once("**"))
         .map(|(_, rest)| rest.trim_start_matches([':', '—', '-', ' ']));
     let has_verb = Words::of(step).opens_with(ACTIONS);
-    let text = labelled.filter(|rest| !rest.is_empty() && !has_verb).unwrap_or(step);
+    let text = labelled
+        .filter(|rest| !rest.is_empty() && !has_verb)
+        .unwrap_or(step);
     let (words, anchored) = (Words::of(text), is_anchored(step));
     let length = words.each().count();
-    let says_how = text.contains([':', ';', '—']) || words.has("until so_that by starting whether why");
-    let cites_line = super::citations::find(text).iter().any(|cited| cited.line.is_some());
+    let says_how =
+        text.contains([':', ';', '—']) || words.has("until so_that by starting whether why");
+    let cites_line = super::citations::find(text)
+        .iter()
+        .any(|cited| cited.line.is_some());
     match () {
         () if cites_line => false,
         () if words.has(HEDGES) => true,
         () if words.opens_with(ENDLESS) => !(says_how && (anchored || length > 10)),
         () if anchored => {
-            words.opens_with("improve polish enhance clean tidy think explore") && !says_how && length <= 4
+            words.opens_with("improve polish enhance clean tidy think explore")
+                && !says_how
+                && length <= 4
         }
         () if words.opens_with(OPEN_ENDED) => !says_how && length <= 14,
         () if words.opens_with(LOOSE) => !says_how && length - 1 <= words.count(GENERIC) + 2,
         () if words.opens_with(ACTIONS) => {
-            length - 1 <= words.count(GENERIC) && !words.opens_with("run commit push merge rebase deploy publish")
+            length - 1 <= words.count(GENERIC)
+                && !words.opens_with("run commit push merge rebase deploy publish")
         }
         // With no known verb, a few words are a bare topic. A preposition usually means that there is a verb after all.
-        () => length <= 3 || length <= 6 && !words.has("on in to from into when with at by per") || words.has("etc"),
+        () => {
+            length <= 3
+                || length <= 6 && !words.has("on in to from into when with at by per")
+                || words.has("etc")
+        }
     }
 }
 
 pub fn has_reason(note: &Note) -> bool {
-    let text = [std::slice::from_ref(&note.text), &note.details].concat().join(". ");
+    let text = [std::slice::from_ref(&note.text), &note.details]
+        .concat()
+        .join(". ");
     let words = Words::of(&text);
-    let clauses =
-        text.replace(" - ", ";").replace(" -- ", ";").replace(". ", ";").replace(": ", ";").replace(", which", "; it");
+    let clauses = text
+        .replace(" - ", ";")
+        .replace(" -- ", ";")
+        .replace(". ", ";")
+        .replace(": ", ";")
+        .replace(", which", "; it");
     let explains = |clause: &str| {
         let words = Words::of(clause);
-        let measured = clause
-            .split_whitespace()
-            .any(|word| word.contains('%') || matches!(word.trim_matches([')', '.']), "ms" | "MB" | "GB" | "seconds"));
+        let measured = clause.split_whitespace().any(|word| {
+            word.contains('%')
+                || matches!(
+                    word.trim_matches([')', '.']),
+                    "ms" | "MB" | "GB" | "seconds"
+                )
+        });
         words.each().count() >= 2
-            && (words.has(EVIDENCE) || measured || words.each().any(|word| word.ends_with("ed") && word.len() > 5))
+            && (words.has(EVIDENCE)
+                || measured
+                || words
+                    .each()
+                    .any(|word| word.ends_with("ed") && word.len() > 5))
     };
     note.why.is_some()
         || words.has(CAUSES)
         || words.has_after("_to", PURPOSES)
         || words.has_after("_for", BENEFITS)
-        || clauses.split([';', '—', '–', '(', '→']).skip(1).any(explains)
+        || clauses
+            .split([';', '—', '–', '(', '→'])
+            .skip(1)
+            .any(explains)
 }
 
 /// Reduces a statement to its telling words, so that two wordings of one fact compare equal.
 pub fn gist(text: &str) -> Vec<String> {
-    const FILLER: List = "a an the we must should shall will be is are to use uses used all always has have";
+    const FILLER: List =
+        "a an the we must should shall will be is are to use uses used all always has have";
     let words = Words::of(&text.replace('`', ""));
-    let telling = words.each().filter(|word| !FILLER.split(' ').any(|filler| filler == *word));
-    let mut gist: Vec<_> = telling.map(|word| word.trim_end_matches('s').to_owned()).collect();
+    let telling = words
+        .each()
+        .filter(|word| !FILLER.split(' ').any(|filler| filler == *word));
+    let mut gist: Vec<_> = telling
+        .map(|word| word.trim_end_matches('s').to_owned())
+        .collect();
     gist.sort();
     gist
 }
@@ -184,7 +234,10 @@ pub fn claims_tests_pass(line: &str) -> bool {
     let list: Vec<_> = words.each().collect();
     let is_claim = |at: usize| {
         matches!(list[at], "tests" | "suite" | "specs" | "ci")
-            && list[at..].iter().take(4).any(|word| matches!(*word, "pass" | "passes" | "passed" | "passing" | "green"))
+            && list[at..]
+                .iter()
+                .take(4)
+                .any(|word| matches!(*word, "pass" | "passes" | "passed" | "passing" | "green"))
     };
     (0..list.len()).any(is_claim) && !words.has(DOUBTS)
 }
@@ -196,33 +249,64 @@ pub fn reports_removal(line: &str) -> bool {
 
 /// Returns the part of a line that a template left for someone to fill in.
 pub fn placeholder(line: &str) -> Option<&str> {
-    const ASKS: List = "todo tbd fill filled insert describe your placeholder what brief one-line add_here";
+    const ASKS: List =
+        "todo tbd fill filled insert describe your placeholder what brief one-line add_here";
     let value = line.rsplit_once(":** ").map_or(line, |(_, value)| value);
     let value = value
         .trim_start_matches(|c: char| c.is_ascii_digit() || "->*+.# ".contains(c))
         .trim_start_matches("[ ]")
         .trim_matches([' ', '_', '*']);
-    let is_bare = ["todo", "tbd", "fixme", "xxx", "…", "???", "placeholder", "lorem ipsum"]
-        .iter()
-        .any(|word| value.trim_end_matches(['.', ':']).eq_ignore_ascii_case(word));
+    let is_bare = [
+        "todo",
+        "tbd",
+        "fixme",
+        "xxx",
+        "…",
+        "???",
+        "placeholder",
+        "lorem ipsum",
+    ]
+    .iter()
+    .any(|word| {
+        value
+            .trim_end_matches(['.', ':'])
+            .eq_ignore_ascii_case(word)
+    });
     if is_bare || line.trim_end().ends_with(" ...") && value.is_empty() {
         return Some(line.trim());
     }
     let enclosed = |[open, close]: [&'static str; 2]| {
         let prose = line.split('`').step_by(2);
-        prose.flat_map(move |prose| prose.split(open).skip(1).filter_map(move |rest| rest.split_once(close))).find(
-            |(inner, after)| {
-                let is_whole = value.strip_prefix(open).and_then(|value| value.strip_suffix(close)) == Some(inner);
-                let asks =
-                    Words::of(inner).opens_with(if is_whole { ASKS } else { "tbd fill insert your placeholder" });
+        prose
+            .flat_map(move |prose| {
+                prose
+                    .split(open)
+                    .skip(1)
+                    .filter_map(move |rest| rest.split_once(close))
+            })
+            .find(|(inner, after)| {
+                let is_whole = value
+                    .strip_prefix(open)
+                    .and_then(|value| value.strip_suffix(close))
+                    == Some(inner);
+                let asks = Words::of(inner).opens_with(if is_whole {
+                    ASKS
+                } else {
+                    "tbd fill insert your placeholder"
+                });
                 !after.starts_with(['(', '['])
                     && (asks
                         || is_whole
-                            && (open == "{{" || open == "<" && inner.contains(' ') && !inner.contains(['=', '!'])))
-            },
-        )
+                            && (open == "{{"
+                                || open == "<"
+                                    && inner.contains(' ')
+                                    && !inner.contains(['=', '!'])))
+            })
     };
-    [["[", "]"], ["(", ")"], ["<", ">"], ["{{", "}}"]].into_iter().find_map(enclosed).map(|(inner, _)| inner)
+    [["[", "]"], ["(", ")"], ["<", ">"], ["{{", "}}"]]
+        .into_iter()
+        .find_map(enclosed)
+        .map(|(inner, _)| inner)
 }
 
 #[cfg(test)]
@@ -232,24 +316,49 @@ mod tests {
 
     #[test]
     fn labelled_lines_are_judged_within_the_stated_rates() {
-        let rows = include_str!("../../tests/fixtures/wording.tsv").lines().skip(1);
+        let rows = include_str!("../../tests/fixtures/wording.tsv")
+            .lines()
+            .skip(1);
         let rows: Vec<Vec<_>> = rows.map(|row| row.split('\t').collect()).collect();
         let flagged = |row: &&Vec<&str>| {
-            if row[0] == "next" { is_vague(row[2]) } else { !has_reason(&Note::new(Kind::Decision, row[2])) }
+            if row[0] == "next" {
+                is_vague(row[2])
+            } else {
+                !has_reason(&Note::new(Kind::Decision, row[2]))
+            }
         };
-        for (label, is_bad) in [("vague", true), ("specific", false), ("no-reason", true), ("has-reason", false)] {
+        for (label, is_bad) in [
+            ("vague", true),
+            ("specific", false),
+            ("no-reason", true),
+            ("has-reason", false),
+        ] {
             let group: Vec<_> = rows.iter().filter(|row| row[1] == label).collect();
-            let wrong: Vec<_> = group.iter().filter(|row| flagged(row) != is_bad).map(|row| row[2]).collect();
-            println!("{label}: {} of {} misjudged: {wrong:#?}", wrong.len(), group.len());
-            assert!(wrong.len() * 100 <= group.len() * if is_bad { 30 } else { 15 }, "{label}: {wrong:#?}");
+            let wrong: Vec<_> = group
+                .iter()
+                .filter(|row| flagged(row) != is_bad)
+                .map(|row| row[2])
+                .collect();
+            println!(
+                "{label}: {} of {} misjudged: {wrong:#?}",
+                wrong.len(),
+                group.len()
+            );
+            assert!(
+                wrong.len() * 100 <= group.len() * if is_bad { 30 } else { 15 },
+                "{label}: {wrong:#?}"
+            );
         }
     }
 
     #[test]
     fn other_languages_are_not_judged() {
-        for text in
-            ["Den Cache mit Redis bauen", "Mejorar la pantalla de inicio", "キャッシュを追加する", "Ajouter des tests"]
-        {
+        for text in [
+            "Den Cache mit Redis bauen",
+            "Mejorar la pantalla de inicio",
+            "キャッシュを追加する",
+            "Ajouter des tests",
+        ] {
             assert!(!leans_english(text, true), "{text}");
         }
         assert!(leans_english("Plugin support", true) && !leans_english("Plugins bauen", false));
@@ -258,7 +367,10 @@ mod tests {
     #[test]
     fn claims_are_told_from_wishes() {
         assert!(claims_tests_pass("All 42 tests are passing."));
-        assert!(!claims_tests_pass("Merge if tests pass") && !claims_tests_pass("Tests pass (to verify)"));
+        assert!(
+            !claims_tests_pass("Merge if tests pass")
+                && !claims_tests_pass("Tests pass (to verify)")
+        );
     }
 
     #[test]

@@ -28,7 +28,11 @@ pub struct Args {
 
 pub fn print(file: &str, findings: &[Finding], write: impl Fn(String) -> Result<()>) -> Result<()> {
     findings.iter().try_for_each(|finding| {
-        let level = if finding.level == Level::Error { "error" } else { "warning" };
+        let level = if finding.level == Level::Error {
+            "error"
+        } else {
+            "warning"
+        };
         write(format!(
             "{file}:{}: {level}: {} [{}]\n    fix: {}",
             finding.line, finding.message, finding.rule, finding.fix
@@ -50,7 +54,10 @@ fn check(workspace: Option<&Workspace>, args: &Args) -> Result<Outcome> {
             workspace.read(Intent::Look)?;
             (workspace.file()?, workspace.path.clone())
         }
-        (file, _) => (file.clone().unwrap_or_default(), file.clone().unwrap_or_default().display().to_string()),
+        (file, _) => (
+            file.clone().unwrap_or_default(),
+            file.clone().unwrap_or_default().display().to_string(),
+        ),
     };
     let Some((text, _)) = files::read_text(&file, MAX_HANDOFF_BYTES)? else {
         bail!(
@@ -58,16 +65,27 @@ fn check(workspace: Option<&Workspace>, args: &Args) -> Result<Outcome> {
                 .hint("name a handoff file, or create one with `git handoff snapshot`")
         )
     };
-    let findings = out::progress(out::SCANNING, || lint::of_file(workspace, &Document::parse(text)))?;
-    let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
+    let findings = out::progress(out::SCANNING, || {
+        lint::of_file(workspace, &Document::parse(text))
+    })?;
+    let errors = findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error)
+        .count();
     if args.json {
         out::json(json!({"version": 1, "file": name, "findings": findings}))?;
     } else if findings.is_empty() {
         out::line(format!("{name}: no findings"))?;
     } else {
         print(&name, &findings, out::line)?;
-        out::line(format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning")))?;
+        out::line(format!(
+            "{}, {}",
+            count(errors, "error"),
+            count(findings.len() - errors, "warning")
+        ))?;
     }
     let strict = args.strict || workspace.is_some_and(|workspace| workspace.settings.strict);
-    Ok(Outcome::findings_if(errors > 0 || strict && !findings.is_empty()))
+    Ok(Outcome::findings_if(
+        errors > 0 || strict && !findings.is_empty(),
+    ))
 }

@@ -21,9 +21,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover()?;
     let swallowed = Store::new(&repo.common_dir, &repo.git_dir).local().error;
     let report = match Workspace::open(repo) {
-        Ok(workspace) => [install::doctor::examine(&workspace)?, agent::settings::examine(&workspace)].concat(),
+        Ok(workspace) => [
+            install::doctor::examine(&workspace)?,
+            agent::settings::examine(&workspace),
+        ]
+        .concat(),
         Err(error) => {
-            let fix = error.downcast_ref::<Problem>().and_then(|problem| problem.hints.first().cloned());
+            let fix = error
+                .downcast_ref::<Problem>()
+                .and_then(|problem| problem.hints.first().cloned());
             vec![
                 Diagnosis::problem(
                     "settings",
@@ -45,7 +51,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
             (false, _) => (out::RED, "problem "),
         };
         out::labelled(style, mark, format!("{:<14} {}", line.subject, line.detail))?;
-        line.fix.iter().try_for_each(|fix| out::line(format!("{:23}fix: {fix}", "")))?;
+        line.fix
+            .iter()
+            .try_for_each(|fix| out::line(format!("{:23}fix: {fix}", "")))?;
     }
     Ok(Outcome::findings_if(!healthy))
 }

@@ -48,7 +48,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     match (args.target, &args.dir) {
         (Target::Man, Some(folder)) => {
-            let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(manual(), folder));
+            let written = std::fs::create_dir_all(folder)
+                .and_then(|()| clap_mangen::generate_to(manual(), folder));
             written.with_context(|| format!("cannot write to {}", folder.display()))?;
         }
         (Target::Man, None) => {
@@ -58,7 +59,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
         (Target::Bash, _) => {
             // The generated script finds no subcommand's options under a name with a hyphen.
-            let script = completions(Shell::Bash, "githandoff").replace(" githandoff\n", " git-handoff\n");
+            let script =
+                completions(Shell::Bash, "githandoff").replace(" githandoff\n", " git-handoff\n");
             out::line(format!("{script}{BASH_FOR_GIT}"))?;
         }
         (Target::Zsh, _) => out::line(completions(Shell::Zsh, "git-handoff"))?,
@@ -80,7 +82,12 @@ fn reference() -> Result<String> {
         for command in names.iter().filter_map(|name| parser.find_subcommand(name)) {
             let help = command.clone().term_width(100).render_help().to_string();
             let lines: Vec<_> = help.lines().map(str::trim_end).collect();
-            writeln!(page, "\n### {}\n\n```text\n{}\n```", command.get_name(), lines.join("\n"))?;
+            writeln!(
+                page,
+                "\n### {}\n\n```text\n{}\n```",
+                command.get_name(),
+                lines.join("\n")
+            )?;
         }
     }
     Ok(page)

@@ -51,13 +51,20 @@ impl Scope {
             Some(_) if self.team => Audience::Team,
             Some(_) => Audience::Clone,
         };
-        Target { workspace, audience }
+        Target {
+            workspace,
+            audience,
+        }
     }
 
     /// Runs `action` for the machine, for each clone under a folder, or for this repository.
     fn each(&self, action: impl Fn(Option<&Workspace>) -> Result<Outcome>) -> Result<Outcome> {
         let Some(folder) = &self.recursive else {
-            return if self.global { action(None) } else { super::in_workspace(|workspace| action(Some(workspace))) };
+            return if self.global {
+                action(None)
+            } else {
+                super::in_workspace(|workspace| action(Some(workspace)))
+            };
         };
         let clones = out::progress("Looking for clones", || install::clones_under(folder))?;
         let mut any_failed = clones.is_empty();
@@ -66,15 +73,24 @@ impl Scope {
         }
         for clone in clones {
             out::labelled(out::BOLD, &clone.display().to_string(), "")?;
-            let outcome =
-                Repo::discover_from(&clone).and_then(Workspace::open).and_then(|workspace| action(Some(&workspace)));
+            let outcome = Repo::discover_from(&clone)
+                .and_then(Workspace::open)
+                .and_then(|workspace| action(Some(&workspace)));
             any_failed |= !matches!(outcome.inspect_err(out::error), Ok(Outcome::Fine));
         }
         Ok(Outcome::findings_if(any_failed))
     }
 
-    fn carry_out(&self, plan: &mut Plan, workspace: Option<&Workspace>, if_empty: &str) -> Result<()> {
-        let lines = plan.describe(workspace.map(|workspace| workspace.repo.root.as_path()), !self.dry_run);
+    fn carry_out(
+        &self,
+        plan: &mut Plan,
+        workspace: Option<&Workspace>,
+        if_empty: &str,
+    ) -> Result<()> {
+        let lines = plan.describe(
+            workspace.map(|workspace| workspace.repo.root.as_path()),
+            !self.dry_run,
+        );
         if !self.dry_run {
             plan.apply(workspace)?;
         }
@@ -95,7 +111,8 @@ pub fn install(args: &Install) -> Result<Outcome> {
     if args.untrack {
         super::in_workspace(|workspace| {
             out::line(
-                untrack::untrack(workspace, scope.dry_run)?.unwrap_or_else(|| "No handoff is tracked here.".to_owned()),
+                untrack::untrack(workspace, scope.dry_run)?
+                    .unwrap_or_else(|| "No handoff is tracked here.".to_owned()),
             )
             .map(|()| Outcome::Fine)
         })?;
@@ -137,12 +154,19 @@ pub fn install(args: &Install) -> Result<Outcome> {
 }
 
 fn first_snapshot(workspace: &Workspace, scope: &Scope, is_new: bool) -> Result<()> {
-    let handoff =
-        out::progress(out::SCANNING, || workspace.read(Intent::Hook { committed: false, scan: true, over: &[] }))?;
+    let handoff = out::progress(out::SCANNING, || {
+        workspace.read(Intent::Hook {
+            committed: false,
+            scan: true,
+            over: &[],
+        })
+    })?;
     hooks::mark_seen(workspace, &handoff.snapshot.head);
     let path = workspace.path.clone();
     match handoff.keeping {
-        Keeping::Private => untrack::overwrite_warning(workspace)?.into_iter().for_each(out::warn),
+        Keeping::Private => untrack::overwrite_warning(workspace)?
+            .into_iter()
+            .for_each(out::warn),
         // After `--untrack` it is tracked only until the next commit, as was just said.
         Keeping::Tracked if !workspace.repo.in_index(&workspace.settings.path)? => {}
         Keeping::Tracked => workspace.notify(Notice::Tracked { path }),
@@ -170,13 +194,20 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
     scope.each(|workspace| {
         let (mut plan, clients) = match workspace {
             _ if !scope.agent.is_empty() => (Plan::default(), scope.agent.clone()),
-            Some(workspace) => (install::plan_uninstall(workspace, scope.team)?, CLIENTS.iter().collect()),
+            Some(workspace) => (
+                install::plan_uninstall(workspace, scope.team)?,
+                CLIENTS.iter().collect(),
+            ),
             None => (install::plan_global(false)?, CLIENTS.iter().collect()),
         };
-        settings::plan_uninstall(&scope.target(workspace), &clients)?.into_iter().for_each(|edit| plan.edit(edit));
+        settings::plan_uninstall(&scope.target(workspace), &clients)?
+            .into_iter()
+            .for_each(|edit| plan.edit(edit));
         if let Some(workspace) = workspace.filter(|_| scope.agent.is_empty()) {
             install::plan_handoff_removal(workspace, &mut plan)?;
         }
-        scope.carry_out(&mut plan, workspace, "Nothing was installed.").map(|()| Outcome::Fine)
+        scope
+            .carry_out(&mut plan, workspace, "Nothing was installed.")
+            .map(|()| Outcome::Fine)
     })
 }

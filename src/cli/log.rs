@@ -23,7 +23,9 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let shelf = workspace.store.shelf(workspace.read(Intent::Look)?.state.branch.as_deref());
+    let shelf = workspace
+        .store
+        .shelf(workspace.read(Intent::Look)?.state.branch.as_deref());
     let entries = catalog::list(workspace, (!args.all).then_some(&shelf), args.drafts);
     out::notices(workspace);
     if args.json {
@@ -37,16 +39,29 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         });
     }
     for entry in &entries {
-        let gist = entry.document().map_or("(unreadable)".to_owned(), |document| {
-            let told = [Kind::Status, Kind::Topic, Kind::Next].into_iter().find_map(|kind| document.open(kind).next());
-            let told = told.map(|note| one_line(&note.text, 70)).unwrap_or_default();
-            if args.drafts {
-                format!("{}  {told}", crate::model::text::count(document.entries().len(), "note"))
-            } else {
-                told
-            }
-        });
-        let line = format!("  {}  {}  {gist}", entry.date.format(MOMENT), entry.branch.as_deref().unwrap_or("-"));
+        let gist = entry
+            .document()
+            .map_or("(unreadable)".to_owned(), |document| {
+                let told = [Kind::Status, Kind::Topic, Kind::Next]
+                    .into_iter()
+                    .find_map(|kind| document.open(kind).next());
+                let told = told
+                    .map(|note| one_line(&note.text, 70))
+                    .unwrap_or_default();
+                if args.drafts {
+                    format!(
+                        "{}  {told}",
+                        crate::model::text::count(document.entries().len(), "note")
+                    )
+                } else {
+                    told
+                }
+            });
+        let line = format!(
+            "  {}  {}  {gist}",
+            entry.date.format(MOMENT),
+            entry.branch.as_deref().unwrap_or("-")
+        );
         out::labelled(out::YELLOW, &entry.id.to_string(), line.trim_end())?;
     }
     Ok(Outcome::Fine)

@@ -103,7 +103,10 @@ enum Command {
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Start and end a session", &["status", "resume", "finalize"]),
-    ("Take notes", &["next", "ask", "decide", "done", "drop", "note", "edit"]),
+    (
+        "Take notes",
+        &["next", "ask", "decide", "done", "drop", "note", "edit"],
+    ),
     ("Verify", &["run", "check", "snapshot"]),
     ("Look back", &["show", "log", "restore"]),
     ("Lasting memory", &["remember", "search"]),
@@ -121,11 +124,22 @@ const EXAMPLES: &str = "  git handoff install
 /// Returns the parser, with help that groups the commands by purpose.
 fn parser() -> clap::Command {
     let command = Cli::command();
-    let (bold, mut help) = (out::BOLD, "{about}\n\n{usage-heading} git handoff [COMMAND]\n".to_owned());
+    let (bold, mut help) = (
+        out::BOLD,
+        "{about}\n\n{usage-heading} git handoff [COMMAND]\n".to_owned(),
+    );
     for (title, names) in GROUPS {
         let _ = writeln!(help, "\n{bold}{title}:{bold:#}");
-        for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let _ = writeln!(help, "  {:<11}{}", found.get_name(), found.get_about().unwrap_or_default());
+        for found in names
+            .iter()
+            .filter_map(|name| command.find_subcommand(name))
+        {
+            let _ = writeln!(
+                help,
+                "  {:<11}{}",
+                found.get_name(),
+                found.get_about().unwrap_or_default()
+            );
         }
     }
     let _ = writeln!(
@@ -138,7 +152,9 @@ fn parser() -> clap::Command {
 /// Accepts any words, also bytes that are not UTF-8, but not an empty argument.
 fn words() -> impl TypedValueParser<Value = String> {
     clap::builder::OsStringValueParser::new().try_map(|raw| {
-        Some(raw.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
+        Some(raw.to_string_lossy().trim().to_owned())
+            .filter(|text| !text.is_empty())
+            .ok_or("it is empty")
     })
 }
 
@@ -152,7 +168,11 @@ enum Outcome {
 
 impl Outcome {
     fn findings_if(found: bool) -> Self {
-        if found { Outcome::Findings } else { Outcome::Fine }
+        if found {
+            Outcome::Findings
+        } else {
+            Outcome::Fine
+        }
     }
 }
 
@@ -161,7 +181,10 @@ fn in_workspace(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<O
     in_workspace_of(Repo::discover()?, command)
 }
 
-fn in_workspace_of(repo: Repo, command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
+fn in_workspace_of(
+    repo: Repo,
+    command: impl FnOnce(&Workspace) -> Result<Outcome>,
+) -> Result<Outcome> {
     let workspace = Workspace::open(repo)?;
     let outcome = command(&workspace);
     out::notices(&workspace);
@@ -173,7 +196,10 @@ fn in_session(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Out
     in_session_of(Repo::discover()?, command)
 }
 
-fn in_session_of(repo: Repo, command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
+fn in_session_of(
+    repo: Repo,
+    command: impl FnOnce(&Workspace) -> Result<Outcome>,
+) -> Result<Outcome> {
     in_workspace_of(repo, |workspace| {
         let is_off = workspace.settings.enabled == Some(false);
         if workspace.settings.has_team_file && !is_off && !crate::install::is_installed(workspace) {
@@ -222,21 +248,28 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "hook") {
         return hook::main(&arguments[2..]);
     }
-    let parsed = parser().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let parsed = parser()
+        .try_get_matches_from(arguments)
+        .and_then(|matches| Cli::from_arg_matches(&matches));
     let cli = parsed.unwrap_or_else(|error| out::exit_with_usage(&error));
-    ExitCode::from(match dispatch(cli.command.unwrap_or(Command::Status(cli.status))) {
-        Ok(Outcome::Fine) => 0,
-        Ok(Outcome::Findings) => 1,
-        Ok(Outcome::Status(status)) => status,
-        Err(error) => {
-            out::error(&error);
-            if error.downcast_ref::<Problem>().is_some_and(|problem| problem.severity == Severity::Refusal) {
-                1
-            } else {
-                2
+    ExitCode::from(
+        match dispatch(cli.command.unwrap_or(Command::Status(cli.status))) {
+            Ok(Outcome::Fine) => 0,
+            Ok(Outcome::Findings) => 1,
+            Ok(Outcome::Status(status)) => status,
+            Err(error) => {
+                out::error(&error);
+                if error
+                    .downcast_ref::<Problem>()
+                    .is_some_and(|problem| problem.severity == Severity::Refusal)
+                {
+                    1
+                } else {
+                    2
+                }
             }
-        }
-    })
+        },
+    )
 }
 
 #[cfg(test)]
@@ -247,15 +280,26 @@ mod tests {
     fn the_help_lists_every_command() {
         parser().debug_assert();
         let listed: Vec<_> = GROUPS.iter().flat_map(|group| group.1).copied().collect();
-        assert_eq!(listed, Cli::command().get_subcommands().map(clap::Command::get_name).collect::<Vec<_>>());
+        assert_eq!(
+            listed,
+            Cli::command()
+                .get_subcommands()
+                .map(clap::Command::get_name)
+                .collect::<Vec<_>>()
+        );
     }
 
     #[test]
     fn every_command_in_the_skill_and_the_help_parses() {
         let text = format!("{}\n{EXAMPLES}", crate::agent::SKILL);
         let pieces = text.lines().flat_map(|line| line.split('`')).map(str::trim);
-        let commands: Vec<_> =
-            pieces.filter_map(|piece| piece.strip_prefix("git ").filter(|rest| rest.starts_with("handoff"))).collect();
+        let commands: Vec<_> = pieces
+            .filter_map(|piece| {
+                piece
+                    .strip_prefix("git ")
+                    .filter(|rest| rest.starts_with("handoff"))
+            })
+            .collect();
         assert!(commands.len() > 25);
         for command in commands {
             let parsed = parser().try_get_matches_from(shell_words::split(command).unwrap());
@@ -268,7 +312,10 @@ mod tests {
         let matter: serde_yaml::Mapping =
             serde_yaml::from_str(crate::agent::SKILL.split("---\n").nth(1).unwrap()).unwrap();
         assert_eq!(
-            matter.keys().filter_map(|key| key.as_str()).collect::<Vec<_>>(),
+            matter
+                .keys()
+                .filter_map(|key| key.as_str())
+                .collect::<Vec<_>>(),
             ["name", "description", "compatibility"]
         );
         assert_eq!(matter["name"], "handoff");

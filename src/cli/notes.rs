@@ -87,19 +87,27 @@ pub fn kinds(allowed: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
 }
 
 fn described(note: &Note) -> String {
-    format!("{}: {}", note.id().unwrap_or_else(|| note.kind.to_string()), one_line(&note.text, 100))
+    format!(
+        "{}: {}",
+        note.id().unwrap_or_else(|| note.kind.to_string()),
+        one_line(&note.text, 100)
+    )
 }
 
 /// Makes one change and prints the line that it returns.
-fn change(workspace: &Workspace, change: impl FnMut(&mut Draft<'_>) -> Result<String>) -> Result<Outcome> {
+fn change(
+    workspace: &Workspace,
+    change: impl FnMut(&mut Draft<'_>) -> Result<String>,
+) -> Result<Outcome> {
     let (said, _) = out::progress(out::SCANNING, || workspace.transact(Intent::Edit, change))?;
     out::notices(workspace);
     out::line(said).map(|()| Outcome::Fine)
 }
 
 fn add(workspace: &Workspace, note: &Note, first: bool) -> Result<Outcome> {
-    let (added, handoff) =
-        out::progress(out::SCANNING, || workspace.transact(Intent::Edit, |draft| Ok(draft.add(note.clone(), first))))?;
+    let (added, handoff) = out::progress(out::SCANNING, || {
+        workspace.transact(Intent::Edit, |draft| Ok(draft.add(note.clone(), first)))
+    })?;
     out::notices(workspace);
     if let Some(secret) = secrets::find(&note.full_text()).first() {
         out::warn(format!(
@@ -108,7 +116,11 @@ fn add(workspace: &Workspace, note: &Note, first: bool) -> Result<Outcome> {
         ));
     }
     // Opening a new session may have renumbered the steps.
-    let added = handoff.document.open(added.kind).find(|held| held.key() == added.key()).unwrap_or(&added);
+    let added = handoff
+        .document
+        .open(added.kind)
+        .find(|held| held.key() == added.key())
+        .unwrap_or(&added);
     out::line(format!("Added {}", described(added))).map(|()| Outcome::Fine)
 }
 
@@ -120,45 +132,90 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
     match args.text {
         Some(text) => add(
             workspace,
-            &Note { options: args.option, impact: args.impact, tried: args.tried, ..Note::new(Kind::Question, text) },
+            &Note {
+                options: args.option,
+                impact: args.impact,
+                tried: args.tried,
+                ..Note::new(Kind::Question, text)
+            },
             false,
         ),
-        None => change(workspace, |draft| draft.answer_none().map(|()| "Open Decisions: none".to_owned())),
+        None => change(workspace, |draft| {
+            draft
+                .answer_none()
+                .map(|()| "Open Decisions: none".to_owned())
+        }),
     }
 }
 
 pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
-    let (question, text) = args.text.map_or((None, args.first.clone()), |text| (Some(args.first), text));
-    let find = |document: &_, name: &String| select(document, name, &[Kind::Question], Some(Kind::Question));
+    let (question, text) = args
+        .text
+        .map_or((None, args.first.clone()), |text| (Some(args.first), text));
+    let find = |document: &_, name: &String| {
+        select(document, name, &[Kind::Question], Some(Kind::Question))
+    };
     if question.is_none() && text.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() {
         bail!(
-            Problem::trouble(format!("{text} names a question, and the decision is missing"))
-                .hint(format!("git handoff decide {text} \"what was decided\" --why \"…\""))
+            Problem::trouble(format!(
+                "{text} names a question, and the decision is missing"
+            ))
+            .hint(format!(
+                "git handoff decide {text} \"what was decided\" --why \"…\""
+            ))
         );
     }
     let why = match args.why {
         Some(why) => Some(why),
         None if interview::is_possible() => {
             let handoff = workspace.read(Intent::Look)?;
-            question.iter().try_for_each(|name| find(&handoff.document, name).map(std::mem::drop))?;
+            question
+                .iter()
+                .try_for_each(|name| find(&handoff.document, name).map(std::mem::drop))?;
             interview::ask("Why")?
         }
         None => bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\"")),
     };
-    let decision = Note { why, rejected: args.over, ..Note::new(Kind::Decision, text) };
+    let decision = Note {
+        why,
+        rejected: args.over,
+        ..Note::new(Kind::Decision, text)
+    };
     change(workspace, |draft| {
-        let question = question.as_ref().map(|name| find(&draft.document, name)).transpose()?;
-        let closed =
-            question.as_ref().and_then(|entry| entry.note.id()).map(|id| format!(" (closes {id})")).unwrap_or_default();
-        Ok(format!("Added {}{closed}", described(&draft.decide(question.as_ref(), decision.clone())?)))
+        let question = question
+            .as_ref()
+            .map(|name| find(&draft.document, name))
+            .transpose()?;
+        let closed = question
+            .as_ref()
+            .and_then(|entry| entry.note.id())
+            .map(|id| format!(" (closes {id})"))
+            .unwrap_or_default();
+        Ok(format!(
+            "Added {}{closed}",
+            described(&draft.decide(question.as_ref(), decision.clone())?)
+        ))
     })
 }
 
 pub fn done(workspace: &Workspace, args: &Name) -> Result<Outcome> {
     change(workspace, |draft| {
-        let entry = select(&draft.document, &args.note, &Kind::TICKABLE, Some(Kind::Next))?;
+        let entry = select(
+            &draft.document,
+            &args.note,
+            &Kind::TICKABLE,
+            Some(Kind::Next),
+        )?;
         draft.tick(&entry);
-        Ok(format!("{} {}", if entry.note.done { "Already done," } else { "Done" }, described(&entry.note)))
+        Ok(format!(
+            "{} {}",
+            if entry.note.done {
+                "Already done,"
+            } else {
+                "Done"
+            },
+            described(&entry.note)
+        ))
     })
 }
 
@@ -172,7 +229,11 @@ pub fn drop(workspace: &Workspace, args: &Name) -> Result<Outcome> {
 
 pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
     let is_task_id = args.kind == Kind::Task
-        && args.text.to_uppercase().strip_prefix("T-").is_some_and(|number| number.parse::<u32>().is_ok());
+        && args
+            .text
+            .to_uppercase()
+            .strip_prefix("T-")
+            .is_some_and(|number| number.parse::<u32>().is_ok());
     match (args.state, args.kind) {
         (Some(state), _) if is_task_id => {
             return change(workspace, |draft| {
@@ -182,14 +243,22 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
             });
         }
         (None, _) if is_task_id => bail!(
-            Problem::trouble(format!("{} names a task, and its new state is missing", args.text))
-                .hint("add --state pending, in_progress or completed")
+            Problem::trouble(format!(
+                "{} names a task, and its new state is missing",
+                args.text
+            ))
+            .hint("add --state pending, in_progress or completed")
         ),
         (Some(_), kind) if kind != Kind::Task && kind != Kind::Milestone => {
-            bail!(Problem::trouble("only a task or milestone has a state").hint("leave --state out"))
+            bail!(
+                Problem::trouble("only a task or milestone has a state").hint("leave --state out")
+            )
         }
         (_, Kind::Topic | Kind::Status) if args.why.is_some() || args.path.is_some() => {
-            bail!(Problem::trouble(format!("a {} takes no --why or --path", args.kind)).hint("put it in the text"))
+            bail!(
+                Problem::trouble(format!("a {} takes no --why or --path", args.kind))
+                    .hint("put it in the text")
+            )
         }
         _ => {}
     }
@@ -198,7 +267,14 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
         let inside = std::path::Path::new(&given)
             .canonicalize()
             .ok()
-            .and_then(|full| Some(full.strip_prefix(&workspace.repo.root).ok()?.to_str()?.replace('\\', "/")));
+            .and_then(|full| {
+                Some(
+                    full.strip_prefix(&workspace.repo.root)
+                        .ok()?
+                        .to_str()?
+                        .replace('\\', "/"),
+                )
+            });
         inside.filter(|path| !path.is_empty()).unwrap_or(given)
     };
     let state = (args.kind == Kind::Task).then(|| args.state.unwrap_or(TaskState::Pending));

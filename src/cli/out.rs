@@ -43,8 +43,20 @@ pub fn labelled(style: Style, label: &str, text: impl Display) -> Result<()> {
 
 pub fn json(mut value: serde_json::Value) -> Result<()> {
     secrets::mask_json(&mut value, secrets::mask);
-    let escape = |c: char| if c > '~' && is_unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    write(&(serde_json::to_string_pretty(&value)?.chars().map(escape).collect::<String>() + "\n"))
+    let escape = |c: char| {
+        if c > '~' && is_unprintable(c) {
+            format!("\\u{:04x}", c as u32)
+        } else {
+            c.to_string()
+        }
+    };
+    write(
+        &(serde_json::to_string_pretty(&value)?
+            .chars()
+            .map(escape)
+            .collect::<String>()
+            + "\n"),
+    )
 }
 
 /// Prints JSON on one line, for a coding agent.
@@ -54,7 +66,11 @@ pub fn json_line(mut value: serde_json::Value) -> Result<()> {
 }
 
 fn message(style: Style, label: &str, text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", safe(text));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        safe(text)
+    );
 }
 
 /// Prints what the parser has to say, and exits. Its complaints quote the arguments.
@@ -86,7 +102,11 @@ pub fn error(error: &anyhow::Error) {
 
 /// Prints the ways out that an error names.
 pub fn hints(error: &anyhow::Error) {
-    error.downcast_ref::<Problem>().iter().flat_map(|problem| &problem.hints).for_each(hint);
+    error
+        .downcast_ref::<Problem>()
+        .iter()
+        .flat_map(|problem| &problem.hints)
+        .for_each(hint);
 }
 
 /// Says what this run noticed, and what the background process had nobody to say to.
@@ -97,7 +117,11 @@ pub fn notices(workspace: &Workspace) {
         unsaid.iter().for_each(tell);
     }
     for notice in workspace.take_notices() {
-        if matches!(notice, crate::session::Notice::Setting(_)) { warn(notice) } else { tell(notice) }
+        if matches!(notice, crate::session::Notice::Setting(_)) {
+            warn(notice)
+        } else {
+            tell(notice)
+        }
     }
 }
 
@@ -109,7 +133,9 @@ pub fn progress<T>(what: &str, work: impl FnOnce() -> T) -> T {
     let (done, waiting) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            if waiting.recv_timeout(Duration::from_millis(500)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if waiting.recv_timeout(Duration::from_millis(500))
+                == Err(mpsc::RecvTimeoutError::Timeout)
+            {
                 let _ = write!(std::io::stderr(), "{what}… ");
                 let _ = waiting.recv();
                 let _ = write!(std::io::stderr(), "\r{}\r", " ".repeat(what.len() + 2));

@@ -43,18 +43,34 @@ pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
     let document = workspace.read(Intent::Look)?.document;
     let promoted = match &args.promote {
         None => Vec::new(),
-        Some(Some(name)) => vec![select(&document, name, &Kind::LASTING, Some(Kind::Decision))?],
-        Some(None) => document.entries().iter().filter(|entry| memory::is_promotable(&entry.note)).cloned().collect(),
+        Some(Some(name)) => vec![select(
+            &document,
+            name,
+            &Kind::LASTING,
+            Some(Kind::Decision),
+        )?],
+        Some(None) => document
+            .entries()
+            .iter()
+            .filter(|entry| memory::is_promotable(&entry.note))
+            .cloned()
+            .collect(),
     };
     let mut notes: Vec<_> = promoted.iter().map(|entry| entry.note.clone()).collect();
-    notes.extend(args.kind.zip(args.text).map(|(kind, text)| Note::new(kind, text)));
+    notes.extend(
+        args.kind
+            .zip(args.text)
+            .map(|(kind, text)| Note::new(kind, text)),
+    );
     if notes.is_empty() {
         return out::line("Nothing to promote: no decision, preference, correction or convention here has a reason.")
             .map(|()| Outcome::Fine);
     }
     let existing = memory::load(workspace)?;
-    let supersedes =
-        args.supersedes.map(|name| memory::named(&existing, &name).map(|old| old.name.clone())).transpose()?;
+    let supersedes = args
+        .supersedes
+        .map(|name| memory::named(&existing, &name).map(|old| old.name.clone()))
+        .transpose()?;
     let mut memories = Vec::new();
     for mut note in notes {
         note.why = note.why.or(args.why.clone());
@@ -64,16 +80,34 @@ pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
                     .hint("add --why \"…\"")
             );
         }
-        memories.push(Memory::new(note, &workspace.project(), &args.tag, args.until, supersedes.clone()));
+        memories.push(Memory::new(
+            note,
+            &workspace.project(),
+            &args.tag,
+            args.until,
+            supersedes.clone(),
+        ));
     }
-    memories.iter().flat_map(|memory| memory::advice(memory, &existing)).for_each(out::warn);
+    memories
+        .iter()
+        .flat_map(|memory| memory::advice(memory, &existing))
+        .for_each(out::warn);
     store(workspace, &memories, &promoted, args.find_by.as_deref())
 }
 
 /// Stores the memories, then searches for each to prove that it can be found.
-pub fn store(workspace: &Workspace, memories: &[Memory], promoted: &[Entry], query: Option<&str>) -> Result<Outcome> {
+pub fn store(
+    workspace: &Workspace,
+    memories: &[Memory],
+    promoted: &[Entry],
+    query: Option<&str>,
+) -> Result<Outcome> {
     memory::store(workspace, memories, promoted)?;
-    let corpus = Corpus::gather(workspace, &memory::load(workspace)?, &workspace.read(Intent::Look)?)?;
+    let corpus = Corpus::gather(
+        workspace,
+        &memory::load(workspace)?,
+        &workspace.read(Intent::Look)?,
+    )?;
     let mut any_lost = false;
     for memory in memories {
         out::line(format!("Stored {}", memory.path))?;
@@ -83,7 +117,10 @@ pub fn store(workspace: &Workspace, memories: &[Memory], promoted: &[Entry], que
                 "it is kept, but a search for \"{}\" does not find it in the top three",
                 query.unwrap_or(&memory.note.text)
             ));
-            out::hint(format!("add tags to its `tags:` line, such as: {}", tags.join(", ")));
+            out::hint(format!(
+                "add tags to its `tags:` line, such as: {}",
+                tags.join(", ")
+            ));
         }
     }
     Ok(Outcome::findings_if(any_lost))

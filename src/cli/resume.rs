@@ -35,8 +35,16 @@ pub struct Briefing {
 
 impl Briefing {
     /// Returns `None` if there is no handoff and nothing else to say.
-    pub fn gather(workspace: &Workspace, current: Handoff, branch: Option<&str>) -> Result<Option<Self>> {
-        let stranded = if branch.is_none() { catalog::stranded(workspace, &current)? } else { Vec::new() };
+    pub fn gather(
+        workspace: &Workspace,
+        current: Handoff,
+        branch: Option<&str>,
+    ) -> Result<Option<Self>> {
+        let stranded = if branch.is_none() {
+            catalog::stranded(workspace, &current)?
+        } else {
+            Vec::new()
+        };
         let handoff = catalog::resolve(workspace, current, branch)?;
         let (lasting_corrections, lasting) = memory::recall(workspace, &handoff)?;
         if !handoff.exists
@@ -47,8 +55,16 @@ impl Briefing {
         {
             return Ok(None);
         }
-        let extras = Extras { drift: drift::measure(workspace, &handoff)?, stranded, lasting_corrections, lasting };
-        Ok(Some(Self { handoff: handoff.masked(), extras }))
+        let extras = Extras {
+            drift: drift::measure(workspace, &handoff)?,
+            stranded,
+            lasting_corrections,
+            lasting,
+        };
+        Ok(Some(Self {
+            handoff: handoff.masked(),
+            extras,
+        }))
     }
 
     pub fn text(&self, budget: usize) -> String {
@@ -57,8 +73,18 @@ impl Briefing {
 }
 
 pub fn sync(workspace: &Workspace) {
-    let said = match pull::pull(workspace, &pull::Request { deadline: Some(SYNC_DEADLINE), ..Default::default() }) {
-        Ok(pull::Outcome::Pulled(pull::Pulled { tally: Some(tally), place, .. })) => {
+    let said = match pull::pull(
+        workspace,
+        &pull::Request {
+            deadline: Some(SYNC_DEADLINE),
+            ..Default::default()
+        },
+    ) {
+        Ok(pull::Outcome::Pulled(pull::Pulled {
+            tally: Some(tally),
+            place,
+            ..
+        })) => {
             format!("pulled from {place}: {tally}")
         }
         Ok(_) => return,
@@ -72,12 +98,20 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         out::progress("Asking the remote", || sync(workspace));
     }
     let briefing = out::progress(out::SCANNING, || {
-        Briefing::gather(workspace, workspace.read(Intent::Read)?, args.branch.as_deref())
+        Briefing::gather(
+            workspace,
+            workspace.read(Intent::Read)?,
+            args.branch.as_deref(),
+        )
     })?;
     out::notices(workspace);
-    let budget = args.budget.map_or(workspace.settings.budget, |budget| budget as usize);
+    let budget = args
+        .budget
+        .map_or(workspace.settings.budget, |budget| budget as usize);
     let nothing = "There is no handoff for this branch yet. `git handoff pull` fetches one, `git handoff log --all` lists others, and `git handoff install` starts one.";
-    let text = briefing.as_ref().map_or(nothing.to_owned(), |briefing| briefing.text(budget));
+    let text = briefing
+        .as_ref()
+        .map_or(nothing.to_owned(), |briefing| briefing.text(budget));
     match args.json {
         true => out::json(
             json!({"version": 1, "brief": text, "drift": briefing.map(|briefing| briefing.extras.drift).unwrap_or_default()}),

@@ -18,17 +18,28 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let check = match run::execute(workspace, &args.command, [&mut std::io::stdout(), &mut std::io::stderr()]) {
+    let check = match run::execute(
+        workspace,
+        &args.command,
+        [&mut std::io::stdout(), &mut std::io::stderr()],
+    ) {
         Ok(check) => check,
         Err(error) => {
-            let problem = Problem::trouble(format!("cannot run {}: {error}", args.command[0].to_string_lossy()));
+            let problem = Problem::trouble(format!(
+                "cannot run {}: {error}",
+                args.command[0].to_string_lossy()
+            ));
             out::error(
                 &problem
                     .hint("give the program and each argument separately; for shell syntax use `run -- sh -c '…'`")
                     .into(),
             );
             // As a shell would answer.
-            return Ok(Outcome::Status(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+            return Ok(Outcome::Status(if error.kind() == ErrorKind::NotFound {
+                127
+            } else {
+                126
+            }));
         }
     };
     match run::record(workspace, &check) {

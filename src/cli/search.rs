@@ -28,9 +28,18 @@ pub struct Args {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let corpus = out::progress("Reading notes", || {
-        Corpus::gather(workspace, &memory::load(workspace)?, &workspace.read(Intent::Look)?)
+        Corpus::gather(
+            workspace,
+            &memory::load(workspace)?,
+            &workspace.read(Intent::Look)?,
+        )
     })?;
-    let results = corpus.search(&args.query.join(" "), args.kind.as_deref(), args.tag.as_deref(), MAX_RESULTS);
+    let results = corpus.search(
+        &args.query.join(" "),
+        args.kind.as_deref(),
+        args.tag.as_deref(),
+        MAX_RESULTS,
+    );
     if args.json {
         return out::json(json!({"version": 1, "results": results})).map(|()| Outcome::Fine);
     }
@@ -38,10 +47,27 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         out::tell("nothing matches");
     }
     for hit in &results {
-        out::labelled(out::BOLD, &format!("{}: ", hit.kind), one_line(&hit.text, 300))?;
-        hit.why.iter().try_for_each(|why| out::line(format!("  Why: {}", one_line(why, 300))))?;
-        let facts = [hit.date.map(|date| date.to_string()), Some(hit.path.clone()), hit.retired.map(str::to_owned)];
-        out::labelled(out::DIM, &format!("  {}", facts.into_iter().flatten().collect::<Vec<_>>().join(", ")), "")?;
+        out::labelled(
+            out::BOLD,
+            &format!("{}: ", hit.kind),
+            one_line(&hit.text, 300),
+        )?;
+        hit.why
+            .iter()
+            .try_for_each(|why| out::line(format!("  Why: {}", one_line(why, 300))))?;
+        let facts = [
+            hit.date.map(|date| date.to_string()),
+            Some(hit.path.clone()),
+            hit.retired.map(str::to_owned),
+        ];
+        out::labelled(
+            out::DIM,
+            &format!(
+                "  {}",
+                facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+            ),
+            "",
+        )?;
     }
     Ok(Outcome::Fine)
 }

@@ -45,7 +45,11 @@ pub struct Merge {
 }
 
 pub fn verify_unless(no_verify: bool) -> Verify {
-    if no_verify { Verify::SkipHooks } else { Verify::WithHooks }
+    if no_verify {
+        Verify::SkipHooks
+    } else {
+        Verify::WithHooks
+    }
 }
 
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
@@ -53,7 +57,11 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         remote: args.remote.as_deref(),
         with_work: args.work,
         verify: verify_unless(args.no_verify),
-        occasion: if args.dry_run { Occasion::Trial } else { Occasion::Asked },
+        occasion: if args.dry_run {
+            Occasion::Trial
+        } else {
+            Occasion::Asked
+        },
     };
     if !args.delete {
         return send(workspace, &request);
@@ -77,19 +85,33 @@ pub fn send(workspace: &Workspace, request: &push::Request<'_>) -> Result<Outcom
     if sent.unchanged {
         out::line(format!("{} is up to date.", sent.place))?;
     } else {
-        let verb = if request.occasion == Occasion::Trial { "Would send" } else { "Sent" };
-        out::line(format!("{verb} to {}:\n  {}", sent.place, sent.contents.join("\n  ")))?;
+        let verb = if request.occasion == Occasion::Trial {
+            "Would send"
+        } else {
+            "Sent"
+        };
+        out::line(format!(
+            "{verb} to {}:\n  {}",
+            sent.place,
+            sent.contents.join("\n  ")
+        ))?;
     }
     Ok(Outcome::Fine)
 }
 
 pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
-    let request = pull::Request { remote: args.remote.as_deref(), with_work: args.work, deadline: None };
+    let request = pull::Request {
+        remote: args.remote.as_deref(),
+        with_work: args.work,
+        deadline: None,
+    };
     let pulled = match out::progress("Fetching", || pull::pull(workspace, &request))? {
         pull::Outcome::Pulled(pulled) => pulled,
         pull::Outcome::Nothing(problem) => bail!(problem),
     };
-    let outcome = pulled.tally.map_or("nothing new".to_owned(), |tally| tally.to_string());
+    let outcome = pulled
+        .tally
+        .map_or("nothing new".to_owned(), |tally| tally.to_string());
     out::line(format!(
         "From {}, sent by {} on {}: {outcome}.",
         pulled.place,
@@ -99,10 +121,19 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
     match pulled.work {
         Arrival::None if args.work => out::line("It came with no uncommitted work.")?,
         Arrival::None => {}
-        Arrival::Waiting => out::line("It comes with uncommitted work; `git handoff pull --work` applies it.")?,
+        Arrival::Waiting => {
+            out::line("It comes with uncommitted work; `git handoff pull --work` applies it.")?
+        }
         Arrival::Applied(applied) => {
-            let verb = if applied.fast_forwarded { "Fast-forwarded the branch and applied" } else { "Applied" };
-            out::line(format!("{verb} {}.", count(applied.files, "uncommitted file")))?;
+            let verb = if applied.fast_forwarded {
+                "Fast-forwarded the branch and applied"
+            } else {
+                "Applied"
+            };
+            out::line(format!(
+                "{verb} {}.",
+                count(applied.files, "uncommitted file")
+            ))?;
         }
     }
     Ok(Outcome::Fine)

@@ -8,7 +8,9 @@ use super::{Outcome, out, words};
 use crate::config;
 use crate::document::Document;
 use crate::model::text::{one_line, printable, slug};
-use crate::model::{Currency, DEFAULT_PATH, Language, MAX_HANDOFF_BYTES, MEMORY_DIR, Problem, RepoPath, Snapshot};
+use crate::model::{
+    Currency, DEFAULT_PATH, Language, MAX_HANDOFF_BYTES, MEMORY_DIR, Problem, RepoPath, Snapshot,
+};
 use crate::render::Templates;
 use crate::session::{Handoff, Intent, Keeping, Workspace, catalog, export, privacy};
 use crate::store::files;
@@ -37,20 +39,36 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     match crate::git::Repo::discover() {
-        Err(_) if args.format == "paste" && args.which.is_none() => show(None, outside_a_repository()?, args),
+        Err(_) if args.format == "paste" && args.which.is_none() => {
+            show(None, outside_a_repository()?, args)
+        }
         repo => super::in_session_of(repo?, |workspace| {
             let current = out::progress(out::SCANNING, || workspace.read(Intent::Read))?;
             out::notices(workspace);
-            show(Some(workspace), catalog::resolve(workspace, current, args.which.as_deref())?, args)
+            show(
+                Some(workspace),
+                catalog::resolve(workspace, current, args.which.as_deref())?,
+                args,
+            )
         }),
     }
 }
 
 fn outside_a_repository() -> Result<Handoff> {
-    let place = [DEFAULT_PATH, "HANDOFF.md"].into_iter().find(|path| Path::new(path).exists()).unwrap_or(DEFAULT_PATH);
-    let document = Document::parse(files::read_text(Path::new(place), MAX_HANDOFF_BYTES)?.unwrap_or_default().0);
+    let place = [DEFAULT_PATH, "HANDOFF.md"]
+        .into_iter()
+        .find(|path| Path::new(path).exists())
+        .unwrap_or(DEFAULT_PATH);
+    let document = Document::parse(
+        files::read_text(Path::new(place), MAX_HANDOFF_BYTES)?
+            .unwrap_or_default()
+            .0,
+    );
     let state = document.state()?.unwrap_or_default();
-    let snapshot = Snapshot { currency: vec![Currency::Unknown; state.checks.len()], ..Snapshot::default() };
+    let snapshot = Snapshot {
+        currency: vec![Currency::Unknown; state.checks.len()],
+        ..Snapshot::default()
+    };
     Ok(Handoff {
         document,
         state,
@@ -67,12 +85,15 @@ fn show(workspace: Option<&Workspace>, mut handoff: Handoff, args: &Args) -> Res
     let templates = workspace.map_or(Ok(&built_in), Workspace::templates)?;
     let (format, language) = (
         args.format.to_lowercase(),
-        args.lang.or(workspace.map(|workspace| workspace.settings.language)).unwrap_or_default(),
+        args.lang
+            .or(workspace.map(|workspace| workspace.settings.language))
+            .unwrap_or_default(),
     );
     if !templates.format_names().contains(&format.as_str()) {
         bail!(
-            Problem::trouble(format!("there is no format \"{}\"", one_line(&format, 40)))
-                .hint(format!("the formats are {}", templates.format_names().join(", ")))
+            Problem::trouble(format!("there is no format \"{}\"", one_line(&format, 40))).hint(
+                format!("the formats are {}", templates.format_names().join(", "))
+            )
         );
     }
     if let Some(workspace) = workspace.filter(|_| format == "pr") {
@@ -97,29 +118,56 @@ fn show(workspace: Option<&Workspace>, mut handoff: Handoff, args: &Args) -> Res
     let text = templates.format(&format, &handoff.view(language))?;
     match &args.output {
         None => out::line(text)?,
-        Some(given) => {
-            out::line(write_new(workspace, given.as_deref(), args.scope.as_deref(), &printable(&text))?.display())?
-        }
+        Some(given) => out::line(
+            write_new(
+                workspace,
+                given.as_deref(),
+                args.scope.as_deref(),
+                &printable(&text),
+            )?
+            .display(),
+        )?,
     }
     Ok(Outcome::Fine)
 }
 
 /// Writes under the first free name, and returns it as seen from the current folder.
-fn write_new(workspace: Option<&Workspace>, given: Option<&Path>, scope: Option<&str>, text: &str) -> Result<PathBuf> {
+fn write_new(
+    workspace: Option<&Workspace>,
+    given: Option<&Path>,
+    scope: Option<&str>,
+    text: &str,
+) -> Result<PathBuf> {
     let here = std::env::current_dir()?;
     let default = RepoPath::new(format!(
         "{MEMORY_DIR}/{}.md",
-        scope.map_or("session-handoff".to_owned(), |scope| format!("handoff-{}", slug(scope, 60)))
+        scope.map_or("session-handoff".to_owned(), |scope| format!(
+            "handoff-{}",
+            slug(scope, 60)
+        ))
     ));
     let wanted = given.map_or_else(
-        || files::inside(workspace.map_or(&here, |workspace| &workspace.repo.root), &default),
+        || {
+            files::inside(
+                workspace.map_or(&here, |workspace| &workspace.repo.root),
+                &default,
+            )
+        },
         |given| Ok(given.to_owned()),
     )?;
     let (mut path, mut number) = (wanted.clone(), 1);
     while !files::create(&path, text.as_bytes())? {
         number += 1;
-        let ending = wanted.extension().map(|ending| format!(".{}", ending.to_string_lossy())).unwrap_or_default();
-        path.set_file_name(format!("{}-{number}{ending}", wanted.file_stem().unwrap_or_default().to_string_lossy()));
+        let ending = wanted
+            .extension()
+            .map(|ending| format!(".{}", ending.to_string_lossy()))
+            .unwrap_or_default();
+        path.set_file_name(format!(
+            "{}-{number}{ending}",
+            wanted.file_stem().unwrap_or_default().to_string_lossy()
+        ));
     }
-    Ok(path.strip_prefix(&here).map_or(path.clone(), Path::to_owned))
+    Ok(path
+        .strip_prefix(&here)
+        .map_or(path.clone(), Path::to_owned))
 }

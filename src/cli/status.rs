@@ -22,8 +22,12 @@ fn row(label: &str, mut lines: Vec<String>) -> Result<()> {
         let more = lines.split_off(MAX_LISTED - 1).len();
         lines.push(format!("and {more} more: git handoff show"));
     }
-    let mut labelled = lines.iter().zip([label].into_iter().chain(std::iter::repeat("")));
-    labelled.try_for_each(|(line, label)| out::labelled(out::BOLD, &format!("{label:<10}"), one_line(line, 200)))
+    let mut labelled = lines
+        .iter()
+        .zip([label].into_iter().chain(std::iter::repeat("")));
+    labelled.try_for_each(|(line, label)| {
+        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(line, 200))
+    })
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
@@ -36,36 +40,68 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         return out::json(json).map(|()| Outcome::Fine);
     }
     let (document, snapshot) = (&handoff.document, &handoff.snapshot);
-    let mut place = snapshot.head.branch.clone().unwrap_or_else(|| "detached HEAD".to_owned());
+    let mut place = snapshot
+        .head
+        .branch
+        .clone()
+        .unwrap_or_else(|| "detached HEAD".to_owned());
     place += &snapshot
         .head
         .commit
         .as_ref()
-        .map_or(", no commits yet".to_owned(), |commit| format!(" at {}", commit.short()));
+        .map_or(", no commits yet".to_owned(), |commit| {
+            format!(" at {}", commit.short())
+        });
     row(
         "Branch",
-        vec![format!("{place}. {}", crate::render::surroundings(snapshot, Language::ENGLISH).replace('`', ""))],
+        vec![format!(
+            "{place}. {}",
+            crate::render::surroundings(snapshot, Language::ENGLISH).replace('`', "")
+        )],
     )?;
-    let stage = handoff.state.finalized.as_ref().map_or("in progress".to_owned(), |finalized| {
-        format!("finalized {}", finalized.at.format(crate::render::MOMENT))
-    });
+    let stage = handoff
+        .state
+        .finalized
+        .as_ref()
+        .map_or("in progress".to_owned(), |finalized| {
+            format!("finalized {}", finalized.at.format(crate::render::MOMENT))
+        });
     let committed = match &snapshot.history_error {
         Some(error) => format!("the history could not be read ({error})"),
         None => {
-            format!("{}, {} changed", count(snapshot.commits.len(), "commit"), count(snapshot.changes.len(), "file"))
+            format!(
+                "{}, {} changed",
+                count(snapshot.commits.len(), "commit"),
+                count(snapshot.changes.len(), "file")
+            )
         }
     };
-    let uncommitted =
-        snapshot.scan_error.as_ref().map_or(format!("{} uncommitted", snapshot.uncommitted.len()), |error| {
-            format!("the work tree could not be scanned ({error})")
-        });
-    row("Session", vec![format!("{stage}: {committed}, {uncommitted}")])?;
+    let uncommitted = snapshot.scan_error.as_ref().map_or(
+        format!("{} uncommitted", snapshot.uncommitted.len()),
+        |error| format!("the work tree could not be scanned ({error})"),
+    );
+    row(
+        "Session",
+        vec![format!("{stage}: {committed}, {uncommitted}")],
+    )?;
     let listed = |kind| {
-        document.open(kind).map(|note| [note.id().unwrap_or_default(), note.text.clone()].join(" ")).collect::<Vec<_>>()
+        document
+            .open(kind)
+            .map(|note| [note.id().unwrap_or_default(), note.text.clone()].join(" "))
+            .collect::<Vec<_>>()
     };
-    let or = |lines: Vec<String>, otherwise: &str| if lines.is_empty() { vec![otherwise.to_owned()] } else { lines };
+    let or = |lines: Vec<String>, otherwise: &str| {
+        if lines.is_empty() {
+            vec![otherwise.to_owned()]
+        } else {
+            lines
+        }
+    };
     row("Status", listed(Kind::Status).into_iter().take(1).collect())?;
-    row("Next", or(listed(Kind::Next), "not filled in: git handoff next \"…\""))?;
+    row(
+        "Next",
+        or(listed(Kind::Next), "not filled in: git handoff next \"…\""),
+    )?;
     let none = if document.answer() == Answer::None {
         "none"
     } else {
@@ -85,7 +121,10 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             .collect(),
     )?;
     if !handoff.exists {
-        out::tell(format!("there is no {} yet; `git handoff install` keeps one current", workspace.path));
+        out::tell(format!(
+            "there is no {} yet; `git handoff install` keeps one current",
+            workspace.path
+        ));
     }
     Ok(Outcome::Fine)
 }

@@ -29,28 +29,50 @@ pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     workspace.read(Intent::Look)?;
     let listed = catalog::by_id(workspace, &args.id)?;
     let document = listed.document()?;
-    let (replaced, _) = workspace.transact(Intent::Restore, |draft| draft.restore(document.clone()))?;
-    out::line(format!("Restored {}; to undo: git handoff restore {replaced}", listed.id)).map(|()| Outcome::Fine)
+    let (replaced, _) =
+        workspace.transact(Intent::Restore, |draft| draft.restore(document.clone()))?;
+    out::line(format!(
+        "Restored {}; to undo: git handoff restore {replaced}",
+        listed.id
+    ))
+    .map(|()| Outcome::Fine)
 }
 
 pub fn edit(workspace: &Workspace) -> Result<Outcome> {
     let file = workspace.file()?;
     // A file that the tool cannot read is just the one that needs an editor.
-    if let Err(error) = workspace.read(if file.exists() { Intent::Read } else { Intent::Edit }) {
-        if file.exists() { out::warn(error) } else { return Err(error) }
+    if let Err(error) = workspace.read(if file.exists() {
+        Intent::Read
+    } else {
+        Intent::Edit
+    }) {
+        if file.exists() {
+            out::warn(error)
+        } else {
+            return Err(error);
+        }
     }
     out::notices(workspace);
-    let unset =
-        || Problem::trouble("git has no editor set").hint("choose one with `git config --global core.editor NAME`");
-    let editor = workspace.repo.git(&["var", "GIT_EDITOR"]).text().map_err(|_| unset())?;
+    let unset = || {
+        Problem::trouble("git has no editor set")
+            .hint("choose one with `git config --global core.editor NAME`")
+    };
+    let editor = workspace
+        .repo
+        .git(&["var", "GIT_EDITOR"])
+        .text()
+        .map_err(|_| unset())?;
     // As git does it: the setting is shell text, and the file is an argument to it.
-    let status =
-        std::process::Command::new("sh").args(["-c", &format!("{editor} \"$@\""), &editor]).arg(&file).status()?;
+    let status = std::process::Command::new("sh")
+        .args(["-c", &format!("{editor} \"$@\""), &editor])
+        .arg(&file)
+        .status()?;
     workspace.read(Intent::Read)?;
     if !status.success() {
         bail!(
-            Problem::trouble(format!("the editor `{editor}` failed"))
-                .hint("whatever it saved is kept; choose another with `git config core.editor NAME`")
+            Problem::trouble(format!("the editor `{editor}` failed")).hint(
+                "whatever it saved is kept; choose another with `git config core.editor NAME`"
+            )
         );
     }
     Ok(Outcome::Fine)

@@ -7,7 +7,10 @@ use super::{Document, Splice};
 use crate::model::{Key, Keys, Kind};
 
 pub fn is_known_block(name: &str) -> bool {
-    ["summary", "commits", "checks", "changes", "memory", "metadata", "snapshot"].contains(&name)
+    [
+        "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot",
+    ]
+    .contains(&name)
 }
 
 /// Ignores spacing and escapes, which a formatter may change.
@@ -16,7 +19,9 @@ fn line_key(line: &str) -> Key {
 }
 
 pub fn line_keys(body: &str) -> impl Iterator<Item = Key> + '_ {
-    body.lines().filter(|line| !line.trim().is_empty()).map(line_key)
+    body.lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(line_key)
 }
 
 fn framed(name: &str, body: &str) -> String {
@@ -25,33 +30,60 @@ fn framed(name: &str, body: &str) -> String {
 
 impl Document {
     pub fn block_names(&self) -> Vec<String> {
-        self.layout.blocks.iter().map(|block| block.name.clone()).collect()
+        self.layout
+            .blocks
+            .iter()
+            .map(|block| block.name.clone())
+            .collect()
     }
 
     /// Returns the lines of markers that have no partner.
     pub fn stray_markers(&self) -> Vec<usize> {
-        (1..=self.layout.lines.len()).filter(|line| self.layout.lines[line - 1].role == Role::Stray).collect()
+        (1..=self.layout.lines.len())
+            .filter(|line| self.layout.lines[line - 1].role == Role::Stray)
+            .collect()
     }
 
     /// Tells whether this is a new handoff in which nobody has typed or recorded anything.
     pub fn is_untouched(&self, language: crate::model::Language) -> bool {
-        let Ok(Some(state)) = self.state() else { return false };
-        let typed = |document: &Document| document.typed_lines().map(|(_, line)| line.to_owned()).collect::<Vec<_>>();
+        let Ok(Some(state)) = self.state() else {
+            return false;
+        };
+        let typed = |document: &Document| {
+            document
+                .typed_lines()
+                .map(|(_, line)| line.to_owned())
+                .collect::<Vec<_>>()
+        };
         let mut rescued = self.clone();
         rescued.rescue_typed(|_| true, &state.generated.set());
-        state.checks.is_empty() && state.finalized.is_none() && typed(&rescued) == typed(&Document::skeleton(language))
+        state.checks.is_empty()
+            && state.finalized.is_none()
+            && typed(&rescued) == typed(&Document::skeleton(language))
     }
 
     /// Gives a file with no blocks the one that holds them all.
     pub fn ensure_block(&mut self) {
-        if self.layout.blocks.iter().any(|block| is_known_block(&block.name)) {
+        if self
+            .layout
+            .blocks
+            .iter()
+            .any(|block| is_known_block(&block.name))
+        {
             return;
         }
         let mut index = self.below_title();
-        let is_blank = |index: usize| self.layout.lines.get(index).is_some_and(|line| line.role == Role::Blank);
+        let is_blank = |index: usize| {
+            self.layout
+                .lines
+                .get(index)
+                .is_some_and(|line| line.role == Role::Blank)
+        };
         let next = self.layout.start_of(index + usize::from(is_blank(index)));
-        if let Some(status) =
-            self.entries.iter().find(|entry| entry.note.kind == Kind::Status && entry.span.start == next)
+        if let Some(status) = self
+            .entries
+            .iter()
+            .find(|entry| entry.note.kind == Kind::Status && entry.span.start == next)
         {
             let below = self.layout.index_at(status.span.end);
             index = if is_blank(below) { below } else { index };
@@ -63,43 +95,81 @@ impl Document {
     pub fn mend_markers(&mut self, generated: &HashSet<Key>) -> usize {
         let lines = &self.layout.lines;
         let continues = |index: &usize| {
-            lines[*index].role == Role::Blank || generated.contains(&line_key(lines[*index].content(&self.text)))
+            lines[*index].role == Role::Blank
+                || generated.contains(&line_key(lines[*index].content(&self.text)))
         };
         let is_filled = |index: &usize| lines[*index].role != Role::Blank;
-        let mut paired: HashSet<_> = self.layout.blocks.iter().map(|block| block.name.as_str()).collect();
+        let mut paired: HashSet<_> = self
+            .layout
+            .blocks
+            .iter()
+            .map(|block| block.name.as_str())
+            .collect();
         let mut mend = |index: usize| match marker(lines[index].content(&self.text))? {
             Marker::Begin(name) if paired.insert(name) => {
-                let last = (index + 1..lines.len()).take_while(continues).filter(is_filled).last()?;
-                Some(self.lines_at(lines[last].span.end, &format!("<!-- handoff:end {name} -->\n")))
+                let last = (index + 1..lines.len())
+                    .take_while(continues)
+                    .filter(is_filled)
+                    .last()?;
+                Some(self.lines_at(
+                    lines[last].span.end,
+                    &format!("<!-- handoff:end {name} -->\n"),
+                ))
             }
             Marker::End(name) if paired.insert(name) => {
-                let first = (0..index).rev().take_while(continues).filter(is_filled).last()?;
-                Some(self.lines_at(lines[first].span.start, &format!("<!-- handoff:begin {name} -->\n")))
+                let first = (0..index)
+                    .rev()
+                    .take_while(continues)
+                    .filter(is_filled)
+                    .last()?;
+                Some(self.lines_at(
+                    lines[first].span.start,
+                    &format!("<!-- handoff:begin {name} -->\n"),
+                ))
             }
             _ => None,
         };
-        let splices: Vec<_> = self.stray_markers().into_iter().filter_map(|line| mend(line - 1)).collect();
+        let splices: Vec<_> = self
+            .stray_markers()
+            .into_iter()
+            .filter_map(|line| mend(line - 1))
+            .collect();
         let mended = splices.len();
         self.apply(splices);
         mended
     }
 
     /// Moves lines that the tool did not write to just below their block. Returns those blocks' names.
-    pub fn rescue_typed(&mut self, owned: impl Fn(&str) -> bool, generated: &HashSet<Key>) -> Vec<String> {
+    pub fn rescue_typed(
+        &mut self,
+        owned: impl Fn(&str) -> bool,
+        generated: &HashSet<Key>,
+    ) -> Vec<String> {
         let (mut splices, mut names) = (Vec::new(), Vec::new());
         for block in self.layout.blocks.iter().filter(|block| owned(&block.name)) {
             let inner = &self.layout.lines[block.begin + 1..block.end];
             let typed = inner.iter().filter(|line| {
-                !generated.contains(&line_key(line.content(&self.text))) || line.content(&self.text).trim().is_empty()
+                !generated.contains(&line_key(line.content(&self.text)))
+                    || line.content(&self.text).trim().is_empty()
             });
             let typed: Vec<_> = typed.map(|line| line.span.clone()).collect();
-            let is_filled = |span: &std::ops::Range<usize>| !self.text[span.clone()].trim().is_empty();
-            let (Some(first), Some(last)) = (typed.iter().position(is_filled), typed.iter().rposition(is_filled))
-            else {
+            let is_filled =
+                |span: &std::ops::Range<usize>| !self.text[span.clone()].trim().is_empty();
+            let (Some(first), Some(last)) = (
+                typed.iter().position(is_filled),
+                typed.iter().rposition(is_filled),
+            ) else {
                 continue;
             };
-            let moved: String = typed[first..=last].iter().map(|span| &self.text[span.clone()]).collect();
-            splices.extend(typed[first..=last].iter().map(|span| Splice(span.clone(), String::new())));
+            let moved: String = typed[first..=last]
+                .iter()
+                .map(|span| &self.text[span.clone()])
+                .collect();
+            splices.extend(
+                typed[first..=last]
+                    .iter()
+                    .map(|span| Splice(span.clone(), String::new())),
+            );
             splices.push(self.paragraph_at(block.end + 1, &moved));
             names.push(block.name.clone());
         }
@@ -118,7 +188,11 @@ impl Document {
         body_of: impl Fn(&str) -> Option<&'a str>,
         state: &crate::model::State,
     ) -> anyhow::Result<()> {
-        let splices = self.block_splices(body_of).into_iter().chain(self.state_splices(state)?).collect();
+        let splices = self
+            .block_splices(body_of)
+            .into_iter()
+            .chain(self.state_splices(state)?)
+            .collect();
         self.apply(splices);
         Ok(())
     }
@@ -127,7 +201,8 @@ impl Document {
         let fill = |block: &super::lines::Block| {
             let span = self.layout.start_of(block.begin + 1)..self.layout.start_of(block.end);
             let body = body_of(&block.name)?;
-            (!self.text[span.clone()].lines().eq(body.lines())).then(|| Splice(span, body.to_owned()))
+            (!self.text[span.clone()].lines().eq(body.lines()))
+                .then(|| Splice(span, body.to_owned()))
         };
         self.layout.blocks.iter().filter_map(fill).collect()
     }
@@ -139,11 +214,26 @@ pub fn splice_standalone(text: &str, name: &str, body: &str) -> String {
     const RECORD: &str = "<!-- handoff:lines ";
     let mut document = Document::parse(text);
     let record = text.lines().filter(|line| line.starts_with(RECORD));
-    let generated = record.flat_map(|line| [Keys::from(line.to_owned()).0, vec![line_key(line)]]).flatten();
-    document.rescue_typed(|block| block == name, &generated.chain(line_keys(body)).collect());
-    let body = format!("{body}{RECORD}{} -->\n", String::from(line_keys(body).collect::<Keys>()));
-    if !document.layout.blocks.iter().any(|block| block.name == name) {
-        document.apply(vec![document.paragraph_at(document.layout.lines.len(), &framed(name, ""))]);
+    let generated = record
+        .flat_map(|line| [Keys::from(line.to_owned()).0, vec![line_key(line)]])
+        .flatten();
+    document.rescue_typed(
+        |block| block == name,
+        &generated.chain(line_keys(body)).collect(),
+    );
+    let body = format!(
+        "{body}{RECORD}{} -->\n",
+        String::from(line_keys(body).collect::<Keys>())
+    );
+    if !document
+        .layout
+        .blocks
+        .iter()
+        .any(|block| block.name == name)
+    {
+        document.apply(vec![
+            document.paragraph_at(document.layout.lines.len(), &framed(name, "")),
+        ]);
     }
     document.fill_blocks(|block| (block == name).then_some(&body));
     document.text

@@ -28,18 +28,27 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    const FRAMES: [(&str, u8); 4] =
-        [("what_changed", 2), ("key_context", KEY_CONTEXT), ("memory_updates", 6), ("session_metadata", 7)];
+    const FRAMES: [(&str, u8); 4] = [
+        ("what_changed", 2),
+        ("key_context", KEY_CONTEXT),
+        ("memory_updates", 6),
+        ("session_metadata", 7),
+    ];
     let field = |key: &str| Field::ALL.into_iter().find(|field| field.label() == key);
     let mut table = Table::default();
-    let spellings =
-        include_str!("../../templates/labels/headings.txt").lines().filter_map(|line| line.split_once(" = "));
+    let spellings = include_str!("../../templates/labels/headings.txt")
+        .lines()
+        .filter_map(|line| line.split_once(" = "));
     for (key, list) in spellings {
-        let meaning = Kind::parse(key).map(Meaning::Notes).or((key == "past").then_some(Meaning::Past));
+        let meaning = Kind::parse(key)
+            .map(Meaning::Notes)
+            .or((key == "past").then_some(Meaning::Past));
         for spelling in list.split(',').map(str::trim_ascii) {
             match (meaning, spelling.strip_suffix('*'), field(key)) {
                 (Some(meaning), Some(prefix), _) => table.prefixes.push((prefix, meaning)),
-                (Some(meaning), None, _) => drop(table.headings.insert(spelling.to_owned(), meaning)),
+                (Some(meaning), None, _) => {
+                    drop(table.headings.insert(spelling.to_owned(), meaning))
+                }
                 (None, _, Some(field)) => drop(table.fields.insert(spelling.to_owned(), field)),
                 (None, _, None) => table.text_columns.push(spelling),
             }
@@ -47,8 +56,17 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     }
     for (key, phrase) in Language::ALL.into_iter().flat_map(Language::entries) {
         let kind = key.strip_prefix("kind_").and_then(Kind::parse);
-        let frame = FRAMES.iter().find(|frame| frame.0 == key).map(|frame| Meaning::Frame(frame.1));
-        match (key, kind.filter(|kind| *kind != Kind::Topic).map(Meaning::Notes).or(frame), field(key)) {
+        let frame = FRAMES
+            .iter()
+            .find(|frame| frame.0 == key)
+            .map(|frame| Meaning::Frame(frame.1));
+        match (
+            key,
+            kind.filter(|kind| *kind != Kind::Topic)
+                .map(Meaning::Notes)
+                .or(frame),
+            field(key),
+        ) {
             (_, Some(meaning), _) => drop(table.headings.insert(words(phrase), meaning)),
             (_, _, Some(field)) => drop(table.fields.insert(words(phrase), field)),
             ("not_filled_in" | "none_recorded", ..) => table.placeholders.push(phrase),
@@ -68,23 +86,42 @@ fn words(text: &str) -> String {
         .filter(|word| word.contains(char::is_alphanumeric));
     for word in all.skip_while(|word| word.chars().all(char::is_numeric)) {
         out.extend((!out.is_empty()).then_some(' '));
-        out.extend(word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase));
+        out.extend(
+            word.chars()
+                .filter(|c| c.is_alphanumeric())
+                .flat_map(char::to_lowercase),
+        );
     }
     out
 }
 
 /// Looks a heading up whole, then without a qualifier such as "(in order)" or "— Monday".
 pub fn meaning(title: &str) -> Option<Meaning> {
-    const QUALIFIERS: [&str; 13] = ["(", "（", "[", " — ", " – ", " - ", ":", "：", "/", "&", ",", " and ", " for "];
+    const QUALIFIERS: [&str; 13] = [
+        "(", "（", "[", " — ", " – ", " - ", ":", "：", "/", "&", ",", " and ", " for ",
+    ];
     if title.len() > 200 {
         return None;
     }
     let lower = title.to_lowercase();
-    let cut = QUALIFIERS.iter().filter_map(|mark| lower.find(mark)).filter(|at| *at > 0).min();
-    let candidates = [Some(lower.as_str()), cut.map(|at| &lower[..at])].into_iter().flatten().map(words);
+    let cut = QUALIFIERS
+        .iter()
+        .filter_map(|mark| lower.find(mark))
+        .filter(|at| *at > 0)
+        .min();
+    let candidates = [Some(lower.as_str()), cut.map(|at| &lower[..at])]
+        .into_iter()
+        .flatten()
+        .map(words);
     candidates.into_iter().find_map(|name| {
         let name = name.strip_suffix(" this session").unwrap_or(&name);
-        let by_prefix = || TABLE.prefixes.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|found| found.1);
+        let by_prefix = || {
+            TABLE
+                .prefixes
+                .iter()
+                .find(|(prefix, _)| name.starts_with(prefix))
+                .map(|found| found.1)
+        };
         TABLE.headings.get(name).copied().or_else(by_prefix)
     })
 }
@@ -99,7 +136,10 @@ pub fn names_the_text(column: &str) -> bool {
 
 /// Splits `**Label:** value`, in any of its spellings, into the label and the value's offset.
 pub fn label(line: &str) -> Option<(&str, usize)> {
-    let (colon, mark) = line.char_indices().take(60).find(|(_, c)| matches!(c, ':' | '：'))?;
+    let (colon, mark) = line
+        .char_indices()
+        .take(60)
+        .find(|(_, c)| matches!(c, ':' | '：'))?;
     let (label, mut rest) = (&line[..colon], &line[colon + mark.len_utf8()..]);
     for bold in ["**", "__"] {
         if label.matches(bold).count() == 1 {
@@ -111,7 +151,9 @@ pub fn label(line: &str) -> Option<(&str, usize)> {
 }
 
 pub fn is_placeholder(text: &str) -> bool {
-    TABLE.placeholders.contains(&text.trim().trim_matches(['_', '*']))
+    TABLE
+        .placeholders
+        .contains(&text.trim().trim_matches(['_', '*']))
 }
 
 pub fn is_our_none(text: &str) -> bool {
@@ -122,9 +164,17 @@ pub fn is_our_none(text: &str) -> bool {
 pub fn says_none(text: &str) -> bool {
     const WAYS: &str = "none,n a,nothing,no open decisions,no open questions,none yet,none so far,none right now,\
                         none for now,none currently,none at the moment,keine,ninguna,aucune,nenhuma,なし,无";
-    let first = text.split(['—', '–']).next().unwrap_or(text).split(" - ").next().unwrap_or(text);
-    let is_way =
-        |first: String| WAYS.split(',').any(|way| way == first.strip_suffix(" this session").unwrap_or(&first));
+    let first = text
+        .split(['—', '–'])
+        .next()
+        .unwrap_or(text)
+        .split(" - ")
+        .next()
+        .unwrap_or(text);
+    let is_way = |first: String| {
+        WAYS.split(',')
+            .any(|way| way == first.strip_suffix(" this session").unwrap_or(&first))
+    };
     is_our_none(text)
         || first.len() <= 40
             && first.starts_with(|c: char| !c.is_ascii_alphabetic() || "nkaNKA".contains(c))
@@ -133,10 +183,20 @@ pub fn says_none(text: &str) -> bool {
 
 /// Returns the topic that a title holds, without the tool's own words.
 pub fn topic(title: &str) -> Option<&str> {
-    let generic =
-        |text: &str| TABLE.titles.contains(&text) || matches!(words(text).as_str(), "" | "handoff" | "session handoff");
-    let before = title.rsplit_once(" — ").filter(|(_, last)| generic(last)).map(|(topic, _)| topic);
-    let after =
-        || [": ", " — ", " - "].iter().find_map(|mark| title.split_once(mark).filter(|(first, _)| generic(first)));
-    before.or_else(|| after().map(|(_, topic)| topic)).or((!generic(title)).then_some(title))
+    let generic = |text: &str| {
+        TABLE.titles.contains(&text)
+            || matches!(words(text).as_str(), "" | "handoff" | "session handoff")
+    };
+    let before = title
+        .rsplit_once(" — ")
+        .filter(|(_, last)| generic(last))
+        .map(|(topic, _)| topic);
+    let after = || {
+        [": ", " — ", " - "]
+            .iter()
+            .find_map(|mark| title.split_once(mark).filter(|(first, _)| generic(first)))
+    };
+    before
+        .or_else(|| after().map(|(_, topic)| topic))
+        .or((!generic(title)).then_some(title))
 }

@@ -10,7 +10,10 @@ fn code_span(text: &str, unclosed: &mut Vec<usize>) -> Option<usize> {
     let run = |text: &str| text.len() - text.trim_start_matches('`').len();
     let opening = run(text);
     let mut at = opening;
-    while let Some(next) = text[at..].find('`').filter(|_| !unclosed.contains(&opening)) {
+    while let Some(next) = text[at..]
+        .find('`')
+        .filter(|_| !unclosed.contains(&opening))
+    {
         let closing = run(&text[at + next..]);
         at += next + closing;
         if closing == opening {
@@ -35,21 +38,34 @@ pub fn encode(text: &str) -> String {
         let next_is = |test: fn(char) -> bool| after.starts_with(test);
         let opens_block = out.is_empty()
             && ("#>-+=|[~_".contains(c)
-                || c == '*' && !after.trim_start_matches('*').starts_with(char::is_alphanumeric));
+                || c == '*'
+                    && !after
+                        .trim_start_matches('*')
+                        .starts_with(char::is_alphanumeric));
         let _ = match c {
             '`' => {
                 let span = code_span(rest, &mut unclosed).map(|length| &rest[..length]);
                 let harmless = |span: &&str| {
-                    !span.contains(is_unprintable) && !["<!--", "-->", "<br/>"].iter().any(|mark| span.contains(mark))
+                    !span.contains(is_unprintable)
+                        && !["<!--", "-->", "<br/>"]
+                            .iter()
+                            .any(|mark| span.contains(mark))
                 };
                 let run = rest.len() - rest.trim_start_matches('`').len();
                 used = span.filter(harmless).map_or(run, str::len);
-                write!(out, "{}", span.filter(harmless).map_or_else(|| "\\`".repeat(run), str::to_owned))
+                write!(
+                    out,
+                    "{}",
+                    span.filter(harmless)
+                        .map_or_else(|| "\\`".repeat(run), str::to_owned)
+                )
             }
             '\n' => write!(out, "<br>"),
             '<' if next_is(|c| c.is_ascii_alphabetic() || "/!?".contains(c)) => write!(out, "&lt;"),
             '>' if out.ends_with("--") => write!(out, "&gt;"),
-            '&' if next_is(|c| c.is_ascii_alphanumeric() || c == '#') && after.chars().take(32).any(|c| c == ';') => {
+            '&' if next_is(|c| c.is_ascii_alphanumeric() || c == '#')
+                && after.chars().take(32).any(|c| c == ';') =>
+            {
                 write!(out, "&amp;")
             }
             '\\' if !next_is(|c| c.is_alphanumeric() || c == ' ') => write!(out, "\\\\"),
@@ -83,13 +99,20 @@ pub fn decode(markdown: &str) -> String {
     while let Some(at) = rest.find(['`', '\\', '<', '&']) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
-        let escaped = rest.strip_prefix('\\').and_then(|after| after.chars().next()).filter(char::is_ascii_punctuation);
+        let escaped = rest
+            .strip_prefix('\\')
+            .and_then(|after| after.chars().next())
+            .filter(char::is_ascii_punctuation);
         let used = if let Some((c, length)) = escaped.map(|c| (c, 2)).or_else(|| entity(rest)) {
             out.push(c);
             length
         } else {
             let run = rest.len() - rest.trim_start_matches('`').len();
-            let length = if run > 0 { code_span(rest, &mut unclosed).unwrap_or(run) } else { 1 };
+            let length = if run > 0 {
+                code_span(rest, &mut unclosed).unwrap_or(run)
+            } else {
+                1
+            };
             out.push_str(&rest[..length]);
             length
         };
@@ -105,15 +128,25 @@ pub fn literal(text: &str) -> String {
     if encoded.contains(['`', '\\']) {
         return encoded;
     }
-    encoded.replace('*', "\\*").replace("](", "]\\(").replace("__", "\\_\\_").replace("~~", "\\~\\~")
+    encoded
+        .replace('*', "\\*")
+        .replace("](", "]\\(")
+        .replace("__", "\\_\\_")
+        .replace("~~", "\\~\\~")
 }
 
 /// Wraps a name in a code span that nothing in it can close.
 pub fn code(text: &str) -> String {
-    let text =
-        crate::model::text::printable(text).replace('\n', "\\n").replace("<!--", "<!\\--").replace("-->", "--\\>");
+    let text = crate::model::text::printable(text)
+        .replace('\n', "\\n")
+        .replace("<!--", "<!\\--")
+        .replace("-->", "--\\>");
     let ticks = "`".repeat(longest_backtick_run(&text) + 1);
-    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    let pad = if text.starts_with('`') || text.ends_with('`') {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 

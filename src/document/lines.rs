@@ -29,7 +29,10 @@ pub enum Role {
 
 impl Role {
     pub fn is_typed(&self) -> bool {
-        !matches!(self, Role::Blank | Role::Placeholder | Role::Block | Role::Stray | Role::State)
+        !matches!(
+            self,
+            Role::Blank | Role::Placeholder | Role::Block | Role::Stray | Role::State
+        )
     }
 }
 
@@ -67,7 +70,11 @@ pub struct Layout {
 impl Layout {
     /// Returns the offset where a line starts, or the end of the text.
     pub fn start_of(&self, index: usize) -> usize {
-        self.lines.get(index).map(|line| line.span.start).or(self.lines.last().map(|line| line.span.end)).unwrap_or(0)
+        self.lines
+            .get(index)
+            .map(|line| line.span.start)
+            .or(self.lines.last().map(|line| line.span.end))
+            .unwrap_or(0)
     }
 
     pub fn index_at(&self, offset: usize) -> usize {
@@ -82,11 +89,16 @@ pub enum Marker<'a> {
 }
 
 pub fn marker(line: &str) -> Option<Marker<'_>> {
-    let inner = line.trim().strip_prefix("<!--")?.strip_suffix("-->")?.trim().strip_prefix("handoff:")?;
-    match inner
-        .split_once(' ')
-        .filter(|(_, name)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b)))?
-    {
+    let inner = line
+        .trim()
+        .strip_prefix("<!--")?
+        .strip_suffix("-->")?
+        .trim()
+        .strip_prefix("handoff:")?;
+    match inner.split_once(' ').filter(|(_, name)| {
+        name.bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+    })? {
         ("begin", name) => Some(Marker::Begin(name)),
         ("end", name) => Some(Marker::End(name)),
         _ => None,
@@ -104,14 +116,22 @@ fn fence(line: &str) -> Option<Fence<'_>> {
     let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let info = line.trim_start_matches(mark);
     let length = line.len() - info.len();
-    (length >= 3 && !info.contains('`')).then(|| Fence { tilde: mark == '~', length, info: info.trim() })
+    (length >= 3 && !info.contains('`')).then(|| Fence {
+        tilde: mark == '~',
+        length,
+        info: info.trim(),
+    })
 }
 
 /// Returns, for each fence line, the next line with a fence of the same mark that is as long.
 fn next_fences(lines: &[&str]) -> Vec<Option<usize>> {
     let mut next = vec![None; lines.len()];
     let mut waiting: [Vec<(usize, usize)>; 2] = Default::default();
-    for (index, found) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, fence(line)?))) {
+    for (index, found) in lines
+        .iter()
+        .enumerate()
+        .filter_map(|(index, line)| Some((index, fence(line)?)))
+    {
         let stack = &mut waiting[usize::from(found.tilde)];
         while let Some((opener, _)) = stack.pop_if(|(_, length)| *length <= found.length) {
             next[opener] = Some(index);
@@ -137,26 +157,46 @@ fn heading(line: &str) -> Option<(u8, &str)> {
     }
     if (1..=6).contains(&level) {
         let title = after.trim();
-        let title = title.trim_end_matches('#').strip_suffix(' ').unwrap_or(title);
+        let title = title
+            .trim_end_matches('#')
+            .strip_suffix(' ')
+            .unwrap_or(title);
         return (after.starts_with([' ', '\t']) || known(&title)).then_some((level as u8, title));
     }
-    let wrapped = |open, close| text.trim_end_matches(':').strip_prefix(open)?.strip_suffix(close);
-    let styled = wrapped("**", "**").or_else(|| wrapped("__", "__")).or_else(|| wrapped("[", "]"));
-    let styled = styled.filter(|title| !title.contains("**") && !title.contains(']') && title.trim().len() > 1);
-    let tag = || wrapped("<", ">").filter(|tag| !tag.starts_with(['/', '!'])).filter(known);
+    let wrapped = |open, close| {
+        text.trim_end_matches(':')
+            .strip_prefix(open)?
+            .strip_suffix(close)
+    };
+    let styled = wrapped("**", "**")
+        .or_else(|| wrapped("__", "__"))
+        .or_else(|| wrapped("[", "]"));
+    let styled = styled
+        .filter(|title| !title.contains("**") && !title.contains(']') && title.trim().len() > 1);
+    let tag = || {
+        wrapped("<", ">")
+            .filter(|tag| !tag.starts_with(['/', '!']))
+            .filter(known)
+    };
     let label = || {
         text.strip_suffix(':')
             .filter(|label| label.starts_with(char::is_alphabetic) && label.split(' ').count() <= 3)
             .filter(known)
     };
-    styled.or_else(tag).or_else(label).map(|title| (PSEUDO, title))
+    styled
+        .or_else(tag)
+        .or_else(label)
+        .map(|title| (PSEUDO, title))
 }
 
 pub fn scan(text: &str) -> Layout {
     let mut layout = Layout::default();
     let mut at = 0;
     for line in text.split_inclusive('\n') {
-        layout.lines.push(Line { span: at..at + line.len(), role: Role::Text });
+        layout.lines.push(Line {
+            span: at..at + line.len(),
+            role: Role::Text,
+        });
         at += line.len();
     }
     let lines: Vec<_> = layout.lines.iter().map(|line| line.content(text)).collect();
@@ -166,10 +206,18 @@ pub fn scan(text: &str) -> Layout {
             .skip(1)
             .take_while(|line| !line.starts_with("<!-- handoff:"))
             .position(|line| line.trim_end() == "---");
-        let is_yaml = lines.get(1).is_some_and(|line| line.contains(':') || line.starts_with("# "));
+        let is_yaml = lines
+            .get(1)
+            .is_some_and(|line| line.contains(':') || line.starts_with("# "));
         layout.top = close.filter(|_| is_yaml).map_or(0, |close| close + 2);
     }
-    let mut scanner = Scanner { next_fence: next_fences(&lines), text, lines, layout, seen_typed: false };
+    let mut scanner = Scanner {
+        next_fence: next_fences(&lines),
+        text,
+        lines,
+        layout,
+        seen_typed: false,
+    };
     scanner.mark(0..scanner.layout.top, &Role::Inert);
     let mut index = scanner.layout.top;
     while index < scanner.lines.len() {
@@ -193,7 +241,9 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn mark(&mut self, range: Range<usize>, role: &Role) -> usize {
-        self.layout.lines[range.clone()].iter_mut().for_each(|line| line.role = role.clone());
+        self.layout.lines[range.clone()]
+            .iter_mut()
+            .for_each(|line| line.role = role.clone());
         range.end
     }
 
@@ -209,10 +259,18 @@ impl Scanner<'_> {
             return self.mark(only, &Role::Blank);
         }
         if let Some(found) = marker(line) {
-            let partner = self.find(index, |line| marker(line).is_some() || state_comment::opens(line));
+            let partner = self.find(index, |line| {
+                marker(line).is_some() || state_comment::opens(line)
+            });
             return match (found, partner) {
-                (Marker::Begin(name), Some(end)) if marker(self.lines[end]) == Some(Marker::End(name)) => {
-                    self.layout.blocks.push(Block { name: name.to_owned(), begin: index, end });
+                (Marker::Begin(name), Some(end))
+                    if marker(self.lines[end]) == Some(Marker::End(name)) =>
+                {
+                    self.layout.blocks.push(Block {
+                        name: name.to_owned(),
+                        begin: index,
+                        end,
+                    });
                     self.mark(index..end + 1, &Role::Block)
                 }
                 _ => self.mark(only, &Role::Stray),
@@ -236,19 +294,31 @@ impl Scanner<'_> {
             start..start + title.len()
         };
         if let Some((level, title)) = heading(line) {
-            return self.mark(only, &Role::Heading { level, title: title_at(title) });
+            return self.mark(
+                only,
+                &Role::Heading {
+                    level,
+                    title: title_at(title),
+                },
+            );
         }
         let below = self.lines.get(index + 1).copied().unwrap_or_default();
         let alone = index == 0 || self.layout.lines[index - 1].role != Role::Text;
-        let underlined = is_rule(below, '=') || is_rule(below, '-') && headings::meaning(trimmed).is_some();
+        let underlined =
+            is_rule(below, '=') || is_rule(below, '-') && headings::meaning(trimmed).is_some();
         if alone && underlined && line.starts_with(char::is_alphabetic) {
             self.mark(
                 only,
-                &Role::Heading { level: if is_rule(below, '=') { 1 } else { 2 }, title: title_at(trimmed) },
+                &Role::Heading {
+                    level: if is_rule(below, '=') { 1 } else { 2 },
+                    title: title_at(trimmed),
+                },
             );
             return self.mark(index + 1..index + 2, &Role::Inert);
         }
-        let value = headings::label(line).filter(|_| line.starts_with('>')).map_or(line, |(_, at)| &line[at..]);
+        let value = headings::label(line)
+            .filter(|_| line.starts_with('>'))
+            .map_or(line, |(_, at)| &line[at..]);
         let is_tag = line.starts_with('<')
             && trimmed.ends_with('>')
             && trimmed.matches('<').count() == 1
@@ -267,10 +337,12 @@ impl Scanner<'_> {
     }
 
     fn fenced(&mut self, index: usize, opener: &Fence<'_>) -> usize {
-        let is_bare =
-            |line: &str| fence(line).is_some_and(|found| found.info.is_empty() && found.length >= opener.length);
+        let is_bare = |line: &str| {
+            fence(line).is_some_and(|found| found.info.is_empty() && found.length >= opener.length)
+        };
         if !self.seen_typed && matches!(opener.info, "markdown" | "md") {
-            self.layout.wrapper_end = (index + 1..self.lines.len()).rfind(|end| is_bare(self.lines[*end]));
+            self.layout.wrapper_end =
+                (index + 1..self.lines.len()).rfind(|end| is_bare(self.lines[*end]));
             return self.mark(index..index + 1, &Role::Inert);
         }
         let wrapper_end = self.layout.wrapper_end;
@@ -286,10 +358,14 @@ impl Scanner<'_> {
     fn state(&mut self, index: usize) -> usize {
         let close = self.find(index, |line| line.trim() == "-->" || line.contains("<!--"));
         let close = close.filter(|close| self.lines[*close].trim() == "-->");
-        let unclosed_end = || self.find(index, |line| !state_comment::is_field(line)).unwrap_or(self.lines.len());
+        let unclosed_end = || {
+            self.find(index, |line| !state_comment::is_field(line))
+                .unwrap_or(self.lines.len())
+        };
         let end = close.map_or_else(unclosed_end, |close| close + 1);
         for inner in index..end {
-            if inner == index || Some(inner) == close || state_comment::is_field(self.lines[inner]) {
+            if inner == index || Some(inner) == close || state_comment::is_field(self.lines[inner])
+            {
                 self.layout.lines[inner].role = Role::State;
             }
         }

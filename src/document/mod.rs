@@ -52,7 +52,15 @@ impl Document {
         let sections = outline::sections(&text, &layout);
         let found = entries::collect(&text, &layout, &sections);
         let (entries, passages, says_none) = (found.entries, found.passages, found.says_none);
-        let mut document = Self { text, layout, sections, entries, passages, says_none, remembered_numbers };
+        let mut document = Self {
+            text,
+            layout,
+            sections,
+            entries,
+            passages,
+            says_none,
+            remembered_numbers,
+        };
         for kind in [Kind::Next, Kind::Question, Kind::Decision] {
             document.number(kind);
         }
@@ -71,16 +79,30 @@ impl Document {
 
     /// Gives every note of a kind a number: the one its list shows, where those are all different.
     fn number(&mut self, kind: Kind) {
-        let mut entries: Vec<_> = self.entries.iter_mut().filter(|entry| entry.note.kind == kind).collect();
+        let mut entries: Vec<_> = self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.note.kind == kind)
+            .collect();
         let mut used = HashSet::new();
         for entry in &mut entries {
             let remembered = self.remembered_numbers.get(&entry.note.key()).copied();
             entry.note.number = entry.shown_number.filter(|number| used.insert(*number));
-            entry.note.number = entry.note.number.or_else(|| remembered.filter(|number| used.insert(*number)));
+            entry.note.number = entry
+                .note
+                .number
+                .or_else(|| remembered.filter(|number| used.insert(*number)));
         }
         let by_position = kind == Kind::Next && used.len() < entries.len();
-        let mut last = if by_position { 0 } else { used.into_iter().max().unwrap_or(0) };
-        for entry in entries.into_iter().filter(|entry| by_position || entry.note.number.is_none()) {
+        let mut last = if by_position {
+            0
+        } else {
+            used.into_iter().max().unwrap_or(0)
+        };
+        for entry in entries
+            .into_iter()
+            .filter(|entry| by_position || entry.note.number.is_none())
+        {
             last = last.saturating_add(1);
             entry.note.number = Some(last);
         }
@@ -151,35 +173,57 @@ impl Document {
 
     /// Returns the line of the first heading for a kind.
     pub fn heading_line(&self, kind: Kind) -> Option<usize> {
-        self.sections.iter().find(|section| section.kind == Some(kind)).map(|section| section.heading + 1)
+        self.sections
+            .iter()
+            .find(|section| section.kind == Some(kind))
+            .map(|section| section.heading + 1)
     }
 
     /// Changes whenever a note or passage does.
     pub fn notes_key(&self) -> Key {
-        let notes = self.entries.iter().map(|entry| &self.text[entry.span.clone()]);
+        let notes = self
+            .entries
+            .iter()
+            .map(|entry| &self.text[entry.span.clone()]);
         let all = notes.chain(self.passages.iter().map(|passage| passage.text.as_str()));
-        Key::of(all.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "))
+        Key::of(
+            all.flat_map(str::split_whitespace)
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 
     /// Returns the typed lines with their numbers: everything outside blocks and the state comment.
     pub fn typed_lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let typed = self.layout.lines.iter().enumerate().filter(|(_, line)| line.role.is_typed());
+        let typed = self
+            .layout
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| line.role.is_typed());
         typed.map(|(index, line)| (index + 1, line.content(&self.text)))
     }
 
     /// Tells whether at least half of an earlier version's typed lines are still here.
     pub fn keeps_most_of(&self, earlier: &Document) -> bool {
         let here: HashSet<_> = self.typed_lines().map(|(_, line)| line.trim()).collect();
-        let kept = earlier.typed_lines().filter(|(_, line)| here.contains(line.trim())).count();
+        let kept = earlier
+            .typed_lines()
+            .filter(|(_, line)| here.contains(line.trim()))
+            .count();
         kept * 2 >= earlier.typed_lines().count()
     }
 
     /// Returns the typed lines that are not code, comments or front matter.
     pub fn prose_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let is_prose = |number: usize| {
-            matches!(self.layout.lines[number - 1].role, lines::Role::Text | lines::Role::Heading { .. })
+            matches!(
+                self.layout.lines[number - 1].role,
+                lines::Role::Text | lines::Role::Heading { .. }
+            )
         };
-        self.typed_lines().filter(move |(number, _)| is_prose(*number))
+        self.typed_lines()
+            .filter(move |(number, _)| is_prose(*number))
     }
 
     pub fn lines_of(&self, entry: &Entry) -> Range<usize> {
@@ -193,32 +237,56 @@ impl Document {
 
     /// Tells whether there is a status, if only as a table or under subheadings.
     pub fn has_status(&self) -> bool {
-        let mut sections = self.sections.iter().filter(|section| section.kind == Some(Kind::Status));
+        let mut sections = self
+            .sections
+            .iter()
+            .filter(|section| section.kind == Some(Kind::Status));
         self.of(Kind::Status).next().is_some()
             || sections.any(|section| {
-                self.layout.lines[section.body.start..section.end].iter().any(|line| line.role == lines::Role::Text)
+                self.layout.lines[section.body.start..section.end]
+                    .iter()
+                    .any(|line| line.role == lines::Role::Text)
             })
     }
 
     /// Returns the line of the first merge conflict that is not quoted in a fence.
     pub fn conflict_line(&self) -> Option<usize> {
-        let starts =
-            |line: &lines::Line, mark| line.role != lines::Role::Verbatim && line.content(&self.text).starts_with(mark);
-        let first = self.layout.lines.iter().position(|line| starts(line, "<<<<<<< "))?;
-        self.layout.lines[first..].iter().any(|line| starts(line, ">>>>>>> ")).then_some(first + 1)
+        let starts = |line: &lines::Line, mark| {
+            line.role != lines::Role::Verbatim && line.content(&self.text).starts_with(mark)
+        };
+        let first = self
+            .layout
+            .lines
+            .iter()
+            .position(|line| starts(line, "<<<<<<< "))?;
+        self.layout.lines[first..]
+            .iter()
+            .any(|line| starts(line, ">>>>>>> "))
+            .then_some(first + 1)
     }
 
     /// Returns the numbers that the file does not show, for the state comment to remember.
     pub fn unshown_numbers(&self) -> BTreeMap<Key, u32> {
-        let kept = self.entries.iter().filter(|entry| matches!(entry.note.kind, Kind::Question | Kind::Decision));
+        let kept = self
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.note.kind, Kind::Question | Kind::Decision));
         let unshown = kept.filter(|entry| entry.shown_number != entry.note.number);
-        unshown.filter_map(|entry| Some((entry.note.key(), entry.note.number?))).collect()
+        unshown
+            .filter_map(|entry| Some((entry.note.key(), entry.note.number?)))
+            .collect()
     }
 
     pub fn highest_numbers(&self) -> HashMap<Kind, u32> {
         let mut highest = HashMap::new();
-        for (kind, number) in self.notes().filter_map(|note| Some((note.kind, note.number?))) {
-            highest.entry(kind).and_modify(|held: &mut u32| *held = number.max(*held)).or_insert(number);
+        for (kind, number) in self
+            .notes()
+            .filter_map(|note| Some((note.kind, note.number?)))
+        {
+            highest
+                .entry(kind)
+                .and_modify(|held: &mut u32| *held = number.max(*held))
+                .or_insert(number);
         }
         highest
     }

@@ -30,33 +30,72 @@ pub struct Section {
 
 /// Splits `1. Fix it` or `Priority 2: Fix it` into the number and the rest.
 pub fn enumeration(title: &str) -> Option<(u32, &str)> {
-    let starts_with = |word: &&str| title.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    let word = ["priority ", "step ", "issue ", "task ", "decision ", "question "].into_iter().find(starts_with);
+    let starts_with = |word: &&str| {
+        title
+            .get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    let word = [
+        "priority ",
+        "step ",
+        "issue ",
+        "task ",
+        "decision ",
+        "question ",
+    ]
+    .into_iter()
+    .find(starts_with);
     let digits = &title[word.map_or(0, str::len)..];
     let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
     let number = digits[..digits.len() - rest.len()].parse().ok()?;
-    Some((number, rest.strip_prefix(['.', ')', ':'])?.strip_prefix(' ')?.trim_start()))
+    Some((
+        number,
+        rest.strip_prefix(['.', ')', ':'])?
+            .strip_prefix(' ')?
+            .trim_start(),
+    ))
 }
 
 /// Returns what orders one session of a rolling log among the others: its date, then its number.
 fn session_order(title: &str) -> Option<(Option<&str>, Option<u32>)> {
     let is_date = |text: &&str| {
-        text.bytes().zip(b"0000-00-00").all(|(b, form)| b == *form || *form == b'0' && b.is_ascii_digit())
+        text.bytes()
+            .zip(b"0000-00-00")
+            .all(|(b, form)| b == *form || *form == b'0' && b.is_ascii_digit())
     };
-    let date = (0..title.len().min(200)).filter_map(|at| title.get(at..at + 10)).find(is_date);
+    let date = (0..title.len().min(200))
+        .filter_map(|at| title.get(at..at + 10))
+        .find(is_date);
     let lower = title.to_lowercase();
-    let after = lower.split_once("session ").map(|(_, after)| after.trim_start_matches('#'));
-    let number = after.and_then(|after| after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    let after = lower
+        .split_once("session ")
+        .map(|(_, after)| after.trim_start_matches('#'));
+    let number = after.and_then(|after| {
+        after
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    });
     (date.is_some() || number.is_some()).then_some((date, number))
 }
 
 pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
     let total = layout.lines.len();
-    let mut sections = vec![Section { body: 0..total, end: total, ..Section::default() }];
+    let mut sections = vec![Section {
+        body: 0..total,
+        end: total,
+        ..Section::default()
+    }];
     for (index, line) in layout.lines.iter().enumerate() {
-        let Role::Heading { level, title } = &line.role else { continue };
+        let Role::Heading { level, title } = &line.role else {
+            continue;
+        };
         let title = text[title.clone()].to_owned();
-        sections.last_mut().into_iter().for_each(|previous| previous.body.end = index);
+        sections
+            .last_mut()
+            .into_iter()
+            .for_each(|previous| previous.body.end = index);
         // A topic may be any words, also those of a known heading.
         let is_ours = *level == 1 && headings::topic(&title) != Some(&title);
         let meaning = headings::meaning(&title).filter(|_| !is_ours);
@@ -77,10 +116,15 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
 
     let mut open: Vec<usize> = Vec::new();
     for index in 1..sections.len() {
-        while let Some(closed) = open.pop_if(|above| sections[*above].level >= sections[index].level) {
+        while let Some(closed) =
+            open.pop_if(|above| sections[*above].level >= sections[index].level)
+        {
             sections[closed].end = sections[index].heading;
         }
-        let parent = open.last().map(|above| sections[*above].clone()).unwrap_or_default();
+        let parent = open
+            .last()
+            .map(|above| sections[*above].clone())
+            .unwrap_or_default();
         inherit(&mut sections[index], &parent, text, layout);
         open.push(index);
     }
@@ -90,7 +134,9 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
 /// In a log with a heading for each session, only the newest session's notes are live.
 fn retire_old_sessions(sections: &mut [Section]) {
     let holds_notes = |index: usize| {
-        let mut inner = sections[index + 1..].iter().take_while(|inner| inner.level > sections[index].level);
+        let mut inner = sections[index + 1..]
+            .iter()
+            .take_while(|inner| inner.level > sections[index].level);
         inner.any(|inner| matches!(inner.meaning, Some(Meaning::Notes(_))))
     };
     let dated: Vec<_> = (1..sections.len())
@@ -98,9 +144,13 @@ fn retire_old_sessions(sections: &mut [Section]) {
         .filter_map(|index| Some((session_order(&sections[index].title)?, index)))
         .filter(|(_, index)| holds_notes(*index))
         .collect();
-    let Some((newest, newest_index)) = dated.iter().max() else { return };
+    let Some((newest, newest_index)) = dated.iter().max() else {
+        return;
+    };
     let level = sections[*newest_index].level;
-    let old = dated.iter().filter(|(order, index)| order < newest && sections[*index].level == level);
+    let old = dated
+        .iter()
+        .filter(|(order, index)| order < newest && sections[*index].level == level);
     for index in old.map(|(_, index)| *index).collect::<Vec<_>>() {
         sections[index].meaning = Some(Meaning::Past);
     }
@@ -111,16 +161,24 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
         section.meaning = Some(Meaning::Past);
     }
     section.in_item = parent.is_item || parent.in_item;
-    let lists_items = matches!(parent.kind, Some(Kind::Next | Kind::Question | Kind::Decision | Kind::Blocker));
+    let lists_items = matches!(
+        parent.kind,
+        Some(Kind::Next | Kind::Question | Kind::Decision | Kind::Blocker)
+    );
     let body = &layout.lines[section.body.clone()];
-    let has_list =
-        || body.iter().any(|line| line.role == Role::Text && super::entries::list_marker(line.content(text)).is_some());
+    let has_list = || {
+        body.iter().any(|line| {
+            line.role == Role::Text && super::entries::list_marker(line.content(text)).is_some()
+        })
+    };
     let stands_alone = || {
         section.meaning.is_none()
             && !has_list()
             && (section.level == PSEUDO || body.iter().any(|line| line.role.is_typed()))
     };
-    section.is_item = !section.in_item && lists_items && (enumeration(&section.title).is_some() || stands_alone());
+    section.is_item = !section.in_item
+        && lists_items
+        && (enumeration(&section.title).is_some() || stands_alone());
     if section.is_item || section.in_item {
         section.meaning = None;
     }

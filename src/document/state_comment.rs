@@ -18,25 +18,37 @@ pub(super) fn opens(line: &str) -> bool {
 }
 
 pub(super) fn is_field(line: &str) -> bool {
-    line.split_once(": ").is_some_and(|(key, _)| State::FIELDS.contains(&key))
+    line.split_once(": ")
+        .is_some_and(|(key, _)| State::FIELDS.contains(&key))
 }
 
 /// Returns the keys and values of the last state comment.
 fn fields<'a>(text: &'a str, layout: &'a Layout) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let lines = layout.lines.iter().rev().filter(|line| line.role == Role::State).map(|line| line.content(text));
-    lines.take_while(|line| !opens(line)).filter_map(|line| line.split_once(": "))
+    let lines = layout
+        .lines
+        .iter()
+        .rev()
+        .filter(|line| line.role == Role::State)
+        .map(|line| line.content(text));
+    lines
+        .take_while(|line| !opens(line))
+        .filter_map(|line| line.split_once(": "))
 }
 
 /// Values are written as JSON, which is YAML too and far quicker to read.
 fn value(yaml: &str) -> Option<Value> {
-    serde_json::from_str(yaml)
-        .ok()
-        .or_else(|| text::limit_nesting(yaml).ok().and_then(|()| serde_yaml::from_str(yaml).ok()))
+    serde_json::from_str(yaml).ok().or_else(|| {
+        text::limit_nesting(yaml)
+            .ok()
+            .and_then(|()| serde_yaml::from_str(yaml).ok())
+    })
 }
 
 pub(super) fn numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u32> {
     let numbers = fields(text, layout).find(|(key, _)| *key == "numbers");
-    numbers.and_then(|(_, yaml)| serde_json::from_value(value(yaml)?).ok()).unwrap_or_default()
+    numbers
+        .and_then(|(_, yaml)| serde_json::from_value(value(yaml)?).ok())
+        .unwrap_or_default()
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -71,7 +83,9 @@ fn spell(state: &State) -> Result<String> {
     let mut comment = format!("{OPENER}\n");
     for (key, value) in all.as_object().into_iter().flatten() {
         let is_plain = |name: &&str| {
-            name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) && self::value(name).as_ref() == Some(value)
+            name.chars()
+                .all(|c| c.is_alphanumeric() || "/._-".contains(c))
+                && self::value(name).as_ref() == Some(value)
         };
         write!(comment, "{key}: ")?;
         for c in value
@@ -82,8 +96,10 @@ fn spell(state: &State) -> Result<String> {
             .chars()
         {
             // Nothing in a value may close the comment, or break the line for a YAML reader.
-            match matches!(c, '<' | '>' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-                || text::is_unprintable(c)
+            match matches!(
+                c,
+                '<' | '>' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            ) || text::is_unprintable(c)
             {
                 true => write!(comment, "\\u{:04x}", c as u32)?,
                 false => comment.push(c),
@@ -111,13 +127,20 @@ impl Document {
             ),
             Some(_) => {}
         }
-        let map: Option<serde_json::Map<_, _>> = fields(&self.text, &self.layout).map(read).collect();
+        let map: Option<serde_json::Map<_, _>> =
+            fields(&self.text, &self.layout).map(read).collect();
         Ok(map.and_then(|map| serde_json::from_value(Value::Object(map)).ok()))
     }
 
     fn state_removal(&self) -> Vec<Splice> {
-        let lines = self.layout.lines.iter().filter(|line| line.role == Role::State);
-        lines.map(|line| Splice(line.span.clone(), String::new())).collect()
+        let lines = self
+            .layout
+            .lines
+            .iter()
+            .filter(|line| line.role == Role::State);
+        lines
+            .map(|line| Splice(line.span.clone(), String::new()))
+            .collect()
     }
 
     /// Writes the state as the file's last lines.
@@ -129,13 +152,24 @@ impl Document {
     pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
         let comment = spell(state)?;
         if self.text.ends_with(&comment)
-            && self.layout.lines.iter().filter(|line| line.role == Role::State).count() == comment.lines().count()
+            && self
+                .layout
+                .lines
+                .iter()
+                .filter(|line| line.role == Role::State)
+                .count()
+                == comment.lines().count()
         {
             return Ok(Vec::new());
         }
-        let last = self.layout.lines.iter().rposition(|line| !matches!(line.role, Role::State | Role::Blank));
+        let last = self
+            .layout
+            .lines
+            .iter()
+            .rposition(|line| !matches!(line.role, Role::State | Role::Blank));
         let below = last.map_or(0, |last| last + 1);
-        let in_place = (below..self.layout.lines.len()).find(|index| self.layout.lines[*index].role == Role::State);
+        let in_place = (below..self.layout.lines.len())
+            .find(|index| self.layout.lines[*index].role == Role::State);
         let mut splices = self.state_removal();
         splices.push(match in_place.map(|index| self.layout.start_of(index)) {
             Some(at) if at > 0 && in_place == Some(below) => Splice(at..at, format!("\n{comment}")),
@@ -147,7 +181,16 @@ impl Document {
 
     /// Returns the text as a reader wants it.
     pub fn without_state(&self) -> String {
-        let lines = self.layout.lines.iter().filter(|line| line.role != Role::State);
-        lines.map(|line| &self.text[line.span.clone()]).collect::<String>().trim_end().to_owned() + "\n"
+        let lines = self
+            .layout
+            .lines
+            .iter()
+            .filter(|line| line.role != Role::State);
+        lines
+            .map(|line| &self.text[line.span.clone()])
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+            + "\n"
     }
 }

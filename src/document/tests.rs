@@ -9,7 +9,11 @@ use crate::model::{STATE_VERSION, State};
 const EN: Language = Language::ENGLISH;
 
 fn config() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn markdown() -> impl Strategy<Value = String> {
@@ -44,25 +48,42 @@ fn markdown() -> impl Strategy<Value = String> {
         "<!-- handoff:end changes -->",
     ];
     let line = prop_oneof![4 => prop::sample::select(shapes.to_vec()).prop_map(String::from), 1 => "[ -~é日\t]{0,12}"];
-    (prop::collection::vec(line, 0..25), prop::sample::select(vec!["\n", "\r\n"]), any::<bool>())
-        .prop_map(|(lines, newline, finished)| lines.join(newline) + if finished { newline } else { "" })
+    (
+        prop::collection::vec(line, 0..25),
+        prop::sample::select(vec!["\n", "\r\n"]),
+        any::<bool>(),
+    )
+        .prop_map(|(lines, newline, finished)| {
+            lines.join(newline) + if finished { newline } else { "" }
+        })
 }
 
 fn note_text() -> impl Strategy<Value = String> {
     let pieces = [
-        "`", "``", "\\", "|", "\n", "\r", "<br>", "<br/>", "<!--", "-->", "&amp;", "&#10;", "# ", "- ", "1. ", "[x] ",
-        "~~", "**", "Why: ", "None", " ", "\x1b", "✅", ":",
+        "`", "``", "\\", "|", "\n", "\r", "<br>", "<br/>", "<!--", "-->", "&amp;", "&#10;", "# ",
+        "- ", "1. ", "[x] ", "~~", "**", "Why: ", "None", " ", "\x1b", "✅", ":",
     ];
-    let piece = prop_oneof![prop::sample::select(pieces.to_vec()).prop_map(String::from), "\\PC{1,3}", "[ -~]{1,3}"];
+    let piece = prop_oneof![
+        prop::sample::select(pieces.to_vec()).prop_map(String::from),
+        "\\PC{1,3}",
+        "[ -~]{1,3}"
+    ];
     prop::collection::vec(piece, 1..7)
         .prop_map(|pieces| pieces.concat())
-        .prop_filter("commands refuse an empty note", |text| !text.trim().is_empty())
+        .prop_filter("commands refuse an empty note", |text| {
+            !text.trim().is_empty()
+        })
 }
 
 /// Does to a document what the writer does.
 fn refresh(text: &str) -> String {
     let mut document = Document::parse(text);
-    let generated = document.state().unwrap().unwrap_or_default().generated.set();
+    let generated = document
+        .state()
+        .unwrap()
+        .unwrap_or_default()
+        .generated
+        .set();
     let body = "- generated\n\n### Git State\n";
     document.mend_markers(&generated);
     document.rescue_typed(is_known_block, &generated);
@@ -70,7 +91,11 @@ fn refresh(text: &str) -> String {
     document.ensure_block();
     document.fill_blocks(|_| Some(body));
     document
-        .set_state(&State { version: STATE_VERSION, generated: line_keys(body).collect(), ..State::default() })
+        .set_state(&State {
+            version: STATE_VERSION,
+            generated: line_keys(body).collect(),
+            ..State::default()
+        })
         .unwrap();
     document.text
 }
@@ -85,11 +110,15 @@ enum Fate {
 
 fn side(name: &str, fates: &[Fate], added: usize) -> Document {
     let mut document = Document::skeleton(EN);
-    let shared = fates.iter().enumerate().filter(|(_, fate)| **fate != Fate::Dropped).map(|(index, fate)| Note {
-        done: *fate == Fate::Ticked,
-        why: (*fate == Fate::Explained).then(|| format!("{name} reason {index}")),
-        ..Note::new(Kind::Next, format!("shared {index}"))
-    });
+    let shared = fates
+        .iter()
+        .enumerate()
+        .filter(|(_, fate)| **fate != Fate::Dropped)
+        .map(|(index, fate)| Note {
+            done: *fate == Fate::Ticked,
+            why: (*fate == Fate::Explained).then(|| format!("{name} reason {index}")),
+            ..Note::new(Kind::Next, format!("shared {index}"))
+        });
     let own = (0..added).map(|index| Note::new(Kind::Next, format!("{name} {index}")));
     document.add(&shared.chain(own).collect::<Vec<_>>(), false, EN);
     document

@@ -18,7 +18,10 @@ pub struct LineDiff {
 
 /// Compares two texts, ignoring line endings. Returns `None` if either is binary.
 pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
-    if [old, new].iter().any(|bytes| bytes[..bytes.len().min(8000)].contains(&0)) {
+    if [old, new]
+        .iter()
+        .any(|bytes| bytes[..bytes.len().min(8000)].contains(&0))
+    {
         return None;
     }
     let mut input = InternedInput::default();
@@ -26,11 +29,24 @@ pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
     input.update_after(new.lines());
     let diff = diff_with_slider_heuristics(Algorithm::Myers, &input);
     let last = (input.after.len() as u32).max(1);
-    let range = |after: std::ops::Range<u32>| [(after.start + 1).min(last), after.end.max(after.start + 1).min(last)];
+    let range = |after: std::ops::Range<u32>| {
+        [
+            (after.start + 1).min(last),
+            after.end.max(after.start + 1).min(last),
+        ]
+    };
     let ranges = diff.hunks().map(|hunk| range(hunk.after)).collect();
     Some(LineDiff {
-        counts: LineCounts { added: diff.count_additions(), removed: diff.count_removals(), ranges },
-        added_lines: diff.hunks().flat_map(|hunk| hunk.after).map(|index| index + 1).collect(),
+        counts: LineCounts {
+            added: diff.count_additions(),
+            removed: diff.count_removals(),
+            ranges,
+        },
+        added_lines: diff
+            .hunks()
+            .flat_map(|hunk| hunk.after)
+            .map(|index| index + 1)
+            .collect(),
     })
 }
 
@@ -45,16 +61,25 @@ pub fn pair_renames(
     for (index, id) in deleted.iter().enumerate().rev() {
         by_id.entry(*id).or_default().push(index);
     }
-    let mut pairs: HashMap<_, _> =
-        added.iter().enumerate().filter_map(|(index, id)| Some((index, by_id.get_mut(id)?.pop()?))).collect();
+    let mut pairs: HashMap<_, _> = added
+        .iter()
+        .enumerate()
+        .filter_map(|(index, id)| Some((index, by_id.get_mut(id)?.pop()?)))
+        .collect();
     if pairs.len() == deleted.len() || pairs.len() == added.len() {
         return pairs;
     }
 
     let mut used: HashSet<_> = pairs.values().copied().collect();
-    let line_sets = |ids: &[&ObjectId], paired: &dyn Fn(usize) -> bool| -> Vec<(usize, HashSet<Vec<u8>>)> {
-        let unpaired = (0..ids.len()).filter(|index| !paired(*index)).take(MAX_RENAME_CANDIDATES);
-        unpaired.filter_map(|index| Some((index, load(ids[index])?.lines().map(Vec::from).collect()))).collect()
+    let line_sets = |ids: &[&ObjectId],
+                     paired: &dyn Fn(usize) -> bool|
+     -> Vec<(usize, HashSet<Vec<u8>>)> {
+        let unpaired = (0..ids.len())
+            .filter(|index| !paired(*index))
+            .take(MAX_RENAME_CANDIDATES);
+        unpaired
+            .filter_map(|index| Some((index, load(ids[index])?.lines().map(Vec::from).collect())))
+            .collect()
     };
     let sources = line_sets(deleted, &|index| used.contains(&index));
     let targets = line_sets(added, &|index| pairs.contains_key(&index));
@@ -62,7 +87,11 @@ pub fn pair_renames(
     for (source, old) in &sources {
         for (target, new) in &targets {
             let percent = old.intersection(new).count() * 100 / old.len().max(new.len()).max(1);
-            scored.extend((percent >= 50).then_some((std::cmp::Reverse(percent), *target, *source)));
+            scored.extend((percent >= 50).then_some((
+                std::cmp::Reverse(percent),
+                *target,
+                *source,
+            )));
         }
     }
     scored.sort();
@@ -81,7 +110,14 @@ mod tests {
     #[test]
     fn ranges_are_in_the_new_file_and_line_endings_do_not_count() {
         let diff = diff_lines(b"a\nb\nc\nd\n", b"a\r\nX\r\nY\r\nc\r\n").unwrap();
-        assert_eq!(diff.counts, LineCounts { added: 2, removed: 2, ranges: vec![[2, 3], [4, 4]] });
+        assert_eq!(
+            diff.counts,
+            LineCounts {
+                added: 2,
+                removed: 2,
+                ranges: vec![[2, 3], [4, 4]]
+            }
+        );
         assert_eq!(diff.added_lines, [2, 3]);
     }
 }

@@ -14,7 +14,13 @@ const SIGNATURE: &str = "# git handoff: private to this clone";
 
 fn entry_for(path: &RepoPath) -> String {
     let escape = |c: char| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([c]);
-    format!("{SIGNATURE}\n/{}\n", path.to_string().chars().flat_map(escape).collect::<String>())
+    format!(
+        "{SIGNATURE}\n/{}\n",
+        path.to_string()
+            .chars()
+            .flat_map(escape)
+            .collect::<String>()
+    )
 }
 
 impl Repo {
@@ -34,9 +40,18 @@ impl Repo {
         }
         // The bare `#` records that the last line had no newline, so that removal is exact.
         let unfinished = !held.is_empty() && !held.ends_with(b"\n");
-        let addition = if unfinished { format!("\n#\n{entry}") } else { entry };
+        let addition = if unfinished {
+            format!("\n#\n{entry}")
+        } else {
+            entry
+        };
         std::fs::create_dir_all(self.common_dir.join("info"))
-            .and_then(|()| std::fs::OpenOptions::new().create(true).append(true).open(&file))
+            .and_then(|()| {
+                std::fs::OpenOptions::new()
+                    .create(true)
+                    .append(true)
+                    .open(&file)
+            })
             .and_then(|mut file| file.write_all(addition.as_bytes()))
             .with_context(|| format!("cannot write {}", file.display()))?;
         self.is_ignored(path)
@@ -51,7 +66,8 @@ impl Repo {
             None => held.replace(&entry, ""),
         };
         if rest != held {
-            std::fs::write(&file, rest).with_context(|| format!("cannot write {}", file.display()))?;
+            std::fs::write(&file, rest)
+                .with_context(|| format!("cannot write {}", file.display()))?;
         }
         Ok(())
     }

@@ -28,7 +28,11 @@ impl Repo {
 
     /// Tells whether git stores any of these files in another encoding than they have on disk.
     pub fn any_is_reencoded(&self, paths: &[&RepoPath]) -> Result<bool> {
-        Ok(!ask(self.git(&["check-attr", "-z", "--stdin", "working-tree-encoding"]), paths)?.is_empty())
+        Ok(!ask(
+            self.git(&["check-attr", "-z", "--stdin", "working-tree-encoding"]),
+            paths,
+        )?
+        .is_empty())
     }
 
     fn filter_runs(&self, name: &str, direction: Direction) -> bool {
@@ -36,7 +40,11 @@ impl Repo {
             Direction::Clean => "clean",
             Direction::Smudge => "smudge",
         };
-        let is_set = |key| self.config().get(&format!("filter.{name}.{key}")).is_some_and(|value| !value.is_empty());
+        let is_set = |key| {
+            self.config()
+                .get(&format!("filter.{name}.{key}"))
+                .is_some_and(|value| !value.is_empty())
+        };
         is_set(command) || is_set("process")
     }
 

@@ -26,11 +26,18 @@ fn theirs(id: &ObjectId) -> Result<gix::ObjectId> {
 }
 
 fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
-    Some(Version { id: ours(id).ok()?, mode: Mode::from_bits(bits.into())? })
+    Some(Version {
+        id: ours(id).ok()?,
+        mode: Mode::from_bits(bits.into())?,
+    })
 }
 
 pub fn hash_blob(kind: gix::hash::Kind, bytes: &[u8]) -> Result<ObjectId> {
-    ours(&gix::objs::compute_hash(kind, gix::objs::Kind::Blob, bytes)?)
+    ours(&gix::objs::compute_hash(
+        kind,
+        gix::objs::Kind::Blob,
+        bytes,
+    )?)
 }
 
 impl GixReader {
@@ -44,15 +51,29 @@ impl GixReader {
         let mut pairs = Vec::new();
         for section in self.0.config_snapshot().plumbing().sections() {
             let header = section.header();
-            let subsection = header.subsection_name().map(|name| format!("{name}.")).unwrap_or_default();
-            let mut names: Vec<_> = section.value_names().map(|name| name.to_string().to_lowercase()).collect();
+            let subsection = header
+                .subsection_name()
+                .map(|name| format!("{name}."))
+                .unwrap_or_default();
+            let mut names: Vec<_> = section
+                .value_names()
+                .map(|name| name.to_string().to_lowercase())
+                .collect();
             names.sort();
             names.dedup();
             for name in names {
-                let key = format!("{}.{subsection}{name}", header.name().to_str_lossy().to_lowercase());
+                let key = format!(
+                    "{}.{subsection}{name}",
+                    header.name().to_str_lossy().to_lowercase()
+                );
                 match section.value_implicit(&name) {
                     Some(None) => pairs.push((key, "true".to_owned())),
-                    _ => pairs.extend(section.values(&name).iter().map(|value| (key.clone(), value.to_string()))),
+                    _ => pairs.extend(
+                        section
+                            .values(&name)
+                            .iter()
+                            .map(|value| (key.clone(), value.to_string())),
+                    ),
                 }
             }
         }
@@ -65,11 +86,18 @@ impl GixReader {
             bail!("git converts a message in another encoding");
         }
         let author = decoded.author()?;
-        let grafted = self.0.shallow_commits()?.is_some_and(|shallow| shallow.contains(&commit.id));
+        let grafted = self
+            .0
+            .shallow_commits()?
+            .is_some_and(|shallow| shallow.contains(&commit.id));
         Ok(Commit {
             id: ours(&commit.id)?,
             tree: ours(&decoded.tree())?,
-            parents: decoded.parents().filter(|_| !grafted).map(|id| ours(&id)).collect::<Result<_>>()?,
+            parents: decoded
+                .parents()
+                .filter(|_| !grafted)
+                .map(|id| ours(&id))
+                .collect::<Result<_>>()?,
             author: author.name.to_string(),
             email: author.email.to_string(),
             authored: author.seconds(),
@@ -82,9 +110,16 @@ fn record_staged(entry: &mut Dirty, change: &Staged<'_, '_>) {
     entry.staged = true;
     (entry.in_head, entry.in_index) = match change {
         Staged::Deletion { entry_mode, id, .. } => (version(entry_mode.bits(), id), None),
-        Staged::Modification { previous_entry_mode, previous_id, entry_mode, id, .. } => {
-            (version(previous_entry_mode.bits(), previous_id), version(entry_mode.bits(), id))
-        }
+        Staged::Modification {
+            previous_entry_mode,
+            previous_id,
+            entry_mode,
+            id,
+            ..
+        } => (
+            version(previous_entry_mode.bits(), previous_id),
+            version(entry_mode.bits(), id),
+        ),
         Staged::Addition { entry_mode, id, .. } | Staged::Rewrite { entry_mode, id, .. } => {
             (None, version(entry_mode.bits(), id))
         }
@@ -102,56 +137,99 @@ impl Reader for GixReader {
     }
 
     fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
-        self.0.try_find_reference(name)?.map(|mut found| ours(&found.peel_to_id()?)).transpose()
+        self.0
+            .try_find_reference(name)?
+            .map(|mut found| ours(&found.peel_to_id()?))
+            .transpose()
     }
 
     fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
         let found = self.0.try_find_reference(name)?;
-        Ok(found.and_then(|found| found.target().try_name().map(|name| name.as_bstr().to_string())))
+        Ok(found.and_then(|found| {
+            found
+                .target()
+                .try_name()
+                .map(|name| name.as_bstr().to_string())
+        }))
     }
 
     fn branches(&self) -> Result<Vec<String>> {
         let references = self.0.references()?;
-        Ok(references.local_branches()?.flatten().map(|branch| branch.name().shorten().to_string()).collect())
+        Ok(references
+            .local_branches()?
+            .flatten()
+            .map(|branch| branch.name().shorten().to_string())
+            .collect())
     }
 
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
         let name = gix::refs::FullName::try_from(format!("refs/heads/{branch}"))?;
         let fetch = gix::remote::Direction::Fetch;
-        let local =
-            self.0.config_snapshot().string(&format!("branch.{branch}.remote")).is_some_and(|remote| remote == ".");
+        let local = self
+            .0
+            .config_snapshot()
+            .string(&format!("branch.{branch}.remote"))
+            .is_some_and(|remote| remote == ".");
         let upstream = match local {
-            true => self.0.branch_remote_ref_name(name.as_ref(), fetch).transpose()?,
-            false => self.0.branch_remote_tracking_ref_name(name.as_ref(), fetch).transpose()?,
+            true => self
+                .0
+                .branch_remote_ref_name(name.as_ref(), fetch)
+                .transpose()?,
+            false => self
+                .0
+                .branch_remote_tracking_ref_name(name.as_ref(), fetch)
+                .transpose()?,
         };
         Ok(upstream.map(|name| name.as_bstr().to_string()))
     }
 
     fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
-        let Some(found) = self.0.try_find_reference(name)? else { return Ok(Vec::new()) };
+        let Some(found) = self.0.try_find_reference(name)? else {
+            return Ok(Vec::new());
+        };
         let mut log = found.log_iter();
         let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
             id: ObjectId::parse(&line.new_oid.to_str_lossy()),
             time: line.signature.seconds(),
             message: line.message.to_string(),
         };
-        Ok(log.all()?.into_iter().flatten().flatten().take(limit).map(entry).collect())
+        Ok(log
+            .all()?
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(limit)
+            .map(entry)
+            .collect())
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
-        let found = self.0.try_find_object(theirs(id)?)?.and_then(|object| object.try_into_commit().ok());
+        let found = self
+            .0
+            .try_find_object(theirs(id)?)?
+            .and_then(|object| object.try_into_commit().ok());
         found.map(|commit| self.describe(&commit)).transpose()
     }
 
     fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
         let hidden = hidden.iter().map(theirs).collect::<Result<Vec<_>>>()?;
         let newest_first = gix::revision::walk::Sorting::ByCommitTime(Default::default());
-        let walk = self.0.rev_walk([theirs(tip)?]).with_hidden(hidden).sorting(newest_first).all()?;
-        walk.take(limit).map(|info| self.describe(&info?.object()?)).collect()
+        let walk = self
+            .0
+            .rev_walk([theirs(tip)?])
+            .with_hidden(hidden)
+            .sorting(newest_first)
+            .all()?;
+        walk.take(limit)
+            .map(|info| self.describe(&info?.object()?))
+            .collect()
     }
 
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {
-        self.0.merge_base(theirs(one)?, theirs(other)?)?.map(|id| ours(&id)).transpose()
+        self.0
+            .merge_base(theirs(one)?, theirs(other)?)?
+            .map(|id| ours(&id))
+            .transpose()
     }
 
     fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]> {
@@ -178,13 +256,35 @@ impl Reader for GixReader {
         )?;
         let delta = |change| {
             let (path, old, new) = match change {
-                Change::Addition { entry_mode, oid, path, .. } => (path, None, version(entry_mode.value(), &oid)),
-                Change::Deletion { entry_mode, oid, path, .. } => (path, version(entry_mode.value(), &oid), None),
-                Change::Modification { previous_entry_mode, previous_oid, entry_mode, oid, path } => {
-                    (path, version(previous_entry_mode.value(), &previous_oid), version(entry_mode.value(), &oid))
-                }
+                Change::Addition {
+                    entry_mode,
+                    oid,
+                    path,
+                    ..
+                } => (path, None, version(entry_mode.value(), &oid)),
+                Change::Deletion {
+                    entry_mode,
+                    oid,
+                    path,
+                    ..
+                } => (path, version(entry_mode.value(), &oid), None),
+                Change::Modification {
+                    previous_entry_mode,
+                    previous_oid,
+                    entry_mode,
+                    oid,
+                    path,
+                } => (
+                    path,
+                    version(previous_entry_mode.value(), &previous_oid),
+                    version(entry_mode.value(), &oid),
+                ),
             };
-            (old != new).then(|| Delta { path: RepoPath::new(path), old, new })
+            (old != new).then(|| Delta {
+                path: RepoPath::new(path),
+                old,
+                new,
+            })
         };
         let mut deltas: Vec<_> = recorder.records.into_iter().filter_map(delta).collect();
         deltas.sort_by(|one, other| one.path.cmp(&other.path));
@@ -192,20 +292,31 @@ impl Reader for GixReader {
     }
 
     fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>> {
-        let entry = self.0.find_tree(theirs(tree)?)?.lookup_entry(path.as_bytes().split_str("/"))?;
+        let entry = self
+            .0
+            .find_tree(theirs(tree)?)?
+            .lookup_entry(path.as_bytes().split_str("/"))?;
         Ok(entry.and_then(|entry| version(entry.mode().value(), entry.oid())))
     }
 
     fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
         let id = theirs(id)?;
-        if self.0.try_find_header(id)?.is_none_or(|header| header.size() > limit) {
+        if self
+            .0
+            .try_find_header(id)?
+            .is_none_or(|header| header.size() > limit)
+        {
             return Ok(None);
         }
         Ok(Some(self.0.find_blob(id)?.take_data()))
     }
 
     fn in_index(&self, path: &RepoPath) -> Result<bool> {
-        Ok(self.0.index_or_empty()?.entry_range(path.as_bytes().into()).is_some())
+        Ok(self
+            .0
+            .index_or_empty()?
+            .entry_range(path.as_bytes().into())
+            .is_some())
     }
 
     fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
@@ -221,9 +332,12 @@ impl Reader for GixReader {
         let mut outcome = rules.selected_attribute_matches(["filter"]);
         let mut filters = Filters::new();
         for path in paths {
-            rules.at_path(path.to_path(), None)?.matching_attributes(&mut outcome);
-            if let Some(name) =
-                outcome.iter_selected().find_map(|found| found.assignment.state.as_bstr().map(ToString::to_string))
+            rules
+                .at_path(path.to_path(), None)?
+                .matching_attributes(&mut outcome);
+            if let Some(name) = outcome
+                .iter_selected()
+                .find_map(|found| found.assignment.state.as_bstr().map(ToString::to_string))
             {
                 filters.insert((*path).clone(), name);
             }
@@ -236,7 +350,11 @@ impl Reader for GixReader {
         let items = self
             .0
             .status(gix::progress::Discard)?
-            .untracked_files(if untracked { UntrackedFiles::Files } else { UntrackedFiles::None })
+            .untracked_files(if untracked {
+                UntrackedFiles::Files
+            } else {
+                UntrackedFiles::None
+            })
             .tree_index_track_renames(TrackRenames::Disabled)
             .into_iter([":/".into()])?;
         let mut dirty = BTreeMap::new();
@@ -246,14 +364,26 @@ impl Reader for GixReader {
                 continue;
             }
             let path = RepoPath::new(item.location());
-            let found = dirty.entry(path.clone()).or_insert(Dirty { path, ..Dirty::default() });
+            let found = dirty.entry(path.clone()).or_insert(Dirty {
+                path,
+                ..Dirty::default()
+            });
             match item {
                 Item::TreeIndex(_) if found.conflicted => {}
                 Item::TreeIndex(change) => record_staged(found, &change),
-                Item::IndexWorktree(index_worktree::Item::Modification { entry, status, .. }) => match status {
+                Item::IndexWorktree(index_worktree::Item::Modification {
+                    entry, status, ..
+                }) => match status {
                     EntryStatus::Conflict { entries, .. } => {
-                        let in_head = entries[1].as_ref().and_then(|ours| version(ours.mode.bits(), &ours.id));
-                        *found = Dirty { path: found.path.clone(), in_head, conflicted: true, ..Dirty::default() };
+                        let in_head = entries[1]
+                            .as_ref()
+                            .and_then(|ours| version(ours.mode.bits(), &ours.id));
+                        *found = Dirty {
+                            path: found.path.clone(),
+                            in_head,
+                            conflicted: true,
+                            ..Dirty::default()
+                        };
                     }
                     EntryStatus::IntentToAdd => found.unstaged = true,
                     _ => {

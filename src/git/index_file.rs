@@ -20,17 +20,28 @@ impl Repo {
     fn open_index(&self) -> io::Result<(File, Header)> {
         let (mut file, mut words) = (File::open(self.git_dir.join("index"))?, [[0; 4]; 3]);
         file.read_exact(words.as_flattened_mut())?;
-        Ok((file, Header { version: u32::from_be_bytes(words[1]), entries: u32::from_be_bytes(words[2]) }))
+        Ok((
+            file,
+            Header {
+                version: u32::from_be_bytes(words[1]),
+                entries: u32::from_be_bytes(words[2]),
+            },
+        ))
     }
 
     /// A split index keeps most of its entries in another file.
     fn index_is_split(&self) -> bool {
-        let mut names = std::fs::read_dir(&self.git_dir).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut names = std::fs::read_dir(&self.git_dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name());
         names.any(|name| name.as_encoded_bytes().starts_with(b"sharedindex."))
     }
 
     pub fn is_large(&self) -> bool {
-        self.open_index().is_ok_and(|(_, header)| header.entries >= LARGE_INDEX)
+        self.open_index()
+            .is_ok_and(|(_, header)| header.entries >= LARGE_INDEX)
     }
 
     /// Returns true only if the path is certainly not in a large index.

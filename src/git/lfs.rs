@@ -24,13 +24,26 @@ impl Repo {
         if !blob.trim_start().starts_with(b"version ") {
             return None;
         }
-        let oid = blob.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?.to_str().ok()?;
+        let oid = blob
+            .lines()
+            .find_map(|line| line.strip_prefix(b"oid sha256:"))?
+            .to_str()
+            .ok()?;
         if oid.len() != 64 || !oid.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;
         }
-        let storage = self.common_dir.join(self.config().get("lfs.storage").unwrap_or("lfs"));
-        let file = storage.join("objects").join(&oid[..2]).join(&oid[2..4]).join(oid);
-        file.is_file().then(|| LfsObject { oid: oid.to_owned(), file })
+        let storage = self
+            .common_dir
+            .join(self.config().get("lfs.storage").unwrap_or("lfs"));
+        let file = storage
+            .join("objects")
+            .join(&oid[..2])
+            .join(&oid[2..4])
+            .join(oid);
+        file.is_file().then(|| LfsObject {
+            oid: oid.to_owned(),
+            file,
+        })
     }
 
     /// Uploads objects to wherever a push to the remote would.

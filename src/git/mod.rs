@@ -102,8 +102,13 @@ impl Config {
     pub fn get(&self, key: &str) -> Option<&str> {
         // The middle part, such as a branch's name, is the only one whose letter case counts.
         let subsection = |key| Some(str::split_once(key, '.')?.1.rsplit_once('.')?.0);
-        let is_key = |name| str::eq_ignore_ascii_case(name, key) && subsection(name) == subsection(key);
-        self.0.iter().rev().find(|(name, _)| is_key(name)).map(|(_, value)| value.as_str())
+        let is_key =
+            |name| str::eq_ignore_ascii_case(name, key) && subsection(name) == subsection(key);
+        self.0
+            .iter()
+            .rev()
+            .find(|(name, _)| is_key(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn boolean(&self, key: &str) -> Option<bool> {
@@ -113,13 +118,20 @@ impl Config {
 }
 
 impl Repo {
-    fn read<T>(&self, gix: Option<&GixReader>, ask: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
-        gix.and_then(|gix| ask(gix).ok()).map_or_else(|| ask(&self.program), Ok)
+    fn read<T>(
+        &self,
+        gix: Option<&GixReader>,
+        ask: impl Fn(&dyn Reader) -> Result<T>,
+    ) -> Result<T> {
+        gix.and_then(|gix| ask(gix).ok())
+            .map_or_else(|| ask(&self.program), Ok)
     }
 
     /// Returns gix unless git would scan faster: gix uses neither fsmonitor nor the untracked cache.
     fn scanner(&self) -> Option<&GixReader> {
-        self.gix.as_ref().filter(|_| !self.is_large() && self.config().boolean("core.fsmonitor") != Some(true))
+        self.gix
+            .as_ref()
+            .filter(|_| !self.is_large() && self.config().boolean("core.fsmonitor") != Some(true))
     }
 
     /// Returns what `git status` would list, in path order, with each untracked file by name.
@@ -157,7 +169,8 @@ impl Repo {
     /// Tells whether `ancestor` is in this clone and part of the history of `tip`.
     pub fn is_ancestor(&self, ancestor: &ObjectId, tip: &ObjectId) -> Result<bool> {
         Ok(ancestor == tip
-            || self.commit(ancestor)?.is_some() && self.merge_base(ancestor, tip)?.as_ref() == Some(ancestor))
+            || self.commit(ancestor)?.is_some()
+                && self.merge_base(ancestor, tip)?.as_ref() == Some(ancestor))
     }
 
     /// Returns a ref's log, oldest first.
@@ -186,9 +199,13 @@ impl Repo {
             ("BISECT_LOG", Operation::Bisect),
         ];
         // These two are refs, so a reftable repository has no file for them.
-        const REFS: [(&str, Operation); 2] =
-            [("CHERRY_PICK_HEAD", Operation::CherryPick), ("REVERT_HEAD", Operation::Revert)];
-        let by_file = SIGNS.iter().find(|(name, _)| self.git_dir.join(name).exists());
+        const REFS: [(&str, Operation); 2] = [
+            ("CHERRY_PICK_HEAD", Operation::CherryPick),
+            ("REVERT_HEAD", Operation::Revert),
+        ];
+        let by_file = SIGNS
+            .iter()
+            .find(|(name, _)| self.git_dir.join(name).exists());
         let by_ref = || {
             REFS.iter().find(|(name, _)| {
                 if self.gix.is_some() {
@@ -203,15 +220,27 @@ impl Repo {
 
     /// Tells whether git has set uncommitted work aside and will put it back after the hook.
     pub fn holds_autostash(&self) -> bool {
-        ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"]
-            .iter()
-            .any(|name| self.git_dir.join(name).exists())
+        [
+            "rebase-merge/autostash",
+            "rebase-apply/autostash",
+            "MERGE_AUTOSTASH",
+        ]
+        .iter()
+        .any(|name| self.git_dir.join(name).exists())
     }
 
     /// Tells whether `git stash --all` has taken this ignored file.
     pub fn is_stashed(&self, path: &RepoPath) -> Result<bool> {
-        for id in self.reflog("refs/stash")?.into_iter().rev().take(10).filter_map(|entry| entry.id) {
-            let untracked = self.commit(&id)?.and_then(|stash| stash.parents.into_iter().nth(2));
+        for id in self
+            .reflog("refs/stash")?
+            .into_iter()
+            .rev()
+            .take(10)
+            .filter_map(|entry| entry.id)
+        {
+            let untracked = self
+                .commit(&id)?
+                .and_then(|stash| stash.parents.into_iter().nth(2));
             if self
                 .tree_of(untracked.as_ref())?
                 .map(|tree| self.version_in(&tree, path))
@@ -227,23 +256,41 @@ impl Repo {
 
     /// Returns every path in the index.
     pub fn tracked_paths(&self) -> Result<Vec<RepoPath>> {
-        Ok(program::records(&self.git(&["ls-files", "-z"]).bytes()?).map(RepoPath::new).collect())
+        Ok(program::records(&self.git(&["ls-files", "-z"]).bytes()?)
+            .map(RepoPath::new)
+            .collect())
     }
 
     /// Returns the newest commit of HEAD's history that removed each of the paths, if any did.
-    pub fn removals(&self, paths: &[RepoPath]) -> Result<std::collections::HashMap<RepoPath, ObjectId>> {
+    pub fn removals(
+        &self,
+        paths: &[RepoPath],
+    ) -> Result<std::collections::HashMap<RepoPath, ObjectId>> {
         let mut found = std::collections::HashMap::new();
         if paths.is_empty() || self.head()?.commit.is_none() {
             return Ok(found);
         }
-        let args = ["log", "-z", "--format=%H", "--name-only", "--no-renames", "--diff-filter=D", "HEAD", "--"];
+        let args = [
+            "log",
+            "-z",
+            "--format=%H",
+            "--name-only",
+            "--no-renames",
+            "--diff-filter=D",
+            "HEAD",
+            "--",
+        ];
         let output = self.git(&args).paths(paths).bytes()?;
         let mut commit = None;
         for record in program::records(&output) {
             let record = record.strip_prefix(b"\n").unwrap_or(record);
             match (ObjectId::parse(&String::from_utf8_lossy(record)), &commit) {
                 (Some(id), _) => commit = Some(id),
-                (None, Some(id)) => drop(found.entry(RepoPath::new(record)).or_insert_with(|| id.clone())),
+                (None, Some(id)) => drop(
+                    found
+                        .entry(RepoPath::new(record))
+                        .or_insert_with(|| id.clone()),
+                ),
                 (None, None) => {}
             }
         }
@@ -264,14 +311,19 @@ impl Repo {
 
     /// As `status`, with no setting hiding anything.
     pub fn full_status(&self) -> Result<Vec<Dirty>> {
-        self.program.status_with(&["--untracked-files=all", "--ignore-submodules=none"])
+        self.program
+            .status_with(&["--untracked-files=all", "--ignore-submodules=none"])
     }
 
     /// Returns the paths whose changes `git status` does not look for: `assume-unchanged` and `skip-worktree`.
     pub fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
         let listed = self.git(&["ls-files", "-v", "-z"]).bytes()?;
-        let unwatched = program::records(&listed).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
-        Ok(unwatched.filter_map(|record| record.get(2..)).map(RepoPath::new).collect())
+        let unwatched = program::records(&listed)
+            .filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
+        Ok(unwatched
+            .filter_map(|record| record.get(2..))
+            .map(RepoPath::new)
+            .collect())
     }
 }
 
@@ -284,7 +336,10 @@ pub fn version() -> Result<[u32; 2]> {
 
 /// Tells whether git would let a path be checked out: relative, with no `..` and no spelling of `.git`.
 pub fn is_safe_path(path: &RepoPath) -> bool {
-    let options = gix::validate::path::component::Options { protect_windows: cfg!(windows), ..Default::default() };
+    let options = gix::validate::path::component::Options {
+        protect_windows: cfg!(windows),
+        ..Default::default()
+    };
     let mut parts = path.as_bytes().split(|byte| *byte == b'/');
     parts.all(|part| gix::validate::path::component(part.into(), None, options).is_ok())
 }

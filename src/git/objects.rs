@@ -19,7 +19,9 @@ pub struct ListedObject {
 impl Repo {
     /// Sees objects as a push does: `refs/replace` could otherwise hide what is sent.
     fn git_on_stored_objects(&self, args: &[&str]) -> Git {
-        self.git(args).like_the_user().env("GIT_NO_REPLACE_OBJECTS", "1")
+        self.git(args)
+            .like_the_user()
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
     }
 
     /// Returns the objects that `tip` reaches and `held` do not, oldest commit first. Each is a commit or a tree.
@@ -28,23 +30,58 @@ impl Repo {
         for id in held {
             revisions.push_str(&format!("^{id}\n"));
         }
-        let args = ["rev-list", "--objects", "--in-commit-order", "--topo-order", "--reverse", "--stdin"];
-        Ok(parse_listing(&self.git_on_stored_objects(&args).input(revisions).bytes()?))
+        let args = [
+            "rev-list",
+            "--objects",
+            "--in-commit-order",
+            "--topo-order",
+            "--reverse",
+            "--stdin",
+        ];
+        Ok(parse_listing(
+            &self.git_on_stored_objects(&args).input(revisions).bytes()?,
+        ))
     }
 
     /// Returns every version of the paths in the history of `tips`, newest first.
     pub fn versions_of(&self, paths: &[RepoPath], tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let args = ["rev-list", "--objects", "--full-history", "--missing=allow-any", "--stdin", "--"];
-        let git = self.git_on_stored_objects(&args).env("GIT_LITERAL_PATHSPECS", "1");
+        let args = [
+            "rev-list",
+            "--objects",
+            "--full-history",
+            "--missing=allow-any",
+            "--stdin",
+            "--",
+        ];
+        let git = self
+            .git_on_stored_objects(&args)
+            .env("GIT_LITERAL_PATHSPECS", "1");
         let mut listed = parse_listing(&git.paths(paths).input(lines_of(tips)).bytes()?);
-        listed.retain(|object| object.path.as_ref().is_some_and(|path| paths.contains(path)));
+        listed.retain(|object| {
+            object
+                .path
+                .as_ref()
+                .is_some_and(|path| paths.contains(path))
+        });
         Ok(listed.into_iter().map(|object| object.id).collect())
     }
 
     /// Returns the commits among these commits and tags that are in this clone.
     pub fn known_commits(&self, ids: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let args = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
-        Ok(self.git(&args).input(lines_of(ids)).text()?.lines().filter_map(ObjectId::parse).collect())
+        let args = [
+            "rev-list",
+            "--no-walk",
+            "--ignore-missing",
+            "--missing=allow-any",
+            "--stdin",
+        ];
+        Ok(self
+            .git(&args)
+            .input(lines_of(ids))
+            .text()?
+            .lines()
+            .filter_map(ObjectId::parse)
+            .collect())
     }
 
     /// Starts a reader for many objects of any size.
@@ -54,14 +91,20 @@ impl Repo {
 }
 
 fn lines_of(ids: &[ObjectId]) -> String {
-    ids.iter().map(|id| format!("{id}\n")).collect::<Vec<_>>().concat()
+    ids.iter()
+        .map(|id| format!("{id}\n"))
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 fn parse_listing(output: &[u8]) -> Vec<ListedObject> {
     let parse = |line: &[u8]| {
         let mut fields = line.splitn_str(2, " ");
         let id = ObjectId::parse(fields.next()?.to_str().ok()?)?;
-        Some(ListedObject { id, path: fields.next().map(RepoPath::new) })
+        Some(ListedObject {
+            id,
+            path: fields.next().map(RepoPath::new),
+        })
     };
     ByteSlice::lines(output).filter_map(parse).collect()
 }
@@ -87,7 +130,11 @@ impl ObjectReader {
     }
 
     /// Lends an object to `read`, which need not read all of it.
-    pub fn read<T>(&mut self, id: &ObjectId, read: impl FnOnce(Object<'_>) -> Result<T>) -> Result<T> {
+    pub fn read<T>(
+        &mut self,
+        id: &ObjectId,
+        read: impl FnOnce(Object<'_>) -> Result<T>,
+    ) -> Result<T> {
         writeln!(self.child.stdin.as_mut().context("no pipe to git")?, "{id}")?;
         let mut header = String::new();
         self.answers.read_line(&mut header)?;
@@ -96,10 +143,16 @@ impl ObjectReader {
         };
         let size = size.parse()?;
         let mut content = (&mut self.answers).take(size);
-        let answer = read(Object { is_tree: kind == "tree", size, content: &mut content });
+        let answer = read(Object {
+            is_tree: kind == "tree",
+            size,
+            content: &mut content,
+        });
         std::io::copy(&mut content, &mut std::io::sink())?;
         // A newline follows each object, so this also fails if git stopped short.
-        self.answers.read_exact(&mut [0]).with_context(|| format!("git cannot read the object {id}"))?;
+        self.answers
+            .read_exact(&mut [0])
+            .with_context(|| format!("git cannot read the object {id}"))?;
         answer
     }
 }

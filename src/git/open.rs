@@ -10,8 +10,13 @@ use super::{Git, GixReader, ProgramReader, Repo};
 use crate::model::Problem;
 
 /// gix carries on past extensions it does not know, so any other one is left to git.
-const EXTENSIONS_GIX_READS: [&str; 5] =
-    ["objectformat", "worktreeconfig", "relativeworktrees", "preciousobjects", "partialclone"];
+const EXTENSIONS_GIX_READS: [&str; 5] = [
+    "objectformat",
+    "worktreeconfig",
+    "relativeworktrees",
+    "preciousobjects",
+    "partialclone",
+];
 
 impl Repo {
     /// Opens the repository that git would use from the current folder.
@@ -26,7 +31,14 @@ impl Repo {
             None => ask_git_for_places(folder)?,
         };
         let program = ProgramReader::new(&root, &git_dir);
-        Ok(Self { root, git_dir, common_dir, gix: opened.map(|(gix, _)| gix), program, config: OnceCell::new() })
+        Ok(Self {
+            root,
+            git_dir,
+            common_dir,
+            gix: opened.map(|(gix, _)| gix),
+            program,
+            config: OnceCell::new(),
+        })
     }
 }
 
@@ -40,11 +52,20 @@ fn open_with_gix(folder: &Path) -> Option<(GixReader, [PathBuf; 3])> {
         return None;
     }
     let place = |path: &Path| path.canonicalize().ok();
-    let places = [place(repo.workdir()?)?, place(repo.git_dir())?, place(repo.common_dir())?];
+    let places = [
+        place(repo.workdir()?)?,
+        place(repo.git_dir())?,
+        place(repo.common_dir())?,
+    ];
     let reader = GixReader::new(repo);
     let config = reader.config();
-    let mut extensions = config.0.iter().filter_map(|(key, _)| key.strip_prefix("extensions."));
-    extensions.all(|name| EXTENSIONS_GIX_READS.contains(&name.to_lowercase().as_str())).then_some((reader, places))
+    let mut extensions = config
+        .0
+        .iter()
+        .filter_map(|(key, _)| key.strip_prefix("extensions."));
+    extensions
+        .all(|name| EXTENSIONS_GIX_READS.contains(&name.to_lowercase().as_str()))
+        .then_some((reader, places))
 }
 
 fn ask_git_for_places(folder: &Path) -> Result<[PathBuf; 3]> {
@@ -56,9 +77,14 @@ fn ask_git_for_places(folder: &Path) -> Result<[PathBuf; 3]> {
     let git_dir = match ask("--git-dir") {
         Ok(git_dir) => git_dir,
         Err(error) if error.to_string().contains("not a git repository") => {
-            bail!(Problem::trouble("this is not a git repository").hint("go into one, or run `git init`"))
+            bail!(
+                Problem::trouble("this is not a git repository")
+                    .hint("go into one, or run `git init`")
+            )
         }
-        Err(error) => bail!(Problem::trouble(format!("git will not open this repository: {error:#}"))),
+        Err(error) => bail!(Problem::trouble(format!(
+            "git will not open this repository: {error:#}"
+        ))),
     };
     let Ok(root) = ask("--show-toplevel") else {
         bail!(

@@ -24,11 +24,23 @@ pub struct Git {
 impl Git {
     pub fn new(folder: &Path, args: &[&str]) -> Self {
         let mut command = Command::new("git");
-        command.current_dir(folder).args(["-c", "log.showSignature=false", "-c", "log.follow=false"]).args(args);
+        command
+            .current_dir(folder)
+            .args(["-c", "log.showSignature=false", "-c", "log.follow=false"])
+            .args(args);
         command.env_remove("GIT_INDEX_FILE").envs(Self::FOR_READING);
         let name = args.first().copied().unwrap_or_default().to_owned();
-        let settings = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
-        Self { command, name, input: None, deadline: None, settings }
+        let settings = std::env::var("GIT_CONFIG_COUNT")
+            .ok()
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0);
+        Self {
+            command,
+            name,
+            input: None,
+            deadline: None,
+            settings,
+        }
     }
 
     /// A partial clone would otherwise fetch a missing object in the middle of a hook.
@@ -53,7 +65,10 @@ impl Git {
 
     /// Forgets which repository the environment names, to work in another.
     pub fn foreign(mut self) -> Self {
-        self.command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_COMMON_DIR");
+        self.command
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_COMMON_DIR");
         self
     }
 
@@ -64,10 +79,13 @@ impl Git {
 
     /// Overrides one setting, also for the filters and hooks that the command starts.
     pub fn config(mut self, key: &str, value: &str) -> Self {
-        self.command.env(format!("GIT_CONFIG_KEY_{}", self.settings), key);
-        self.command.env(format!("GIT_CONFIG_VALUE_{}", self.settings), value);
+        self.command
+            .env(format!("GIT_CONFIG_KEY_{}", self.settings), key);
+        self.command
+            .env(format!("GIT_CONFIG_VALUE_{}", self.settings), value);
         self.settings += 1;
-        self.command.env("GIT_CONFIG_COUNT", self.settings.to_string());
+        self.command
+            .env("GIT_CONFIG_COUNT", self.settings.to_string());
         self
     }
 
@@ -94,38 +112,61 @@ impl Git {
     /// Gives up after `limit`, and so never waits for a password.
     pub fn deadline(mut self, limit: Option<Duration>) -> Self {
         self.deadline = limit;
-        if limit.is_some() { self.env("GIT_TERMINAL_PROMPT", "0") } else { self }
+        if limit.is_some() {
+            self.env("GIT_TERMINAL_PROMPT", "0")
+        } else {
+            self
+        }
     }
 
     /// Starts the command with pipes to its input and output, for a running conversation.
     pub fn converse(mut self) -> Result<Child> {
-        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        self.command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         self.spawn()
     }
 
     fn spawn(&mut self) -> Result<Child> {
         self.command.spawn().map_err(|error| {
-            Problem::trouble(format!("cannot run git: {error}")).hint("install git, or put it on PATH").into()
+            Problem::trouble(format!("cannot run git: {error}"))
+                .hint("install git, or put it on PATH")
+                .into()
         })
     }
 
     pub fn output(mut self) -> Result<Output> {
         let input = self.input.take();
-        self.command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        self.command.stdin(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.spawn()?;
         if let (Some(input), Some(mut stdin)) = (input, child.stdin.take()) {
             // A write that fails shows as git's own failure.
             std::thread::spawn(move || stdin.write_all(&input));
         }
-        let Some(limit) = self.deadline else { return Ok(child.wait_with_output()?) };
+        let Some(limit) = self.deadline else {
+            return Ok(child.wait_with_output()?);
+        };
         let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
         let Ok(stdout) = stdout.recv_timeout(limit) else {
             child.kill()?;
             child.wait()?;
-            bail!("git {} gave no answer in {} seconds", self.name, limit.as_secs());
+            bail!(
+                "git {} gave no answer in {} seconds",
+                self.name,
+                limit.as_secs()
+            );
         };
-        Ok(Output { status: child.wait()?, stdout, stderr: stderr.recv_timeout(limit).unwrap_or_default() })
+        Ok(Output {
+            status: child.wait()?,
+            stdout,
+            stderr: stderr.recv_timeout(limit).unwrap_or_default(),
+        })
     }
 
     /// Returns the output, or `None` when git answers "no" with exit status 1.
@@ -142,11 +183,17 @@ impl Git {
     pub fn bytes(self) -> Result<Vec<u8>> {
         let name = self.name.clone();
         let output = self.output()?;
-        if output.status.success() { Ok(output.stdout) } else { Err(failure(&name, &output)) }
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(failure(&name, &output))
+        }
     }
 
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&self.bytes()?)
+            .trim_end()
+            .to_owned())
     }
 
     pub fn id(self) -> Result<ObjectId> {
@@ -169,16 +216,27 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
 }
 
 fn failure(name: &str, output: &Output) -> anyhow::Error {
-    let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+    let said = String::from_utf8_lossy(if output.stderr.is_empty() {
+        &output.stdout
+    } else {
+        &output.stderr
+    });
     anyhow::anyhow!("git {name}: {}", said.trim().trim_start_matches("fatal: "))
 }
 
 /// Splits the output of a `-z` command.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+    output
+        .split(|byte| *byte == 0)
+        .filter(|record| !record.is_empty())
 }
 
 /// Joins paths as the input of a `-z --stdin` command.
 pub fn path_list(paths: &[&RepoPath]) -> Vec<u8> {
-    paths.iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
+    paths
+        .iter()
+        .flat_map(|path| [path.as_bytes(), b"\0"])
+        .flatten()
+        .copied()
+        .collect()
 }

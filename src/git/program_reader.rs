@@ -22,20 +22,32 @@ pub struct ProgramReader {
 
 impl ProgramReader {
     pub fn new(root: &Path, git_dir: &Path) -> Self {
-        Self { root: root.to_owned(), git_dir: git_dir.to_owned(), objects: RefCell::default() }
+        Self {
+            root: root.to_owned(),
+            git_dir: git_dir.to_owned(),
+            objects: RefCell::default(),
+        }
     }
 
     pub fn git(&self, args: &[&str]) -> Git {
         let git = Git::new(&self.root, args);
         // Inherited values may be relative to a folder other than the root.
-        if ["GIT_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some()) {
-            return git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
+        if ["GIT_DIR", "GIT_WORK_TREE"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some())
+        {
+            return git
+                .env("GIT_DIR", &self.git_dir)
+                .env("GIT_WORK_TREE", &self.root);
         }
         git
     }
 
     pub fn config(&self) -> Config {
-        let listed = self.git(&["config", "-z", "--list"]).bytes().unwrap_or_default();
+        let listed = self
+            .git(&["config", "-z", "--list"])
+            .bytes()
+            .unwrap_or_default();
         let pair = |record: &[u8]| {
             let record = record.to_str_lossy();
             let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
@@ -46,31 +58,55 @@ impl ProgramReader {
 
     pub fn status_with(&self, options: &[&str]) -> Result<Vec<Dirty>> {
         // Without `-uall`, which would bypass the untracked cache; folders are opened below.
-        let output = self.git(&[&["status", "--porcelain=v2", "-z", "--no-renames"], options].concat()).bytes()?;
-        let mut dirty: BTreeMap<_, _> =
-            records(&output).filter_map(parse_status).map(|entry| (entry.path.clone(), entry)).collect();
+        let output = self
+            .git(&[&["status", "--porcelain=v2", "-z", "--no-renames"], options].concat())
+            .bytes()?;
+        let mut dirty: BTreeMap<_, _> = records(&output)
+            .filter_map(parse_status)
+            .map(|entry| (entry.path.clone(), entry))
+            .collect();
         let (folders, mut files): (Vec<_>, Vec<_>) = records(&output)
             .filter_map(|record| record.strip_prefix(b"? ").map(RepoPath::new))
             .partition(|path| path.as_bytes().ends_with(b"/"));
         for folders in folders.chunks(500) {
-            let listed =
-                self.git(&["ls-files", "-z", "--others", "--exclude-standard", "--"]).paths(folders).bytes()?;
-            files.extend(records(&listed).map(|path| RepoPath::new(path.strip_suffix(b"/").unwrap_or(path))));
+            let listed = self
+                .git(&["ls-files", "-z", "--others", "--exclude-standard", "--"])
+                .paths(folders)
+                .bytes()?;
+            files.extend(
+                records(&listed).map(|path| RepoPath::new(path.strip_suffix(b"/").unwrap_or(path))),
+            );
         }
         for path in files {
-            dirty.entry(path.clone()).or_insert(Dirty { path, ..Dirty::default() }).untracked = true;
+            dirty
+                .entry(path.clone())
+                .or_insert(Dirty {
+                    path,
+                    ..Dirty::default()
+                })
+                .untracked = true;
         }
         Ok(dirty.into_values().collect())
     }
 
     fn line(&self, args: &[&str]) -> Result<Option<String>> {
-        Ok(self.git(args).answer()?.map(|line| line.to_str_lossy().trim_end_matches('\n').to_owned()))
+        Ok(self
+            .git(args)
+            .answer()?
+            .map(|line| line.to_str_lossy().trim_end_matches('\n').to_owned()))
     }
 
     fn log(&self, revisions: &[&str]) -> Result<Vec<Commit>> {
-        let format = ["log", "-z", "--encoding=UTF-8", "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%B"];
+        let format = [
+            "log",
+            "-z",
+            "--encoding=UTF-8",
+            "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%B",
+        ];
         let output = self.git(&[&format, revisions, &["--"]].concat()).bytes()?;
-        records(&output).map(|record| parse_commit(&record.to_str_lossy()).context("unreadable commit")).collect()
+        records(&output)
+            .map(|record| parse_commit(&record.to_str_lossy()).context("unreadable commit"))
+            .collect()
     }
 
     fn read_blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
@@ -85,9 +121,14 @@ impl ProgramReader {
         writeln!(child.stdin.as_mut().context("no pipe to git")?, "{id}")?;
         let mut header = String::new();
         answers.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok());
+        let size = header
+            .split_whitespace()
+            .nth(2)
+            .and_then(|size| size.parse::<u64>().ok());
         // Dropping the pipes ends git, which is cheaper than reading past a huge blob.
-        let Some(size) = size.filter(|size| *size <= limit) else { return Ok(None) };
+        let Some(size) = size.filter(|size| *size <= limit) else {
+            return Ok(None);
+        };
         let mut bytes = vec![0; size as usize + 1];
         answers.read_exact(&mut bytes)?;
         bytes.pop();
@@ -101,7 +142,11 @@ fn parse_commit(record: &str) -> Option<Commit> {
     Some(Commit {
         id: ObjectId::parse(fields.next()?)?,
         tree: ObjectId::parse(fields.next()?)?,
-        parents: fields.next()?.split(' ').filter_map(ObjectId::parse).collect(),
+        parents: fields
+            .next()?
+            .split(' ')
+            .filter_map(ObjectId::parse)
+            .collect(),
         author: fields.next()?.to_owned(),
         email: fields.next()?.to_owned(),
         authored: fields.next()?.parse().unwrap_or_default(),
@@ -111,13 +156,30 @@ fn parse_commit(record: &str) -> Option<Commit> {
 
 fn version(mode: &[u8], id: &[u8]) -> Option<Version> {
     let bits = u32::from_str_radix(mode.to_str().ok()?.trim_start_matches(':'), 8).ok()?;
-    Some(Version { id: ObjectId::parse(id.to_str().ok()?)?, mode: Mode::from_bits(bits)? })
+    Some(Version {
+        id: ObjectId::parse(id.to_str().ok()?)?,
+        mode: Mode::from_bits(bits)?,
+    })
 }
 
 fn parse_status(record: &[u8]) -> Option<Dirty> {
     let columns = |count| record.splitn_str(count, " ").collect::<Vec<_>>();
     match (record.first()?, &columns(9)[..], &columns(11)[..]) {
-        (b'1', [_, [staged, unstaged], _, head_mode, index_mode, _, head_id, index_id, path], _) => Some(Dirty {
+        (
+            b'1',
+            [
+                _,
+                [staged, unstaged],
+                _,
+                head_mode,
+                index_mode,
+                _,
+                head_id,
+                index_id,
+                path,
+            ],
+            _,
+        ) => Some(Dirty {
             path: RepoPath::new(path),
             in_head: version(head_mode, head_id),
             in_index: version(index_mode, index_id),
@@ -137,13 +199,19 @@ fn parse_status(record: &[u8]) -> Option<Dirty> {
 
 impl Reader for ProgramReader {
     fn head(&self) -> Result<Head> {
-        let branch =
-            self.symbolic_target("HEAD")?.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
-        Ok(Head { branch, commit: self.resolve("HEAD")? })
+        let branch = self
+            .symbolic_target("HEAD")?
+            .map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
+        Ok(Head {
+            branch,
+            commit: self.resolve("HEAD")?,
+        })
     }
 
     fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
-        Ok(self.line(&["rev-parse", "-q", "--verify", name])?.and_then(|id| ObjectId::parse(&id)))
+        Ok(self
+            .line(&["rev-parse", "-q", "--verify", name])?
+            .and_then(|id| ObjectId::parse(&id)))
     }
 
     fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
@@ -151,12 +219,20 @@ impl Reader for ProgramReader {
     }
 
     fn branches(&self) -> Result<Vec<String>> {
-        let names = self.git(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"]).text()?;
+        let names = self
+            .git(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"])
+            .text()?;
         Ok(names.lines().map(str::to_owned).collect())
     }
 
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
-        let name = self.git(&["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")]).text()?;
+        let name = self
+            .git(&[
+                "for-each-ref",
+                "--format=%(upstream)",
+                &format!("refs/heads/{branch}"),
+            ])
+            .text()?;
         Ok(name.lines().next().map(str::to_owned))
     }
 
@@ -164,13 +240,33 @@ impl Reader for ProgramReader {
         if self.resolve(name)?.is_none() {
             return Ok(Vec::new());
         }
-        let log = self.git(&["log", "-g", "-z", "--date=unix", "--format=%H%n%gD%n%gs", name, "--"]).bytes()?;
+        let log = self
+            .git(&[
+                "log",
+                "-g",
+                "-z",
+                "--date=unix",
+                "--format=%H%n%gD%n%gs",
+                name,
+                "--",
+            ])
+            .bytes()?;
         let parse = |record: &[u8]| {
             let record = record.to_str_lossy();
             let mut fields = record.splitn(3, '\n');
             let id = ObjectId::parse(fields.next()?);
-            let time = fields.next()?.rsplit_once('{')?.1.trim_end_matches('}').parse().ok()?;
-            Some(ReflogEntry { id, time, message: fields.next()?.to_owned() })
+            let time = fields
+                .next()?
+                .rsplit_once('{')?
+                .1
+                .trim_end_matches('}')
+                .parse()
+                .ok()?;
+            Some(ReflogEntry {
+                id,
+                time,
+                message: fields.next()?.to_owned(),
+            })
         };
         let mut entries: Vec<_> = records(&log).filter_map(parse).collect();
         entries.reverse();
@@ -189,11 +285,21 @@ impl Reader for ProgramReader {
     }
 
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {
-        Ok(self.line(&["merge-base", one.as_str(), other.as_str()])?.and_then(|id| ObjectId::parse(&id)))
+        Ok(self
+            .line(&["merge-base", one.as_str(), other.as_str()])?
+            .and_then(|id| ObjectId::parse(&id)))
     }
 
     fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]> {
-        let counts = self.git(&["rev-list", "--left-right", "--count", &format!("{tip}...{base}"), "--"]).text()?;
+        let counts = self
+            .git(&[
+                "rev-list",
+                "--left-right",
+                "--count",
+                &format!("{tip}...{base}"),
+                "--",
+            ])
+            .text()?;
         let (ahead, behind) = counts.split_once('\t').context("git gave no counts")?;
         Ok([ahead.parse()?, behind.parse()?])
     }
@@ -204,12 +310,22 @@ impl Reader for ProgramReader {
             None => self.git(&["hash-object", "-t", "tree", "--stdin"]).id(),
         };
         let (old, new) = (or_empty(old)?, or_empty(new)?);
-        let args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old.as_str(), new.as_str()];
+        let args = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules=none",
+            old.as_str(),
+            new.as_str(),
+        ];
         let output = self.git(&args).bytes()?;
         let mut fields = records(&output);
         let mut deltas = Vec::new();
         while let (Some(change), Some(path)) = (fields.next(), fields.next()) {
-            if let [old_mode, new_mode, old_id, new_id, _] = change.split_str(" ").collect::<Vec<_>>()[..] {
+            if let [old_mode, new_mode, old_id, new_id, _] =
+                change.split_str(" ").collect::<Vec<_>>()[..]
+            {
                 deltas.push(Delta {
                     path: RepoPath::new(path),
                     old: version(old_mode, old_id),
@@ -222,9 +338,15 @@ impl Reader for ProgramReader {
     }
 
     fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>> {
-        let listed = self.git(&["ls-tree", "-z", tree.as_str(), "--"]).paths([path]).bytes()?;
+        let listed = self
+            .git(&["ls-tree", "-z", tree.as_str(), "--"])
+            .paths([path])
+            .bytes()?;
         let mut fields = listed.fields();
-        Ok(fields.next().zip(fields.nth(1)).and_then(|(mode, id)| version(mode, id)))
+        Ok(fields
+            .next()
+            .zip(fields.nth(1))
+            .and_then(|(mode, id)| version(mode, id)))
     }
 
     fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
@@ -232,11 +354,17 @@ impl Reader for ProgramReader {
     }
 
     fn in_index(&self, path: &RepoPath) -> Result<bool> {
-        Ok(!self.git(&["ls-files", "-z", "--"]).paths([path]).bytes()?.is_empty())
+        Ok(!self
+            .git(&["ls-files", "-z", "--"])
+            .paths([path])
+            .bytes()?
+            .is_empty())
     }
 
     fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
-        let check = self.git(&["check-ignore", "-q", "--no-index", "--"]).env("GIT_LITERAL_PATHSPECS", "0");
+        let check = self
+            .git(&["check-ignore", "-q", "--no-index", "--"])
+            .env("GIT_LITERAL_PATHSPECS", "0");
         Ok(check.paths([path]).answer()?.is_some())
     }
 
@@ -245,13 +373,20 @@ impl Reader for ProgramReader {
     }
 
     fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {
-        self.status_with(if untracked { &[] } else { &["--untracked-files=no"] })
+        self.status_with(if untracked {
+            &[]
+        } else {
+            &["--untracked-files=no"]
+        })
     }
 
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {
         let mut ids = Vec::new();
         for paths in paths.chunks(500) {
-            let lines = self.git(&["hash-object", "--"]).paths(paths.iter().copied()).text()?;
+            let lines = self
+                .git(&["hash-object", "--"])
+                .paths(paths.iter().copied())
+                .text()?;
             ids.extend(lines.lines().filter_map(ObjectId::parse));
         }
         Ok(ids)

@@ -21,25 +21,38 @@ impl<'a> ScratchIndex<'a> {
     /// Creates the index with the entries of a tree, or with none.
     pub fn new(repo: &'a Repo, file: PathBuf, tree: Option<&ObjectId>) -> Result<Self> {
         let index = Self { repo, file };
-        index.git(&["read-tree", tree.map_or("--empty", ObjectId::as_str)]).run()?;
+        index
+            .git(&["read-tree", tree.map_or("--empty", ObjectId::as_str)])
+            .run()?;
         Ok(index)
     }
 
     /// Filters and a partial clone may need the network, so this runs as the user's own command would.
     fn git(&self, args: &[&str]) -> Git {
-        let git = self.repo.git(args).like_the_user().env("GIT_INDEX_FILE", &self.file);
-        git.config("core.splitIndex", "false").config("core.sparseCheckout", "false").config("core.fsmonitor", "false")
+        let git = self
+            .repo
+            .git(args)
+            .like_the_user()
+            .env("GIT_INDEX_FILE", &self.file);
+        git.config("core.splitIndex", "false")
+            .config("core.sparseCheckout", "false")
+            .config("core.fsmonitor", "false")
     }
 
     /// Sets entries to versions that git already has.
     pub fn edit(&self, edits: &[IndexEdit]) -> Result<()> {
-        self.git(&["update-index", "-z", "--index-info"]).input(self.repo.index_info(edits)).run()
+        self.git(&["update-index", "-z", "--index-info"])
+            .input(self.repo.index_info(edits))
+            .run()
     }
 
     /// Stores files of the work tree as `git add` would, through their filters and line-ending conversion.
     pub fn add(&self, paths: &[&RepoPath], filters: &Filters) -> Result<()> {
         let git = self.git(&["update-index", "--add", "--replace", "-z", "--stdin"]);
-        self.repo.require_filters(git, filters, Direction::Clean).input(super::program::path_list(paths)).run()
+        self.repo
+            .require_filters(git, filters, Direction::Clean)
+            .input(super::program::path_list(paths))
+            .run()
     }
 
     /// Stores the entries as a tree.
@@ -49,11 +62,20 @@ impl<'a> ScratchIndex<'a> {
 
     /// Returns the filter that each path would have if the entries were checked out.
     pub fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
-        filters::ask(self.git(&["check-attr", "--cached", "-z", "--stdin", "filter"]), paths)
+        filters::ask(
+            self.git(&["check-attr", "--cached", "-z", "--stdin", "filter"]),
+            paths,
+        )
     }
 
     /// Prepares the command that writes entries under `folder` as a checkout would write them.
-    pub fn check_out(&self, paths: &[&RepoPath], filters: &Filters, folder: &Path, rules: Rules<'_>) -> Result<Git> {
+    pub fn check_out(
+        &self,
+        paths: &[&RepoPath],
+        filters: &Filters,
+        folder: &Path,
+        rules: Rules<'_>,
+    ) -> Result<Git> {
         let mut prefix = std::ffi::OsString::from("--prefix=");
         prefix.push(folder);
         prefix.push("/");
@@ -64,10 +86,15 @@ impl<'a> ScratchIndex<'a> {
             git = if super::version()? >= [2, 41] {
                 git.env("GIT_ATTR_SOURCE", tree.as_str())
             } else {
-                git.env("GIT_DIR", &self.repo.git_dir).env("GIT_WORK_TREE", folder).in_folder(folder)
+                git.env("GIT_DIR", &self.repo.git_dir)
+                    .env("GIT_WORK_TREE", folder)
+                    .in_folder(folder)
             };
         }
-        Ok(self.repo.require_filters(git, filters, Direction::Smudge).input(super::program::path_list(paths)))
+        Ok(self
+            .repo
+            .require_filters(git, filters, Direction::Smudge)
+            .input(super::program::path_list(paths)))
     }
 }
 
@@ -83,7 +110,10 @@ impl Repo {
     /// Sets entries of the user's own index, all in one write.
     pub fn edit_index(&self, edits: &[IndexEdit]) -> Result<()> {
         // In a sparse index, git would add the entry beside the folder that stands for it.
-        let git = self.git(&["update-index", "-z", "--index-info"]).like_the_user().config("index.sparse", "false");
+        let git = self
+            .git(&["update-index", "-z", "--index-info"])
+            .like_the_user()
+            .config("index.sparse", "false");
         git.input(self.index_info(edits)).run()
     }
 
@@ -93,7 +123,10 @@ impl Repo {
         let mut additions = Vec::new();
         for (path, version) in edits {
             let (list, entry) = match version {
-                Some(version) => (&mut additions, format!("{} {}\t", version.mode.octal(), version.id)),
+                Some(version) => (
+                    &mut additions,
+                    format!("{} {}\t", version.mode.octal(), version.id),
+                ),
                 None => (&mut removals, format!("0 {}\t", self.hash_kind().null())),
             };
             list.extend([entry.as_bytes(), path.as_bytes(), b"\0"].concat());

@@ -25,8 +25,20 @@ fn both_readers_give_the_same_answers() {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();
         let mut script = std::process::Command::new("sh");
-        script.args(["-ec", HISTORY]).current_dir(root).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        assert!(script.env("GIT_CONFIG_NOSYSTEM", "1").env("FORMAT", format).output().unwrap().status.success());
+        script
+            .args(["-ec", HISTORY])
+            .current_dir(root)
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        assert!(
+            script
+                .env("GIT_CONFIG_NOSYSTEM", "1")
+                .env("FORMAT", format)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
         let gix = GixReader::new(gix::open_opts(root, gix::open::Options::isolated()).unwrap());
         let program = ProgramReader::new(root, &root.join(".git"));
 
@@ -45,17 +57,24 @@ fn both_readers_give_the_same_answers() {
         assert_eq!(same!(branches()), ["main", "topic/x"]);
         assert!(same!(upstream_ref("main")).is_some() && same!(upstream_ref("topic/x")).is_some());
         assert_eq!(
-            ["refs/heads/topic/x", "refs/stash", "refs/heads/none"].map(|name| same!(reflog_start(name, 9)).len()),
+            ["refs/heads/topic/x", "refs/stash", "refs/heads/none"]
+                .map(|name| same!(reflog_start(name, 9)).len()),
             [2, 1, 0]
         );
         assert_eq!(same!(commit(&absent)), None);
         assert_eq!(same!(commits(&main, &[], 9))[1].message, "One\n\nBody.");
-        assert_eq!(same!(commits(&topic, std::slice::from_ref(&main), 9)).len(), 1);
+        assert_eq!(
+            same!(commits(&topic, std::slice::from_ref(&main), 9)).len(),
+            1
+        );
         assert!(same!(merge_base(&main, &topic)).is_some());
         assert_eq!(same!(ahead_behind(&main, &topic)), [1, 1]);
         let [old, new] = [&main, &topic].map(|id| same!(commit(id)).unwrap().tree);
         assert_eq!(
-            (same!(diff_trees(Some(&old), Some(&new))).len(), same!(diff_trees(None, Some(&old))).len()),
+            (
+                same!(diff_trees(Some(&old), Some(&new))).len(),
+                same!(diff_trees(None, Some(&old))).len()
+            ),
             (6, 10)
         );
         for path in ["a", "d", "d/e/f", "link", "new/x.log", "none", "clash"].map(RepoPath::new) {
@@ -65,14 +84,31 @@ fn both_readers_give_the_same_answers() {
         }
         let blob = same!(version_in(&old, &RepoPath::new("a"))).unwrap().id;
         assert_eq!(
-            [(&blob, 3), (&absent, 99), (&blob, 99)].map(|(id, limit)| same!(blob(id, limit)).is_some()),
+            [(&blob, 3), (&absent, 99), (&blob, 99)]
+                .map(|(id, limit)| same!(blob(id, limit)).is_some()),
             [false, false, true]
         );
-        assert_eq!((same!(status(true)).len(), same!(hash_files(&[&RepoPath::new("é")])).len()), (13, 1));
+        assert_eq!(
+            (
+                same!(status(true)).len(),
+                same!(hash_files(&[&RepoPath::new("é")])).len()
+            ),
+            (13, 1)
+        );
         let paths = ["a", "new/id.key", "d/x", "d/e/f"].map(RepoPath::new);
-        assert_eq!(same!(filters_of(&paths.each_ref())).into_values().collect::<Vec<_>>(), ["lfs", "vault"]);
-        let patterns =
-            |config: Config| config.0.into_iter().filter(|(key, _)| key == "handoff.exclude").collect::<Vec<_>>();
+        assert_eq!(
+            same!(filters_of(&paths.each_ref()))
+                .into_values()
+                .collect::<Vec<_>>(),
+            ["lfs", "vault"]
+        );
+        let patterns = |config: Config| {
+            config
+                .0
+                .into_iter()
+                .filter(|(key, _)| key == "handoff.exclude")
+                .collect::<Vec<_>>()
+        };
         assert_eq!(patterns(gix.config()), patterns(program.config()));
     }
 }

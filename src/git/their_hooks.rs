@@ -50,17 +50,26 @@ impl Git {
     pub fn run_with_their_hooks(self) -> Result<Option<Rejection>> {
         // Git prints nothing that says which hook failed, or that one did. Its trace does.
         let trace = tempfile::NamedTempFile::new()?;
-        let ran = self.like_the_user().env("GIT_TRACE2_EVENT", trace.path()).output()?;
+        let ran = self
+            .like_the_user()
+            .env("GIT_TRACE2_EVENT", trace.path())
+            .output()?;
         if ran.status.success() {
             return Ok(None);
         }
         let events = String::from_utf8_lossy(&std::fs::read(trace.path())?).into_owned();
-        Ok(Some(Rejection { hook: failed_hook(&events), output: quote(&[ran.stdout, ran.stderr].concat()) }))
+        Ok(Some(Rejection {
+            hook: failed_hook(&events),
+            output: quote(&[ran.stdout, ran.stderr].concat()),
+        }))
     }
 }
 
 fn failed_hook(trace: &str) -> Option<String> {
-    let events: Vec<TraceEvent> = trace.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let events: Vec<TraceEvent> = trace
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect();
     let outermost = &events.first()?.sid;
     let mut hooks = HashMap::new();
     for event in events.iter().filter(|event| event.sid == *outermost) {
@@ -80,8 +89,14 @@ fn failed_hook(trace: &str) -> Option<String> {
 fn quote(output: &[u8]) -> String {
     let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(output)).to_string();
     let masked = crate::secrets::mask_generated(&plain);
-    let is_noise = |line: &str| line.starts_with("hint:") || line.starts_with("error: failed to push some refs");
-    let lines: Vec<_> = masked.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_noise(line)).collect();
+    let is_noise = |line: &str| {
+        line.starts_with("hint:") || line.starts_with("error: failed to push some refs")
+    };
+    let lines: Vec<_> = masked
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty() && !is_noise(line))
+        .collect();
     let hidden = lines.len().saturating_sub(MAX_SHOWN_LINES);
     let mut block = String::new();
     if hidden > 0 {

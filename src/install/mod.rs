@@ -35,7 +35,8 @@ fn has_config_hooks() -> Result<bool> {
 }
 
 fn too_old(what: &str, instead: &str) -> Problem {
-    Problem::refusal(format!("{what} needs git 2.54 or later")).hint(format!("upgrade git, or {instead}"))
+    Problem::refusal(format!("{what} needs git 2.54 or later"))
+        .hint(format!("upgrade git, or {instead}"))
 }
 
 pub fn plan_install(workspace: &Workspace, team: bool, method: Option<Method>) -> Result<Plan> {
@@ -69,14 +70,26 @@ fn plan_team(site: &Site<'_>, plan: &mut Plan) -> Result<bool> {
         } else {
             "# path: memory/HANDOFF.md".to_owned()
         };
-        plan.edit(FileEdit::write(root.join(config::FILE_NAME), TEAM_FILE.replace("# path: memory/HANDOFF.md", &path)));
+        plan.edit(FileEdit::write(
+            root.join(config::FILE_NAME),
+            TEAM_FILE.replace("# path: memory/HANDOFF.md", &path),
+        ));
     }
     for hook in GitHook::ALL {
         match (site.team_script(hook)?, &site.lefthook) {
-            (Some(path), _) => {
-                plan_script(&path, hook, if site.has_husky { Caller::Husky } else { Caller::Team }, plan)
+            (Some(path), _) => plan_script(
+                &path,
+                hook,
+                if site.has_husky {
+                    Caller::Husky
+                } else {
+                    Caller::Team
+                },
+                plan,
+            ),
+            (None, Some(config)) => {
+                lefthook::plan(site, config, hook, lefthook::Place::Team, plan)?
             }
-            (None, Some(config)) => lefthook::plan(site, config, hook, lefthook::Place::Team, plan)?,
             (None, None) => return Ok(false),
         }
     }
@@ -85,32 +98,50 @@ fn plan_team(site: &Site<'_>, plan: &mut Plan) -> Result<bool> {
 
 fn plan_file(site: &Site<'_>, hook: GitHook, has_team_place: bool, plan: &mut Plan) -> Result<()> {
     let mut obstacle = |cause: String, fix: String| plan.obstacles.push(Obstacle { cause, fix });
-    let by_team = "run `git handoff install --team` and commit the result, or use git 2.54 or later";
+    let by_team =
+        "run `git handoff install --team` and commit the result, or use git 2.54 or later";
     match &site.folder {
-        _ if site.ways(hook).iter().any(|way| way.fault.is_none() && !way.is_ours_to_update) => {}
+        _ if site
+            .ways(hook)
+            .iter()
+            .any(|way| way.fault.is_none() && !way.is_ours_to_update) => {}
         Folder::Disabled(value) => obstacle(site::disabled(value), site::ENABLE_HOOKS.to_owned()),
-        Folder::Husky => {
-            obstacle("husky owns the hooks here, and has no private place for one more".to_owned(), by_team.to_owned())
-        }
+        Folder::Husky => obstacle(
+            "husky owns the hooks here, and has no private place for one more".to_owned(),
+            by_team.to_owned(),
+        ),
         Folder::Tracked(folder) => obstacle(
             format!("the hooks folder {} is in the work tree", folder.display()),
-            format!("{by_team}, or add to each hook: {}", script::line_for("NAME")),
+            format!(
+                "{by_team}, or add to each hook: {}",
+                script::line_for("NAME")
+            ),
         ),
         Folder::Shared(folder) => obstacle(
-            format!("{} is shared with other repositories", folder.join(hook.name()).display()),
+            format!(
+                "{} is shared with other repositories",
+                folder.join(hook.name()).display()
+            ),
             format!("add this line to it: {}", script::line_for(hook.name())),
         ),
         Folder::Own(folder) => {
-            let (path, slot) = (folder.join(hook.name()), Slot::of(&folder.join(hook.name())));
+            let (path, slot) = (
+                folder.join(hook.name()),
+                Slot::of(&folder.join(hook.name())),
+            );
             // lefthook moves other scripts aside whenever it reinstalls itself, so it must know of ours.
-            if let Some(config) =
-                site.lefthook.as_ref().filter(|_| !has_team_place && !lefthook::has(site, hook, lefthook::Place::Team))
+            if let Some(config) = site
+                .lefthook
+                .as_ref()
+                .filter(|_| !has_team_place && !lefthook::has(site, hook, lefthook::Place::Team))
             {
                 lefthook::plan(site, config, hook, lefthook::Place::Local, plan)?;
             }
             match slot {
                 Slot::Lefthook if site.lefthook.is_some() => {}
-                Slot::PreCommit => plan_script(&path.with_extension("legacy"), hook, Caller::Script, plan),
+                Slot::PreCommit => {
+                    plan_script(&path.with_extension("legacy"), hook, Caller::Script, plan)
+                }
                 _ => plan_script(&path, hook, Caller::Script, plan),
             }
         }
@@ -122,16 +153,19 @@ fn plan_script(path: &Path, hook: GitHook, caller: Caller, plan: &mut Plan) {
     let content = match Slot::of(path) {
         Slot::Empty => Ok(script::whole(hook, caller)),
         Slot::Shell(text) => Ok(script::with_block(&text, hook, caller)),
-        Slot::Unrunnable(text, _) if caller == Caller::Husky && !text.contains(&b'\r') || script::is_whole(&text) => {
+        Slot::Unrunnable(text, _)
+            if caller == Caller::Husky && !text.contains(&b'\r') || script::is_whole(&text) =>
+        {
             Ok(script::with_block(&text, hook, caller))
         }
         Slot::Unrunnable(_, why) | Slot::Other(why) => Err(why),
         Slot::Lefthook | Slot::PreCommit => Err("is rewritten by its hook manager"),
     };
     match content {
-        Ok(content) => {
-            plan.edit(FileEdit { executable: caller != Caller::Husky, ..FileEdit::write(path.to_owned(), content) })
-        }
+        Ok(content) => plan.edit(FileEdit {
+            executable: caller != Caller::Husky,
+            ..FileEdit::write(path.to_owned(), content)
+        }),
         Err(why) => plan.obstacles.push(Obstacle {
             cause: format!("{} {why}, so it was left alone", path.display()),
             fix: format!("have it run: {}", script::line_for(hook.name())),
@@ -141,19 +175,34 @@ fn plan_script(path: &Path, hook: GitHook, caller: Caller, plan: &mut Plan) {
 
 pub fn plan_uninstall(workspace: &Workspace, team: bool) -> Result<Plan> {
     let (site, mut plan) = (Site::survey(workspace)?, Plan::default());
-    let local_config = workspace.repo.git(&["config", "--local", "--name-only", "--list"]).text()?;
+    let local_config = workspace
+        .repo
+        .git(&["config", "--local", "--name-only", "--list"])
+        .text()?;
     let mut scripts = Vec::new();
     for hook in GitHook::ALL {
         plan.unset_config_hook(hook, false, &local_config);
         // Managers move a script aside under these endings, and may take `core.hooksPath` elsewhere.
-        let own = if let Folder::Own(folder) = &site.folder { Some(folder.clone()) } else { None };
-        for folder in own.into_iter().chain([workspace.repo.common_dir.join("hooks")]) {
-            scripts.extend(["", "legacy", "old"].map(|ending| folder.join(hook.name()).with_extension(ending)));
+        let own = if let Folder::Own(folder) = &site.folder {
+            Some(folder.clone())
+        } else {
+            None
+        };
+        for folder in own
+            .into_iter()
+            .chain([workspace.repo.common_dir.join("hooks")])
+        {
+            scripts.extend(
+                ["", "legacy", "old"].map(|ending| folder.join(hook.name()).with_extension(ending)),
+            );
         }
         scripts.extend(site.team_script(hook)?.filter(|_| team));
     }
     for path in scripts.into_iter().filter(|path| !path.is_symlink()) {
-        match std::fs::read(&path).ok().and_then(|text| script::without_block(&text)) {
+        match std::fs::read(&path)
+            .ok()
+            .and_then(|text| script::without_block(&text))
+        {
             Some(rest) if rest.is_empty() => plan.edit(FileEdit::remove(path)),
             Some(rest) => plan.edit(FileEdit::write(path, rest)),
             None => {}
@@ -165,10 +214,17 @@ pub fn plan_uninstall(workspace: &Workspace, team: bool) -> Result<Plan> {
         lefthook::plan_removal(&site, lefthook::Place::Team, &mut plan)?;
         match files::read(&team_file, config::MAX_BYTES)? {
             Some(text) if text == TEAM_FILE.as_bytes() => plan.edit(FileEdit::remove(team_file)),
-            Some(_) => plan.remarks.push(format!("Kept {}, which holds the team's settings.", config::FILE_NAME)),
+            Some(_) => plan.remarks.push(format!(
+                "Kept {}, which holds the team's settings.",
+                config::FILE_NAME
+            )),
             None => {}
         }
-    } else if site.ways(GitHook::PostCommit).iter().any(|way| way.fault.is_none() && !way.is_ours_to_update) {
+    } else if site
+        .ways(GitHook::PostCommit)
+        .iter()
+        .any(|way| way.fault.is_none() && !way.is_ours_to_update)
+    {
         plan.remarks.push("Hooks set up for the team or the machine still run; to turn them off here: git config handoff.enabled false".to_owned());
     }
     Ok(plan)
@@ -180,23 +236,34 @@ pub fn plan_handoff_removal(workspace: &Workspace, plan: &mut Plan) -> Result<()
     if !file.exists() || workspace.keeping(false)? != crate::session::Keeping::Private {
         return Ok(());
     }
-    let text = files::read_text(&file, crate::model::MAX_HANDOFF_BYTES).ok().flatten();
-    let is_untouched =
-        |(text, _): (String, _)| crate::document::Document::parse(text).is_untouched(workspace.settings.language);
+    let text = files::read_text(&file, crate::model::MAX_HANDOFF_BYTES)
+        .ok()
+        .flatten();
+    let is_untouched = |(text, _): (String, _)| {
+        crate::document::Document::parse(text).is_untouched(workspace.settings.language)
+    };
     if text.is_some_and(is_untouched) {
         plan.edit(FileEdit::remove(file));
     } else {
-        plan.remarks.push(format!("Kept your notes in {}, which git still ignores.", workspace.path));
+        plan.remarks.push(format!(
+            "Kept your notes in {}, which git still ignores.",
+            workspace.path
+        ));
     }
     Ok(())
 }
 
 pub fn plan_global(install: bool) -> Result<Plan> {
     if install && !has_config_hooks()? {
-        bail!(too_old("`--global`", "use `git handoff install --recursive DIR`"));
+        bail!(too_old(
+            "`--global`",
+            "use `git handoff install --recursive DIR`"
+        ));
     }
     // Reading fails when there is no global file yet.
-    let listed = Git::new(Path::new("."), &["config", "--global", "--list"]).text().unwrap_or_default();
+    let listed = Git::new(Path::new("."), &["config", "--global", "--list"])
+        .text()
+        .unwrap_or_default();
     let pairs: Vec<_> = listed
         .lines()
         .filter_map(|line| line.split_once('='))
@@ -204,14 +271,22 @@ pub fn plan_global(install: bool) -> Result<Plan> {
         .collect();
     let mut plan = Plan::default();
     for hook in GitHook::ALL {
-        if install { plan.set_config_hook(hook, true, &pairs) } else { plan.unset_config_hook(hook, true, &listed) }
+        if install {
+            plan.set_config_hook(hook, true, &pairs)
+        } else {
+            plan.unset_config_hook(hook, true, &listed)
+        }
     }
     Ok(plan)
 }
 
 /// Tells whether a commit here would reach the tool.
 pub fn is_installed(workspace: &Workspace) -> bool {
-    Site::survey(workspace).is_ok_and(|site| site.ways(GitHook::PostCommit).iter().any(|way| way.fault.is_none()))
+    Site::survey(workspace).is_ok_and(|site| {
+        site.ways(GitHook::PostCommit)
+            .iter()
+            .any(|way| way.fault.is_none())
+    })
 }
 
 /// Returns every clone under a folder, without looking inside hidden or dependency folders.
@@ -223,9 +298,16 @@ pub fn clones_under(folder: &Path) -> Result<Vec<PathBuf>> {
         );
     }
     let mut walk = ignore::WalkBuilder::new(folder);
-    walk.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
+    walk.standard_filters(false)
+        .hidden(true)
+        .sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| {
         entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.file_name() != "node_modules"
     });
-    Ok(walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.join(".git").exists()).collect())
+    Ok(walk
+        .build()
+        .flatten()
+        .map(ignore::DirEntry::into_path)
+        .filter(|path| path.join(".git").exists())
+        .collect())
 }

@@ -44,7 +44,8 @@ impl Memory {
         }
         let date = now().date_naive();
         // The name depends on all that the file holds, so two branches never add one name with different text.
-        let key = Key::of(json!([note.full_text(), all, date, until, supersedes]).to_string()).to_string();
+        let key = Key::of(json!([note.full_text(), all, date, until, supersedes]).to_string())
+            .to_string();
         let name = [note.kind.name(), &text::slug(&note.text, 48), &key[..5]]
             .into_iter()
             .filter(|part| !part.is_empty())
@@ -72,17 +73,35 @@ impl Memory {
         };
         // JSON strings are YAML, and always quoted: some readers cut a bare value at `#`.
         let description = json!(one_line(&self.note.text, 300));
-        let mut text =
-            format!("---\nname: {}\ndescription: {description}\ntype: {shape}\nkind: {}\n", self.name, self.kind);
+        let mut text = format!(
+            "---\nname: {}\ndescription: {description}\ntype: {shape}\nkind: {}\n",
+            self.name, self.kind
+        );
         for (key, date) in [("date", self.date), ("until", self.until)] {
-            date.iter().try_for_each(|date| writeln!(text, "{key}: {date}"))?;
+            date.iter()
+                .try_for_each(|date| writeln!(text, "{key}: {date}"))?;
         }
-        self.supersedes.iter().try_for_each(|name| writeln!(text, "supersedes: {}", json!(name)))?;
-        writeln!(text, "tags: {}\n---\n\n{}", json!(self.tags), encode(&self.note.text))?;
+        self.supersedes
+            .iter()
+            .try_for_each(|name| writeln!(text, "supersedes: {}", json!(name)))?;
+        writeln!(
+            text,
+            "tags: {}\n---\n\n{}",
+            json!(self.tags),
+            encode(&self.note.text)
+        )?;
         for (field, value) in self.note.fields() {
-            writeln!(text, "\n**{}:** {}", Language::ENGLISH.get(field.label()), encode(&value))?;
+            writeln!(
+                text,
+                "\n**{}:** {}",
+                Language::ENGLISH.get(field.label()),
+                encode(&value)
+            )?;
         }
-        self.note.details.iter().try_for_each(|detail| writeln!(text, "\n{}", encode(detail)))?;
+        self.note
+            .details
+            .iter()
+            .try_for_each(|detail| writeln!(text, "\n{}", encode(detail)))?;
         Ok(text)
     }
 
@@ -106,14 +125,26 @@ impl Memory {
                 .into_iter()
                 .filter_map(Value::as_mapping)
                 .flatten()
-                .find(|(name, _)| name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(key)))
+                .find(|(name, _)| {
+                    name.as_str()
+                        .is_some_and(|name| name.eq_ignore_ascii_case(key))
+                })
         };
         let string = |key: &str| get(key)?.1.as_str().map(str::to_owned);
         let date = |key: &str| string(key)?.get(..10)?.parse().ok();
         let description = string("description").or_else(|| string("name"))?;
-        let kind = string("kind").or_else(|| string("type")).unwrap_or_else(|| "note".to_owned()).to_lowercase();
-        let mut note =
-            Note::new(Kind::parse(&kind).unwrap_or(if kind == "feedback" { Kind::Correction } else { Kind::Idea }), "");
+        let kind = string("kind")
+            .or_else(|| string("type"))
+            .unwrap_or_else(|| "note".to_owned())
+            .to_lowercase();
+        let mut note = Note::new(
+            Kind::parse(&kind).unwrap_or(if kind == "feedback" {
+                Kind::Correction
+            } else {
+                Kind::Idea
+            }),
+            "",
+        );
         for paragraph in body
             .replace("\n**", "\n\n**")
             .split("\n\n")
@@ -121,11 +152,17 @@ impl Memory {
             .filter(|paragraph| !paragraph.is_empty())
         {
             let labelled = |field: Field| {
-                Some((field, paragraph.strip_prefix(&format!("**{}:**", Language::ENGLISH.get(field.label())))?))
+                Some((
+                    field,
+                    paragraph
+                        .strip_prefix(&format!("**{}:**", Language::ENGLISH.get(field.label())))?,
+                ))
             };
             match Field::ALL.into_iter().find_map(labelled) {
                 Some((field, value)) => note.append(field, &decode(value.trim())),
-                None if note.text.is_empty() && get("kind").is_some() => note.text = decode(&paragraph),
+                None if note.text.is_empty() && get("kind").is_some() => {
+                    note.text = decode(&paragraph)
+                }
                 None => note.details.push(decode(&paragraph)),
             }
         }
@@ -133,7 +170,11 @@ impl Memory {
             note.text = description;
         }
         let tags = match get("tags").map(|(_, tags)| tags) {
-            Some(Value::Sequence(tags)) => tags.iter().filter_map(Value::as_str).map(str::to_lowercase).collect(),
+            Some(Value::Sequence(tags)) => tags
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_lowercase)
+                .collect(),
             tags => tags
                 .and_then(Value::as_str)
                 .into_iter()
@@ -141,8 +182,11 @@ impl Memory {
                 .map(|tag| tag.trim().to_lowercase())
                 .collect(),
         };
-        let name =
-            string("name").unwrap_or_else(|| path.trim_start_matches("memory/").trim_end_matches(".md").to_owned());
+        let name = string("name").unwrap_or_else(|| {
+            path.trim_start_matches("memory/")
+                .trim_end_matches(".md")
+                .to_owned()
+        });
         Some(Self {
             name,
             path,
@@ -157,6 +201,11 @@ impl Memory {
     }
 
     pub fn searchable(&self) -> String {
-        format!("{}\n{}\n{}", self.note.text, self.note.full_text(), self.tags.join(" "))
+        format!(
+            "{}\n{}\n{}",
+            self.note.text,
+            self.note.full_text(),
+            self.tags.join(" ")
+        )
     }
 }

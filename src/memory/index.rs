@@ -24,21 +24,40 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
     let file = files::inside(&workspace.repo.root, &path)?;
     let held = files::read_text(&file, MAX_HANDOFF_BYTES)?;
     // A file that cannot be kept out of `git status` is not worth creating.
-    if path == workspace.settings.path || held.is_none() && !workspace.repo.exclude(&path).unwrap_or(false) {
+    if path == workspace.settings.path
+        || held.is_none() && !workspace.repo.exclude(&path).unwrap_or(false)
+    {
         return Ok(());
     }
     let (old, saving) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
     let new = splice_standalone(&old, block, &secrets::mask_generated(body));
-    if new != old { files::replace(&file, &saving.encode(&new)) } else { Ok(()) }
+    if new != old {
+        files::replace(&file, &saving.encode(&new))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn write_index(workspace: &Workspace) -> Result<()> {
     let folder = workspace.repo.root.join(MEMORY_DIR);
-    let held = files::read_text(&folder.join(INDEX), MAX_HANDOFF_BYTES)?.unwrap_or_default().0;
-    let typed = crate::document::Document::parse(held).typed_lines().map(|(_, line)| line).collect::<String>();
+    let held = files::read_text(&folder.join(INDEX), MAX_HANDOFF_BYTES)?
+        .unwrap_or_default()
+        .0;
+    let typed = crate::document::Document::parse(held)
+        .typed_lines()
+        .map(|(_, line)| line)
+        .collect::<String>();
     let link = |title: &str, name: &str, what: &str| {
-        let target = name.replace('%', "%25").replace(' ', "%20").replace('(', "%28").replace(')', "%29");
-        format!("- [{}]({}) — {what}\n", encode(&one_line(title, 100)).replace(']', "\\]"), one_line(&target, 300))
+        let target = name
+            .replace('%', "%25")
+            .replace(' ', "%20")
+            .replace('(', "%28")
+            .replace(')', "%29");
+        format!(
+            "- [{}]({}) — {what}\n",
+            encode(&one_line(title, 100)).replace(']', "\\]"),
+            one_line(&target, 300)
+        )
     };
     let mut lines: Vec<_> = folder
         .join(POINTER)
@@ -51,28 +70,56 @@ pub fn write_index(workspace: &Workspace) -> Result<()> {
         .iter()
         .filter(|memory| memory.retired.is_none())
         .map(|memory| (memory, memory.path.trim_start_matches("memory/")));
-    let listed: Vec<_> = listed.filter(|(_, name)| !typed.contains(&format!("({name})"))).collect();
+    let listed: Vec<_> = listed
+        .filter(|(_, name)| !typed.contains(&format!("({name})")))
+        .collect();
     lines.extend(
-        listed.iter().take(MAX_INDEXED).map(|(memory, name)| link(&memory.note.text, name, &encode(&memory.kind))),
+        listed
+            .iter()
+            .take(MAX_INDEXED)
+            .map(|(memory, name)| link(&memory.note.text, name, &encode(&memory.kind))),
     );
-    lines.extend(
-        (listed.len() > MAX_INDEXED)
-            .then(|| format!("- {} older notes: `git handoff search WORDS`\n", listed.len() - MAX_INDEXED)),
-    );
+    lines.extend((listed.len() > MAX_INDEXED).then(|| {
+        format!(
+            "- {} older notes: `git handoff search WORDS`\n",
+            listed.len() - MAX_INDEXED
+        )
+    }));
     splice(workspace, INDEX, "index", "# Memory\n", &lines.concat())
 }
 
 pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     let document = &handoff.document;
-    let first = |kind| document.open(kind).next().map_or("none recorded".to_owned(), |note| encode(&note.text));
+    let first = |kind| {
+        document
+            .open(kind)
+            .next()
+            .map_or("none recorded".to_owned(), |note| encode(&note.text))
+    };
     let decided = document.open(Kind::Decision).map(notes::plain);
     let decided: Vec<_> = decided
-        .chain(handoff.state.saved.iter().filter(|saved| saved.kind == Kind::Decision).map(|saved| saved.text.clone()))
+        .chain(
+            handoff
+                .state
+                .saved
+                .iter()
+                .filter(|saved| saved.kind == Kind::Decision)
+                .map(|saved| saved.text.clone()),
+        )
         .collect();
-    let decisions: Vec<_> =
-        decided.iter().rev().take(8).rev().map(|line| format!("\n- {}", encode(&one_line(line, 300)))).collect();
-    let when =
-        handoff.state.finalized.as_ref().map(|finalized| finalized.at.format(MOMENT).to_string()).unwrap_or_default();
+    let decisions: Vec<_> = decided
+        .iter()
+        .rev()
+        .take(8)
+        .rev()
+        .map(|line| format!("\n- {}", encode(&one_line(line, 300))))
+        .collect();
+    let when = handoff
+        .state
+        .finalized
+        .as_ref()
+        .map(|finalized| finalized.at.format(MOMENT).to_string())
+        .unwrap_or_default();
     let body = format!(
         "Handoff file: {} (branch {}, finalized {when})\n\n**Resume point:** {}\n\n**Status:** {}\n\n**Key decisions:**{}\n\n\
          **How to apply:** Run `git handoff resume`, or read the handoff file. Where it and the code differ, the code is right.\n",
@@ -80,7 +127,11 @@ pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
         code(handoff.state.branch.as_deref().unwrap_or("HEAD")),
         first(Kind::Next),
         first(Kind::Status),
-        if decisions.is_empty() { " none recorded".to_owned() } else { decisions.concat() },
+        if decisions.is_empty() {
+            " none recorded".to_owned()
+        } else {
+            decisions.concat()
+        },
     );
     let opening = format!(
         "---\nname: resume-point\ndescription: {}\ntype: project\n---\n",

@@ -10,8 +10,13 @@ pub enum GitHook {
 }
 
 impl GitHook {
-    pub const ALL: [GitHook; 5] =
-        [Self::PostCommit, Self::PrePush, Self::PostCheckout, Self::PostMerge, Self::PostRewrite];
+    pub const ALL: [GitHook; 5] = [
+        Self::PostCommit,
+        Self::PrePush,
+        Self::PostCheckout,
+        Self::PostMerge,
+        Self::PostRewrite,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

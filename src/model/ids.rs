@@ -87,7 +87,9 @@ impl Serialize for RepoPath {
 }
 
 /// A 28-bit hash that stands for a line or a note. It is stored, so the function is fixed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct Key(u32);
 
@@ -137,7 +139,8 @@ impl Keys {
 
     pub fn add(&mut self, keys: impl IntoIterator<Item = Key>) {
         let mut known = self.set();
-        self.0.extend(keys.into_iter().filter(|key| known.insert(*key)));
+        self.0
+            .extend(keys.into_iter().filter(|key| known.insert(*key)));
     }
 
     pub fn keep_newest(&mut self, count: usize) {
@@ -153,7 +156,9 @@ impl FromIterator<Key> for Keys {
 
 impl From<String> for Keys {
     fn from(text: String) -> Self {
-        text.split_whitespace().filter_map(|hex| Key::try_from(hex.to_owned()).ok()).collect()
+        text.split_whitespace()
+            .filter_map(|hex| Key::try_from(hex.to_owned()).ok())
+            .collect()
     }
 }
 

@@ -73,12 +73,29 @@ kinds! {
 
 impl Kind {
     /// The kinds that need a reason, and that may outlive the session.
-    pub const REASONED: [Kind; 4] = [Kind::Decision, Kind::Preference, Kind::Correction, Kind::Convention];
+    pub const REASONED: [Kind; 4] = [
+        Kind::Decision,
+        Kind::Preference,
+        Kind::Correction,
+        Kind::Convention,
+    ];
     /// The kinds that `remember` stores.
-    pub const LASTING: [Kind; 6] =
-        [Kind::Decision, Kind::Preference, Kind::Correction, Kind::Convention, Kind::Gotcha, Kind::Question];
+    pub const LASTING: [Kind; 6] = [
+        Kind::Decision,
+        Kind::Preference,
+        Kind::Correction,
+        Kind::Convention,
+        Kind::Gotcha,
+        Kind::Question,
+    ];
     /// The kinds that `done` ticks.
-    pub const TICKABLE: [Kind; 5] = [Kind::Next, Kind::Task, Kind::Milestone, Kind::Verify, Kind::Blocker];
+    pub const TICKABLE: [Kind; 5] = [
+        Kind::Next,
+        Kind::Task,
+        Kind::Milestone,
+        Kind::Verify,
+        Kind::Blocker,
+    ];
 
     pub fn parse(name: &str) -> Option<Kind> {
         let name = name.trim().to_ascii_lowercase().replace('_', "-");

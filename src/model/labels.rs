@@ -26,7 +26,9 @@ impl Language {
     /// Accepts a code in any case, with or without a region: `pt`, `pt-BR`.
     pub fn parse(code: &str) -> Option<Self> {
         let code = code.trim().split(['-', '_']).next()?;
-        Self::ALL.into_iter().find(|language| language.code.eq_ignore_ascii_case(code))
+        Self::ALL
+            .into_iter()
+            .find(|language| language.code.eq_ignore_ascii_case(code))
     }
 
     pub fn entries(self) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -39,8 +41,15 @@ impl Language {
     pub fn get(self, key: &str) -> &'static str {
         static PARSED: [OnceLock<HashMap<&str, &str>>; Language::ALL.len()] =
             [const { OnceLock::new() }; Language::ALL.len()];
-        let index = Self::ALL.iter().position(|language| language.code == self.code).unwrap_or(0);
-        PARSED[index].get_or_init(|| self.entries().collect()).get(key).copied().unwrap_or_default()
+        let index = Self::ALL
+            .iter()
+            .position(|language| language.code == self.code)
+            .unwrap_or(0);
+        PARSED[index]
+            .get_or_init(|| self.entries().collect())
+            .get(key)
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn heading(self, kind: Kind) -> &'static str {
@@ -52,7 +61,13 @@ impl Language {
         let mut pieces = self.get(key).split('{');
         let mut out = pieces.next().unwrap_or_default().to_owned();
         for (index, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
-            out.extend(index.parse().ok().and_then(|index: usize| values.get(index)).map(ToString::to_string));
+            out.extend(
+                index
+                    .parse()
+                    .ok()
+                    .and_then(|index: usize| values.get(index))
+                    .map(ToString::to_string),
+            );
             out.push_str(rest);
         }
         out
@@ -72,14 +87,26 @@ mod tests {
     #[test]
     fn every_language_has_every_phrase_with_the_same_blanks() {
         let shape = |language: Language| -> Vec<_> {
-            language.entries().map(|(key, phrase)| (key, phrase.matches('{').count())).collect()
+            language
+                .entries()
+                .map(|(key, phrase)| (key, phrase.matches('{').count()))
+                .collect()
         };
         for language in Language::ALL {
-            assert_eq!(shape(language), shape(Language::ENGLISH), "{}", language.code);
+            assert_eq!(
+                shape(language),
+                shape(Language::ENGLISH),
+                "{}",
+                language.code
+            );
             for (key, phrase) in language.entries() {
                 assert_eq!(language.get(key), phrase);
             }
-            assert!(Kind::ALL.iter().all(|kind| !language.heading(*kind).is_empty()));
+            assert!(
+                Kind::ALL
+                    .iter()
+                    .all(|kind| !language.heading(*kind).is_empty())
+            );
         }
     }
 }

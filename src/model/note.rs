@@ -37,8 +37,15 @@ pub enum Field {
 }
 
 impl Field {
-    pub const ALL: [Field; 7] =
-        [Field::Why, Field::Rejected, Field::Options, Field::Impact, Field::Tried, Field::Path, Field::Question];
+    pub const ALL: [Field; 7] = [
+        Field::Why,
+        Field::Rejected,
+        Field::Options,
+        Field::Impact,
+        Field::Tried,
+        Field::Path,
+        Field::Question,
+    ];
 
     /// Returns the key of the field's label.
     pub fn label(self) -> &'static str {
@@ -56,7 +63,11 @@ impl Field {
 
 impl Note {
     pub fn new(kind: Kind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), ..Self::default() }
+        Self {
+            kind,
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Identifies the note across copies of the file, whatever its number, tick or spacing.
@@ -85,7 +96,11 @@ impl Note {
 
     /// Compares everything but the number, which depends on the file the note is in.
     pub fn says_the_same(&self, other: &Note) -> bool {
-        *self == Note { number: self.number, ..other.clone() }
+        *self
+            == Note {
+                number: self.number,
+                ..other.clone()
+            }
     }
 
     pub fn get(&self, field: Field) -> Option<String> {
@@ -123,7 +138,9 @@ impl Note {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (Field, String)> + '_ {
-        Field::ALL.into_iter().filter_map(|field| Some((field, self.get(field)?)))
+        Field::ALL
+            .into_iter()
+            .filter_map(|field| Some((field, self.get(field)?)))
     }
 
     /// Returns every word of the note, for searching.
@@ -144,7 +161,11 @@ pub enum TaskState {
 }
 
 impl TaskState {
-    pub const ALL: [TaskState; 3] = [TaskState::Pending, TaskState::InProgress, TaskState::Completed];
+    pub const ALL: [TaskState; 3] = [
+        TaskState::Pending,
+        TaskState::InProgress,
+        TaskState::Completed,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -19,11 +19,18 @@ pub struct Problem {
 
 impl Problem {
     pub fn refusal(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Refusal, message: message.into(), hints: Vec::new() }
+        Self {
+            severity: Severity::Refusal,
+            message: message.into(),
+            hints: Vec::new(),
+        }
     }
 
     pub fn trouble(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Trouble, ..Self::refusal(message) }
+        Self {
+            severity: Severity::Trouble,
+            ..Self::refusal(message)
+        }
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

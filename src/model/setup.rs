@@ -17,11 +17,18 @@ pub struct FileEdit {
 
 impl FileEdit {
     pub fn write(path: PathBuf, content: impl Into<Vec<u8>>) -> Self {
-        Self { path, content: Some(content.into()), ..Self::default() }
+        Self {
+            path,
+            content: Some(content.into()),
+            ..Self::default()
+        }
     }
 
     pub fn remove(path: PathBuf) -> Self {
-        Self { path, ..Self::default() }
+        Self {
+            path,
+            ..Self::default()
+        }
     }
 }
 
@@ -44,10 +51,19 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub fn fine(subject: &str, detail: impl Into<String>) -> Self {
-        Self { subject: subject.to_owned(), ok: true, detail: detail.into(), fix: None }
+        Self {
+            subject: subject.to_owned(),
+            ok: true,
+            detail: detail.into(),
+            fix: None,
+        }
     }
 
     pub fn problem(subject: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { ok: false, fix: Some(fix.into()), ..Self::fine(subject, detail) }
+        Self {
+            ok: false,
+            fix: Some(fix.into()),
+            ..Self::fine(subject, detail)
+        }
     }
 }

@@ -26,7 +26,12 @@ pub struct Commit {
 
 impl Commit {
     pub fn subject(&self) -> &str {
-        self.message.trim_start().lines().next().unwrap_or_default().trim()
+        self.message
+            .trim_start()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim()
     }
 }
 

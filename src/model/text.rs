@@ -29,13 +29,19 @@ impl Saving {
 /// Decodes UTF-8, or UTF-16 with a byte-order mark. Anything else is not text.
 pub fn decode(bytes: &[u8]) -> Option<(String, Saving)> {
     let (text, _, malformed) = UTF_8.decode(bytes);
-    let saving = Saving { byte_order_mark: Encoding::for_bom(bytes).map(|(encoding, _)| encoding) };
+    let saving = Saving {
+        byte_order_mark: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
+    };
     (!malformed && !text.contains('\0')).then(|| (text.into_owned(), saving))
 }
 
 /// Returns the line ending that most of the text uses.
 pub fn newline_of(text: &str) -> &'static str {
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 /// Tells whether a character could drive a terminal or reorder what it shows.
@@ -63,7 +69,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Puts text on one printable line of at most `limit` characters, with its secrets masked.
 pub fn one_line(text: &str, limit: usize) -> String {
     let masked = secrets::mask(text);
-    let words: Vec<_> = masked.split_whitespace().take(limit.saturating_add(1)).collect();
+    let words: Vec<_> = masked
+        .split_whitespace()
+        .take(limit.saturating_add(1))
+        .collect();
     shorten(&printable(&words.join(" ")), limit)
 }
 
@@ -82,7 +91,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
     if fits(&masked) {
         return masked.into_owned();
     }
-    masked.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+    masked
+        .chars()
+        .take(limit.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }
 
 /// Returns "1 commit" or "2 commits".
@@ -102,7 +115,11 @@ pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
 /// Makes a piece of a file name out of any text.
 pub fn slug(text: &str, limit: usize) -> String {
     let mut slug = String::new();
-    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in text
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if slug.is_empty() {
             slug.push_str(&word[..word.floor_char_boundary(limit)]);
         } else if slug.len() + word.len() < limit {
@@ -135,7 +152,12 @@ mod tests {
 
     #[test]
     fn every_encoding_is_written_back_as_it_came() {
-        for bytes in [&b"h\xc3\xa9"[..], b"\xef\xbb\xbfh\xc3\xa9", b"\xff\xfeh\0\xe9\0", b"\xfe\xff\0h\0\xe9"] {
+        for bytes in [
+            &b"h\xc3\xa9"[..],
+            b"\xef\xbb\xbfh\xc3\xa9",
+            b"\xff\xfeh\0\xe9\0",
+            b"\xfe\xff\0h\0\xe9",
+        ] {
             let (text, saving) = decode(bytes).unwrap();
             assert_eq!(text, "hé");
             assert_eq!(saving.encode(&text), bytes);
@@ -151,6 +173,9 @@ mod tests {
 
     #[test]
     fn slugs_end_at_a_word() {
-        assert_eq!(slug("Page by cursor, ../not offset!", 20), "page-by-cursor-not");
+        assert_eq!(
+            slug("Page by cursor, ../not offset!", 20),
+            "page-by-cursor-not"
+        );
     }
 }

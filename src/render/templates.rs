@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
-use handlebars::{Context, Handlebars, Helper, HelperResult, Output, RenderContext, handlebars_helper};
+use handlebars::{
+    Context, Handlebars, Helper, HelperResult, Output, RenderContext, handlebars_helper,
+};
 use serde_json::Value;
 
 use super::{View, guard};
@@ -18,10 +20,8 @@ macro_rules! built_in {
     };
 }
 
-const BLOCKS: [(&str, &str); 7] =
-    built_in!("blocks": "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot");
-const FORMATS: [(&str, &str); 7] =
-    built_in!("formats": "handoff", "continuation", "summary", "checkpoint", "prompt", "paste", "pr");
+const BLOCKS: [(&str, &str); 7] = built_in!("blocks": "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot");
+const FORMATS: [(&str, &str); 7] = built_in!("formats": "handoff", "continuation", "summary", "checkpoint", "prompt", "paste", "pr");
 
 /// A file from the team's template folder.
 pub struct TeamTemplate {
@@ -49,11 +49,26 @@ fn list(
     _: &mut RenderContext<'_, '_>,
     out: &mut dyn Output,
 ) -> HelperResult {
-    let items = helper.params().iter().filter_map(|list| list.value().as_array()).flatten().filter_map(Value::as_str);
-    let marker =
-        |number: usize| if helper.hash_get("numbered").is_some() { format!("{number}.") } else { "-".to_owned() };
-    let lines: Vec<_> = items.zip(1..).map(|(item, number)| format!("{} {item}", marker(number))).collect();
-    let otherwise = helper.hash_get("else").map_or(&context.data()["t"]["none_recorded"], |given| given.value());
+    let items = helper
+        .params()
+        .iter()
+        .filter_map(|list| list.value().as_array())
+        .flatten()
+        .filter_map(Value::as_str);
+    let marker = |number: usize| {
+        if helper.hash_get("numbered").is_some() {
+            format!("{number}.")
+        } else {
+            "-".to_owned()
+        }
+    };
+    let lines: Vec<_> = items
+        .zip(1..)
+        .map(|(item, number)| format!("{} {item}", marker(number)))
+        .collect();
+    let otherwise = helper
+        .hash_get("else")
+        .map_or(&context.data()["t"]["none_recorded"], |given| given.value());
     Ok(out.write(&if lines.is_empty() {
         otherwise.as_str().unwrap_or_default().to_owned()
     } else {
@@ -84,12 +99,19 @@ static USUAL_BLOCKS: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
 const SUMMARY_FORMAT: &str = "summary-format";
 
 fn registered_name(name: &str, is_block: bool) -> &str {
-    if name == "summary" && !is_block { SUMMARY_FORMAT } else { name }
+    if name == "summary" && !is_block {
+        SUMMARY_FORMAT
+    } else {
+        name
+    }
 }
 
 impl Templates {
     pub fn new(team: Vec<TeamTemplate>) -> Self {
-        Self { team, ..Self::default() }
+        Self {
+            team,
+            ..Self::default()
+        }
     }
 
     pub fn compile_usual_blocks() {
@@ -98,22 +120,36 @@ impl Templates {
 
     pub fn has_block(&self, name: &str) -> bool {
         is_known_block(name)
-            || self.team.iter().any(|template| template.name == name && template.is_block == Some(true))
+            || self
+                .team
+                .iter()
+                .any(|template| template.name == name && template.is_block == Some(true))
     }
 
     pub fn format_names(&self) -> Vec<&str> {
         let mut names = FORMATS.map(|format| format.0).to_vec();
-        let added = self.team.iter().map(|template| template.name.as_str()).filter(|name| !self.has_block(name));
+        let added = self
+            .team
+            .iter()
+            .map(|template| template.name.as_str())
+            .filter(|name| !self.has_block(name));
         names.extend(added.filter(|name| FORMATS.iter().all(|format| format.0 != *name)));
         names
     }
 
     /// Maps each template's name to its file and source.
     fn sources(&self) -> HashMap<&str, (&str, &str)> {
-        let blocks = BLOCKS.into_iter().map(|(name, source)| (name, (name, source)));
-        let formats = FORMATS.into_iter().map(|(name, source)| (registered_name(name, false), (name, source)));
+        let blocks = BLOCKS
+            .into_iter()
+            .map(|(name, source)| (name, (name, source)));
+        let formats = FORMATS
+            .into_iter()
+            .map(|(name, source)| (registered_name(name, false), (name, source)));
         let team = self.team.iter().map(|team| {
-            (registered_name(&team.name, team.is_block.unwrap_or(false)), (team.file.as_str(), team.source.as_str()))
+            (
+                registered_name(&team.name, team.is_block.unwrap_or(false)),
+                (team.file.as_str(), team.source.as_str()),
+            )
         });
         blocks.chain(formats).chain(team).collect()
     }
@@ -124,18 +160,26 @@ impl Templates {
         }
         let sources = self.sources();
         let broken = |cause: String| {
-            anyhow!(Problem::trouble(cause).hint("mend the template, or remove it to use the built-in one"))
+            anyhow!(
+                Problem::trouble(cause)
+                    .hint("mend the template, or remove it to use the built-in one")
+            )
         };
         let file_of = |name: &str| sources.get(name).map_or(name, |source| source.0).to_owned();
         guard::check(name, &sources).map_err(|error| broken(error.to_string()))?;
         let mut registry = self.registry.borrow_mut();
         let registry = registry.get_or_insert_with(with_helpers);
         let mut needed = vec![name];
-        while let Some((name, (file, source))) = needed.pop().and_then(|name| sources.get_key_value(name)) {
+        while let Some((name, (file, source))) =
+            needed.pop().and_then(|name| sources.get_key_value(name))
+        {
             if !registry.has_template(name) {
-                let line = |error: &handlebars::TemplateError| error.pos().map_or(1, |place| place.0);
+                let line =
+                    |error: &handlebars::TemplateError| error.pos().map_or(1, |place| place.0);
                 let compiled = registry.register_template_string(name, source);
-                compiled.map_err(|error| broken(format!("{file}:{}: {}", line(&error), error.reason())))?;
+                compiled.map_err(|error| {
+                    broken(format!("{file}:{}: {}", line(&error), error.reason()))
+                })?;
                 let includes = source
                     .split('>')
                     .skip(1)
@@ -145,7 +189,11 @@ impl Templates {
         }
         registry.render_with_context(name, data).map_err(|error| {
             let file = file_of(error.template_name.as_deref().unwrap_or(name));
-            broken(format!("{file}:{}: {}", error.line_no.unwrap_or(1), error.reason()))
+            broken(format!(
+                "{file}:{}: {}",
+                error.line_no.unwrap_or(1),
+                error.reason()
+            ))
         })
     }
 
@@ -166,7 +214,10 @@ impl Templates {
     }
 
     pub fn format(&self, name: &str, view: &View<'_>) -> Result<String> {
-        let text = self.render(registered_name(name, false), &Context::from(view.template_data(true)))?;
+        let text = self.render(
+            registered_name(name, false),
+            &Context::from(view.template_data(true)),
+        )?;
         let text = text.trim_end();
         if name == "paste" {
             let fence = "`".repeat((inline::longest_backtick_run(text) + 1).max(4));

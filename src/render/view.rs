@@ -20,7 +20,10 @@ pub struct View<'a> {
 
 impl View<'_> {
     pub fn text_of(&self, kind: Kind) -> Option<&str> {
-        self.document.open(kind).next().map(|note| note.text.as_str())
+        self.document
+            .open(kind)
+            .next()
+            .map(|note| note.text.as_str())
     }
 
     pub fn json(&self) -> Value {
@@ -36,8 +39,11 @@ impl View<'_> {
                 "changed_since": if let Currency::Outdated(files) = currency { &files[..] } else { &[] },
             })
         });
-        let sections =
-            self.document.passages().iter().map(|passage| json!({"heading": passage.heading, "text": passage.text}));
+        let sections = self
+            .document
+            .passages()
+            .iter()
+            .map(|passage| json!({"heading": passage.heading, "text": passage.text}));
         json!({
             "version": 1,
             "path": self.path,
@@ -71,8 +77,15 @@ impl View<'_> {
     }
 
     pub fn date(&self) -> String {
-        let at = self.state.finalized.as_ref().map(|finalized| finalized.at).or(self.state.updated);
-        at.unwrap_or(self.state.session.started).format(STAMP).to_string()
+        let at = self
+            .state
+            .finalized
+            .as_ref()
+            .map(|finalized| finalized.at)
+            .or(self.state.updated);
+        at.unwrap_or(self.state.session.started)
+            .format(STAMP)
+            .to_string()
     }
 
     /// Adds the phrases and the ready-made Markdown lines to the JSON.
@@ -85,8 +98,12 @@ impl View<'_> {
             data = self.json();
             data["document"] = self.document.text().into();
         }
-        data["t"] =
-            self.language.entries().map(|(key, phrase)| (key.to_owned(), phrase.into())).collect::<Map<_, _>>().into();
+        data["t"] = self
+            .language
+            .entries()
+            .map(|(key, phrase)| (key.to_owned(), phrase.into()))
+            .collect::<Map<_, _>>()
+            .into();
         data["lines"] = lines.into();
         data
     }

@@ -4,8 +4,16 @@ use super::placeholders::{is_default, is_placeholder, looks_random};
 use super::{Certainty, Match};
 
 /// A name that ends so holds a credential, in any letter case.
-const CERTAIN_ENDINGS: [&str; 8] =
-    ["password", "passwd", "secret", "token", "api_key", "apikey", "secret_key", "private_key"];
+const CERTAIN_ENDINGS: [&str; 8] = [
+    "password",
+    "passwd",
+    "secret",
+    "token",
+    "api_key",
+    "apikey",
+    "secret_key",
+    "private_key",
+];
 /// A variable with one of these words in its name may.
 const LIKELY_WORDS: [&str; 13] = [
     "PASSWORD",
@@ -26,7 +34,8 @@ const LIKELY_WORDS: [&str; 13] = [
 const SHORTEST_FINDING: usize = 8;
 
 fn is_variable_name(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    name.chars()
+        .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
 pub(super) fn has_certain_ending(name: &str) -> bool {
@@ -44,7 +53,8 @@ pub(super) fn may_name_a_secret(name: &str) -> bool {
 pub(super) fn is_plain_setting(value: &str) -> bool {
     let is_small_number = value.len() <= 3 && value.parse::<u16>().is_ok();
     is_small_number
-        || ["true", "false", "yes", "no", "on", "off", "none", "null"].contains(&value.to_lowercase().as_str())
+        || ["true", "false", "yes", "no", "on", "off", "none", "null"]
+            .contains(&value.to_lowercase().as_str())
 }
 
 pub(super) fn find(text: &str) -> Vec<Match> {
@@ -54,7 +64,8 @@ pub(super) fn find(text: &str) -> Vec<Match> {
         if at < examined {
             continue;
         }
-        let before = text[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let before =
+            text[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
         let name = &text[before.len()..at];
         // `data/token=btc/` is a folder.
         if !may_name_a_secret(name) || before.ends_with('/') {
@@ -63,7 +74,11 @@ pub(super) fn find(text: &str) -> Vec<Match> {
         let span = value_after(text, at + 1);
         examined = span.end;
         let value = &text[span.clone()];
-        if value.starts_with(['=', '>']) || is_placeholder(value) || is_default(value) || is_plain_setting(value) {
+        if value.starts_with(['=', '>'])
+            || is_placeholder(value)
+            || is_default(value)
+            || is_plain_setting(value)
+        {
             continue;
         }
         let is_expression = value.contains(['(', '[', '{', '<', ' ']);
@@ -73,8 +88,16 @@ pub(super) fn find(text: &str) -> Vec<Match> {
             && !is_expression
             && looks_random(value)
             && !super::placeholders::is_example_token(value);
-        let certainty = if is_certain { Certainty::Finding } else { Certainty::Suspect };
-        matches.push(Match { what: "a password or key", span, certainty });
+        let certainty = if is_certain {
+            Certainty::Finding
+        } else {
+            Certainty::Suspect
+        };
+        matches.push(Match {
+            what: "a password or key",
+            span,
+            certainty,
+        });
     }
     matches
 }

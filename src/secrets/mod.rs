@@ -121,9 +121,16 @@ fn detect(text: &str, least: Certainty) -> Vec<Secret> {
             continue;
         }
         let is_allowed = ALLOW_MARKS.iter().any(|mark| line.contains(mark));
-        while let Some(Match { what, span, .. }) = matches.next_if(|found| found.span.start < line_end) {
+        while let Some(Match { what, span, .. }) =
+            matches.next_if(|found| found.span.start < line_end)
+        {
             if !is_allowed {
-                secrets.push(Secret { what, line: index + 1, value: text[span.clone()].to_owned(), span });
+                secrets.push(Secret {
+                    what,
+                    line: index + 1,
+                    value: text[span.clone()].to_owned(),
+                    span,
+                });
             }
         }
     }

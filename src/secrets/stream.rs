@@ -20,14 +20,25 @@ pub fn find_in_stream(mut reader: impl BufRead) -> io::Result<Vec<Secret>> {
     let mut piece = Vec::new();
     while read_piece(&mut reader, &mut piece)? {
         let ends_a_line = piece.ends_with(b"\n") || piece.ends_with(b"\n\0");
-        let seam = if ends_a_line { piece.len() } else { piece.len().saturating_sub(SEAM_BYTES) };
+        let seam = if ends_a_line {
+            piece.len()
+        } else {
+            piece.len().saturating_sub(SEAM_BYTES)
+        };
         // Every credential is ASCII, which has a zero byte in each unit of UTF-16.
-        let readings = if piece.contains(&0) { encodings.len() } else { 1 };
+        let readings = if piece.contains(&0) {
+            encodings.len()
+        } else {
+            1
+        };
         for (encoding, lines_before) in encodings.iter().zip(&mut lines_before).take(readings) {
             let (text, _) = encoding.decode_without_bom_handling(&piece);
             for secret in super::find(&text) {
                 if seen.insert(secret.value.clone()) {
-                    secrets.push(Secret { line: *lines_before + secret.line, ..secret });
+                    secrets.push(Secret {
+                        line: *lines_before + secret.line,
+                        ..secret
+                    });
                 }
             }
             *lines_before += text.matches('\n').count();
@@ -42,7 +53,10 @@ fn read_piece(reader: &mut impl BufRead, piece: &mut Vec<u8>) -> io::Result<bool
     if reader.by_ref().take(PIECE_BYTES).read_to_end(piece)? == 0 {
         return Ok(false);
     }
-    reader.by_ref().take(SEAM_BYTES as u64).read_until(b'\n', piece)?;
+    reader
+        .by_ref()
+        .take(SEAM_BYTES as u64)
+        .read_until(b'\n', piece)?;
     // The next piece must start on a whole unit of UTF-16.
     if piece.len() % 2 == 1 {
         reader.by_ref().take(1).read_to_end(piece)?;

@@ -17,7 +17,10 @@ fn url(rest: &str) -> String {
 fn every_pattern_masks_its_kind_of_secret() {
     let filler = "aB3".repeat(20);
     let samples: [String; tokens::PATTERNS.len()] = [
-        format!("-----BEGIN RSA {0} KEY-----\n{filler}\nab==\n-----END RSA {0} KEY-----", "PRIVATE"),
+        format!(
+            "-----BEGIN RSA {0} KEY-----\n{filler}\nab==\n-----END RSA {0} KEY-----",
+            "PRIVATE"
+        ),
         format!("ghp_{filler}"),
         format!("glpat-{filler}"),
         format!("AKIA{}", "A1".repeat(8)),
@@ -33,10 +36,16 @@ fn every_pattern_masks_its_kind_of_secret() {
     ];
     for (sample, pattern) in samples.iter().zip(&tokens::PATTERNS) {
         let text = format!("first\nuse {sample} here");
-        let found: Vec<_> = find(&text).iter().map(|secret| (secret.what, secret.line)).collect();
+        let found: Vec<_> = find(&text)
+            .iter()
+            .map(|secret| (secret.what, secret.line))
+            .collect();
         assert_eq!(found, [(pattern.what, 2)]);
         let masked = mask(&text);
-        assert!(!masked.contains("aB3") && !masked.contains("A1A1") && masked.ends_with(" here"), "{masked}");
+        assert!(
+            !masked.contains("aB3") && !masked.contains("A1A1") && masked.ends_with(" here"),
+            "{masked}"
+        );
     }
 }
 
@@ -54,14 +63,21 @@ fn a_url_password_is_masked_whole_whatever_is_in_it() {
         "my@pw/Zq8v",
         "$1K9Z77Q",
     ] {
-        assert_eq!(mask(&url(&format!("app:{password}@db/x now"))), url("app:[masked]@db/x now"), "{password}");
+        assert_eq!(
+            mask(&url(&format!("app:{password}@db/x now"))),
+            url("app:[masked]@db/x now"),
+            "{password}"
+        );
     }
 }
 
 #[test]
 fn a_bearer_token_is_found_in_any_letter_case() {
     for word in ["Bearer", "bearer", "BEARER"] {
-        for token in ["Zq8vK2mw".repeat(3), "abcdefghijklmnopqrstuvwxyz12".to_owned()] {
+        for token in [
+            "Zq8vK2mw".repeat(3),
+            "abcdefghijklmnopqrstuvwxyz12".to_owned(),
+        ] {
             assert_eq!(mask(&format!("{word} {token}")), format!("{word} [masked]"));
         }
     }
@@ -80,12 +96,18 @@ fn placeholders_and_look_alikes_are_left_alone() {
         url("app:${DB_PASS}@db"),
         url("app:$DB_PASS2@db"),
         url("app:$token2$SUFFIX@db"),
-        format!("if pem.starts_with(\"-----BEGIN {} KEY-----\") {{", "PRIVATE"),
+        format!(
+            "if pem.starts_with(\"-----BEGIN {} KEY-----\") {{",
+            "PRIVATE"
+        ),
         url("app:<password>@db"),
         url("app:****@db"),
         url("app:p4ss@db <!-- handoff:allow-secret -->"),
         format!("AKIA{}EXAMPLE", "IOSFODNN7"),
-        format!("AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCY{}", "EXAMPLEKEY"),
+        format!(
+            "AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCY{}",
+            "EXAMPLEKEY"
+        ),
         format!("ghp_{}", "x".repeat(36)),
         "http://localhost:5173/@vite/client".to_owned(),
         "http://web:${PORT}/a@b".to_owned(),
@@ -104,14 +126,23 @@ fn placeholders_and_look_alikes_are_left_alone() {
 
 #[test]
 fn a_random_value_of_a_secret_variable_is_a_finding() {
-    assert_eq!(mask(&format!("export DB_PASSWORD{}Zq8vK2mw;", "=")), "export DB_PASSWORD=[masked]");
+    assert_eq!(
+        mask(&format!("export DB_PASSWORD{}Zq8vK2mw;", "=")),
+        "export DB_PASSWORD=[masked]"
+    );
 }
 
 #[test]
 fn suspects_are_masked_in_generated_text_only() {
     let cases = [
-        ("from https://t0k@h/r and ssh://git@h/r", "from https://[masked]@h/r and ssh://git@h/r"),
-        ("DB_PASS='two words' RUST_LOG=debug make", "DB_PASS='[masked]' RUST_LOG=debug make"),
+        (
+            "from https://t0k@h/r and ssh://git@h/r",
+            "from https://[masked]@h/r and ssh://git@h/r",
+        ),
+        (
+            "DB_PASS='two words' RUST_LOG=debug make",
+            "DB_PASS='[masked]' RUST_LOG=debug make",
+        ),
         ("login --api-key=hunter", "login --api-key=[masked]"),
     ];
     for (text, masked) in cases {
@@ -125,10 +156,22 @@ fn a_commands_secret_arguments_are_known_whole() {
     let secrets = |command: &str| secret_arguments(&shell_words::split(command).unwrap());
     assert_eq!(secrets("env 'DB_PASS=two words' CI=1 make"), ["two words"]);
     assert_eq!(secrets("sh -c 'API_TOKEN=abc make test'"), ["abc"]);
-    assert_eq!(secrets("login --password hunter -u me:p4ss -u 1000:1000"), ["hunter", "p4ss"]);
-    assert_eq!(secrets("env DBPASS=one db_pass=two STRIPE=Zq8vK2mw true"), ["Zq8vK2mw", "one", "two"]);
-    assert_eq!(secrets("sh -c 'mysql -pone --password two'"), ["one", "two"]);
-    assert_eq!(secrets(r#"curl -H 'Authorization: Basic one' -d '{"user":"me","password":"two"}'"#), ["one", "two"]);
+    assert_eq!(
+        secrets("login --password hunter -u me:p4ss -u 1000:1000"),
+        ["hunter", "p4ss"]
+    );
+    assert_eq!(
+        secrets("env DBPASS=one db_pass=two STRIPE=Zq8vK2mw true"),
+        ["Zq8vK2mw", "one", "two"]
+    );
+    assert_eq!(
+        secrets("sh -c 'mysql -pone --password two'"),
+        ["one", "two"]
+    );
+    assert_eq!(
+        secrets(r#"curl -H 'Authorization: Basic one' -d '{"user":"me","password":"two"}'"#),
+        ["one", "two"]
+    );
     assert!(secrets("cargo test -p app --target=x86_64-linux auth_token::tests").is_empty());
 }
 
@@ -140,7 +183,13 @@ fn a_stream_is_read_as_utf8_and_as_utf16() {
     let binary = [b"\xff\0\n", github_token().as_bytes(), b"\0"].concat();
     for bytes in [text.into_bytes(), little_endian, big_endian, binary] {
         let found = find_in_stream(&bytes[..]).unwrap();
-        assert_eq!(found.iter().map(|secret| (secret.line, &secret.value)).collect::<Vec<_>>(), [(2, &github_token())]);
+        assert_eq!(
+            found
+                .iter()
+                .map(|secret| (secret.line, &secret.value))
+                .collect::<Vec<_>>(),
+            [(2, &github_token())]
+        );
     }
 }
 
@@ -148,7 +197,10 @@ fn a_stream_is_read_as_utf8_and_as_utf16() {
 fn a_secret_across_two_pieces_of_a_stream_is_found() {
     let cut = (4 << 20) + (16 << 10);
     let text = format!("{}{} ", " ".repeat(cut - 20), github_token());
-    assert_eq!(find_in_stream(text.as_bytes()).unwrap()[0].value, github_token());
+    assert_eq!(
+        find_in_stream(text.as_bytes()).unwrap()[0].value,
+        github_token()
+    );
 }
 
 proptest! {

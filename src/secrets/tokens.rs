@@ -33,8 +33,16 @@ pub(super) const PATTERNS: [Pattern; 13] = [
         needles: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         expression: r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
     },
-    Pattern { what: "a GitLab token", needles: &["glpat-"], expression: r"glpat-[\w-]{20,}" },
-    Pattern { what: "an AWS access key", needles: &["akia", "asia"], expression: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b" },
+    Pattern {
+        what: "a GitLab token",
+        needles: &["glpat-"],
+        expression: r"glpat-[\w-]{20,}",
+    },
+    Pattern {
+        what: "an AWS access key",
+        needles: &["akia", "asia"],
+        expression: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    },
     Pattern {
         what: "an AWS secret key",
         needles: &["secret_access_key"],
@@ -55,22 +63,39 @@ pub(super) const PATTERNS: [Pattern; 13] = [
         needles: &["xox", "hooks.slack.com"],
         expression: r"xox[abeprs]-[A-Za-z0-9-]{16,}|hooks\.slack\.com/services/[A-Za-z0-9/]{30,}",
     },
-    Pattern { what: "a Google API key", needles: &["aiza"], expression: r"\bAIza[\w-]{35}" },
+    Pattern {
+        what: "a Google API key",
+        needles: &["aiza"],
+        expression: r"\bAIza[\w-]{35}",
+    },
     Pattern {
         what: "a registry token",
         needles: &["npm_", "pypi-", "hf_"],
         expression: r"\b(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,})",
     },
-    Pattern { what: "a SendGrid key", needles: &["sg."], expression: r"\bSG\.[\w-]{20,}\.[\w-]{30,}" },
-    Pattern { what: "a signed token", needles: &[".eyj"], expression: r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}" },
-    Pattern { what: BEARER, needles: &["bearer"], expression: r"(?i)\bbearer[ \t]+([\w.~+/-]{20,}=*)" },
+    Pattern {
+        what: "a SendGrid key",
+        needles: &["sg."],
+        expression: r"\bSG\.[\w-]{20,}\.[\w-]{30,}",
+    },
+    Pattern {
+        what: "a signed token",
+        needles: &[".eyj"],
+        expression: r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
+    },
+    Pattern {
+        what: BEARER,
+        needles: &["bearer"],
+        expression: r"(?i)\bbearer[ \t]+([\w.~+/-]{20,}=*)",
+    },
 ];
 
 /// No token is shorter. Most of what a hook masks is, and costs nothing then.
 const SHORTEST: usize = 20;
 
 pub(super) fn find(text: &str) -> Vec<Match> {
-    static COMPILED: [OnceLock<Option<Regex>>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
+    static COMPILED: [OnceLock<Option<Regex>>; PATTERNS.len()] =
+        [const { OnceLock::new() }; PATTERNS.len()];
     let mut matches = Vec::new();
     if text.len() < SHORTEST {
         return matches;
@@ -80,18 +105,35 @@ pub(super) fn find(text: &str) -> Vec<Match> {
         if !pattern.needles.iter().any(|needle| lower.contains(needle)) {
             continue;
         }
-        let regex = compiled.get_or_init(|| RegexBuilder::new(pattern.expression).unicode(false).build().ok());
+        let regex = compiled.get_or_init(|| {
+            RegexBuilder::new(pattern.expression)
+                .unicode(false)
+                .build()
+                .ok()
+        });
         let Some(regex) = regex else { continue };
         for groups in regex.captures_iter(text.as_bytes()) {
-            let Some(secret) = groups.get(1).or(groups.get(0)) else { continue };
-            let Some(value) = text.get(secret.range()) else { continue };
+            let Some(secret) = groups.get(1).or(groups.get(0)) else {
+                continue;
+            };
+            let Some(value) = text.get(secret.range()) else {
+                continue;
+            };
             // "Bearer" is also followed by prose, such as the name of a file.
             let is_prose = pattern.what == BEARER && !placeholders::looks_random(value);
             if !is_prose && !placeholders::is_example_token(value) {
-                let is_bare_header =
-                    pattern.what == PRIVATE_KEY && !has_key_material(&text.as_bytes()[secret.start()..]);
-                let certainty = if is_bare_header { Certainty::Suspect } else { Certainty::Finding };
-                matches.push(Match { what: pattern.what, span: secret.range(), certainty });
+                let is_bare_header = pattern.what == PRIVATE_KEY
+                    && !has_key_material(&text.as_bytes()[secret.start()..]);
+                let certainty = if is_bare_header {
+                    Certainty::Suspect
+                } else {
+                    Certainty::Finding
+                };
+                matches.push(Match {
+                    what: pattern.what,
+                    span: secret.range(),
+                    certainty,
+                });
             }
         }
     }

@@ -20,12 +20,18 @@ pub fn line_keys(bytes: &[u8]) -> Vec<Key> {
 }
 
 pub fn file_key(lines: &[Key]) -> Key {
-    Key::of(String::from(lines.iter().copied().collect::<crate::model::Keys>()))
+    Key::of(String::from(
+        lines.iter().copied().collect::<crate::model::Keys>(),
+    ))
 }
 
 fn window(lines: &[Key], index: usize) -> impl Iterator<Item = Key> + '_ {
     (0..=2 * CONTEXT).map(move |offset| {
-        (index + offset).checked_sub(CONTEXT).and_then(|at| lines.get(at)).copied().unwrap_or_default()
+        (index + offset)
+            .checked_sub(CONTEXT)
+            .and_then(|at| lines.get(at))
+            .copied()
+            .unwrap_or_default()
     })
 }
 
@@ -34,7 +40,10 @@ pub fn update(workspace: &Workspace, document: &Document, held: &[Anchor]) -> Ve
     let by_name = LazyCell::new(|| {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for path in workspace.repo.tracked_paths().unwrap_or_default() {
-            by_name.entry(path.file_name().to_vec()).or_default().push(path);
+            by_name
+                .entry(path.file_name().to_vec())
+                .or_default()
+                .push(path);
         }
         by_name
     });
@@ -53,11 +62,14 @@ pub fn update(workspace: &Workspace, document: &Document, held: &[Anchor]) -> Ve
     let mut notes: Vec<_> = document.notes().filter(|note| !note.done).collect();
     notes.sort_by_key(|note| (note.kind != Kind::Next, note.kind == Kind::Done));
     let (mut anchors, mut seen) = (Vec::new(), HashSet::new());
-    for (note, cited) in notes
-        .into_iter()
-        .flat_map(|note| citations::find(&note.full_text()).into_iter().map(move |cited| (note, cited)))
-    {
-        if anchors.len() == MAX_ANCHORS || !seen.insert((note.key(), cited.path.clone(), cited.line)) {
+    for (note, cited) in notes.into_iter().flat_map(|note| {
+        citations::find(&note.full_text())
+            .into_iter()
+            .map(move |cited| (note, cited))
+    }) {
+        if anchors.len() == MAX_ANCHORS
+            || !seen.insert((note.key(), cited.path.clone(), cited.line))
+        {
             continue;
         }
         // A reworded note keeps its anchor only if it is the same note; a new citation means the code as it is now.
@@ -67,17 +79,26 @@ pub fn update(workspace: &Workspace, document: &Document, held: &[Anchor]) -> Ve
                 && *anchor.cited.as_ref().unwrap_or(&anchor.path) == cited.path
         };
         let set = || {
-            let path = resolve(&cited.path).filter(|path| workspace.reports(path) && crate::git::is_safe_path(path))?;
+            let path = resolve(&cited.path)
+                .filter(|path| workspace.reports(path) && crate::git::is_safe_path(path))?;
             let lines = line_keys(&worktree::read_small(workspace, &path).unwrap_or_default());
-            let index = cited.line.map(|line| line as usize - 1).filter(|index| *index < lines.len());
+            let index = cited
+                .line
+                .map(|line| line as usize - 1)
+                .filter(|index| *index < lines.len());
             Some(Anchor {
                 note: note.key(),
                 cited: Some(cited.path.clone()).filter(|cited| *cited != path.to_string()),
                 path: path.to_string(),
                 file: file_key(&lines),
                 line: cited.line,
-                around: index.into_iter().flat_map(|index| window(&lines, index)).collect(),
-                repeated: index.is_some_and(|index| lines.iter().filter(|line| **line == lines[index]).count() > 1),
+                around: index
+                    .into_iter()
+                    .flat_map(|index| window(&lines, index))
+                    .collect(),
+                repeated: index.is_some_and(|index| {
+                    lines.iter().filter(|line| **line == lines[index]).count() > 1
+                }),
             })
         };
         anchors.extend(held.iter().find(is_same).cloned().or_else(set));
@@ -101,12 +122,24 @@ pub fn locate(anchor: &Anchor, lines: &[Key]) -> Option<Place> {
             .filter(|(offset, (now, then))| *offset != CONTEXT && now == *then)
             .count()
     };
-    let rank = |index: &usize| (fit(*index), std::cmp::Reverse((*index as u32 + 1).abs_diff(line)));
-    let (same, others): (Vec<_>, Vec<_>) = (0..lines.len()).partition(|index| lines[*index] == cited);
-    let Some(best) = same.iter().copied().max_by_key(rank) else { return Some(Place::Changed) };
+    let rank = |index: &usize| {
+        (
+            fit(*index),
+            std::cmp::Reverse((*index as u32 + 1).abs_diff(line)),
+        )
+    };
+    let (same, others): (Vec<_>, Vec<_>) =
+        (0..lines.len()).partition(|index| lines[*index] == cited);
+    let Some(best) = same.iter().copied().max_by_key(rank) else {
+        return Some(Place::Changed);
+    };
     // A look-alike elsewhere is not the cited line, if another line now sits among its old neighbours.
     let is_look_alike = anchor.repeated && others.into_iter().map(fit).max() > Some(fit(best));
-    Some(if is_look_alike { Place::Changed } else { Place::Line(best as u32 + 1) })
+    Some(if is_look_alike {
+        Place::Changed
+    } else {
+        Place::Line(best as u32 + 1)
+    })
 }
 
 #[cfg(test)]
@@ -116,13 +149,30 @@ mod tests {
     fn follow(before: &str, line: u32, after: &str) -> Option<Place> {
         let keys = |text: &str| line_keys(text.replace(' ', "\n").as_bytes());
         let around = window(&keys(before), line as usize - 1).collect();
-        locate(&Anchor { line: Some(line), around, repeated: true, ..Anchor::default() }, &keys(after))
+        locate(
+            &Anchor {
+                line: Some(line),
+                around,
+                repeated: true,
+                ..Anchor::default()
+            },
+            &keys(after),
+        )
     }
 
     #[test]
     fn a_repeated_line_is_told_from_its_twins() {
-        assert_eq!(follow("a b } c d } e f", 6, "a b } c d NEW } e f"), Some(Place::Line(7)));
-        assert_eq!(follow("a b } c d } e f", 6, "a b } c d }; e f"), Some(Place::Changed));
-        assert_eq!(follow("a b } c d } e f", 3, "a b } c d } e f g"), Some(Place::Line(3)));
+        assert_eq!(
+            follow("a b } c d } e f", 6, "a b } c d NEW } e f"),
+            Some(Place::Line(7))
+        );
+        assert_eq!(
+            follow("a b } c d } e f", 6, "a b } c d }; e f"),
+            Some(Place::Changed)
+        );
+        assert_eq!(
+            follow("a b } c d } e f", 3, "a b } c d } e f g"),
+            Some(Place::Line(3))
+        );
     }
 }

@@ -20,8 +20,10 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
         return Ok(());
     }
     // At an earlier path, or with no record at all, the state comment shows that this is still the tool's file.
-    let has_state =
-        || text::decode(content).is_some_and(|(text, _)| matches!(Document::parse(text).state(), Ok(Some(_))));
+    let has_state = || {
+        text::decode(content)
+            .is_some_and(|(text, _)| matches!(Document::parse(text).state(), Ok(Some(_))))
+    };
     if (accepted.is_empty() || accepted.contains(path)) && has_state() {
         return Ok(());
     }
@@ -31,7 +33,9 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
             config::FILE_NAME
         ))
         .hint("to make that file the handoff, which `git handoff push` shares: git handoff install")
-        .hint(format!("to keep it to yourself: git config handoff.path {DEFAULT_PATH}"))
+        .hint(format!(
+            "to keep it to yourself: git config handoff.path {DEFAULT_PATH}"
+        ))
     )
 }
 

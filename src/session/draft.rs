@@ -10,7 +10,9 @@ use super::worktree::Scan;
 use super::{Notice, Workspace, anchors};
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Answer, Content, Head, Key, Kind, Language, Note, Problem, State, TaskState, Written, now};
+use crate::model::{
+    Answer, Content, Head, Key, Kind, Language, Note, Problem, State, TaskState, Written, now,
+};
 use crate::store::Shelf;
 
 /// Closed notes remembered for merges that have no common version.
@@ -43,8 +45,28 @@ impl<'a> Draft<'a> {
         scan: Option<&'a Scan>,
         writable: bool,
     ) -> Self {
-        let Loaded { document, state, shelf, lineage, generated, notices, .. } = loaded;
-        Self { workspace, document, state, shelf, head, writable, scan, lineage, generated, wrote: false, notices }
+        let Loaded {
+            document,
+            state,
+            shelf,
+            lineage,
+            generated,
+            notices,
+            ..
+        } = loaded;
+        Self {
+            workspace,
+            document,
+            state,
+            shelf,
+            head,
+            writable,
+            scan,
+            lineage,
+            generated,
+            wrote: false,
+            notices,
+        }
     }
 
     pub fn language(&self) -> Language {
@@ -70,8 +92,12 @@ impl<'a> Draft<'a> {
 
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
     pub fn add(&mut self, mut note: Note, first: bool) -> Note {
-        let twin =
-            self.document.entries().iter().find(|entry| entry.note.key() == note.key() && !entry.note.done).cloned();
+        let twin = self
+            .document
+            .entries()
+            .iter()
+            .find(|entry| entry.note.key() == note.key() && !entry.note.done)
+            .cloned();
         match twin {
             _ if matches!(note.kind, Kind::Topic | Kind::Status) => {
                 let (adopted, writable) = (&self.state.adopted, self.writable);
@@ -86,15 +112,18 @@ impl<'a> Draft<'a> {
             }
             Some(twin)
                 if !first
-                    && note
-                        .fields()
-                        .all(|(field, value)| twin.note.get(field).is_some_and(|held| held.contains(&value))) => {}
+                    && note.fields().all(|(field, value)| {
+                        twin.note
+                            .get(field)
+                            .is_some_and(|held| held.contains(&value))
+                    }) => {}
             Some(twin) if self.writable => {
                 let mut joined = twin.note.clone();
                 note.fields()
                     .filter(|(field, value)| twin.note.get(*field).as_ref() != Some(value))
                     .for_each(|(field, value)| joined.append(field, &value));
-                self.document.remove(|entry| entry.line == twin.line, self.language());
+                self.document
+                    .remove(|entry| entry.line == twin.line, self.language());
                 self.insert(vec![joined], first);
                 self.document.renumber_steps();
             }
@@ -103,13 +132,22 @@ impl<'a> Draft<'a> {
                 self.insert(vec![note.clone()], first);
             }
         }
-        self.document.notes().filter(|held| held.key() == note.key()).last().cloned().unwrap_or(note)
+        self.document
+            .notes()
+            .filter(|held| held.key() == note.key())
+            .last()
+            .cloned()
+            .unwrap_or(note)
     }
 
     /// Adds notes, keeping each one's number if that is free and giving it the next one otherwise.
     pub fn insert(&mut self, notes: Vec<Note>, first: bool) {
         self.count_numbers();
-        let mut used: HashSet<_> = self.document.notes().map(|note| (note.kind, note.number)).collect();
+        let mut used: HashSet<_> = self
+            .document
+            .notes()
+            .map(|note| (note.kind, note.number))
+            .collect();
         let mut by_kind: HashMap<_, Vec<_>> = HashMap::new();
         let added: HashSet<_> = notes.iter().map(Note::key).collect();
         for mut note in notes {
@@ -132,8 +170,17 @@ impl<'a> Draft<'a> {
     }
 
     fn count_numbers(&mut self) {
-        for (kind, number) in self.document.highest_numbers().into_iter().filter(|(kind, _)| *kind != Kind::Next) {
-            self.state.counters.entry(kind).and_modify(|held| *held = number.max(*held)).or_insert(number);
+        for (kind, number) in self
+            .document
+            .highest_numbers()
+            .into_iter()
+            .filter(|(kind, _)| *kind != Kind::Next)
+        {
+            self.state
+                .counters
+                .entry(kind)
+                .and_modify(|held| *held = number.max(*held))
+                .or_insert(number);
         }
     }
 
@@ -153,7 +200,8 @@ impl<'a> Draft<'a> {
         self.require_store("remove a note")?;
         self.count_numbers();
         let lines: HashSet<_> = entries.iter().map(|entry| entry.line).collect();
-        self.document.remove(|held| lines.contains(&held.line), self.language());
+        self.document
+            .remove(|held| lines.contains(&held.line), self.language());
         self.closed(entries.iter().map(|entry| &entry.note));
         Ok(())
     }
@@ -165,7 +213,9 @@ impl<'a> Draft<'a> {
         if notes.clone().any(|note| note.kind == Kind::Next) {
             self.document.renumber_steps();
         }
-        if notes.clone().any(Note::is_open_question) && self.document.answer() == Answer::NotFilledIn {
+        if notes.clone().any(Note::is_open_question)
+            && self.document.answer() == Answer::NotFilledIn
+        {
             self.document.answer_none(true, self.language());
         }
     }
@@ -175,7 +225,11 @@ impl<'a> Draft<'a> {
         if let Some(question) = question {
             decision.question = Some(question.note.text.clone());
             decision.tried.clone_from(&question.note.tried);
-            if self.writable { self.remove(std::slice::from_ref(question))? } else { self.tick(question) }
+            if self.writable {
+                self.remove(std::slice::from_ref(question))?
+            } else {
+                self.tick(question)
+            }
         }
         Ok(self.add(decision, false))
     }
@@ -209,18 +263,30 @@ impl<'a> Draft<'a> {
     /// Takes over a whole handoff from elsewhere, with its session and its dates.
     pub fn take_over(&mut self, document: Document, state: State) -> Result<()> {
         self.take_text(document)?;
-        self.state = State { branch: self.state.branch.take(), ..state };
+        self.state = State {
+            branch: self.state.branch.take(),
+            ..state
+        };
         let key = self.document.notes_key();
-        self.state.finalized.iter_mut().for_each(|finalized| finalized.notes = key);
+        self.state
+            .finalized
+            .iter_mut()
+            .for_each(|finalized| finalized.notes = key);
         self.wrote = false;
         Ok(())
     }
 
     fn take_text(&mut self, document: Document) -> Result<()> {
-        self.generated.extend(document.state()?.iter().flat_map(|state| &state.generated.0));
+        self.generated.extend(
+            document
+                .state()?
+                .iter()
+                .flat_map(|state| &state.generated.0),
+        );
         self.document = document;
         let templates = self.workspace.templates()?;
-        self.document.rescue_typed(|name| templates.has_block(name), &self.generated);
+        self.document
+            .rescue_typed(|name| templates.has_block(name), &self.generated);
         Ok(())
     }
 
@@ -231,8 +297,11 @@ impl<'a> Draft<'a> {
 
     /// Makes the uncommitted work of this moment the work that a receiver is told of.
     pub fn note_uncommitted_work(&mut self) {
-        let is_own = self.state.received.is_none() || self.scan.is_some_and(|scan| !scan.dirty.is_empty());
-        if let (Some(content), Some(written), true) = (self.content(), &mut self.state.written, is_own) {
+        let is_own =
+            self.state.received.is_none() || self.scan.is_some_and(|scan| !scan.dirty.is_empty());
+        if let (Some(content), Some(written), true) =
+            (self.content(), &mut self.state.written, is_own)
+        {
             written.content = content;
         }
     }
@@ -253,7 +322,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn commits_since_last_note(&mut self) -> Result<usize> {
-        let (Some(written), false, None) = (&self.state.written, self.wrote, &self.state.finalized) else {
+        let (Some(written), false, None) = (&self.state.written, self.wrote, &self.state.finalized)
+        else {
             return Ok(0);
         };
         let work = super::history::own_since(
@@ -274,11 +344,20 @@ impl<'a> Draft<'a> {
         self.state.closed.keep_newest(MAX_CLOSED);
         let notes = self.document.notes_key();
         if !self.wrote {
-            self.state.written.iter_mut().for_each(|written| written.notes = notes);
+            self.state
+                .written
+                .iter_mut()
+                .for_each(|written| written.notes = notes);
         } else if self.scan.is_some() {
             let content = self.content().unwrap_or_default();
-            self.state.written = Some(Written { at: now(), head: self.head.commit.clone(), notes, content });
-            self.state.anchors = anchors::update(self.workspace, &self.document, &self.state.anchors);
+            self.state.written = Some(Written {
+                at: now(),
+                head: self.head.commit.clone(),
+                notes,
+                content,
+            });
+            self.state.anchors =
+                anchors::update(self.workspace, &self.document, &self.state.anchors);
         }
     }
 }

@@ -27,14 +27,18 @@ pub enum Notice {
 /// Counts the open notes in words, decisions first. Returns `None` if there are none.
 pub fn open_notes<'a>(notes: impl Iterator<Item = &'a Note>) -> Option<String> {
     let open: Vec<_> = notes.filter(|note| note.is_open()).collect();
-    let (questions, rest): (Vec<&Note>, Vec<&Note>) = open.into_iter().partition(|note| note.kind == Kind::Question);
+    let (questions, rest): (Vec<&Note>, Vec<&Note>) = open
+        .into_iter()
+        .partition(|note| note.kind == Kind::Question);
     let steps = rest.iter().filter(|note| note.kind == Kind::Next).count();
     let mut parts = Vec::new();
-    parts.extend(
-        questions
-            .first()
-            .map(|first| format!("{} ({})", count(questions.len(), "open decision"), one_line(&first.text, 50))),
-    );
+    parts.extend(questions.first().map(|first| {
+        format!(
+            "{} ({})",
+            count(questions.len(), "open decision"),
+            one_line(&first.text, 50)
+        )
+    }));
     parts.extend((steps > 0).then(|| count(steps, "next step")));
     parts.extend((rest.len() > steps).then(|| count(rest.len() - steps, "note")));
     (!parts.is_empty()).then(|| parts.join(", "))
@@ -45,24 +49,48 @@ impl fmt::Display for Notice {
         match self {
             Notice::Setting(text) | Notice::Other(text) => f.write_str(text),
             Notice::PutAway { branch, open } => write!(f, "put away with {branch}: {open}"),
-            Notice::Inherited { from, count: number } => {
+            Notice::Inherited {
+                from,
+                count: number,
+            } => {
                 write!(f, "copied {} from {from}", count(*number, "open note"))
             }
             Notice::NotSwapped { owner } => {
-                write!(f, "the git directory is read-only, so the file still holds the handoff of {owner}")
+                write!(
+                    f,
+                    "the git directory is read-only, so the file still holds the handoff of {owner}"
+                )
             }
-            Notice::Restored => f.write_str("the handoff file was missing, and is back from the store"),
+            Notice::Restored => {
+                f.write_str("the handoff file was missing, and is back from the store")
+            }
             Notice::Adopted { path } => write!(f, "adopted {path}; your text stays as it is"),
             Notice::Rival { other } => {
-                write!(f, "{other} looks like a handoff too; to use that one: git config handoff.path {other}")
+                write!(
+                    f,
+                    "{other} looks like a handoff too; to use that one: git config handoff.path {other}"
+                )
             }
             Notice::Vanished { notes, id } => {
-                let names: Vec<_> = notes.iter().map(|note| format!("\"{}\"", one_line(&note.text, 60))).collect();
-                write!(f, "{} left the file: {}", count(notes.len(), "open note"), some_of(&names, 5))?;
-                id.iter().try_for_each(|id| write!(f, "; to undo: git handoff restore {id}"))
+                let names: Vec<_> = notes
+                    .iter()
+                    .map(|note| format!("\"{}\"", one_line(&note.text, 60)))
+                    .collect();
+                write!(
+                    f,
+                    "{} left the file: {}",
+                    count(notes.len(), "open note"),
+                    some_of(&names, 5)
+                )?;
+                id.iter()
+                    .try_for_each(|id| write!(f, "; to undo: git handoff restore {id}"))
             }
             Notice::MovedOut { blocks } => {
-                write!(f, "moved text typed inside the {} block to just below it", blocks.join(" and "))
+                write!(
+                    f,
+                    "moved text typed inside the {} block to just below it",
+                    blocks.join(" and ")
+                )
             }
             Notice::MendedMarkers => f.write_str("put back a deleted block marker"),
             Notice::Rolled { removed: 0, .. } => f.write_str("a new session has begun"),

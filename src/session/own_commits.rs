@@ -20,9 +20,17 @@ pub fn message(subject: &str, id: Key) -> String {
 
 /// Keeps the commit just made out of every session, even if a hook took its trailer away.
 pub fn record_head(workspace: &Workspace) -> Result<()> {
-    let Some(head) = workspace.repo.head()?.commit else { return Ok(()) };
-    let Some(commit) = workspace.repo.commit(&head)? else { return Ok(()) };
-    workspace.store.record(Ledger::FinalizedCommits, &[history::ledger_key(&commit)], NO_SESSION)
+    let Some(head) = workspace.repo.head()?.commit else {
+        return Ok(());
+    };
+    let Some(commit) = workspace.repo.commit(&head)? else {
+        return Ok(());
+    };
+    workspace.store.record(
+        Ledger::FinalizedCommits,
+        &[history::ledger_key(&commit)],
+        NO_SESSION,
+    )
 }
 
 /// Tells whether a commit says that it records a handoff, and changes nothing else.
@@ -32,6 +40,9 @@ pub fn is_ours(workspace: &Workspace, commit: &Commit) -> Result<bool> {
         return Ok(false);
     }
     let repo = &workspace.repo;
-    let deltas = repo.diff_trees(repo.tree_of(commit.parents.first())?.as_ref(), Some(&commit.tree))?;
+    let deltas = repo.diff_trees(
+        repo.tree_of(commit.parents.first())?.as_ref(),
+        Some(&commit.tree),
+    )?;
     Ok(!deltas.is_empty() && deltas.iter().all(|delta| workspace.owns(&delta.path)))
 }

@@ -25,8 +25,17 @@ pub fn remove_private_hashes(workspace: &Workspace, state: &mut State) -> Result
         }
     }
     let written = state.written.as_mut().map(|written| &mut written.content);
-    let finalized = state.finalized.as_mut().map(|finalized| &mut finalized.content);
-    for content in state.checks.iter_mut().map(|check| &mut check.content).chain(written).chain(finalized) {
+    let finalized = state
+        .finalized
+        .as_mut()
+        .map(|finalized| &mut finalized.content);
+    for content in state
+        .checks
+        .iter_mut()
+        .map(|check| &mut check.content)
+        .chain(written)
+        .chain(finalized)
+    {
         remove_private_files(workspace, content)?;
     }
     Ok(())
@@ -55,10 +64,15 @@ fn is_key_of_stored_form(workspace: &Workspace, path: &RepoPath, key: Key) -> Re
     if !workspace.repo.root.join(path.to_path()).is_file() {
         return Ok(false);
     }
-    let Some(id) = workspace.repo.hash_files(&[path])?.pop() else { return Ok(false) };
-    Ok([Mode::File, Mode::Executable]
-        .into_iter()
-        .any(|mode| version_key(Some(&Version { id: id.clone(), mode })) == key))
+    let Some(id) = workspace.repo.hash_files(&[path])?.pop() else {
+        return Ok(false);
+    };
+    Ok([Mode::File, Mode::Executable].into_iter().any(|mode| {
+        version_key(Some(&Version {
+            id: id.clone(),
+            mode,
+        })) == key
+    }))
 }
 
 fn exposure(workspace: &Workspace, path: &RepoPath) -> Result<Exposure> {
@@ -83,7 +97,9 @@ fn exposure(workspace: &Workspace, path: &RepoPath) -> Result<Exposure> {
 
 /// Returns a handoff's text as it may leave the clone.
 pub fn text_for_others(workspace: &Workspace, document: &Document) -> Result<String> {
-    let Some(mut state) = document.state()? else { return Ok(document.text().to_owned()) };
+    let Some(mut state) = document.state()? else {
+        return Ok(document.text().to_owned());
+    };
     remove_private_hashes(workspace, &mut state)?;
     let mut public = document.clone();
     public.set_state(&state)?;

@@ -21,23 +21,47 @@ const MAX_LINE_BYTES: usize = 4096;
 const LINGER: Duration = Duration::from_millis(500);
 
 /// Runs the command in the current folder. `outputs` take its stdout and its stderr.
-pub fn execute(workspace: &Workspace, command: &[OsString], outputs: [&mut dyn Write; 2]) -> io::Result<CheckRun> {
-    let content = workspace.repo.head().and_then(|head| Scan::take(workspace, &head).content(workspace));
+pub fn execute(
+    workspace: &Workspace,
+    command: &[OsString],
+    outputs: [&mut dyn Write; 2],
+) -> io::Result<CheckRun> {
+    let content = workspace
+        .repo
+        .head()
+        .and_then(|head| Scan::take(workspace, &head).content(workspace));
     let at = now();
     let mut interrupts = interrupts::Watch::start()?;
     let program = command.first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut child = Command::new(program).args(&command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let arguments: Vec<_> = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut child = Command::new(program)
+        .args(&command[1..])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let arguments: Vec<_> = command
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let secrets = secrets::secret_arguments(&arguments);
     let (status, digest) = relay(&mut child, outputs, &secrets, &mut interrupts)?;
-    let exit = status.code().unwrap_or_else(|| 128 + interrupts::signal_of(status));
+    let exit = status
+        .code()
+        .unwrap_or_else(|| 128 + interrupts::signal_of(status));
 
-    let words = shell_words::join(arguments.iter().map(|word| secrets::mask_values(word, &secrets)));
+    let words = shell_words::join(
+        arguments
+            .iter()
+            .map(|word| secrets::mask_values(word, &secrets)),
+    );
     let folder = std::env::current_dir()?
         .strip_prefix(&workspace.repo.root)
         .map(|inner| inner.to_string_lossy().into_owned())
         .unwrap_or_default();
-    let words = if folder.is_empty() { words } else { format!("cd {} && {words}", shell_words::quote(&folder)) };
+    let words = if folder.is_empty() {
+        words
+    } else {
+        format!("cd {} && {words}", shell_words::quote(&folder))
+    };
     let mut check = CheckRun {
         command: generated_line(&words, 300),
         exit,
@@ -68,8 +92,10 @@ fn relay(
     interrupts: &mut interrupts::Watch,
 ) -> io::Result<(ExitStatus, Digest)> {
     let (sender, chunks) = mpsc::sync_channel::<(usize, Vec<u8>)>(16);
-    let pipes: [Option<Box<dyn Read + Send>>; 2] =
-        [child.stdout.take().map(|pipe| Box::new(pipe) as _), child.stderr.take().map(|pipe| Box::new(pipe) as _)];
+    let pipes: [Option<Box<dyn Read + Send>>; 2] = [
+        child.stdout.take().map(|pipe| Box::new(pipe) as _),
+        child.stderr.take().map(|pipe| Box::new(pipe) as _),
+    ];
     for (stream, mut pipe) in pipes.into_iter().flatten().enumerate() {
         let sender = sender.clone();
         std::thread::spawn(move || {
@@ -82,7 +108,8 @@ fn relay(
         });
     }
     drop(sender);
-    let (mut digest, mut lines, mut lingered) = (Digest::default(), [Vec::new(), Vec::new()], Duration::ZERO);
+    let (mut digest, mut lines, mut lingered) =
+        (Digest::default(), [Vec::new(), Vec::new()], Duration::ZERO);
     let mut feed = |line: &mut Vec<u8>| {
         let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string();
         // A command that fails often repeats what it was given.
@@ -94,10 +121,18 @@ fn relay(
         let (has_ended, waiting_since) = (child.try_wait()?.is_some(), Instant::now());
         let received = chunks.recv_timeout(Duration::from_millis(50));
         // Time spent writing to a slow reader does not count, or the end of the output would be cut.
-        lingered += if has_ended { waiting_since.elapsed().max(Duration::from_millis(1)) } else { Duration::ZERO };
+        lingered += if has_ended {
+            waiting_since.elapsed().max(Duration::from_millis(1))
+        } else {
+            Duration::ZERO
+        };
         match received {
             Ok((stream, chunk)) => {
-                if outputs[stream].write_all(&chunk).and_then(|()| outputs[stream].flush()).is_err() {
+                if outputs[stream]
+                    .write_all(&chunk)
+                    .and_then(|()| outputs[stream].flush())
+                    .is_err()
+                {
                     interrupts.seen = true;
                     break;
                 }
@@ -136,16 +171,21 @@ mod interrupts {
 
     impl Watch {
         pub fn start() -> std::io::Result<Self> {
-            Ok(Self { signals: SignalsInfo::new([SIGINT, SIGTERM, SIGHUP])?, seen: false })
+            Ok(Self {
+                signals: SignalsInfo::new([SIGINT, SIGTERM, SIGHUP])?,
+                seen: false,
+            })
         }
 
         /// A terminal signals the command itself. A signal from another process may have reached only us.
         pub fn pass_on(&mut self, child: &mut std::process::Child) {
             for origin in self.signals.pending() {
                 self.seen = true;
-                if let (Some(signal), Some(_), Ok(None)) =
-                    (Signal::from_named_raw(origin.signal), origin.process, child.try_wait())
-                {
+                if let (Some(signal), Some(_), Ok(None)) = (
+                    Signal::from_named_raw(origin.signal),
+                    origin.process,
+                    child.try_wait(),
+                ) {
                     let _ = kill_process(Pid::from_child(child), signal);
                 }
             }

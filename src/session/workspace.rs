@@ -35,13 +35,24 @@ pub enum Keeping {
 
 impl Workspace {
     pub fn open(repo: Repo) -> Result<Self> {
-        let team_file =
-            files::read_text(&files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?, config::MAX_BYTES)?;
-        let mut settings = Settings::resolve(team_file.as_ref().map(|(text, _)| text.as_str()), &repo.config().0)?;
+        let team_file = files::read_text(
+            &files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?,
+            config::MAX_BYTES,
+        )?;
+        let mut settings = Settings::resolve(
+            team_file.as_ref().map(|(text, _)| text.as_str()),
+            &repo.config().0,
+        )?;
         let notices = RefCell::new(settings.warnings.drain(..).map(Notice::Setting).collect());
         let store = Store::new(&repo.common_dir, &repo.git_dir);
-        let workspace =
-            Self { path: settings.path.to_string(), repo, settings, store, templates: OnceCell::new(), notices };
+        let workspace = Self {
+            path: settings.path.to_string(),
+            repo,
+            settings,
+            store,
+            templates: OnceCell::new(),
+            notices,
+        };
         workspace.file()?;
         workspace
             .settings
@@ -54,11 +65,19 @@ impl Workspace {
     pub fn file(&self) -> Result<PathBuf> {
         let file = files::inside(&self.repo.root, &self.settings.path)?;
         // A git directory need not be called `.git`.
-        if file.starts_with(&self.repo.common_dir) && !self.repo.root.starts_with(&self.repo.common_dir) {
-            bail!(Problem::trouble(format!("{} is inside the git directory", self.path)).hint("choose another `path`"));
+        if file.starts_with(&self.repo.common_dir)
+            && !self.repo.root.starts_with(&self.repo.common_dir)
+        {
+            bail!(
+                Problem::trouble(format!("{} is inside the git directory", self.path))
+                    .hint("choose another `path`")
+            );
         }
-        if let Some(inner) =
-            self.settings.path.folders().find(|folder| self.repo.root.join(folder.to_path()).join(".git").exists())
+        if let Some(inner) = self
+            .settings
+            .path
+            .folders()
+            .find(|folder| self.repo.root.join(folder.to_path()).join(".git").exists())
         {
             bail!(
                 Problem::trouble(format!("{} is inside the repository {inner}", self.path))
@@ -77,7 +96,9 @@ impl Workspace {
 
     /// Takes back notices that an error is about to say better.
     pub fn withdraw_notices(&self, is_superseded: impl Fn(&Notice) -> bool) {
-        self.notices.borrow_mut().retain(|notice| !is_superseded(notice));
+        self.notices
+            .borrow_mut()
+            .retain(|notice| !is_superseded(notice));
     }
 
     /// Refuses a handoff of more than the largest size.
@@ -100,7 +121,11 @@ impl Workspace {
         let path = &self.settings.path;
         Ok(match () {
             () if self.repo.is_tracked(path)? => Keeping::Tracked,
-            () if self.repo.is_ignored(path)? || claim && self.repo.exclude(path).unwrap_or(false) => Keeping::Private,
+            () if self.repo.is_ignored(path)?
+                || claim && self.repo.exclude(path).unwrap_or(false) =>
+            {
+                Keeping::Private
+            }
             () => Keeping::Exposed,
         })
     }
@@ -108,16 +133,30 @@ impl Workspace {
     /// Tells whether a path is the tool's own, and so never counts as a change.
     pub fn owns(&self, path: &RepoPath) -> bool {
         let text = String::from_utf8_lossy(path.as_bytes());
-        let Some((folder, name)) = text.rsplit_once('/').filter(|_| *path != self.settings.path) else {
+        let Some((folder, name)) = text
+            .rsplit_once('/')
+            .filter(|_| *path != self.settings.path)
+        else {
             return *path == self.settings.path;
         };
         let is_note = || {
-            Kind::LASTING.iter().any(|kind| name.strip_prefix(kind.name()).is_some_and(|rest| rest.starts_with('-')))
+            Kind::LASTING.iter().any(|kind| {
+                name.strip_prefix(kind.name())
+                    .is_some_and(|rest| rest.starts_with('-'))
+            })
         };
         let is_named = || {
-            ["MEMORY.md", "resume-point.md", "session-handoff", "handoff-"].iter().any(|start| name.starts_with(start))
+            [
+                "MEMORY.md",
+                "resume-point.md",
+                "session-handoff",
+                "handoff-",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start))
         };
-        name.ends_with(".md") && (folder == COMMITTED_DIR || folder == MEMORY_DIR && (is_named() || is_note()))
+        name.ends_with(".md")
+            && (folder == COMMITTED_DIR || folder == MEMORY_DIR && (is_named() || is_note()))
     }
 
     /// Tells whether a path may be named in a handoff.
@@ -127,7 +166,12 @@ impl Workspace {
 
     /// Returns a handoff that someone keeps at another usual path.
     pub fn rival(&self) -> Option<String> {
-        const NAMES: [&str; 4] = ["handoff.md", "session_handoff.md", "session-handoff.md", "handover.md"];
+        const NAMES: [&str; 4] = [
+            "handoff.md",
+            "session_handoff.md",
+            "session-handoff.md",
+            "handover.md",
+        ];
         let within = |folder: &str| {
             let found = files::names_in(&self.repo.root.join(folder))
                 .into_iter()
@@ -141,13 +185,21 @@ impl Workspace {
     }
 
     pub fn project(&self) -> String {
-        self.repo.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.repo
+            .root
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// Names a committed handoff. The milliseconds keep two branches from choosing one name.
     pub fn committed_name(&self, at: crate::model::Time) -> String {
-        let author =
-            Some(crate::model::text::slug(&self.user_name().unwrap_or_default(), 40)).filter(|slug| !slug.is_empty());
+        let author = Some(crate::model::text::slug(
+            &self.user_name().unwrap_or_default(),
+            40,
+        ))
+        .filter(|slug| !slug.is_empty());
         format!(
             "handoff-{}-{}-{}.md",
             at.format(crate::render::STAMP),
@@ -157,7 +209,11 @@ impl Workspace {
     }
 
     pub fn user_name(&self) -> Option<String> {
-        self.repo.config().get("user.name").map(str::to_owned).or_else(|| std::env::var("GIT_AUTHOR_NAME").ok())
+        self.repo
+            .config()
+            .get("user.name")
+            .map(str::to_owned)
+            .or_else(|| std::env::var("GIT_AUTHOR_NAME").ok())
     }
 
     /// Returns the addresses that this user commits under. A hook's `GIT_AUTHOR_EMAIL` is that of
@@ -188,12 +244,20 @@ impl Workspace {
                     "the template folder {top} does not exist; using the built-in templates"
                 )));
             }
-            for (folder, is_block) in [("", None), ("blocks/", Some(true)), ("formats/", Some(false))] {
+            for (folder, is_block) in [
+                ("", None),
+                ("blocks/", Some(true)),
+                ("formats/", Some(false)),
+            ] {
                 for name in files::names_in(&self.repo.root.join(top.to_path()).join(folder)) {
-                    let Some(stem) = name.strip_suffix(".hbs") else { continue };
+                    let Some(stem) = name.strip_suffix(".hbs") else {
+                        continue;
+                    };
                     let file = format!("{top}/{folder}{name}");
-                    let read =
-                        files::read_text(&files::inside(&self.repo.root, &RepoPath::new(&file))?, MAX_TEMPLATE_BYTES)?;
+                    let read = files::read_text(
+                        &files::inside(&self.repo.root, &RepoPath::new(&file))?,
+                        MAX_TEMPLATE_BYTES,
+                    )?;
                     let name = stem.trim_end_matches(".md").to_lowercase();
                     team.extend(read.map(|(source, _)| TeamTemplate {
                         name,

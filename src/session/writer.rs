@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail};
 
 use super::reconcile::{Found, reconcile};
 use super::worktree::Scan;
-use super::{Draft, Keeping, Notice, Workspace, consent, facts, history, privacy, roll, trailers, vanished};
+use super::{
+    Draft, Keeping, Notice, Workspace, consent, facts, history, privacy, roll, trailers, vanished,
+};
 use crate::document::{Document, line_keys};
 use crate::model::text::Saving;
 use crate::model::{Head, MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State, now};
@@ -44,7 +46,10 @@ pub enum Intent {
 
 impl Intent {
     fn edits(self) -> bool {
-        matches!(self, Intent::Edit | Intent::Amend | Intent::Restore | Intent::Snapshot)
+        matches!(
+            self,
+            Intent::Edit | Intent::Amend | Intent::Restore | Intent::Snapshot
+        )
     }
 
     fn creates(self) -> bool {
@@ -90,12 +95,18 @@ impl Workspace {
         intent: Intent,
         mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
     ) -> Result<(T, Handoff)> {
-        let patience = Duration::from_millis(if matches!(intent, Intent::Hook { .. }) { 300 } else { 30_000 });
+        let patience = Duration::from_millis(if matches!(intent, Intent::Hook { .. }) {
+            300
+        } else {
+            30_000
+        });
         let file = self.file()?;
         for _ in 0..ATTEMPTS {
             // The scan is the slow part, so it runs before the lock is taken.
             let (head, began) = (self.repo.head()?, SystemTime::now());
-            let scan = intent.scans().then(|| std::rc::Rc::new(Scan::take(self, &head)));
+            let scan = intent
+                .scans()
+                .then(|| std::rc::Rc::new(Scan::take(self, &head)));
             if intent == Intent::CatchUp && !self.store.folder.exists() {
                 bail!("the store is gone");
             }
@@ -110,7 +121,14 @@ impl Workspace {
             if self.repo.head()? != head || is_overtaken() {
                 continue;
             }
-            let run = Run { workspace: self, intent, head, file: &file, writable: lock.writable, scan };
+            let run = Run {
+                workspace: self,
+                intent,
+                head,
+                file: &file,
+                writable: lock.writable,
+                scan,
+            };
             if let Some((value, handoff)) = run.attempt(&mut change)? {
                 return Ok((value?, handoff));
             }
@@ -133,7 +151,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Returns `None` if the file changed under it. A failed `change` still saves the reconciled file.
-    fn attempt<T>(self, change: &mut impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Option<(Result<T>, Handoff)>> {
+    fn attempt<T>(
+        self,
+        change: &mut impl FnMut(&mut Draft<'_>) -> Result<T>,
+    ) -> Result<Option<(Result<T>, Handoff)>> {
         let (workspace, intent) = (self.workspace, self.intent);
         let bytes = files::read(self.file, MAX_HANDOFF_BYTES)?;
         if intent == Intent::CatchUp && bytes.is_none() {
@@ -142,11 +163,17 @@ impl Run<'_> {
         if let Some(content) = &bytes {
             consent::require(workspace, content)?;
         }
-        let found = bytes.as_deref().map(|bytes| Found::decode(self.file, bytes)).transpose()?;
-        let conflict =
-            found.as_ref().and_then(|found| found.document.conflict_line()).filter(|_| intent != Intent::Restore);
+        let found = bytes
+            .as_deref()
+            .map(|bytes| Found::decode(self.file, bytes))
+            .transpose()?;
+        let conflict = found
+            .as_ref()
+            .and_then(|found| found.document.conflict_line())
+            .filter(|_| intent != Intent::Restore);
         let shelved = workspace.store.shelf(self.head.branch.as_deref()).exists();
-        let mut keeping = workspace.keeping(self.writable && (intent.creates() || bytes.is_some() || shelved))?;
+        let mut keeping =
+            workspace.keeping(self.writable && (intent.creates() || bytes.is_some() || shelved))?;
         let loaded = reconcile(workspace, &self.head, found, keeping, self.writable, intent)?;
         if let Some(line) = conflict.filter(|_| intent.edits() || intent == Intent::Finalize) {
             bail!(
@@ -154,8 +181,19 @@ impl Run<'_> {
                     .hint("resolve them, then run this again")
             );
         }
-        let (exists, saving, shelf, misplaced) = (loaded.exists, loaded.saving, loaded.shelf.clone(), loaded.misplaced);
-        let mut draft = Draft::new(workspace, loaded, &self.head, self.scan.as_deref(), self.writable);
+        let (exists, saving, shelf, misplaced) = (
+            loaded.exists,
+            loaded.saving,
+            loaded.shelf.clone(),
+            loaded.misplaced,
+        );
+        let mut draft = Draft::new(
+            workspace,
+            loaded,
+            &self.head,
+            self.scan.as_deref(),
+            self.writable,
+        );
         let (typed_before, state_before) = (draft.document.clone(), draft.state.clone());
         if intent != Intent::Look {
             draft.rescue_typed_words()?;
@@ -168,20 +206,27 @@ impl Run<'_> {
             draft = unchanged;
         }
         let id = |state: &State| state.finalized.as_ref().map(|finalized| finalized.id);
-        let finalizes =
-            intent == Intent::Finalize && id(&draft.state).is_some() && id(&draft.state) != id(&state_before);
+        let finalizes = intent == Intent::Finalize
+            && id(&draft.state).is_some()
+            && id(&draft.state) != id(&state_before);
         if finalizes && self.writable {
             keeping = workspace.keeping(true)?;
         }
         let work = match intent != Intent::Look
-            && roll::follow_notes(&mut draft, matches!(intent, Intent::Amend | Intent::Restore))?
-        {
+            && roll::follow_notes(
+                &mut draft,
+                matches!(intent, Intent::Amend | Intent::Restore),
+            )? {
             true => history::session_work(workspace, &self.head, &mut draft.state.session),
             false => work,
         };
         // `git stash pop` refuses to put a file where one exists.
-        let is_stashed =
-            bytes.is_none() && !intent.edits() && workspace.repo.is_stashed(&workspace.settings.path).unwrap_or(false);
+        let is_stashed = bytes.is_none()
+            && !intent.edits()
+            && workspace
+                .repo
+                .is_stashed(&workspace.settings.path)
+                .unwrap_or(false);
         let may_create = intent.creates() && value.is_ok();
         let reach = match keeping {
             _ if finalizes || intent == Intent::Snapshot && !misplaced => Reach::Everything,
@@ -204,10 +249,16 @@ impl Run<'_> {
 
         if reach != Reach::Nothing {
             let new = saving.encode(spliced.as_ref().unwrap_or(&draft.document).text());
-            let typed_changed =
-                !typed_before.typed_lines().map(|line| line.1).eq(draft.document.typed_lines().map(|line| line.1));
-            let is_untouched = intent == Intent::Look && bytes.as_deref() == Some(&saving.encode(typed_before.text()));
-            if !is_untouched && bytes.as_ref() != Some(&new) && !self.replace(bytes.as_deref(), &new, typed_changed)? {
+            let typed_changed = !typed_before
+                .typed_lines()
+                .map(|line| line.1)
+                .eq(draft.document.typed_lines().map(|line| line.1));
+            let is_untouched = intent == Intent::Look
+                && bytes.as_deref() == Some(&saving.encode(typed_before.text()));
+            if !is_untouched
+                && bytes.as_ref() != Some(&new)
+                && !self.replace(bytes.as_deref(), &new, typed_changed)?
+            {
                 return Ok(None);
             }
             if typed_changed && self.writable {
@@ -226,7 +277,11 @@ impl Run<'_> {
                 consent::accept(workspace)?;
             }
         }
-        draft.notices.drain(..).filter(|_| reach != Reach::Nothing).for_each(|notice| workspace.notify(notice));
+        draft
+            .notices
+            .drain(..)
+            .filter(|_| reach != Reach::Nothing)
+            .for_each(|notice| workspace.notify(notice));
         let exists = exists || reach != Reach::Nothing;
         let (document, state) = (draft.document, draft.state);
         let handoff = Handoff {
@@ -253,7 +308,12 @@ impl Run<'_> {
     }
 
     /// Fills the blocks and the state. The date moves only if something else did.
-    fn refresh(&self, draft: &mut Draft<'_>, work: &Result<history::Work>, before: &State) -> Result<Snapshot> {
+    fn refresh(
+        &self,
+        draft: &mut Draft<'_>,
+        work: &Result<history::Work>,
+        before: &State,
+    ) -> Result<Snapshot> {
         let workspace = self.workspace;
         let Some(scan) = self.scan.as_deref() else {
             draft.document.set_state(&draft.state)?;
@@ -261,7 +321,9 @@ impl Run<'_> {
         };
         let mut snapshot = facts::gather(workspace, scan, work, &mut draft.state);
         if let Intent::Hook { over, .. } = self.intent {
-            snapshot.operation = snapshot.operation.filter(|operation| !over.contains(operation));
+            snapshot.operation = snapshot
+                .operation
+                .filter(|operation| !over.contains(operation));
         }
         draft.state.head.clone_from(&self.head.commit);
         draft.document.ensure_block();
@@ -275,11 +337,18 @@ impl Run<'_> {
                 language: workspace.settings.language,
             };
             let bodies = workspace.templates()?.blocks(&names, &view)?;
-            draft.state.generated =
-                names.iter().filter_map(|name| bodies.get(name)).flat_map(|body| line_keys(body)).collect();
+            draft.state.generated = names
+                .iter()
+                .filter_map(|name| bodies.get(name))
+                .flat_map(|body| line_keys(body))
+                .collect();
             Ok(bodies)
         };
-        let same = if draft.state == *before { Some(render(draft)?).filter(|_| draft.state == *before) } else { None };
+        let same = if draft.state == *before {
+            Some(render(draft)?).filter(|_| draft.state == *before)
+        } else {
+            None
+        };
         let bodies = match same {
             Some(bodies) => bodies,
             None => {
@@ -287,14 +356,24 @@ impl Run<'_> {
                 render(draft)?
             }
         };
-        draft.document.refresh(|name| bodies.get(name).map(String::as_str), &draft.state)?;
+        draft
+            .document
+            .refresh(|name| bodies.get(name).map(String::as_str), &draft.state)?;
         Ok(snapshot)
     }
 
     /// Stores the latest copy. A file that does not carry the state gets it in the copy.
-    fn shelve(&self, draft: &Draft<'_>, stateless: Option<Document>, state: &State, saving: Saving) -> Result<()> {
+    fn shelve(
+        &self,
+        draft: &Draft<'_>,
+        stateless: Option<Document>,
+        state: &State,
+        saving: Saving,
+    ) -> Result<()> {
         let bytes = match stateless {
-            Some(mut document) => document.set_state(state).map(|()| saving.encode(document.text()))?,
+            Some(mut document) => document
+                .set_state(state)
+                .map(|()| saving.encode(document.text()))?,
             None => saving.encode(draft.document.text()),
         };
         if draft.shelf.latest()?.as_ref() != Some(&bytes) {
@@ -306,7 +385,9 @@ impl Run<'_> {
 
     /// Puts the new content in place, unless someone has saved the file since it was read.
     fn replace(&self, old: Option<&[u8]>, new: &[u8], holds_new_words: bool) -> Result<bool> {
-        let (file, failed) = (self.file, || format!("cannot write {}", self.workspace.path));
+        let (file, failed) = (self.file, || {
+            format!("cannot write {}", self.workspace.path)
+        });
         self.workspace.require_room_for(new.len())?;
         let folder = file.parent().with_context(failed)?;
         if old.is_none() {
@@ -318,10 +399,16 @@ impl Run<'_> {
                 replacement.sync()?;
             }
             let is_unchanged = std::fs::read(file).ok().as_deref() == old;
-            if is_unchanged { replacement.put(file).map(|()| true) } else { Ok(false) }
+            if is_unchanged {
+                replacement.put(file).map(|()| true)
+            } else {
+                Ok(false)
+            }
         };
         // The store's folder keeps a killed run's leftovers out of `git status`, if a rename can cross from there.
-        put_from(&self.workspace.store.scratch()).or_else(|_| put_from(folder)).with_context(failed)
+        put_from(&self.workspace.store.scratch())
+            .or_else(|_| put_from(folder))
+            .with_context(failed)
     }
 }
 
@@ -331,9 +418,16 @@ impl Draft<'_> {
         if self.document.mend_markers(&self.generated) > 0 {
             self.notices.push(Notice::MendedMarkers);
         }
-        let blocks = self.document.rescue_typed(|name| templates.has_block(name), &self.generated);
-        self.notices.extend((!blocks.is_empty()).then_some(Notice::MovedOut { blocks }));
-        self.wrote = self.state.written.as_ref().is_none_or(|written| written.notes != self.document.notes_key());
+        let blocks = self
+            .document
+            .rescue_typed(|name| templates.has_block(name), &self.generated);
+        self.notices
+            .extend((!blocks.is_empty()).then_some(Notice::MovedOut { blocks }));
+        self.wrote = self
+            .state
+            .written
+            .as_ref()
+            .is_none_or(|written| written.notes != self.document.notes_key());
         Ok(())
     }
 }

@@ -12,18 +12,30 @@ use crate::store::files;
 const AGAIN: &str = "run `git handoff finalize --commit` again";
 
 /// Commits that one file and nothing else. Returns its path, or `None` if it is committed already.
-pub fn commit(workspace: &Workspace, handoff: &Handoff, verify: Verify) -> Result<Option<RepoPath>> {
+pub fn commit(
+    workspace: &Workspace,
+    handoff: &Handoff,
+    verify: Verify,
+) -> Result<Option<RepoPath>> {
     let repo = &workspace.repo;
-    let Some(finalized) = &handoff.state.finalized else { return Ok(None) };
+    let Some(finalized) = &handoff.state.finalized else {
+        return Ok(None);
+    };
     lint::refuse_secrets(&workspace.path, handoff.document.text(), "committed")?;
     if let Some(operation) = repo.operation() {
         bail!(
-            Problem::refusal(format!("a {} is in progress, so nothing was committed", operation.name()))
-                .hint(format!("finish it, then {AGAIN}"))
+            Problem::refusal(format!(
+                "a {} is in progress, so nothing was committed",
+                operation.name()
+            ))
+            .hint(format!("finish it, then {AGAIN}"))
         );
     }
     let branch = text::one_line(handoff.state.branch.as_deref().unwrap_or("HEAD"), 50);
-    let subject = workspace.settings.commit_message.replace("{branch}", &branch);
+    let subject = workspace
+        .settings
+        .commit_message
+        .replace("{branch}", &branch);
     let message = own_commits::message(&subject, finalized.id);
     if handoff.keeping == Keeping::Tracked {
         return commit_tracked(workspace, &message, verify);
@@ -31,12 +43,26 @@ pub fn commit(workspace: &Workspace, handoff: &Handoff, verify: Verify) -> Resul
     commit_copy(workspace, handoff, finalized, &message, verify)
 }
 
-fn commit_tracked(workspace: &Workspace, message: &str, verify: Verify) -> Result<Option<RepoPath>> {
+fn commit_tracked(
+    workspace: &Workspace,
+    message: &str,
+    verify: Verify,
+) -> Result<Option<RepoPath>> {
     let path = workspace.settings.path.clone();
-    if workspace.repo.status()?.iter().all(|entry| entry.path != path) {
+    if workspace
+        .repo
+        .status()?
+        .iter()
+        .all(|entry| entry.path != path)
+    {
         return Ok(None);
     }
-    let commit = Commit { workspace, path: &path, message, verify };
+    let commit = Commit {
+        workspace,
+        path: &path,
+        message,
+        verify,
+    };
     commit.make()?;
     Ok(Some(path))
 }
@@ -50,10 +76,16 @@ fn commit_copy(
 ) -> Result<Option<RepoPath>> {
     let repo = &workspace.repo;
     let listed = catalog::list(workspace, None, false);
-    if listed.iter().any(|listed| listed.id == finalized.id && listed.committed.is_some()) {
+    if listed
+        .iter()
+        .any(|listed| listed.id == finalized.id && listed.committed.is_some())
+    {
         return Ok(None);
     }
-    let path = RepoPath::new(format!("{COMMITTED_DIR}/{}", workspace.committed_name(finalized.at)));
+    let path = RepoPath::new(format!(
+        "{COMMITTED_DIR}/{}",
+        workspace.committed_name(finalized.at)
+    ));
     let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
     if let Some(filter) = filters.get(&workspace.settings.path)
         && filter != crate::git::lfs::FILTER
@@ -64,17 +96,33 @@ fn commit_copy(
                 "{} has the filter {filter} and its copy would not, so nothing was committed",
                 workspace.path
             ))
-            .hint(format!("add `{COMMITTED_DIR}/** filter={filter}` to .gitattributes, then {AGAIN}"))
+            .hint(format!(
+                "add `{COMMITTED_DIR}/** filter={filter}` to .gitattributes, then {AGAIN}"
+            ))
         );
     }
     let file = files::inside(&repo.root, &path)?;
-    files::replace(&file, privacy::text_for_others(workspace, &handoff.document)?.as_bytes())?;
+    files::replace(
+        &file,
+        privacy::text_for_others(workspace, &handoff.document)?.as_bytes(),
+    )?;
 
-    let commit = Commit { workspace, path: &path, message, verify };
+    let commit = Commit {
+        workspace,
+        path: &path,
+        message,
+        verify,
+    };
     let head = repo.head()?;
-    let made = repo.git(&["add", "--force", "--"]).paths([&path]).run().and_then(|()| commit.make());
+    let made = repo
+        .git(&["add", "--force", "--"])
+        .paths([&path])
+        .run()
+        .and_then(|()| commit.make());
     if made.is_err() && repo.head()? == head {
-        repo.git(&["rm", "--quiet", "--cached", "--force", "--"]).paths([&path]).output()?;
+        repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
+            .paths([&path])
+            .output()?;
         files::remove(&file, &repo.root)?;
     }
     made.map(|()| Some(path))
@@ -91,8 +139,12 @@ struct Commit<'a> {
 impl Commit<'_> {
     fn make(&self) -> Result<()> {
         let repo = &self.workspace.repo;
-        let staged_before: HashSet<_> =
-            repo.status()?.into_iter().filter(|entry| entry.staged).map(|entry| entry.path).collect();
+        let staged_before: HashSet<_> = repo
+            .status()?
+            .into_iter()
+            .filter(|entry| entry.staged)
+            .map(|entry| entry.path)
+            .collect();
         let written = self.content()?;
         let options = [self.verify.option(), "-m", self.message];
         let mut rejection = self.run(&options)?;
@@ -108,7 +160,10 @@ impl Commit<'_> {
         if repo.status()?.iter().any(|entry| entry.path == *self.path) {
             // A hook formatted the file on disk or the one in the commit, and not the other. Its version wins.
             if self.content()? == written {
-                repo.git(&["checkout-index", "--force", "--index", "--"]).like_the_user().paths([self.path]).run()?;
+                repo.git(&["checkout-index", "--force", "--index", "--"])
+                    .like_the_user()
+                    .paths([self.path])
+                    .run()?;
             } else if let Some(rejection) = self.run(&["--amend", "--no-edit", "--no-verify"])? {
                 bail!(explain(&rejection));
             }
@@ -117,12 +172,19 @@ impl Commit<'_> {
     }
 
     fn content(&self) -> Result<Option<Vec<u8>>> {
-        files::read(&self.workspace.repo.root.join(self.path.to_path()), MAX_HANDOFF_BYTES)
+        files::read(
+            &self.workspace.repo.root.join(self.path.to_path()),
+            MAX_HANDOFF_BYTES,
+        )
     }
 
     fn run(&self, options: &[&str]) -> Result<Option<Rejection>> {
         let args = [&["commit", "--quiet", "--only"], options, &["--"]].concat();
-        self.workspace.repo.git(&args).arg(format!(":(literal){}", self.path)).run_with_their_hooks()
+        self.workspace
+            .repo
+            .git(&args)
+            .arg(format!(":(literal){}", self.path))
+            .run_with_their_hooks()
     }
 
     /// With `--only`, what a hook stages goes into the commit and not into the index, which then shows its reverse.
@@ -132,25 +194,41 @@ impl Commit<'_> {
         let is_stale = |entry: &&crate::model::Dirty| {
             entry.staged && (entry.path == *self.path || !staged_before.contains(&entry.path))
         };
-        let stale: Vec<_> = status.iter().filter(is_stale).map(|entry| &entry.path).collect();
+        let stale: Vec<_> = status
+            .iter()
+            .filter(is_stale)
+            .map(|entry| &entry.path)
+            .collect();
         if stale.is_empty() {
             return Ok(());
         }
-        repo.git(&["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]).input(path_list(&stale)).run()
+        repo.git(&[
+            "reset",
+            "--quiet",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ])
+        .input(path_list(&stale))
+        .run()
     }
 }
 
 fn explain(rejection: &Rejection) -> Problem {
     let Rejection { hook, output } = rejection;
     let Some(hook) = hook else {
-        return Problem::refusal(format!("the handoff is finalized, but git did not commit it{output}"))
-            .hint(format!("mend that, then {AGAIN}"));
+        return Problem::refusal(format!(
+            "the handoff is finalized, but git did not commit it{output}"
+        ))
+        .hint(format!("mend that, then {AGAIN}"));
     };
-    let mut problem =
-        Problem::refusal(format!("the handoff is finalized, but the {hook} hook refused its commit{output}"));
+    let mut problem = Problem::refusal(format!(
+        "the handoff is finalized, but the {hook} hook refused its commit{output}"
+    ));
     if hook == "commit-msg" {
         problem =
             problem.hint("to meet a rule for messages: git config handoff.commitMessage \"docs: hand off {branch}\"");
     }
-    problem.hint(format!("mend that and {AGAIN}, or add --no-verify to skip the hook"))
+    problem.hint(format!(
+        "mend that and {AGAIN}, or add --no-verify to skip the hook"
+    ))
 }

@@ -25,10 +25,17 @@ pub fn at_sender(repo: &Repo, paths: &[&RepoPath]) -> Result<Filters> {
 }
 
 /// Refuses a file that was sent through a filter, unless it has the same one `here`.
-pub fn require_at_receiver(repo: &Repo, path: &RepoPath, sent_with: &str, here: &Filters) -> Result<()> {
+pub fn require_at_receiver(
+    repo: &Repo,
+    path: &RepoPath,
+    sent_with: &str,
+    here: &Filters,
+) -> Result<()> {
     let name = one_line(sent_with, 60);
     let refusal = |cause: &str| {
-        Problem::refusal(format!("{path} was sent through the filter {name}, {cause}; nothing was changed"))
+        Problem::refusal(format!(
+            "{path} was sent through the filter {name}, {cause}; nothing was changed"
+        ))
     };
     if !repo.has_filter(sent_with) {
         bail!(refusal("which is not set up in this clone").hint(way_to_set_up(&name)));

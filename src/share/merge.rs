@@ -20,35 +20,75 @@ pub struct Tally {
 
 impl Tally {
     fn between(before: &Document, after: &Document) -> Self {
-        let open =
-            |document: &Document| document.notes().filter(|note| note.is_open()).map(Note::key).collect::<HashSet<_>>();
+        let open = |document: &Document| {
+            document
+                .notes()
+                .filter(|note| note.is_open())
+                .map(Note::key)
+                .collect::<HashSet<_>>()
+        };
         let held = before.keys();
-        let (conflicts, added): (Vec<_>, Vec<_>) =
-            after.notes().filter(|note| !held.contains(&note.key())).partition(|note| note.kind == Kind::Conflict);
-        Self { added: added.len(), closed: open(before).difference(&open(after)).count(), conflicts: conflicts.len() }
+        let (conflicts, added): (Vec<_>, Vec<_>) = after
+            .notes()
+            .filter(|note| !held.contains(&note.key()))
+            .partition(|note| note.kind == Kind::Conflict);
+        Self {
+            added: added.len(),
+            closed: open(before).difference(&open(after)).count(),
+            conflicts: conflicts.len(),
+        }
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} added, {} closed", count(self.added, "note"), self.closed)?;
-        if self.conflicts > 0 { write!(f, ", {} to look at under Conflicts", self.conflicts) } else { Ok(()) }
+        write!(
+            f,
+            "{} added, {} closed",
+            count(self.added, "note"),
+            self.closed
+        )?;
+        if self.conflicts > 0 {
+            write!(f, ", {} to look at under Conflicts", self.conflicts)
+        } else {
+            Ok(())
+        }
     }
 }
 
-fn merge_items(draft: &mut Draft<'_>, base: Option<&Document>, theirs: &Document, their_state: &State) -> Result<()> {
+fn merge_items(
+    draft: &mut Draft<'_>,
+    base: Option<&Document>,
+    theirs: &Document,
+    their_state: &State,
+) -> Result<()> {
     draft.require_store("merge")?;
     draft.shelf.keep_draft(draft.document.text().as_bytes())?;
-    let (closed, language) = ([&draft.state.closed.set(), &their_state.closed.set()], draft.language());
-    let mut merged =
-        document::merge(&mut draft.document, base.unwrap_or(&Document::parse("")), theirs, closed, language);
+    let (closed, language) = (
+        [&draft.state.closed.set(), &their_state.closed.set()],
+        draft.language(),
+    );
+    let mut merged = document::merge(
+        &mut draft.document,
+        base.unwrap_or(&Document::parse("")),
+        theirs,
+        closed,
+        language,
+    );
     let mut held = draft.document.keys();
     merged.incoming.retain(|note| held.insert(note.key()));
     draft.insert(merged.incoming, false);
     draft.closed(merged.closed.iter());
     let state = &mut draft.state;
     state.taken.add(their_state.taken.0.iter().copied());
-    state.closed.add(their_state.closed.0.iter().copied().filter(|key| !held.contains(key)));
+    state.closed.add(
+        their_state
+            .closed
+            .0
+            .iter()
+            .copied()
+            .filter(|key| !held.contains(key)),
+    );
     let anchored: HashSet<_> = state.anchors.iter().map(|anchor| anchor.note).collect();
     state.anchors.extend(
         their_state
@@ -68,8 +108,9 @@ pub(super) fn from_remote(
 ) -> Result<Tally> {
     draft.require_store("pull")?;
     let (before, their_state) = (draft.document.clone(), theirs.state()?);
-    let is_untouched =
-        base.map_or(before.is_blank() && draft.state.closed.is_empty(), |base| base.notes_key() == before.notes_key());
+    let is_untouched = base.map_or(before.is_blank() && draft.state.closed.is_empty(), |base| {
+        base.notes_key() == before.notes_key()
+    });
     let (own_checks, own_taken) = (draft.state.checks.clone(), draft.state.taken.clone());
     match &their_state {
         // Nothing was written here since the common version, so theirs simply continues it.
@@ -83,23 +124,34 @@ pub(super) fn from_remote(
             if theirs.answer() == Answer::None && draft.document.answer() == Answer::NotFilledIn {
                 draft.answer_none()?;
             }
-            if state.written.as_ref().map(|written| written.at) > draft.state.written.as_ref().map(|written| written.at)
+            if state.written.as_ref().map(|written| written.at)
+                > draft.state.written.as_ref().map(|written| written.at)
             {
                 draft.state.written = state.written;
             }
             draft.keep_date();
         }
     }
-    let mut checks = [own_checks, their_state.map(|state| state.checks).unwrap_or_default()].concat();
+    let mut checks = [
+        own_checks,
+        their_state.map(|state| state.checks).unwrap_or_default(),
+    ]
+    .concat();
     checks.sort_by_key(|check| check.at);
-    checks.into_iter().for_each(|check| draft.record_check(check));
+    checks
+        .into_iter()
+        .for_each(|check| draft.record_check(check));
     draft.state.taken.add(own_taken.0);
     draft.state.received = Some(sender.clone());
     Ok(Tally::between(&before, &draft.document))
 }
 
 /// Keeps what another branch has use for: not the finished work, the status or the title.
-fn open_part(mut document: Document, ours: &Document, language: crate::model::Language) -> Document {
+fn open_part(
+    mut document: Document,
+    ours: &Document,
+    language: crate::model::Language,
+) -> Document {
     let held = ours.keys();
     document.remove(
         |entry| {
@@ -114,36 +166,65 @@ fn open_part(mut document: Document, ours: &Document, language: crate::model::La
 pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
     let current = workspace.read(Intent::Look)?.state.branch;
     let own = workspace.store.shelf(current.as_deref());
-    let shelves: Vec<_> = catalog::shelves_of(workspace, branch)?.into_iter().filter(|shelf| *shelf != own).collect();
+    let shelves: Vec<_> = catalog::shelves_of(workspace, branch)?
+        .into_iter()
+        .filter(|shelf| *shelf != own)
+        .collect();
     let mut sources = Vec::new();
     for shelf in shelves {
         sources.extend(catalog::latest_on(&shelf)?.map(|document| (Some(shelf), document)));
     }
     if sources.is_empty() && current.as_deref() != Some(branch) {
-        sources.extend(catalog::committed_document(workspace, branch).map(|document| (None, document)));
+        sources.extend(
+            catalog::committed_document(workspace, branch).map(|document| (None, document)),
+        );
     }
     if sources.is_empty() {
         let cause = if current.as_deref() == Some(branch) {
             "that is the current branch".to_owned()
         } else {
-            format!("there is no handoff of a branch \"{}\"", one_line(branch, 60))
+            format!(
+                "there is no handoff of a branch \"{}\"",
+                one_line(branch, 60)
+            )
         };
-        bail!(Problem::refusal(cause).hint("`git handoff log --all --drafts` shows which branches have one"));
+        bail!(
+            Problem::refusal(cause)
+                .hint("`git handoff log --all --drafts` shows which branches have one")
+        );
     }
     let partner = current.unwrap_or_default();
     let (tally, _) = workspace.transact(Intent::Edit, |draft| {
         let before = draft.document.clone();
         for (shelf, theirs) in &sources {
             // The copy made when one was created from the other, or at their last merge.
-            let base = shelf.as_ref().map(|shelf| shelf.base(&partner)).transpose()?.flatten().or(own.base(branch)?);
-            let base = base
-                .map(|bytes| open_part(Document::parse(String::from_utf8_lossy(&bytes)), &before, draft.language()));
+            let base = shelf
+                .as_ref()
+                .map(|shelf| shelf.base(&partner))
+                .transpose()?
+                .flatten()
+                .or(own.base(branch)?);
+            let base = base.map(|bytes| {
+                open_part(
+                    Document::parse(String::from_utf8_lossy(&bytes)),
+                    &before,
+                    draft.language(),
+                )
+            });
             let open = open_part(theirs.clone(), &before, draft.language());
-            merge_items(draft, base.as_ref(), &open, &theirs.state()?.unwrap_or_default())?;
+            merge_items(
+                draft,
+                base.as_ref(),
+                &open,
+                &theirs.state()?.unwrap_or_default(),
+            )?;
         }
         Ok(Tally::between(&before, &draft.document))
     })?;
-    for (shelf, theirs) in sources.iter().filter_map(|(shelf, theirs)| Some((shelf.as_ref()?, theirs))) {
+    for (shelf, theirs) in sources
+        .iter()
+        .filter_map(|(shelf, theirs)| Some((shelf.as_ref()?, theirs)))
+    {
         shelf.set_base(&partner, theirs.text().as_bytes())?;
         shelf.set_label(&Label {
             elsewhere: theirs.open(Kind::Question).map(Note::key).collect(),

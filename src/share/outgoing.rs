@@ -41,15 +41,25 @@ struct Content {
 
 impl<'a> Inspector<'a> {
     pub fn new(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { repo, objects: repo.object_reader()?, known: HashMap::new(), lfs_objects: BTreeMap::new() })
+        Ok(Self {
+            repo,
+            objects: repo.object_reader()?,
+            known: HashMap::new(),
+            lfs_objects: BTreeMap::new(),
+        })
     }
 
     /// Refuses work that would bring a secret to a remote which has the commits `held`.
     pub fn inspect(&mut self, work: &Work, held: &[ObjectId]) -> Result<()> {
-        let base_tree = self.repo.tree_of(Some(&work.base))?.context("the work's commit is gone")?;
+        let base_tree = self
+            .repo
+            .tree_of(Some(&work.base))?
+            .context("the work's commit is gone")?;
         let mut outgoing = Vec::new();
         for (tree, source) in [(&work.files, Source::Disk), (&work.index, Source::Index)] {
-            let objects = self.repo.objects_beyond(tree, std::slice::from_ref(&base_tree))?;
+            let objects = self
+                .repo
+                .objects_beyond(tree, std::slice::from_ref(&base_tree))?;
             outgoing.extend(objects.into_iter().map(|object| (object, source.clone())));
         }
         let mut commit = work.base.clone();
@@ -60,9 +70,15 @@ impl<'a> Inspector<'a> {
             outgoing.push((object, Source::Commit(commit.clone())));
         }
 
-        let paths = outgoing.iter().filter_map(|(object, _)| object.path.as_ref());
-        let paths: BTreeSet<_> = paths.filter(|path| crate::git::is_safe_path(path)).collect();
-        let filters = self.repo.filters_of(&paths.into_iter().collect::<Vec<_>>())?;
+        let paths = outgoing
+            .iter()
+            .filter_map(|(object, _)| object.path.as_ref());
+        let paths: BTreeSet<_> = paths
+            .filter(|path| crate::git::is_safe_path(path))
+            .collect();
+        let filters = self
+            .repo
+            .filters_of(&paths.into_iter().collect::<Vec<_>>())?;
         let mut inspected = HashSet::new();
         for (object, source) in &outgoing {
             if inspected.insert(&object.id) {
@@ -84,18 +100,28 @@ impl<'a> Inspector<'a> {
         filters: &Filters,
         held: &[ObjectId],
     ) -> Result<()> {
-        let Content { mut secrets, lfs_object, is_plain } = self.read(&object.id)?;
+        let Content {
+            mut secrets,
+            lfs_object,
+            is_plain,
+        } = self.read(&object.id)?;
         if let Some(object) = lfs_object {
             self.lfs_objects.insert(object.oid.clone(), object);
         }
         if let Some(path) = &object.path {
             // It was staged or committed before its attribute, or in a locked clone. What is on disk was just filtered.
-            let wants_encryption = filters.get(path).is_some_and(|filter| filter.starts_with("git-crypt"));
+            let wants_encryption = filters
+                .get(path)
+                .is_some_and(|filter| filter.starts_with("git-crypt"));
             if wants_encryption && is_plain && *source != Source::Disk {
                 bail!(not_encrypted(path, source));
             }
             // Line 0 stands for the name.
-            secrets.extend(secrets::find(&path.to_string()).into_iter().map(|secret| secret.on_line(0)));
+            secrets.extend(
+                secrets::find(&path.to_string())
+                    .into_iter()
+                    .map(|secret| secret.on_line(0)),
+            );
             self.forgive_what_is_held(&mut secrets, path, held)?;
         }
         match secrets.first() {
@@ -110,20 +136,33 @@ impl<'a> Inspector<'a> {
                 return Ok(Content::default());
             }
             let mut start = Vec::new();
-            object.content.take(lfs::MAX_POINTER_BYTES).read_to_end(&mut start)?;
+            object
+                .content
+                .take(lfs::MAX_POINTER_BYTES)
+                .read_to_end(&mut start)?;
             let is_plain = !start.is_empty() && !start.starts_with(b"\0GITCRYPT");
             let mut secrets = secrets::find_in_stream(start.as_slice().chain(object.content))?;
             let lfs_object = self.repo.lfs_object(&start);
             if let Some(LfsObject { file, .. }) = &lfs_object {
-                let content = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+                let content =
+                    File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
                 secrets.extend(secrets::find_in_stream(BufReader::new(content))?);
             }
-            Ok(Content { secrets, lfs_object, is_plain })
+            Ok(Content {
+                secrets,
+                lfs_object,
+                is_plain,
+            })
         })
     }
 
     /// Drops the findings that the remote already has in this path, in a commit or in work sent earlier.
-    fn forgive_what_is_held(&mut self, secrets: &mut Vec<Secret>, path: &RepoPath, held: &[ObjectId]) -> Result<()> {
+    fn forgive_what_is_held(
+        &mut self,
+        secrets: &mut Vec<Secret>,
+        path: &RepoPath,
+        held: &[ObjectId],
+    ) -> Result<()> {
         if let Some(known) = self.known.get(path) {
             secrets.retain(|secret| !known.contains(&secret.value));
         }
@@ -131,12 +170,20 @@ impl<'a> Inspector<'a> {
             return Ok(());
         }
         let mut places = vec![path.clone()];
-        places.extend(WORK_FOLDERS.map(|folder| RepoPath::new([folder.as_bytes(), b"/", path.as_bytes()].concat())));
+        places.extend(
+            WORK_FOLDERS
+                .map(|folder| RepoPath::new([folder.as_bytes(), b"/", path.as_bytes()].concat())),
+        );
         let in_name = secrets::find(&path.to_string());
         for version in self.repo.versions_of(&places, held)? {
             let there = self.read(&version)?.secrets;
             let known = self.known.entry(path.clone()).or_default();
-            known.extend(there.iter().chain(&in_name).map(|secret| secret.value.clone()));
+            known.extend(
+                there
+                    .iter()
+                    .chain(&in_name)
+                    .map(|secret| secret.value.clone()),
+            );
             secrets.retain(|secret| !known.contains(&secret.value));
             if secrets.is_empty() {
                 break;
@@ -147,8 +194,11 @@ impl<'a> Inspector<'a> {
 }
 
 fn not_encrypted(path: &RepoPath, source: &Source) -> Problem {
-    let refusal =
-        |place: String| Problem::refusal(format!("{place} is not encrypted by git-crypt, so nothing was pushed"));
+    let refusal = |place: String| {
+        Problem::refusal(format!(
+            "{place} is not encrypted by git-crypt, so nothing was pushed"
+        ))
+    };
     match source {
         Source::Commit(id) => refusal(format!("{path} in the unpushed commit {}", id.short()))
             .hint("run `git-crypt unlock` and make that commit again, or push it yourself if it may be read"),
@@ -173,10 +223,16 @@ fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Source) -> Problem
         Source::Commit(id) => format!("{name} in the unpushed commit {}", id.short()),
     };
     let way_out = match source {
-        Source::Commit(_) => "take it out of that commit, or push the commit yourself if it is not a secret",
+        Source::Commit(_) => {
+            "take it out of that commit, or push the commit yourself if it is not a secret"
+        }
         Source::Disk | Source::Index => {
             "remove it, or add the file to `exclude`; if it is not a secret, put `handoff:allow-secret` in a comment on that line"
         }
     };
-    Problem::refusal(format!("{place} holds what looks like {}, so nothing was pushed", secret.what)).hint(way_out)
+    Problem::refusal(format!(
+        "{place} holds what looks like {}, so nothing was pushed",
+        secret.what
+    ))
+    .hint(way_out)
 }

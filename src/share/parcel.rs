@@ -90,9 +90,15 @@ impl Opener<'_> {
     /// Returns an entry's id, if it is there and within the limit.
     fn entry(&self, name: &str) -> Result<Option<ObjectId>> {
         let repo = &self.workspace.repo;
-        let Some(version) = repo.version_in(self.tree, &RepoPath::new(name))? else { return Ok(None) };
+        let Some(version) = repo.version_in(self.tree, &RepoPath::new(name))? else {
+            return Ok(None);
+        };
         // Through git, which fetches a blob that a partial clone left out.
-        let size: u64 = repo.git(&["cat-file", "-s", version.id.as_str()]).like_the_user().text()?.parse()?;
+        let size: u64 = repo
+            .git(&["cat-file", "-s", version.id.as_str()])
+            .like_the_user()
+            .text()?
+            .parse()?;
         if size > MAX_HANDOFF_BYTES {
             bail!(unusable(self.place, "is over the limit of 8 MiB"));
         }
@@ -100,8 +106,15 @@ impl Opener<'_> {
     }
 
     fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let Some(id) = self.entry(name)? else { return Ok(None) };
-        self.workspace.repo.git(&["cat-file", "blob", id.as_str()]).like_the_user().bytes().map(Some)
+        let Some(id) = self.entry(name)? else {
+            return Ok(None);
+        };
+        self.workspace
+            .repo
+            .git(&["cat-file", "blob", id.as_str()])
+            .like_the_user()
+            .bytes()
+            .map(Some)
     }
 
     fn handoff(&self) -> Result<Document> {
@@ -109,7 +122,9 @@ impl Opener<'_> {
             Some(bytes) => bytes,
             None => self.filtered_handoff()?,
         };
-        let Some((text, _)) = text::decode(&bytes) else { bail!(unusable(self.place, "is not text")) };
+        let Some((text, _)) = text::decode(&bytes) else {
+            bail!(unusable(self.place, "is not text"))
+        };
         let plain = anstream::adapter::strip_str(&text).to_string();
         Ok(Document::parse(text::printable(&plain)))
     }
@@ -117,15 +132,28 @@ impl Opener<'_> {
     fn filtered_handoff(&self) -> Result<Vec<u8>> {
         let repo = &self.workspace.repo;
         let path = &self.workspace.settings.path;
-        let names = repo.git(&["ls-tree", "-z", "--name-only", self.tree.as_str()]).text()?;
-        let sent_with = names.split('\0').find_map(|name| name.strip_prefix(FILTERED_HANDOFF));
-        let Some(filter) = sent_with else { bail!(unusable(self.place, "holds no HANDOFF.md")) };
+        let names = repo
+            .git(&["ls-tree", "-z", "--name-only", self.tree.as_str()])
+            .text()?;
+        let sent_with = names
+            .split('\0')
+            .find_map(|name| name.strip_prefix(FILTERED_HANDOFF));
+        let Some(filter) = sent_with else {
+            bail!(unusable(self.place, "holds no HANDOFF.md"))
+        };
         let Some(id) = self.entry(&format!("{FILTERED_HANDOFF}{filter}"))? else {
             bail!(unusable(self.place, "holds no HANDOFF.md"))
         };
         let filters = repo.filters_of(&[path])?;
         filtering::require_at_receiver(repo, path, filter, &filters)?;
-        let smudge = repo.git(&["cat-file", "--filters", &format!("--path={path}"), id.as_str()]).like_the_user();
+        let smudge = repo
+            .git(&[
+                "cat-file",
+                "--filters",
+                &format!("--path={path}"),
+                id.as_str(),
+            ])
+            .like_the_user();
         repo.require_filters(smudge, &filters, Direction::Smudge)
             .bytes()
             .map_err(|error| filtering::failed(&error).into())
@@ -134,8 +162,8 @@ impl Opener<'_> {
     fn work(&self) -> Result<Option<Work>> {
         for name in [FILTERED_MANIFEST, MANIFEST] {
             if let Some(json) = self.read(name)? {
-                let work =
-                    serde_json::from_slice(&json).map_err(|_| unusable(self.place, "has a damaged list of work"))?;
+                let work = serde_json::from_slice(&json)
+                    .map_err(|_| unusable(self.place, "has a damaged list of work"))?;
                 return Ok(Some(work));
             }
         }
@@ -146,19 +174,37 @@ impl Opener<'_> {
 impl Parcel {
     /// Tells a parcel from an ordinary commit.
     pub fn is_one(commit: &Commit) -> bool {
-        commit.message.trim().strip_prefix(SUBJECT).is_some_and(|branch| branch.split_whitespace().count() == 1)
+        commit
+            .message
+            .trim()
+            .strip_prefix(SUBJECT)
+            .is_some_and(|branch| branch.split_whitespace().count() == 1)
     }
 
     /// Reads a fetched parcel. `place` says where it came from.
     pub fn open(workspace: &Workspace, id: ObjectId, place: &str) -> Result<Self> {
-        let Some(commit) = workspace.repo.commit(&id)? else { bail!(unusable(place, "is not a commit")) };
-        let opener = Opener { workspace, tree: &commit.tree, place };
+        let Some(commit) = workspace.repo.commit(&id)? else {
+            bail!(unusable(place, "is not a commit"))
+        };
+        let opener = Opener {
+            workspace,
+            tree: &commit.tree,
+            place,
+        };
         let document = opener.handoff()?;
         let work = opener.work()?;
         let sent = chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default();
-        let sender =
-            Received { author: one_line(&commit.author, 60), at: sent.with_timezone(&chrono::Local).fixed_offset() };
-        Ok(Self { commit: id, tree: commit.tree, document, sender, work })
+        let sender = Received {
+            author: one_line(&commit.author, 60),
+            at: sent.with_timezone(&chrono::Local).fixed_offset(),
+        };
+        Ok(Self {
+            commit: id,
+            tree: commit.tree,
+            document,
+            sender,
+            work,
+        })
     }
 }
 
@@ -173,19 +219,40 @@ pub fn wrap(
     let repo = &workspace.repo;
     let mut entries = vec![handoff_entry(workspace, handoff)?];
     if let Some(work) = work {
-        let name = if work.filtered.is_empty() && !work.reencoded { MANIFEST } else { FILTERED_MANIFEST };
-        entries.push(format!("100644 blob {}\t{name}", store_blob(repo, &serde_json::to_vec(work)?)?));
+        let name = if work.filtered.is_empty() && !work.reencoded {
+            MANIFEST
+        } else {
+            FILTERED_MANIFEST
+        };
+        entries.push(format!(
+            "100644 blob {}\t{name}",
+            store_blob(repo, &serde_json::to_vec(work)?)?
+        ));
         for (name, tree) in WORK_FOLDERS.iter().zip([&work.index, &work.files]) {
             entries.push(format!("040000 tree {tree}\t{name}"));
         }
     }
-    let tree = repo.git(&["mktree"]).input(entries.join("\n") + "\n").id()?;
+    let tree = repo
+        .git(&["mktree"])
+        .input(entries.join("\n") + "\n")
+        .id()?;
     if let Some(same) = previous.filter(|previous| previous.tree == tree) {
         return Ok(same.commit.clone());
     }
 
-    let mut commit = repo.git(&["commit-tree", tree.as_str(), "-m", &format!("{SUBJECT} {branch}")]).like_the_user();
-    for parent in previous.map(|previous| &previous.commit).into_iter().chain(work.map(|work| &work.base)) {
+    let mut commit = repo
+        .git(&[
+            "commit-tree",
+            tree.as_str(),
+            "-m",
+            &format!("{SUBJECT} {branch}"),
+        ])
+        .like_the_user();
+    for parent in previous
+        .map(|previous| &previous.commit)
+        .into_iter()
+        .chain(work.map(|work| &work.base))
+    {
         commit = commit.arg("-p").arg(parent.as_str());
     }
     // Unlike `git commit`, `commit-tree` does not read this setting.
@@ -200,7 +267,9 @@ pub fn wrap(
 }
 
 fn store_blob(repo: &Repo, bytes: &[u8]) -> Result<ObjectId> {
-    repo.git(&["hash-object", "-w", "--stdin"]).input(bytes).id()
+    repo.git(&["hash-object", "-w", "--stdin"])
+        .input(bytes)
+        .id()
 }
 
 /// Stores the handoff. If the project filters its path, as with git-crypt on `memory/**`, it is filtered here too.
@@ -209,10 +278,22 @@ fn handoff_entry(workspace: &Workspace, handoff: &str) -> Result<String> {
     let path = &workspace.settings.path;
     let filters: Filters = filtering::at_sender(repo, &[path])?;
     // LFS changes where content is kept, and hides nothing.
-    let Some(filter) = filters.get(path).filter(|name| *name != crate::git::lfs::FILTER) else {
-        return Ok(format!("100644 blob {}\t{HANDOFF}", store_blob(repo, handoff.as_bytes())?));
+    let Some(filter) = filters
+        .get(path)
+        .filter(|name| *name != crate::git::lfs::FILTER)
+    else {
+        return Ok(format!(
+            "100644 blob {}\t{HANDOFF}",
+            store_blob(repo, handoff.as_bytes())?
+        ));
     };
-    let clean = repo.git(&["hash-object", "-w", "--stdin", &format!("--path={path}")]).like_the_user().input(handoff);
-    let id = repo.require_filters(clean, &filters, Direction::Clean).id().map_err(|error| filtering::failed(&error))?;
+    let clean = repo
+        .git(&["hash-object", "-w", "--stdin", &format!("--path={path}")])
+        .like_the_user()
+        .input(handoff);
+    let id = repo
+        .require_filters(clean, &filters, Direction::Clean)
+        .id()
+        .map_err(|error| filtering::failed(&error))?;
     Ok(format!("100644 blob {id}\t{FILTERED_HANDOFF}{filter}"))
 }

@@ -63,20 +63,36 @@ pub fn pull(workspace: &Workspace, request: &Request<'_>) -> Result<Outcome> {
         None => Arrival::None,
     };
     let tally = sync::take_in(workspace, &remote, &parcel)?;
-    if matches!(work, Arrival::Applied(Applied { fast_forwarded: true, .. })) {
+    if matches!(
+        work,
+        Arrival::Applied(Applied {
+            fast_forwarded: true,
+            ..
+        })
+    ) {
         run_post_merge(workspace)?;
     }
     if tally.is_none() && request.with_work {
         workspace.read(Intent::Read)?;
     }
-    Ok(Outcome::Pulled(Pulled { place: remote.place(), sender: parcel.sender, tally, work }))
+    Ok(Outcome::Pulled(Pulled {
+        place: remote.place(),
+        sender: parcel.sender,
+        tally,
+        work,
+    }))
 }
 
 /// Projects install dependencies from this hook. As after `git pull`, its failure undoes nothing.
 fn run_post_merge(workspace: &Workspace) -> Result<()> {
-    let hook = workspace.repo.git(&["hook", "run", "--ignore-missing", "post-merge", "--", "0"]);
+    let hook = workspace
+        .repo
+        .git(&["hook", "run", "--ignore-missing", "post-merge", "--", "0"]);
     if let Some(rejection) = hook.run_with_their_hooks()? {
-        workspace.notify(Notice::Other(format!("the post-merge hook failed{}", rejection.output)));
+        workspace.notify(Notice::Other(format!(
+            "the post-merge hook failed{}",
+            rejection.output
+        )));
     }
     Ok(())
 }
@@ -95,14 +111,22 @@ fn find_parcel<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, Parcel)>> 
 }
 
 fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {
-    let mut problem = Problem::refusal(format!("the remote has no handoff for this branch: {}", remote.place()))
-        .hint("run `git handoff push` where the work was done");
+    let mut problem = Problem::refusal(format!(
+        "the remote has no handoff for this branch: {}",
+        remote.place()
+    ))
+    .hint("run `git handoff push` where the work was done");
     let others = remote.handoff_refs()?;
     if !others.is_empty() {
-        problem = problem.hint(format!("it has {}; to pull one, switch to a branch of that name", some_of(&others, 5)));
+        problem = problem.hint(format!(
+            "it has {}; to pull one, switch to a branch of that name",
+            some_of(&others, 5)
+        ));
     }
     if let Some(upstream) = remote.upstream_elsewhere() {
-        problem = problem.hint(format!("to look on the branch's upstream: git handoff pull {upstream}"));
+        problem = problem.hint(format!(
+            "to look on the branch's upstream: git handoff pull {upstream}"
+        ));
     }
     Ok(problem)
 }

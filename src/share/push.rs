@@ -69,54 +69,106 @@ pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
     refuse_a_rewrite(workspace, &current, request.occasion)?;
     let theirs = ask_remote(workspace, &remote, request)?;
     refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
-    let cargo = if request.with_work { load(workspace, &theirs)? } else { None };
+    let cargo = if request.with_work {
+        load(workspace, &theirs)?
+    } else {
+        None
+    };
     if !current.exists && cargo.is_none() {
-        bail!(Problem::refusal("there is no handoff to push yet").hint("start one with `git handoff next \"…\"`"));
+        bail!(
+            Problem::refusal("there is no handoff to push yet")
+                .hint("start one with `git handoff next \"…\"`")
+        );
     }
 
     let mut contents = vec![describe_handoff(&remote, &current)];
     match &cargo {
         Some(cargo) => contents.extend(cargo.description.iter().cloned()),
-        None if request.with_work => contents.push("no work: nothing is uncommitted or unpushed".to_owned()),
+        None if request.with_work => {
+            contents.push("no work: nothing is uncommitted or unpushed".to_owned())
+        }
         None => {}
     }
-    if let Some(owner) = theirs.parcel.as_ref().and_then(|parcel| owner_of_foreign_work(workspace, parcel)) {
+    if let Some(owner) = theirs
+        .parcel
+        .as_ref()
+        .and_then(|parcel| owner_of_foreign_work(workspace, parcel))
+    {
         match cargo {
-            Some(_) => contents.push(format!("in place of the uncommitted work that {owner} had sent")),
-            None if request.with_work => contents.push(format!("{owner}'s uncommitted work stays there")),
+            Some(_) => contents.push(format!(
+                "in place of the uncommitted work that {owner} had sent"
+            )),
+            None if request.with_work => {
+                contents.push(format!("{owner}'s uncommitted work stays there"))
+            }
             None => {}
         }
     }
-    let mut sent = Sent { place: remote.place(), contents, merged: None, unchanged: false };
+    let mut sent = Sent {
+        place: remote.place(),
+        contents,
+        merged: None,
+        unchanged: false,
+    };
     if request.occasion != Occasion::Trial {
-        deliver(workspace, &remote, request, theirs.parcel, cargo.as_ref(), &mut sent)?;
+        deliver(
+            workspace,
+            &remote,
+            request,
+            theirs.parcel,
+            cargo.as_ref(),
+            &mut sent,
+        )?;
     }
     Ok(sent)
 }
 
 fn describe_handoff(remote: &Remote<'_>, handoff: &Handoff) -> String {
     let steps = count(handoff.document.open(Kind::Next).count(), "next step");
-    let questions = count(handoff.document.open(Kind::Question).count(), "open decision");
+    let questions = count(
+        handoff.document.open(Kind::Question).count(),
+        "open decision",
+    );
     format!("the handoff of {} ({steps}, {questions})", remote.branch)
 }
 
 /// Returns who sent a parcel's work, if that was someone else.
 fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<String> {
-    let owner = parcel.work.as_ref()?.author.as_ref().unwrap_or(&parcel.sender.author);
+    let owner = parcel
+        .work
+        .as_ref()?
+        .author
+        .as_ref()
+        .unwrap_or(&parcel.sender.author);
     let owner = one_line(owner, 60);
-    (Some(&owner) != workspace.user_name().map(|name| one_line(&name, 60)).as_ref()).then_some(owner)
+    (Some(&owner)
+        != workspace
+            .user_name()
+            .map(|name| one_line(&name, 60))
+            .as_ref())
+    .then_some(owner)
 }
 
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
 fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion) -> Result<()> {
     let shelf = workspace.store.shelf(current.state.branch.as_deref());
-    let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else { return Ok(()) };
+    let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else {
+        return Ok(());
+    };
     if occasion == Occasion::Asked {
         shelf.set_loss(None)?;
     }
     workspace.withdraw_notices(|notice| matches!(notice, Notice::Vanished { .. }));
-    let names: Vec<_> = loss.notes.iter().map(|note| format!("\"{}\"", note.excerpt)).collect();
-    let to_confirm = if occasion == Occasion::Asked { "run this again" } else { "`git handoff push` asks once more" };
+    let names: Vec<_> = loss
+        .notes
+        .iter()
+        .map(|note| format!("\"{}\"", note.excerpt))
+        .collect();
+    let to_confirm = if occasion == Occasion::Asked {
+        "run this again"
+    } else {
+        "`git handoff push` asks once more"
+    };
     bail!(
         Problem::refusal(format!(
             "{} vanished when {} was rewritten, so nothing was pushed: {}",
@@ -124,30 +176,50 @@ fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion
             workspace.path,
             some_of(&names, 5)
         ))
-        .hint(format!("to undo the rewrite: git handoff restore {}", loss.draft))
+        .hint(format!(
+            "to undo the rewrite: git handoff restore {}",
+            loss.draft
+        ))
         .hint(format!("if you meant it, {to_confirm}"))
     )
 }
 
-fn ask_remote(workspace: &Workspace, remote: &Remote<'_>, request: &Request<'_>) -> Result<RemoteState> {
+fn ask_remote(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    request: &Request<'_>,
+) -> Result<RemoteState> {
     let tip = match remote.fetch_tip() {
         Ok(tip) => tip,
         Err(error) if request.occasion == Occasion::Trial => {
             workspace.notify(Notice::Other(format!("{error}; going by the last fetch")));
-            return Ok(RemoteState { parcel: None, published: vec![remote.tracked_commits()?] });
+            return Ok(RemoteState {
+                parcel: None,
+                published: vec![remote.tracked_commits()?],
+            });
         }
         Err(error) => return Err(error),
     };
     let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
-    let published = if request.with_work { remote.published_commits()? } else { Vec::new() };
+    let published = if request.with_work {
+        remote.published_commits()?
+    } else {
+        Vec::new()
+    };
     Ok(RemoteState { parcel, published })
 }
 
 /// Refuses a secret in the handoff, unless the remote's handoff has it already.
 fn refuse_new_secrets(workspace: &Workspace, handoff: &str, theirs: Option<&Parcel>) -> Result<()> {
     let their_text = theirs.map_or("", |parcel| parcel.document.text());
-    let known: HashSet<_> = secrets::find(their_text).into_iter().map(|secret| secret.value).collect();
-    match secrets::find(handoff).iter().find(|secret| !known.contains(&secret.value)) {
+    let known: HashSet<_> = secrets::find(their_text)
+        .into_iter()
+        .map(|secret| secret.value)
+        .collect();
+    match secrets::find(handoff)
+        .iter()
+        .find(|secret| !known.contains(&secret.value))
+    {
         Some(secret) => bail!(lint::secret_refusal(&workspace.path, secret, "pushed")),
         None => Ok(()),
     }
@@ -173,23 +245,39 @@ fn load(workspace: &Workspace, theirs: &RemoteState) -> Result<Option<Cargo>> {
         return Ok(None);
     }
 
-    let names = |paths: &[RepoPath]| paths.iter().map(|path| one_line(&path.to_string(), 100)).collect::<Vec<_>>();
+    let names = |paths: &[RepoPath]| {
+        paths
+            .iter()
+            .map(|path| one_line(&path.to_string(), 100))
+            .collect::<Vec<_>>()
+    };
     let mut description = Vec::new();
     if !packed.paths.is_empty() {
         let files = count(packed.paths.len(), "uncommitted file");
         description.push(format!("{files}: {}", some_of(&names(&packed.paths), 20)));
     }
     if !unpushed.is_empty() {
-        let describe =
-            |commit: &crate::model::Commit| generated_line(&format!("{} {}", commit.id.short(), commit.subject()), 60);
+        let describe = |commit: &crate::model::Commit| {
+            generated_line(&format!("{} {}", commit.id.short(), commit.subject()), 60)
+        };
         let subjects: Vec<_> = unpushed.iter().map(describe).collect();
-        description.push(format!("{}: {}", count(unpushed.len(), "unpushed commit"), some_of(&subjects, 5)));
+        description.push(format!(
+            "{}: {}",
+            count(unpushed.len(), "unpushed commit"),
+            some_of(&subjects, 5)
+        ));
     }
     if !packed.left_behind.is_empty() {
-        description
-            .push(format!("not the changes inside other repositories: {}", some_of(&names(&packed.left_behind), 5)));
+        description.push(format!(
+            "not the changes inside other repositories: {}",
+            some_of(&names(&packed.left_behind), 5)
+        ));
     }
-    Ok(Some(Cargo { work: packed.work, lfs_objects, description }))
+    Ok(Some(Cargo {
+        work: packed.work,
+        lfs_objects,
+        description,
+    }))
 }
 
 /// Merges what the remote has and pushes the result, again if someone else pushed in between.
@@ -216,7 +304,11 @@ fn deliver(
         let work = match (cargo, &theirs) {
             (Some(cargo), _) => Some(&cargo.work),
             // From a clean tree, `--work` takes back the user's own work, and nobody else's.
-            (None, Some(parcel)) if request.with_work && owner_of_foreign_work(workspace, parcel).is_none() => None,
+            (None, Some(parcel))
+                if request.with_work && owner_of_foreign_work(workspace, parcel).is_none() =>
+            {
+                None
+            }
             (None, _) => work_still_on_offer(workspace, theirs.as_ref())?,
         };
         let commit = parcel::wrap(workspace, &remote.branch, &text, work, theirs.as_ref())?;
@@ -226,26 +318,36 @@ fn deliver(
             return sync::remember(workspace, remote, &commit, &text);
         }
 
-        upload(workspace, remote, cargo.map_or(&[], |cargo| &cargo.lfs_objects))?;
+        upload(
+            workspace,
+            remote,
+            cargo.map_or(&[], |cargo| &cargo.lfs_objects),
+        )?;
         let Some(rejection) = remote.send(Some(&commit), request.verify)? else {
             return sync::remember(workspace, remote, &commit, &text);
         };
         let tip = remote.fetch_tip()?;
-        let was_outrun =
-            tip != previous && tip.as_ref() != Some(&commit) || rejection.output.contains("cannot lock ref");
+        let was_outrun = tip != previous && tip.as_ref() != Some(&commit)
+            || rejection.output.contains("cannot lock ref");
         if rejection.hook.is_some() || !was_outrun {
             bail!(remote.explain(&rejection));
         }
         theirs = tip.map(|tip| remote.open(tip)).transpose()?;
     }
     bail!(
-        Problem::refusal(format!("others keep pushing to {}", sent.place)).hint("try again; your handoff is safe here")
+        Problem::refusal(format!("others keep pushing to {}", sent.place))
+            .hint("try again; your handoff is safe here")
     )
 }
 
 /// Work that someone sent stays on the remote until this branch has moved past it.
-fn work_still_on_offer<'a>(workspace: &Workspace, theirs: Option<&'a Parcel>) -> Result<Option<&'a Work>> {
-    let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else { return Ok(None) };
+fn work_still_on_offer<'a>(
+    workspace: &Workspace,
+    theirs: Option<&'a Parcel>,
+) -> Result<Option<&'a Work>> {
+    let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else {
+        return Ok(None);
+    };
     let has_moved_past = match workspace.repo.head()?.commit {
         Some(head) => head != work.base && workspace.repo.is_ancestor(&work.base, &head)?,
         None => false,
@@ -255,12 +357,17 @@ fn work_still_on_offer<'a>(workspace: &Workspace, theirs: Option<&'a Parcel>) ->
 
 /// LFS's own pre-push hook may be missing or skipped, and a pointer must never arrive before its file.
 fn upload(workspace: &Workspace, remote: &Remote<'_>, objects: &[LfsObject]) -> Result<()> {
-    workspace.repo.upload_lfs(&remote.name, objects).map_err(|error| {
-        let cause = generated_line(&error.to_string(), 400);
-        Problem::refusal(format!("the work's LFS files could not be uploaded, so nothing was pushed: {cause}"))
+    workspace
+        .repo
+        .upload_lfs(&remote.name, objects)
+        .map_err(|error| {
+            let cause = generated_line(&error.to_string(), 400);
+            Problem::refusal(format!(
+                "the work's LFS files could not be uploaded, so nothing was pushed: {cause}"
+            ))
             .hint("check that git-lfs is installed and that `git lfs env` names the right server")
             .into()
-    })
+        })
 }
 
 /// What `withdraw` found.
@@ -272,16 +379,24 @@ pub struct Withdrawal {
 /// Deletes the current branch's handoff from the remote.
 pub fn withdraw(workspace: &Workspace, request: &Request<'_>) -> Result<Withdrawal> {
     let chosen = Remote::choose(workspace, request.remote, None)?;
-    let mut withdrawal = Withdrawal { place: chosen.place(), existed: false };
+    let mut withdrawal = Withdrawal {
+        place: chosen.place(),
+        existed: false,
+    };
     for remote in chosen.own_places()? {
-        let Some(tip) = remote.fetch_tip()? else { continue };
+        let Some(tip) = remote.fetch_tip()? else {
+            continue;
+        };
         remote.refuse_a_real_branch(&tip)?;
         if request.occasion != Occasion::Trial
             && let Some(rejection) = remote.send(None, request.verify)?
         {
             bail!(remote.explain(&rejection));
         }
-        withdrawal = Withdrawal { place: remote.place(), existed: true };
+        withdrawal = Withdrawal {
+            place: remote.place(),
+            existed: true,
+        };
     }
     Ok(withdrawal)
 }

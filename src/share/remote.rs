@@ -37,7 +37,11 @@ struct RemoteRef {
 
 impl<'a> Remote<'a> {
     /// Chooses the remote and the branch's name there as `git push` would.
-    pub fn choose(workspace: &'a Workspace, given: Option<&str>, deadline: Option<Duration>) -> Result<Self> {
+    pub fn choose(
+        workspace: &'a Workspace,
+        given: Option<&str>,
+        deadline: Option<Duration>,
+    ) -> Result<Self> {
         let repo = &workspace.repo;
         let Some(branch) = repo.head()?.branch else {
             bail!(
@@ -47,17 +51,35 @@ impl<'a> Remote<'a> {
         };
         let listed = repo.git(&["remote"]).text()?;
         let remotes: Vec<_> = listed.lines().collect();
-        let name = given.or_else(|| default_remote(repo, &branch, &remotes)).filter(|name| !name.starts_with('-'));
+        let name = given
+            .or_else(|| default_remote(repo, &branch, &remotes))
+            .filter(|name| !name.starts_with('-'));
         let Some(name) = name else {
             bail!(
                 Problem::trouble("there is no remote to use")
                     .hint("name one, or add one with `git remote add origin URL`")
             )
         };
-        let mut mirrors = if remotes.contains(&name) { separate_push_urls(repo, name)? } else { Vec::new() };
-        let address = if mirrors.is_empty() { name.to_owned() } else { mirrors.remove(0) };
+        let mut mirrors = if remotes.contains(&name) {
+            separate_push_urls(repo, name)?
+        } else {
+            Vec::new()
+        };
+        let address = if mirrors.is_empty() {
+            name.to_owned()
+        } else {
+            mirrors.remove(0)
+        };
         let reference = reference_for(workspace, &name_when_pushed(repo, &branch, name)?);
-        Ok(Self { workspace, name: name.to_owned(), branch, reference, address, mirrors, deadline })
+        Ok(Self {
+            workspace,
+            name: name.to_owned(),
+            branch,
+            reference,
+            address,
+            mirrors,
+            deadline,
+        })
     }
 
     /// Returns the other places of this remote where the handoff may be, for when it is not here.
@@ -65,7 +87,10 @@ impl<'a> Remote<'a> {
         let mut others = Vec::new();
         // Someone who may only read has a push URL that leads nowhere, or to a fork of their own.
         if self.address != self.name {
-            others.push(Self { address: self.name.clone(), ..self.clone() });
+            others.push(Self {
+                address: self.name.clone(),
+                ..self.clone()
+            });
         }
         let local = self.under_local_name();
         let tracking = format!("refs/remotes/{}/{}", self.name, self.branch);
@@ -86,23 +111,40 @@ impl<'a> Remote<'a> {
     }
 
     fn under_local_name(&self) -> Self {
-        Self { reference: reference_for(self.workspace, &self.branch), ..self.clone() }
+        Self {
+            reference: reference_for(self.workspace, &self.branch),
+            ..self.clone()
+        }
     }
 
     fn was_used(&self) -> Result<bool> {
-        Ok(self.workspace.store.shelf(Some(&self.branch)).base(&self.place())?.is_some())
+        Ok(self
+            .workspace
+            .store
+            .shelf(Some(&self.branch))
+            .base(&self.place())?
+            .is_some())
     }
 
     /// Returns the refs of all the remote's handoffs, also under the usual prefixes that are not this clone's.
     pub fn handoff_refs(&self) -> Result<Vec<String>> {
         let own = format!("{}*", self.workspace.settings.ref_prefix);
-        let listed = self.list(&[&self.address, &own, "refs/handoff/*", "refs/heads/handoff/*"])?;
+        let listed = self.list(&[
+            &self.address,
+            &own,
+            "refs/handoff/*",
+            "refs/heads/handoff/*",
+        ])?;
         Ok(listed.into_iter().map(|found| found.name).collect())
     }
 
     /// Returns the remote that the branch pulls from, if it pushes to another.
     pub fn upstream_elsewhere(&self) -> Option<&str> {
-        let upstream = self.workspace.repo.config().get(&format!("branch.{}.remote", self.branch))?;
+        let upstream = self
+            .workspace
+            .repo
+            .config()
+            .get(&format!("branch.{}.remote", self.branch))?;
         (upstream != "." && upstream != self.name).then_some(upstream)
     }
 
@@ -121,20 +163,28 @@ impl<'a> Remote<'a> {
     }
 
     fn transport(&self, git: Git) -> Result<String> {
-        git.like_the_user().deadline(self.deadline).text().map_err(|error| {
-            let cause = generated_line(error.to_string().lines().next().unwrap_or_default(), 500);
-            anyhow!(
-                Problem::trouble(format!("cannot reach {}: {cause}", self.shown_name()))
-                    .hint("check the network and `git remote -v`; the handoff here is untouched")
-            )
-        })
+        git.like_the_user()
+            .deadline(self.deadline)
+            .text()
+            .map_err(|error| {
+                let cause =
+                    generated_line(error.to_string().lines().next().unwrap_or_default(), 500);
+                anyhow!(
+                    Problem::trouble(format!("cannot reach {}: {cause}", self.shown_name())).hint(
+                        "check the network and `git remote -v`; the handoff here is untouched"
+                    )
+                )
+            })
     }
 
     fn list(&self, args: &[&str]) -> Result<Vec<RemoteRef>> {
         let listed = self.transport(self.workspace.repo.git(&[&["ls-remote"], args].concat()))?;
         let parse = |line: &str| {
             let (id, name) = line.split_once('\t')?;
-            Some(RemoteRef { id: ObjectId::parse(id)?, name: name.to_owned() })
+            Some(RemoteRef {
+                id: ObjectId::parse(id)?,
+                name: name.to_owned(),
+            })
         };
         Ok(listed.lines().filter_map(parse).collect())
     }
@@ -153,14 +203,24 @@ impl<'a> Remote<'a> {
             "--stdin",
         ];
         let args = [&args[..], options, &[address]].concat();
-        self.transport(self.workspace.repo.git(&args).input(references.join("\n") + "\n"))?;
+        self.transport(
+            self.workspace
+                .repo
+                .git(&args)
+                .input(references.join("\n") + "\n"),
+        )?;
         Ok(())
     }
 
     /// Fetches the commit at the handoff's ref, if there is one.
     pub fn fetch_tip(&self) -> Result<Option<ObjectId>> {
         let listed = self.list(&[&self.address, &self.reference])?;
-        let Some(found) = listed.into_iter().find(|found| found.name == self.reference) else { return Ok(None) };
+        let Some(found) = listed
+            .into_iter()
+            .find(|found| found.name == self.reference)
+        else {
+            return Ok(None);
+        };
         // Whole, also in a partial clone: all of it is about to be read.
         self.download(&self.address, &[&self.reference], &["--no-filter"])?;
         Ok(Some(found.id))
@@ -174,11 +234,22 @@ impl<'a> Remote<'a> {
 
     /// With a prefix among the branches or tags, the ref may be someone's work and no handoff.
     pub fn refuse_a_real_branch(&self, tip: &ObjectId) -> Result<()> {
-        let is_shared_space = ["refs/heads/", "refs/tags/"].iter().any(|space| self.reference.starts_with(space));
-        if is_shared_space && !self.workspace.repo.commit(tip)?.is_some_and(|commit| Parcel::is_one(&commit)) {
+        let is_shared_space = ["refs/heads/", "refs/tags/"]
+            .iter()
+            .any(|space| self.reference.starts_with(space));
+        if is_shared_space
+            && !self
+                .workspace
+                .repo
+                .commit(tip)?
+                .is_some_and(|commit| Parcel::is_one(&commit))
+        {
             bail!(
-                Problem::refusal(format!("{} is not a handoff, so it was left alone", self.place()))
-                    .hint("set handoff.refPrefix to a folder that holds nothing else")
+                Problem::refusal(format!(
+                    "{} is not a handoff, so it was left alone",
+                    self.place()
+                ))
+                .hint("set handoff.refPrefix to a folder that holds nothing else")
             );
         }
         Ok(())
@@ -188,7 +259,13 @@ impl<'a> Remote<'a> {
     /// Tracking refs would not do: they may be stale, and they describe the fetch URL.
     pub fn published_commits(&self) -> Result<Vec<Vec<ObjectId>>> {
         let repo = &self.workspace.repo;
-        let followed = repo.git(&["for-each-ref", "--format=refs/heads/%(refname:strip=3)", "refs/remotes/"]).text()?;
+        let followed = repo
+            .git(&[
+                "for-each-ref",
+                "--format=refs/heads/%(refname:strip=3)",
+                "refs/remotes/",
+            ])
+            .text()?;
         let followed: HashSet<_> = followed.lines().collect();
         let mut all = Vec::new();
         for address in std::iter::once(&self.address).chain(&self.mirrors) {
@@ -197,9 +274,18 @@ impl<'a> Remote<'a> {
             let tips: Vec<_> = refs.iter().map(|found| found.id.clone()).collect();
             let known: HashSet<_> = repo.known_commits(&tips)?.into_iter().collect();
             // A branch that has moved on since the last fetch would hide all the history that it shares with ours.
-            refs.retain(|found| !known.contains(&found.id) && followed.contains(found.name.as_str()));
+            refs.retain(|found| {
+                !known.contains(&found.id) && followed.contains(found.name.as_str())
+            });
             if !refs.is_empty() {
-                self.download(address, &refs.iter().map(|found| found.name.as_str()).collect::<Vec<_>>(), &[])?;
+                self.download(
+                    address,
+                    &refs
+                        .iter()
+                        .map(|found| found.name.as_str())
+                        .collect::<Vec<_>>(),
+                    &[],
+                )?;
             }
             all.push(repo.known_commits(&tips)?);
         }
@@ -209,15 +295,26 @@ impl<'a> Remote<'a> {
     /// Returns the commits of the remote's branches as of the last fetch.
     pub fn tracked_commits(&self) -> Result<Vec<ObjectId>> {
         let folder = format!("refs/remotes/{}/", self.name);
-        let listed = self.workspace.repo.git(&["for-each-ref", "--format=%(objectname)", &folder]).text()?;
+        let listed = self
+            .workspace
+            .repo
+            .git(&["for-each-ref", "--format=%(objectname)", &folder])
+            .text()?;
         Ok(listed.lines().filter_map(ObjectId::parse).collect())
     }
 
     /// Pushes a parcel, never by force. `None` deletes the ref.
     pub fn send(&self, commit: Option<&ObjectId>, verify: Verify) -> Result<Option<Rejection>> {
         let refspec = format!("{}:{}", commit.map_or("", ObjectId::as_str), self.reference);
-        let args =
-            ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", verify.option(), &self.name, &refspec];
+        let args = [
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            verify.option(),
+            &self.name,
+            &refspec,
+        ];
         self.workspace.repo.git(&args).run_with_their_hooks()
     }
 
@@ -228,10 +325,16 @@ impl<'a> Remote<'a> {
             return Problem::refusal(format!("this clone's {hook} hook refused the push{output}"))
                 .hint("mend that, or skip the hook with --no-verify; the handoff is safe here");
         }
-        let problem = Problem::refusal(format!("the push to {} was rejected{output}", self.shown_name()));
-        let may_be_the_name = output.contains("[remote rejected]") && !output.contains("shallow update");
+        let problem = Problem::refusal(format!(
+            "the push to {} was rejected{output}",
+            self.shown_name()
+        ));
+        let may_be_the_name =
+            output.contains("[remote rejected]") && !output.contains("shallow update");
         if self.reference.starts_with("refs/heads/") || !may_be_the_name {
-            return problem.hint("the handoff is safe here; `git handoff finalize --commit` shares it in a commit");
+            return problem.hint(
+                "the handoff is safe here; `git handoff finalize --commit` shares it in a commit",
+            );
         }
         problem
             .hint(
@@ -243,20 +346,37 @@ impl<'a> Remote<'a> {
 
 /// One flat name for each branch, since `a` and `a/b` could not both be refs.
 fn reference_for(workspace: &Workspace, branch: &str) -> String {
-    format!("{}{}", workspace.settings.ref_prefix, branch.replace('%', "%25").replace('/', "%2F"))
+    format!(
+        "{}{}",
+        workspace.settings.ref_prefix,
+        branch.replace('%', "%25").replace('/', "%2F")
+    )
 }
 
 /// Follows git's order of settings. `%(push:remotename)` would say nothing before a branch's first commit.
 fn default_remote<'a>(repo: &'a Repo, branch: &str, remotes: &[&'a str]) -> Option<&'a str> {
-    let keys =
-        [format!("branch.{branch}.pushRemote"), "remote.pushDefault".to_owned(), format!("branch.{branch}.remote")];
-    let configured = keys.iter().filter_map(|key| repo.config().get(key)).find(|name| *name != ".");
-    configured.or_else(|| remotes.iter().copied().find(|name| *name == "origin" || remotes.len() == 1))
+    let keys = [
+        format!("branch.{branch}.pushRemote"),
+        "remote.pushDefault".to_owned(),
+        format!("branch.{branch}.remote"),
+    ];
+    let configured = keys
+        .iter()
+        .filter_map(|key| repo.config().get(key))
+        .find(|name| *name != ".");
+    configured.or_else(|| {
+        remotes
+            .iter()
+            .copied()
+            .find(|name| *name == "origin" || remotes.len() == 1)
+    })
 }
 
 /// Returns a remote's push URLs, or none if it pushes where it fetches.
 fn separate_push_urls(repo: &Repo, remote: &str) -> Result<Vec<String>> {
-    let push_urls = repo.git(&["remote", "get-url", "--push", "--all", remote]).text()?;
+    let push_urls = repo
+        .git(&["remote", "get-url", "--push", "--all", remote])
+        .text()?;
     if push_urls == repo.git(&["remote", "get-url", remote]).text()? {
         return Ok(Vec::new());
     }
@@ -267,7 +387,9 @@ fn separate_push_urls(repo: &Repo, remote: &str) -> Result<Vec<String>> {
 fn name_when_pushed(repo: &Repo, branch: &str, remote: &str) -> Result<String> {
     let format = "--format=%(refname)%00%(push)%00%(push:remoteref)%00%(upstream)%00%(upstream:remotename)%00%(upstream:remoteref)";
     let local = format!("refs/heads/{branch}");
-    let ask = repo.git(&["for-each-ref", format, &local]).config(&format!("branch.{branch}.pushRemote"), remote);
+    let ask = repo
+        .git(&["for-each-ref", format, &local])
+        .config(&format!("branch.{branch}.pushRemote"), remote);
     let answer = ask.text()?;
     let pushed_to = match answer.split('\0').collect::<Vec<_>>()[..] {
         [name, _, by_refspec, ..] if name == local && !by_refspec.is_empty() => by_refspec,
@@ -278,5 +400,8 @@ fn name_when_pushed(repo: &Repo, branch: &str, remote: &str) -> Result<String> {
         }
         _ => &local,
     };
-    Ok(pushed_to.strip_prefix("refs/heads/").unwrap_or(branch).to_owned())
+    Ok(pushed_to
+        .strip_prefix("refs/heads/")
+        .unwrap_or(branch)
+        .to_owned())
 }

@@ -19,10 +19,16 @@ enum Relation {
 
 fn relation(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
     // The parcel's commit stands on the first line, and its text below.
-    let stored = workspace.store.shelf(Some(&remote.branch)).base(&remote.place())?.unwrap_or_default();
+    let stored = workspace
+        .store
+        .shelf(Some(&remote.branch))
+        .base(&remote.place())?
+        .unwrap_or_default();
     let stored = String::from_utf8_lossy(&stored);
     let (first_line, text) = stored.split_once('\n').unwrap_or_default();
-    let Some(commit) = ObjectId::parse(first_line) else { return Ok(Relation::Unrelated) };
+    let Some(commit) = ObjectId::parse(first_line) else {
+        return Ok(Relation::Unrelated);
+    };
     if commit == parcel.commit {
         return Ok(Relation::AlreadyMerged);
     }
@@ -43,8 +49,16 @@ impl Relation {
 }
 
 /// Records the version that both sides now have.
-pub fn remember(workspace: &Workspace, remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()> {
-    workspace.store.shelf(Some(&remote.branch)).set_base(&remote.place(), format!("{commit}\n{text}").as_bytes())
+pub fn remember(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    commit: &ObjectId,
+    text: &str,
+) -> Result<()> {
+    workspace
+        .store
+        .shelf(Some(&remote.branch))
+        .set_base(&remote.place(), format!("{commit}\n{text}").as_bytes())
 }
 
 /// Fails if `take_in` would, and changes no note.
@@ -52,14 +66,23 @@ pub fn rehearse(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> 
     let relation = relation(workspace, remote, parcel)?;
     workspace.transact(Intent::Amend, |draft| {
         let mut trial = draft.clone();
-        merge::from_remote(&mut trial, relation.base(), &parcel.document, &parcel.sender)?;
+        merge::from_remote(
+            &mut trial,
+            relation.base(),
+            &parcel.document,
+            &parcel.sender,
+        )?;
         workspace.require_room_for(trial.document.text().len())
     })?;
     Ok(())
 }
 
 /// Merges a parcel's handoff into ours. Returns `None` if we have it already.
-pub fn take_in(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
+pub fn take_in(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    parcel: &Parcel,
+) -> Result<Option<Tally>> {
     let relation = relation(workspace, remote, parcel)?;
     if matches!(relation, Relation::AlreadyMerged) {
         return Ok(None);

@@ -36,7 +36,9 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
         )
     };
     let (changes, left_behind) = survey(workspace)?;
-    let with_content = changes.iter().filter(|change| change.on_disk.is_some() || change.status.in_index.is_some());
+    let with_content = changes
+        .iter()
+        .filter(|change| change.on_disk.is_some() || change.status.in_index.is_some());
     let with_content: Vec<_> = with_content.map(|change| &change.status.path).collect();
     let filters = filtering::at_sender(repo, &with_content)?;
     refuse_too_much(repo, &changes, &filters)?;
@@ -50,10 +52,15 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
         intended: Vec::new(),
         form: Form::Added,
         reencoded: repo.any_is_reencoded(&with_content)?,
-        author: workspace.user_name().map(|name| crate::model::text::one_line(&name, 60)),
+        author: workspace
+            .user_name()
+            .map(|name| crate::model::text::one_line(&name, 60)),
         filtered: filters
             .into_iter()
-            .map(|(path, filter)| Filtered { path: path.as_bytes().to_vec(), filter })
+            .map(|(path, filter)| Filtered {
+                path: path.as_bytes().to_vec(),
+                filter,
+            })
             .collect(),
     };
     for Change { status, on_disk } in &changes {
@@ -63,7 +70,14 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
             work.intended.push(status.path.as_bytes().to_vec());
         }
     }
-    Ok(Packed { work, paths: changes.into_iter().map(|change| change.status.path).collect(), left_behind })
+    Ok(Packed {
+        work,
+        paths: changes
+            .into_iter()
+            .map(|change| change.status.path)
+            .collect(),
+        left_behind,
+    })
 }
 
 /// Returns the changes that go, and the repositories within this one that stay.
@@ -84,15 +98,27 @@ fn survey(workspace: &Workspace) -> Result<(Vec<Change>, Vec<RepoPath>)> {
         }
         // After `git rm --cached`, a file that is still there and not listed as untracked is ignored.
         let is_known_to_git = status.in_index.is_some() || status.untracked || status.unstaged;
-        let is_through_link = path.folders().any(|folder| root.join(folder.to_path()).is_symlink());
+        let is_through_link = path
+            .folders()
+            .any(|folder| root.join(folder.to_path()).is_symlink());
         let file = root.join(path.to_path());
-        let found = if is_known_to_git && !is_through_link { file.symlink_metadata().ok() } else { None };
+        let found = if is_known_to_git && !is_through_link {
+            file.symlink_metadata().ok()
+        } else {
+            None
+        };
         match found {
             Some(found) if found.is_file() || found.is_symlink() => {
-                changes.push(Change { status, on_disk: Some(found.len()) });
+                changes.push(Change {
+                    status,
+                    on_disk: Some(found.len()),
+                });
             }
             Some(_) if file.join(".git").exists() => left_behind.push(status.path),
-            _ => changes.push(Change { status, on_disk: None }),
+            _ => changes.push(Change {
+                status,
+                on_disk: None,
+            }),
         }
     }
     Ok((changes, left_behind))
@@ -101,17 +127,25 @@ fn survey(workspace: &Workspace) -> Result<(Vec<Change>, Vec<RepoPath>)> {
 /// Applies the limits before anything is hashed. LFS is made for large files, so its files do not count.
 fn refuse_too_much(repo: &Repo, changes: &[Change], filters: &Filters) -> Result<()> {
     let too_large = |what: String, limit: u64| {
-        Problem::refusal(format!("{what} is over the limit of {} MiB, so nothing was pushed", limit >> 20))
-            .hint("commit it, ignore it, or add it to `exclude`")
+        Problem::refusal(format!(
+            "{what} is over the limit of {} MiB, so nothing was pushed",
+            limit >> 20
+        ))
+        .hint("commit it, ignore it, or add it to `exclude`")
     };
     let mut total = 0;
     for Change { status, on_disk } in changes {
         let mut size = on_disk.unwrap_or(0);
-        if filters.get(&status.path).is_some_and(|name| name == lfs::FILTER) {
+        if filters
+            .get(&status.path)
+            .is_some_and(|name| name == lfs::FILTER)
+        {
             size = 0;
         }
-        if let Some(staged) =
-            status.in_index.as_ref().filter(|version| status.staged && version.mode != Mode::Submodule)
+        if let Some(staged) = status
+            .in_index
+            .as_ref()
+            .filter(|version| status.staged && version.mode != Mode::Submodule)
         {
             let blob = repo.blob(&staged.id, MAX_FILE_BYTES)?;
             size = size.max(blob.map_or(u64::MAX, |bytes| bytes.len() as u64));
@@ -121,14 +155,22 @@ fn refuse_too_much(repo: &Repo, changes: &[Change], filters: &Filters) -> Result
         }
         total += size;
         if total > MAX_WORK_BYTES {
-            bail!(too_large(format!("the work up to {}", status.path), MAX_WORK_BYTES));
+            bail!(too_large(
+                format!("the work up to {}", status.path),
+                MAX_WORK_BYTES
+            ));
         }
     }
     Ok(())
 }
 
 /// Returns the tree of the whole index, and the tree of the changed files on disk.
-fn store_trees(repo: &Repo, base: &ObjectId, changes: &[Change], filters: &Filters) -> Result<[ObjectId; 2]> {
+fn store_trees(
+    repo: &Repo,
+    base: &ObjectId,
+    changes: &[Change],
+    filters: &Filters,
+) -> Result<[ObjectId; 2]> {
     let mut staged: Vec<IndexEdit> = Vec::new();
     let mut present = BTreeMap::new();
     let mut edited = Vec::new();
@@ -149,7 +191,9 @@ fn store_trees(repo: &Repo, base: &ObjectId, changes: &[Change], filters: &Filte
     index.edit(&staged)?;
     let index_tree = index.write_tree()?;
     // On top of the staged entries, because git's line endings and modes depend on what the index holds.
-    index.add(&edited, filters).map_err(|error| filtering::failed(&error))?;
+    index
+        .add(&edited, filters)
+        .map_err(|error| filtering::failed(&error))?;
     let whole_tree = index.write_tree()?;
 
     for delta in repo.diff_trees(Some(&index_tree), Some(&whole_tree))? {

@@ -13,21 +13,32 @@ use crate::model::{Problem, RepoPath};
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let failed = || format!("cannot read {}", path.display());
     let metadata = match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         found => found.with_context(failed)?,
     };
     if !metadata.is_file() {
-        bail!(Problem::trouble(format!("{} is not a file", path.display())).hint("move it out of the way"));
+        bail!(
+            Problem::trouble(format!("{} is not a file", path.display()))
+                .hint("move it out of the way")
+        );
     }
     if metadata.len() > limit {
-        let size = if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
+        let size = if limit >= 1 << 20 {
+            format!("{} MiB", limit >> 20)
+        } else {
+            format!("{} KiB", limit >> 10)
+        };
         bail!(
             Problem::trouble(format!("{} is over the limit of {size}", path.display()))
                 .hint("shorten it; it was left as it is")
         );
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).with_context(failed)?;
+    File::open(path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .with_context(failed)?;
     Ok(Some(bytes))
 }
 
@@ -40,7 +51,9 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Saving)> {
 }
 
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<(String, Saving)>> {
-    read(path, limit)?.map(|bytes| decode(path, &bytes)).transpose()
+    read(path, limit)?
+        .map(|bytes| decode(path, &bytes))
+        .transpose()
 }
 
 /// New content for a file, complete on disk and not yet in its place.
@@ -50,7 +63,10 @@ impl Replacement {
     /// Writes the content in `folder`, with the permissions of the file it will replace.
     pub fn prepare(target: &Path, bytes: &[u8], folder: &Path) -> io::Result<Self> {
         let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let mut draft = tempfile::Builder::new().prefix(".handoff-").suffix(".tmp").make_in(folder, create)?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(".handoff-")
+            .suffix(".tmp")
+            .make_in(folder, create)?;
         draft.write_all(bytes)?;
         if let Ok(original) = fs::metadata(target) {
             draft.as_file().set_permissions(original.permissions())?;
@@ -63,7 +79,10 @@ impl Replacement {
     }
 
     pub fn put(self, target: &Path) -> io::Result<()> {
-        self.0.persist(target).map(drop).map_err(|failed| failed.error)
+        self.0
+            .persist(target)
+            .map(drop)
+            .map_err(|failed| failed.error)
     }
 }
 
@@ -89,11 +108,21 @@ pub fn replace_copy(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Writes a new file, and returns false if the name is taken.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let draft = fs::create_dir_all(folder).and_then(|()| Replacement::prepare(path, bytes, folder));
-    match draft.and_then(|draft| draft.0.persist_noclobber(path).map_err(|failed| failed.error)) {
+    match draft.and_then(|draft| {
+        draft
+            .0
+            .persist_noclobber(path)
+            .map_err(|failed| failed.error)
+    }) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        written => written.map(|_| true).with_context(|| format!("cannot write {}", path.display())),
+        written => written
+            .map(|_| true)
+            .with_context(|| format!("cannot write {}", path.display())),
     }
 }
 
@@ -110,10 +139,16 @@ pub fn remove(path: &Path, top: &Path) -> Result<()> {
 
 /// Joins a path to the work tree, refusing one that a symlink could lead elsewhere.
 pub fn inside(root: &Path, path: &RepoPath) -> Result<PathBuf> {
-    if let Some(link) = path.folders().chain([path.clone()]).find(|part| root.join(part.to_path()).is_symlink()) {
+    if let Some(link) = path
+        .folders()
+        .chain([path.clone()])
+        .find(|part| root.join(part.to_path()).is_symlink())
+    {
         bail!(
-            Problem::trouble(format!("{link} is a symlink, and could lead out of the work tree"))
-                .hint("replace it with a real file or folder, or choose another path")
+            Problem::trouble(format!(
+                "{link} is a symlink, and could lead out of the work tree"
+            ))
+            .hint("replace it with a real file or folder, or choose another path")
         );
     }
     Ok(root.join(path.to_path()))
@@ -122,7 +157,9 @@ pub fn inside(root: &Path, path: &RepoPath) -> Result<PathBuf> {
 /// Returns the names in a folder, sorted. A missing folder is empty.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.sort();
     names
 }

@@ -63,18 +63,22 @@ pub struct Swallowed {
 
 impl Store {
     fn worktree_file(&self, extension: &str) -> PathBuf {
-        self.folder.join(format!("worktree-{}.{extension}", self.worktree))
+        self.folder
+            .join(format!("worktree-{}.{extension}", self.worktree))
     }
 
     pub fn local(&self) -> Local {
-        serde_json::from_slice(&fs::read(self.worktree_file("json")).unwrap_or_default()).unwrap_or_default()
+        serde_json::from_slice(&fs::read(self.worktree_file("json")).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub fn set_local(&self, local: &Local) -> Result<()> {
         // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
         let path = self.worktree_file("json");
         let mut json = serde_json::to_vec(&local.masked())?;
-        let Ok(mut file) = File::options().write(true).open(&path) else { return files::replace(&path, &json) };
+        let Ok(mut file) = File::options().write(true).open(&path) else {
+            return files::replace(&path, &json);
+        };
         json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
         Ok(std::io::Write::write_all(&mut file, &json)?)
     }
@@ -94,7 +98,11 @@ impl Store {
 
     /// Returns the lock that makes this the work tree's only background process, if it is free.
     pub fn claim_catch_up(&self) -> Option<File> {
-        let file = File::options().create(true).append(true).open(self.worktree_file("worker")).ok()?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(self.worktree_file("worker"))
+            .ok()?;
         file.try_lock().is_ok().then_some(file)
     }
 }

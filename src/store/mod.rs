@@ -49,30 +49,55 @@ pub enum Ledger {
 impl Store {
     pub fn new(common_dir: &Path, git_dir: &Path) -> Self {
         // Relative, so that it survives moving the repository.
-        let worktree = Key::of(git_dir.strip_prefix(common_dir).unwrap_or(git_dir).as_os_str().as_encoded_bytes());
-        Self { folder: common_dir.join("handoff"), worktree }
+        let worktree = Key::of(
+            git_dir
+                .strip_prefix(common_dir)
+                .unwrap_or(git_dir)
+                .as_os_str()
+                .as_encoded_bytes(),
+        );
+        Self {
+            folder: common_dir.join("handoff"),
+            worktree,
+        }
     }
 
     pub fn lock(&self, patience: Duration) -> Result<Lock> {
         let path = self.folder.join("lock");
-        let opened =
-            fs::create_dir_all(self.scratch()).and_then(|()| File::options().create(true).append(true).open(&path));
+        let opened = fs::create_dir_all(self.scratch())
+            .and_then(|()| File::options().create(true).append(true).open(&path));
         let (file, writable) = match opened {
-            Ok(file) => (Some(file), !fs::metadata(&self.folder)?.permissions().readonly()),
-            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            Ok(file) => (
+                Some(file),
+                !fs::metadata(&self.folder)?.permissions().readonly(),
+            ),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+                ) =>
+            {
                 (File::open(&path).ok(), false)
             }
-            Err(error) => return Err(error).with_context(|| format!("cannot open {}", path.display())),
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot open {}", path.display()));
+            }
         };
         let deadline = Instant::now() + patience;
         // A file system without locks reports an error here; the check before replacing still guards it.
-        while matches!(file.as_ref().map(File::try_lock), Some(Err(TryLockError::WouldBlock))) {
+        while matches!(
+            file.as_ref().map(File::try_lock),
+            Some(Err(TryLockError::WouldBlock))
+        ) {
             if Instant::now() > deadline {
                 bail!(Busy);
             }
             std::thread::sleep(Duration::from_millis(3));
         }
-        Ok(Lock { _file: file, writable })
+        Ok(Lock {
+            _file: file,
+            writable,
+        })
     }
 
     /// Returns the folder for half-written files, which must not show in `git status`.
@@ -84,11 +109,17 @@ impl Store {
     pub fn fresh_scratch_folder(&self) -> Result<tempfile::TempDir> {
         let scratch = self.scratch();
         let prefix = format!("incoming-{}-", self.worktree);
-        for name in files::names_in(&scratch).iter().filter(|name| name.starts_with(&prefix)) {
+        for name in files::names_in(&scratch)
+            .iter()
+            .filter(|name| name.starts_with(&prefix))
+        {
             let _ = fs::remove_dir_all(scratch.join(name));
         }
-        let folder =
-            fs::create_dir_all(&scratch).and_then(|()| tempfile::Builder::new().prefix(&prefix).tempdir_in(&scratch));
+        let folder = fs::create_dir_all(&scratch).and_then(|()| {
+            tempfile::Builder::new()
+                .prefix(&prefix)
+                .tempdir_in(&scratch)
+        });
         folder.with_context(|| format!("cannot write to {}", scratch.display()))
     }
 
@@ -107,7 +138,10 @@ impl Store {
     }
 
     pub fn shelves(&self) -> Vec<Shelf> {
-        files::names_in(&self.folder.join("branches")).iter().map(|name| self.shelf_named(name)).collect()
+        files::names_in(&self.folder.join("branches"))
+            .iter()
+            .map(|name| self.shelf_named(name))
+            .collect()
     }
 
     /// Keeps a file's content from before an installation, under the content it has after.
@@ -120,7 +154,9 @@ impl Store {
     }
 
     fn original_path(&self, installed: &[u8]) -> PathBuf {
-        self.folder.join("originals").join(Key::of(installed).to_string())
+        self.folder
+            .join("originals")
+            .join(Key::of(installed).to_string())
     }
 
     fn ledger_path(&self, ledger: Ledger) -> PathBuf {
@@ -138,11 +174,17 @@ impl Store {
         let wanted: HashMap<_, _> = keys.iter().map(|key| (key.to_string(), *key)).collect();
         let text = fs::read_to_string(self.ledger_path(ledger)).unwrap_or_default();
         let lines = text.lines().rev().filter_map(|line| line.split_once(' '));
-        lines.filter_map(|(key, owner)| Some((*wanted.get(key)?, owner.to_owned()))).collect()
+        lines
+            .filter_map(|(key, owner)| Some((*wanted.get(key)?, owner.to_owned())))
+            .collect()
     }
 
     pub fn record(&self, ledger: Ledger, keys: &[Key], owner: &str) -> Result<()> {
-        let lines = keys.iter().map(|key| format!("{key} {owner}\n")).collect::<Vec<_>>().concat();
+        let lines = keys
+            .iter()
+            .map(|key| format!("{key} {owner}\n"))
+            .collect::<Vec<_>>()
+            .concat();
         let path = self.ledger_path(ledger);
         let file = File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(lines.as_bytes()))

@@ -57,7 +57,10 @@ pub struct Stored {
 
 impl Shelf {
     pub(super) fn new(branches: PathBuf, name: &str) -> Self {
-        Self { name: name.to_owned(), folder: branches.join(name) }
+        Self {
+            name: name.to_owned(),
+            folder: branches.join(name),
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -75,7 +78,9 @@ impl Shelf {
     /// Returns the loss that the next push must stop for.
     pub fn loss(&self) -> Result<Option<Loss>> {
         let json = files::read(&self.folder.join("loss.json"), u64::MAX)?;
-        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()).flatten())
+        Ok(json
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .flatten())
     }
 
     pub fn set_loss(&self, loss: Option<&Loss>) -> Result<()> {
@@ -104,11 +109,13 @@ impl Shelf {
     }
 
     fn copy_path(&self, finalized: bool, at: Time, id: Key) -> PathBuf {
-        self.copies_folder(finalized).join(format!("{:014}-{id}.md", at.timestamp_millis()))
+        self.copies_folder(finalized)
+            .join(format!("{:014}-{id}.md", at.timestamp_millis()))
     }
 
     fn copies_folder(&self, finalized: bool) -> PathBuf {
-        self.folder.join(if finalized { "finalized" } else { "drafts" })
+        self.folder
+            .join(if finalized { "finalized" } else { "drafts" })
     }
 
     /// Returns the finalized handoffs or the drafts, oldest first.
@@ -116,7 +123,8 @@ impl Shelf {
         let folder = self.copies_folder(finalized);
         let parse = |name: &String| {
             let (millis, id) = name.strip_suffix(".md")?.split_once('-')?;
-            let at = chrono::DateTime::from_timestamp_millis(millis.parse().ok()?)?.with_timezone(&chrono::Local);
+            let at = chrono::DateTime::from_timestamp_millis(millis.parse().ok()?)?
+                .with_timezone(&chrono::Local);
             Some(Stored {
                 id: Key::try_from(id.to_owned()).ok()?,
                 at: at.fixed_offset(),
@@ -131,10 +139,20 @@ impl Shelf {
     pub fn keep_draft(&self, bytes: &[u8]) -> Result<Key> {
         let (id, drafts) = (Key::of(bytes), self.copies(false));
         if drafts.last().is_none_or(|last| last.id != id) {
-            let after_last = drafts.last().map(|last| last.at + chrono::TimeDelta::milliseconds(1));
-            files::replace(&self.copy_path(false, crate::model::now().max(after_last.unwrap_or_default()), id), bytes)?;
+            let after_last = drafts
+                .last()
+                .map(|last| last.at + chrono::TimeDelta::milliseconds(1));
+            files::replace(
+                &self.copy_path(
+                    false,
+                    crate::model::now().max(after_last.unwrap_or_default()),
+                    id,
+                ),
+                bytes,
+            )?;
             for old in drafts.iter().rev().skip(MAX_DRAFTS - 1) {
-                fs::remove_file(&old.path).with_context(|| format!("cannot remove {}", old.path.display()))?;
+                fs::remove_file(&old.path)
+                    .with_context(|| format!("cannot remove {}", old.path.display()))?;
             }
         }
         Ok(id)
@@ -153,15 +171,22 @@ impl Shelf {
     }
 
     pub fn move_to(&self, other: &Shelf) -> Result<()> {
-        fs::rename(&self.folder, &other.folder).with_context(|| format!("cannot move {}", self.folder.display()))
+        fs::rename(&self.folder, &other.folder)
+            .with_context(|| format!("cannot move {}", self.folder.display()))
     }
 
     /// Frees the name for another branch, and returns the shelf in its new place.
     pub fn retire(&self) -> Result<Shelf> {
         let name = format!("{}.{}", self.name, crate::model::now().timestamp_millis());
-        let retired = Shelf { folder: self.folder.with_file_name(&name), name };
+        let retired = Shelf {
+            folder: self.folder.with_file_name(&name),
+            name,
+        };
         self.move_to(&retired)?;
-        retired.set_label(&Label { retired: true, ..retired.label().unwrap_or_default() })?;
+        retired.set_label(&Label {
+            retired: true,
+            ..retired.label().unwrap_or_default()
+        })?;
         Ok(retired)
     }
 }

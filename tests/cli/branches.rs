@@ -6,7 +6,9 @@ use crate::world::{Expect, FILE, World};
 fn a_new_branch_copies_open_notes_only_from_the_tip() {
     let w = World::new();
     w.sh("c second; h ask 'Cache?'; h note done shipped");
-    w.sh("git switch -qc feature/größe").times("\nhandoff:", 0).has("copied 1 open note from main");
+    w.sh("git switch -qc feature/größe")
+        .times("\nhandoff:", 0)
+        .has("copied 1 open note from main");
     w.sh("h next 'only here'; git switch -qc feature-größe HEAD~")
         .has("put away with feature/größe: 1 open decision (Cache?), 1 next step");
     w.file().lacks("Cache?").lacks("only here");
@@ -19,13 +21,16 @@ fn a_new_branch_copies_open_notes_only_from_the_tip() {
 #[test]
 fn a_renamed_branch_keeps_its_handoff_and_a_reused_name_does_not() {
     let w = World::new();
-    w.sh("git switch -qc a; c work; h ask 'Mine?'; git branch -m b; c more").lacks("put away");
-    w.sh("git switch -q main; git branch -m b c; h").lacks("Stranded");
+    w.sh("git switch -qc a; c work; h ask 'Mine?'; git branch -m b; c more")
+        .lacks("put away");
+    w.sh("git switch -q main; git branch -m b c; h")
+        .lacks("Stranded");
     w.sh("git switch -q c");
     assert_eq!(w.notes("question"), ["Mine?"]);
     w.sh("git switch -q main; git branch -qD c; git switch -qc c");
     assert!(w.notes("question").is_empty());
-    w.sh("h").has("left on the deleted branch c (Mine?): git handoff merge c");
+    w.sh("h")
+        .has("left on the deleted branch c (Mine?): git handoff merge c");
     w.sh("h merge c; h").has("Q1 Mine?").lacks("Stranded");
 }
 
@@ -49,8 +54,12 @@ fn a_missed_hook_or_an_old_buffer_misfiles_nothing() {
     let w = World::new();
     w.sh("git branch other; c second; h next 'on main'");
     let buffer = w.file();
-    w.sh("GIT_HANDOFF=0 git switch -q other; h next 'on other'").has("put away with main");
-    w.write(FILE, buffer.replace("on main\n\n## 4", "on main\n2. typed late\n\n## 4"));
+    w.sh("GIT_HANDOFF=0 git switch -q other; h next 'on other'")
+        .has("put away with main");
+    w.write(
+        FILE,
+        buffer.replace("on main\n\n## 4", "on main\n2. typed late\n\n## 4"),
+    );
     assert_eq!(w.notes("next"), ["on other"]);
     w.sh("git switch -q main");
     assert_eq!(w.notes("next"), ["on main", "typed late"]);
@@ -66,9 +75,15 @@ fn a_detached_head_keeps_the_file_it_has() {
 #[test]
 fn the_file_comes_back_after_clean_and_after_its_worktree_is_removed() {
     let w = World::new();
-    w.sh("h next 'in main'; git worktree add -qb side ../side; cd ../side; h next 'in side'; c work");
-    w.sh("git clean -qxdf; h").has("back from the store").has("in main").lacks("in side");
-    w.sh("git worktree remove ../side; h resume side").has("Next step: in side");
+    w.sh(
+        "h next 'in main'; git worktree add -qb side ../side; cd ../side; h next 'in side'; c work",
+    );
+    w.sh("git clean -qxdf; h")
+        .has("back from the store")
+        .has("in main")
+        .lacks("in side");
+    w.sh("git worktree remove ../side; h resume side")
+        .has("Next step: in side");
     w.sh("git switch -q side");
     w.file().has("in side").has("` work");
 }

@@ -13,12 +13,25 @@ fn the_readmes_session_runs_and_prints_what_it_shows() {
     let varying = regex::Regex::new(r"\d{4}-\d\d-\d\d[ -][\d:-]+|\b[0-9a-f]{7}\b").unwrap();
     let steady = |text: &str| varying.replace_all(text, "…").into_owned();
     let readme = page("README.md");
-    let block = |language: &str| readme.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap();
+    let block = |language: &str| {
+        readme
+            .split(&format!("```{language}\n"))
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap()
+    };
     for turn in format!("\n{}", block("console")).split("\n$ ").skip(1) {
         let (command, shown) = turn.split_once('\n').unwrap_or((turn, ""));
-        shown.lines().filter(|line| *line != "…").fold(steady(&w.sh(command)), |said, line| said.has(&steady(line)));
+        shown
+            .lines()
+            .filter(|line| *line != "…")
+            .fold(steady(&w.sh(command)), |said, line| said.has(&steady(line)));
         if command.starts_with("git push") {
-            block("markdown").lines().fold(steady(&w.file()), |file, line| file.has(&steady(line)));
+            block("markdown")
+                .lines()
+                .fold(steady(&w.file()), |file, line| file.has(&steady(line)));
         }
     }
 }
@@ -36,9 +49,17 @@ fn every_rule_and_template_variable_is_documented() {
     let rules = regex::Regex::new(r#"Rule \{ name: "([a-z-]+)""#).unwrap();
     let source = page("src/check/mod.rs");
     assert_eq!(
-        rules.captures_iter(&source).map(|rule| page("docs/checks.md").has(&format!("`{}`", &rule[1]))).count(),
+        rules
+            .captures_iter(&source)
+            .map(|rule| page("docs/checks.md").has(&format!("`{}`", &rule[1])))
+            .count(),
         14
     );
     let data = World::new().json("h show --json");
-    data.as_object().unwrap().keys().fold(page("docs/formats.md"), |docs, key| docs.has(&format!("`{key}`")));
+    data.as_object()
+        .unwrap()
+        .keys()
+        .fold(page("docs/formats.md"), |docs, key| {
+            docs.has(&format!("`{key}`"))
+        });
 }

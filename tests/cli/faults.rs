@@ -14,7 +14,10 @@ fn a_kill_or_a_full_disk_leaves_the_old_file_or_the_new() {
     let w = World::new();
     w.sh("h next kept");
     for delay in 0..30 {
-        let mut child = w.command(&format!("exec git-handoff note idea n{delay} >/dev/null")).spawn().unwrap();
+        let mut child = w
+            .command(&format!("exec git-handoff note idea n{delay} >/dev/null"))
+            .spawn()
+            .unwrap();
         std::thread::sleep(std::time::Duration::from_millis(delay * 3));
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(w.file().has("kept").ends_with("-->\n"));
@@ -22,7 +25,8 @@ fn a_kill_or_a_full_disk_leaves_the_old_file_or_the_new() {
     w.is_clean();
     w.sh("h snapshot");
     let before = w.file();
-    w.exits(2, "trap '' XFSZ; ulimit -f 1; h next lost").has("cannot write");
+    w.exits(2, "trap '' XFSZ; ulimit -f 1; h next lost")
+        .has("cannot write");
     assert_eq!(w.file(), before);
     w.is_clean();
 }
@@ -54,9 +58,16 @@ fn hostile_text_stays_text() {
         .times("<!-- handoff:end commits -->", 1)
         .times("<!-- handoff:state", 1)
         .times("\n## 4.", 1);
-    ["next", "question", "topic", "status"].iter().for_each(|kind| assert_eq!(w.notes(kind), [text]));
-    let state: serde_yaml::Value =
-        serde_yaml::from_str(file.split("<!-- handoff:state").nth(1).unwrap().trim_end_matches("-->\n")).unwrap();
+    ["next", "question", "topic", "status"]
+        .iter()
+        .for_each(|kind| assert_eq!(w.notes(kind), [text]));
+    let state: serde_yaml::Value = serde_yaml::from_str(
+        file.split("<!-- handoff:state")
+            .nth(1)
+            .unwrap()
+            .trim_end_matches("-->\n"),
+    )
+    .unwrap();
     assert_eq!(state["branch"], "x-->|`{{y}}`");
     w.sh("h snapshot");
     assert_eq!(w.file(), file);
@@ -92,7 +103,9 @@ fn input_past_a_limit_is_refused() {
     w.write(".handoff.yml", "template: t");
     w.write("t/commits.hbs", "\n{{> changes}}");
     w.write("t/changes.hbs", "{{> commits}}");
-    w.exits(2, "h snapshot").has("t/changes.hbs:1").has("includes itself");
+    w.exits(2, "h snapshot")
+        .has("t/changes.hbs:1")
+        .has("includes itself");
     w.write("t/changes.hbs", "{{#if a}}".repeat(5000));
     w.exits(2, "h snapshot").has("nests too deep");
     w.write(".handoff.yml", "");

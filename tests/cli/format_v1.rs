@@ -46,7 +46,11 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
             }
         }
         Value::Array(items) => {
-            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}: {now}");
+            assert_eq!(
+                now.as_array().map(Vec::len),
+                Some(items.len()),
+                "{place}: {now}"
+            );
             for (index, item) in items.iter().enumerate() {
                 assert_covers(&now[index], item, &format!("{place}[{index}]"));
             }
@@ -57,7 +61,17 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
 
 #[track_caller]
 fn assert_same_handoff(now: &Value, then: &Value) {
-    for key in ["branch", "finalized", "topic", "status", "open_decisions", "notes", "passages", "commits", "model"] {
+    for key in [
+        "branch",
+        "finalized",
+        "topic",
+        "status",
+        "open_decisions",
+        "notes",
+        "passages",
+        "commits",
+        "model",
+    ] {
         assert_covers(&now[key], &then[key], key);
     }
 }
@@ -71,21 +85,28 @@ fn the_file_opens_whole() {
 
 #[test]
 fn another_branchs_handoff_opens_from_the_store() {
-    assert_covers(&recorded_world().json("h show feature/card --json"), &shown_then("card"), "");
+    assert_covers(
+        &recorded_world().json("h show feature/card --json"),
+        &shown_then("card"),
+        "",
+    );
 }
 
 #[test]
 fn the_installed_hooks_swap_in_another_branchs_handoff() {
     let w = recorded_world();
     w.sh("git switch -q feature/card");
-    w.file().has("Typed by hand, with *emphasis*.").lacks("Sort by helpfulness");
+    w.file()
+        .has("Typed by hand, with *emphasis*.")
+        .lacks("Sort by helpfulness");
     assert_same_handoff(&w.json("h show --json"), &shown_then("card"));
 }
 
 #[test]
 fn the_installed_hooks_still_refresh_and_remind() {
     let w = recorded_world();
-    w.sh("git config handoff.remind always; c later").has("Q1 is open: Cache reviews?");
+    w.sh("git config handoff.remind always; c later")
+        .has("Q1 is open: Cache reviews?");
     w.file().has("` later");
     w.sh("git push -q").has("not finalized");
 }
@@ -94,8 +115,11 @@ fn the_installed_hooks_still_refresh_and_remind() {
 fn the_installed_agent_hook_still_gives_the_brief() {
     let w = recorded_world();
     let settings: Value = serde_json::from_str(&w.read(".claude/settings.local.json")).unwrap();
-    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
-    w.sh(&format!("echo '{{}}' | ({command})")).has("Next step: Add the index at app.txt:5");
+    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
+    w.sh(&format!("echo '{{}}' | ({command})"))
+        .has("Next step: Add the index at app.txt:5");
 }
 
 #[test]
@@ -105,27 +129,38 @@ fn every_archived_handoff_and_draft_is_listed_and_opens() {
         let listed = w.column(&format!("h log {flags} --json"), "entries", "id");
         for entry in shown_then(name)["entries"].as_array().unwrap() {
             let id = entry["id"].as_str().unwrap();
-            assert!(listed.iter().any(|held| held == id), "{id} is not in {listed:?}");
-            w.sh(&format!("h show {id}")).has("Show reviews on the product page");
+            assert!(
+                listed.iter().any(|held| held == id),
+                "{id} is not in {listed:?}"
+            );
+            w.sh(&format!("h show {id}"))
+                .has("Show reviews on the product page");
         }
     }
 }
 
 #[test]
 fn lasting_memory_is_recalled() {
-    recorded_world().sh("h resume").has("Prices are in cents — Why: floats lost a cent").has("The seed data has no");
+    recorded_world()
+        .sh("h resume")
+        .has("Prices are in cents — Why: floats lost a cent")
+        .has("The seed data has no");
 }
 
 #[test]
 fn a_committed_handoff_opens_in_a_fresh_clone() {
     let w = recorded_world();
-    w.clone_as("cloud").sh("h resume").has("Status: Schema chosen").has("Cache reviews?");
+    w.clone_as("cloud")
+        .sh("h resume")
+        .has("Status: Schema chosen")
+        .has("Cache reviews?");
 }
 
 #[test]
 fn a_pushed_handoff_arrives_with_its_work() {
     let w = recorded_world();
-    w.clone_as("laptop").sh("git switch -qc feature/card; h pull --work");
+    w.clone_as("laptop")
+        .sh("git switch -qc feature/card; h pull --work");
     assert_eq!(w.sh("git status --porcelain"), recorded("work-status.txt"));
     assert_eq!(w.read("new.txt"), "raw\r\n");
     assert_same_handoff(&w.json("h show --json"), &shown_then("card"));
@@ -134,8 +169,17 @@ fn a_pushed_handoff_arrives_with_its_work() {
 #[test]
 fn a_push_continues_the_ref_without_doubling_notes() {
     let w = recorded_world();
-    w.sh("git switch -q feature/card; h next 'One more'; h push").lacks("merged");
-    w.clone_as("laptop").sh("git switch -qc feature/card; h pull --work");
-    assert_eq!(w.notes("next"), ["Point card.txt:1 at GET /reviews", "Add the index at app.txt:5", "One more"]);
+    w.sh("git switch -q feature/card; h next 'One more'; h push")
+        .lacks("merged");
+    w.clone_as("laptop")
+        .sh("git switch -qc feature/card; h pull --work");
+    assert_eq!(
+        w.notes("next"),
+        [
+            "Point card.txt:1 at GET /reviews",
+            "Add the index at app.txt:5",
+            "One more"
+        ]
+    );
     assert_eq!(w.sh("git status --porcelain"), recorded("work-status.txt"));
 }

@@ -28,17 +28,19 @@ fn each_operation_ends_as_it_does_without_hooks() {
         "echo 1 >> m; echo 2 >> f; git add f; git commit -qm only m".to_owned(),
         "git worktree add -q ../tree topic; (cd ../tree; c there t); git worktree remove ../tree".to_owned(),
     ];
-    let outcome =
-        "git log --all --format='%H %D'; git status --porcelain --branch; git ls-files -s; git stash list; git diff";
+    let outcome = "git log --all --format='%H %D'; git status --porcelain --branch; git ls-files -s; git stash list; git diff";
     for operation in operations {
         let [with, without] = ["git handoff install", "true"].map(|install| {
             let w = World::empty();
-            w.sh(&format!("INSTALL='{install}'; {SET_UP}; {operation}")).lacks("skipped");
+            w.sh(&format!("INSTALL='{install}'; {SET_UP}; {operation}"))
+                .lacks("skipped");
             w
         });
         assert_eq!(with.sh(outcome), without.sh(outcome), "{operation}");
         let head = with.sh("git rev-parse HEAD");
-        with.file().has(&format!("at `{}`", &head[..7])).lacks("is in progress");
+        with.file()
+            .has(&format!("at `{}`", &head[..7]))
+            .lacks("is in progress");
         if operation.contains("autostash") {
             with.catches_up("modified `t` (+1, line 3)");
         }
@@ -53,7 +55,10 @@ fn a_long_rebase_does_the_work_once_and_neither_doubles_nor_revives_a_note() {
           rm ~/bin/git-handoff");
     w.write(
         "../bin/git-handoff",
-        format!("#!/bin/sh\necho \"$2\" >> ~/calls\nexec '{}' \"$@\"\n", crate::world::BINARY),
+        format!(
+            "#!/bin/sh\necho \"$2\" >> ~/calls\nexec '{}' \"$@\"\n",
+            crate::world::BINARY
+        ),
     );
     w.sh("chmod +x ~/bin/git-handoff; git rebase -q main");
     assert_eq!(w.read("../calls"), "post-checkout\npost-rewrite\n");
@@ -71,7 +76,8 @@ fn a_long_rebase_does_the_work_once_and_neither_doubles_nor_revives_a_note() {
 fn other_peoples_and_earlier_sessions_commits_stay_out() {
     let w = World::new();
     w.sh("c earlier a; h finalize; c mine b");
-    w.clone_as("other").sh("c 'theirs\n\nNext: their step' c; git push -q");
+    w.clone_as("other")
+        .sh("c 'theirs\n\nNext: their step' c; git push -q");
     w.cd("app").sh("git pull -q --rebase");
     assert_eq!(w.subjects(), ["mine"]);
     assert_eq!(w.column("h show --json", "changes", "path"), ["b"]);
@@ -79,7 +85,8 @@ fn other_peoples_and_earlier_sessions_commits_stay_out() {
     w.sh("h finalize");
     w.cd("other").sh("c again c; git push -q");
     w.cd("app").sh("git pull -q --rebase").lacks("new session");
-    w.sh("echo more >> b; git commit -qa --amend --no-edit").has("new session");
+    w.sh("echo more >> b; git commit -qa --amend --no-edit")
+        .has("new session");
 }
 
 #[test]

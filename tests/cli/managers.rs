@@ -7,15 +7,24 @@ use crate::world::{Expect, World};
 pub fn world(new_git: bool) -> World {
     let tools = std::env::var("HANDOFF_TEST_TOOLS").expect("run these through .ci/run");
     let mut w = World::bare_bones();
-    let git = if new_git { format!("{tools}/git/bin:") } else { String::new() };
-    w.path = format!("{git}{tools}/node/node_modules/.bin:{tools}/python/bin:{tools}/extra/bin:{}", w.path);
+    let git = if new_git {
+        format!("{tools}/git/bin:")
+    } else {
+        String::new()
+    };
+    w.path = format!(
+        "{git}{tools}/node/node_modules/.bin:{tools}/python/bin:{tools}/extra/bin:{}",
+        w.path
+    );
     w
 }
 
 fn fires(w: &World) {
-    w.sh("h ask 'Fires?'; echo wip >> f; git commit -q --allow-empty -m proof").times("Q1 is open", 1);
+    w.sh("h ask 'Fires?'; echo wip >> f; git commit -q --allow-empty -m proof")
+        .times("Q1 is open", 1);
     w.file().has("` proof").has("modified `f`");
-    w.sh("git checkout -q f; git push -q origin main").times("Q1 is open", 1);
+    w.sh("git checkout -q f; git push -q origin main")
+        .times("Q1 is open", 1);
     w.sh("h drop Q1; h finalize; h doctor");
     w.is_clean();
 }
@@ -57,20 +66,25 @@ fn global_hooks_act_only_where_invited() {
 fn husky_carries_the_hooks_to_a_teammate() {
     let w = world(false);
     w.write(".husky/pre-push", "cat > ../refs\ntest ! -e ../veto");
-    w.exits(1, "husky; c husky; h install --method files").has("--team");
+    w.exits(1, "husky; c husky; h install --method files")
+        .has("--team");
     w.sh("h install --method files --team; c share; git push -q");
     w.clone_as("mate").sh("husky");
     fires(&w);
     w.read("../refs").has("refs/heads/main");
     block_refuses_until_finalized(&w);
-    w.exits(1, "git config --unset handoff.prePush; touch ../veto; c more; git push -q");
+    w.exits(
+        1,
+        "git config --unset handoff.prePush; touch ../veto; c more; git push -q",
+    );
     assert_eq!(
         w.sh("h uninstall --team >/dev/null; git diff --stat $(git log --format=%H --grep='^husky') -- .husky"),
         ""
     );
 }
 
-const LEFTHOOK: &str = "# Our checks\npre-push: # slow\n  commands:\n    theirs:\n      run: test ! -e ../veto\n";
+const LEFTHOOK: &str =
+    "# Our checks\npre-push: # slow\n  commands:\n    theirs:\n      run: test ! -e ../veto\n";
 
 #[test]
 #[ignore = "needs lefthook"]
@@ -84,8 +98,13 @@ fn lefthook_keeps_running_us_after_it_reinstalls_itself() {
     block_refuses_until_finalized(&w);
     block_lets_other_refs_through(&w);
     w.file().has("` new");
-    w.exits(1, "git config --unset handoff.prePush; touch ../veto; git push -q");
-    w.sh("h uninstall; ls -a . .git/hooks").lacks("lefthook-local\n").lacks(".old\n");
+    w.exits(
+        1,
+        "git config --unset handoff.prePush; touch ../veto; git push -q",
+    );
+    w.sh("h uninstall; ls -a . .git/hooks")
+        .lacks("lefthook-local\n")
+        .lacks(".old\n");
 }
 
 #[test]
@@ -94,11 +113,13 @@ fn lefthook_carries_the_hooks_to_a_teammate() {
     let w = world(false);
     w.write("lefthook.yml", LEFTHOOK);
     w.sh("lefthook install; c lefthook; h install --method files --team; c share; git push -q");
-    w.read("lefthook.yml").has("# Our checks\npre-push: # slow\n");
+    w.read("lefthook.yml")
+        .has("# Our checks\npre-push: # slow\n");
     w.clone_as("mate").sh("lefthook install");
     fires(&w);
     block_refuses_until_finalized(&w);
-    w.sh("git worktree add -qb tree ../tree; cd ../tree; c linked; cat memory/HANDOFF.md").has("` linked");
+    w.sh("git worktree add -qb tree ../tree; cd ../tree; c linked; cat memory/HANDOFF.md")
+        .has("` linked");
     w.sh("h uninstall --team");
     assert_eq!(w.read("lefthook.yml"), LEFTHOOK);
 }
@@ -109,16 +130,27 @@ fn pre_commit_and_prek_run_us_first_whoever_came_first() {
     let config = "repos:\n- repo: local\n  hooks:\n  - {id: t, name: t, entry: test ! -e ../veto, language: system, stages: [pre-push], always_run: true, pass_filenames: false}\n";
     for (manager, new_git) in [("pre-commit", false), ("prek", false), ("prek", true)] {
         let theirs = format!("{manager} install -t pre-push -t post-commit");
-        let ours = if new_git { "h install" } else { "h install --method files" };
-        for order in [format!("{theirs}; {ours}; {theirs}"), format!("{ours}; {theirs}")] {
+        let ours = if new_git {
+            "h install"
+        } else {
+            "h install --method files"
+        };
+        for order in [
+            format!("{theirs}; {ours}; {theirs}"),
+            format!("{ours}; {theirs}"),
+        ] {
             let w = world(new_git);
             w.write(".pre-commit-config.yaml", config);
             w.sh(&format!("c config; {order}"));
             fires(&w);
             block_refuses_until_finalized(&w);
             block_lets_other_refs_through(&w);
-            w.exits(1, "git config --unset handoff.prePush; touch ../veto; git push -q");
-            w.exits(1, "h uninstall >/dev/null; ls .git/hooks; git push -q").lacks("legacy\n");
+            w.exits(
+                1,
+                "git config --unset handoff.prePush; touch ../veto; git push -q",
+            );
+            w.exits(1, "h uninstall >/dev/null; ls .git/hooks; git push -q")
+                .lacks("legacy\n");
         }
     }
 }
@@ -133,7 +165,13 @@ fn lfs_objects_reach_the_remote_whoever_came_first() {
     ] {
         let w = world(new_git);
         w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {order}; git lfs track '*.bin'; c large a.bin; git push -q origin main")).has("not finalized");
-        assert_eq!(w.sh("find ../origin.git/lfs/objects -type f").lines().count(), 1, "{order}");
+        assert_eq!(
+            w.sh("find ../origin.git/lfs/objects -type f")
+                .lines()
+                .count(),
+            1,
+            "{order}"
+        );
     }
 }
 
@@ -149,5 +187,9 @@ fn the_installed_scripts_pass_shellcheck() {
 #[ignore = "needs bash"]
 fn bash_completes_options_under_git() {
     let complete = r#". ../completion; COMP_WORDS=(git handoff finalize --st); COMP_CWORD=3; _git_handoff; echo "${COMPREPLY[@]}"; complete -p git-handoff"#;
-    world(false).sh(&format!("h generate bash > ../completion; bash -c '{complete}'")).has("--status --strict\n");
+    world(false)
+        .sh(&format!(
+            "h generate bash > ../completion; bash -c '{complete}'"
+        ))
+        .has("--status --strict\n");
 }

@@ -2,8 +2,7 @@
 
 use crate::world::{Expect, World};
 
-const FORMAT: &str =
-    r#"for f in memory/handoffs/*.md; do grep -q formatted "$f" || { echo formatted >> "$f"; changed=1; }; done"#;
+const FORMAT: &str = r#"for f in memory/handoffs/*.md; do grep -q formatted "$f" || { echo formatted >> "$f"; changed=1; }; done"#;
 
 fn with_hook(name: &str, script: &str) -> World {
     let w = World::bare_bones();
@@ -34,7 +33,9 @@ fn no_verify_skips_the_pre_push_hook() {
 fn a_refusing_commit_hook_is_named_and_leaves_the_tree_clean() {
     for hook in ["pre-commit", "commit-msg"] {
         let w = with_hook(hook, "echo not so; exit 1");
-        w.exits(1, "h finalize --commit").has(&format!("the {hook} hook refused")).has("not so");
+        w.exits(1, "h finalize --commit")
+            .has(&format!("the {hook} hook refused"))
+            .has("not so");
         w.is_clean();
         w.sh("h finalize --commit --no-verify").has("Committed");
     }
@@ -43,7 +44,10 @@ fn a_refusing_commit_hook_is_named_and_leaves_the_tree_clean() {
 #[test]
 fn the_commit_message_is_the_projects_to_choose() {
     let w = with_hook("commit-msg", r#"grep -q '^docs: ' "$1""#);
-    w.write(".handoff.yml", "commit_message: 'docs: hand off {branch}'\n");
+    w.write(
+        ".handoff.yml",
+        "commit_message: 'docs: hand off {branch}'\n",
+    );
     w.sh("h finalize --commit");
     assert_eq!(w.sh("git log -1 --format=%s"), "docs: hand off main\n");
 }
@@ -76,15 +80,21 @@ fn a_hook_that_reformats_our_file_leaves_the_tree_clean() {
         let w = with_hook("pre-commit", &format!("{FORMAT}\n{ending}"));
         w.sh("echo mine > staged; git add staged; h finalize --commit");
         assert_eq!(w.sh("git status --porcelain"), "A  staged\n", "{ending}");
-        assert_eq!(w.sh("git rev-list --count HEAD; tail -n 1 memory/handoffs/*"), "2\nformatted\n");
+        assert_eq!(
+            w.sh("git rev-list --count HEAD; tail -n 1 memory/handoffs/*"),
+            "2\nformatted\n"
+        );
     }
 }
 
 #[test]
 fn a_key_that_cannot_sign_stops_the_push() {
     let w = World::new();
-    w.exits(2, "git config commit.gpgSign true; git config gpg.program false; h next One; h push")
-        .has("commit.gpgSign");
+    w.exits(
+        2,
+        "git config commit.gpgSign true; git config gpg.program false; h next One; h push",
+    )
+    .has("commit.gpgSign");
 }
 
 #[test]

@@ -32,7 +32,9 @@ fn encrypted_work_arrives_once_the_clone_is_unlocked() {
     let w = with_encrypted_work();
     let look = "git status --porcelain; git diff --cached; git diff; cat new.env";
     let expected = w.sh(look);
-    w.clone_as("laptop").exits(1, "h pull --work").has("git-crypt unlock");
+    w.clone_as("laptop")
+        .exits(1, "h pull --work")
+        .has("git-crypt unlock");
     w.is_clean();
     w.sh("git-crypt unlock ~/key; h pull --work");
     assert_eq!(w.sh(look), expected);
@@ -42,7 +44,9 @@ fn encrypted_work_arrives_once_the_clone_is_unlocked() {
 #[ignore = "needs git-crypt"]
 fn another_key_stops_the_pull() {
     let w = with_encrypted_work();
-    w.clone_as("laptop").exits(1, "git-crypt init; h pull --work").has("could not convert");
+    w.clone_as("laptop")
+        .exits(1, "git-crypt init; h pull --work")
+        .has("could not convert");
     assert!(!w.at("new.env").exists());
 }
 
@@ -68,10 +72,15 @@ fn lfs_work_arrives_without_the_hook_and_past_the_size_limit() {
 #[test]
 #[ignore = "needs git-lfs"]
 fn lfs_work_goes_to_a_fork_and_comes_from_there() {
-    for setting in ["remote.pushDefault fork", "remote.origin.pushurl file://$HOME/fork.git"] {
+    for setting in [
+        "remote.pushDefault fork",
+        "remote.origin.pushurl file://$HOME/fork.git",
+    ] {
         let w = with_lfs();
         let set_up = format!("git remote add fork file://$HOME/fork.git; git config {setting}");
-        w.sh(&format!("git clone -q --bare . ../fork.git; {set_up}; echo large > a.bin; h push --work"));
+        w.sh(&format!(
+            "git clone -q --bare . ../fork.git; {set_up}; echo large > a.bin; h push --work"
+        ));
         assert!(!w.at("../origin.git/lfs/objects").exists());
         w.clone_as("laptop").sh(&format!("{set_up}; h pull --work"));
         assert_eq!(w.read("a.bin"), "large\n");
@@ -83,7 +92,12 @@ fn lfs_work_goes_to_a_fork_and_comes_from_there() {
 fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {
     for keep in ["true", "c unpushed"] {
         let w = with_lfs();
-        w.exits(1, &format!("echo {} > a.bin; {keep}; h push --work", token())).has("a.bin").has("a GitHub token");
+        w.exits(
+            1,
+            &format!("echo {} > a.bin; {keep}; h push --work", token()),
+        )
+        .has("a.bin")
+        .has("a GitHub token");
         assert!(!w.at("../origin.git/lfs/objects").exists());
     }
 }
@@ -92,8 +106,11 @@ fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {
 #[ignore = "needs git-lfs"]
 fn a_failed_upload_leaves_no_ref() {
     let w = with_lfs();
-    w.exits(1, "git config lfs.url file://$HOME/nowhere.git; echo large > a.bin; h push --work")
-        .has("could not be uploaded");
+    w.exits(
+        1,
+        "git config lfs.url file://$HOME/nowhere.git; echo large > a.bin; h push --work",
+    )
+    .has("could not be uploaded");
     w.sh("git ls-remote origin").lacks("refs/handoff");
 }
 
@@ -102,7 +119,9 @@ fn a_failed_upload_leaves_no_ref() {
 fn a_missing_lfs_file_stops_the_pull() {
     let w = with_lfs();
     w.sh("echo wip >> f; echo large > a.bin; h push --work; rm -r ../origin.git/lfs");
-    w.clone_as("laptop").exits(1, "h pull --work").has("could not convert");
+    w.clone_as("laptop")
+        .exits(1, "h pull --work")
+        .has("could not convert");
     w.is_clean();
 }
 
@@ -112,6 +131,7 @@ fn a_file_that_git_stored_before_its_attribute_stops_the_push() {
     for keep in ["git add a.env", "c early"] {
         let w = World::new();
         w.sh(&format!("git-crypt init; echo teal > a.env; {keep}; echo '*.env filter=git-crypt' > .gitattributes"));
-        w.exits(1, "h push --work").has("is not encrypted by git-crypt");
+        w.exits(1, "h push --work")
+            .has("is not encrypted by git-crypt");
     }
 }

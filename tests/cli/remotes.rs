@@ -4,7 +4,9 @@ use crate::world::{Expect, World};
 
 #[track_caller]
 fn handoff_refs(w: &World, remote: &str) -> String {
-    w.sh(&format!("git -C ~/{remote}.git for-each-ref --format='%(refname)' refs/handoff refs/heads/handoff"))
+    w.sh(&format!(
+        "git -C ~/{remote}.git for-each-ref --format='%(refname)' refs/handoff refs/heads/handoff"
+    ))
 }
 
 fn with_a_fork() -> World {
@@ -15,10 +17,18 @@ fn with_a_fork() -> World {
 
 #[test]
 fn each_of_gits_settings_chooses_the_remote() {
-    for setting in ["remote.pushDefault fork", "branch.fix.pushRemote fork", "remote.origin.pushurl ../fork.git"] {
+    for setting in [
+        "remote.pushDefault fork",
+        "branch.fix.pushRemote fork",
+        "remote.origin.pushurl ../fork.git",
+    ] {
         let w = with_a_fork();
         w.sh(&format!("git switch -qc fix origin/main; git config {setting}; h next One; h push; h next Two; h push"));
-        assert_eq!([handoff_refs(&w, "fork"), handoff_refs(&w, "origin")], ["refs/handoff/fix\n", ""], "{setting}");
+        assert_eq!(
+            [handoff_refs(&w, "fork"), handoff_refs(&w, "origin")],
+            ["refs/handoff/fix\n", ""],
+            "{setting}"
+        );
         w.sh("h pull").has("nothing new");
         w.sh("h push --delete");
         assert_eq!(handoff_refs(&w, "fork"), "");
@@ -37,20 +47,26 @@ fn every_push_url_gets_the_handoff() {
 fn someone_who_may_only_read_can_pull() {
     let w = World::new();
     w.sh("h next One; h push");
-    w.clone_as("reader").sh("git remote set-url --push origin no_push; h pull");
+    w.clone_as("reader")
+        .sh("git remote set-url --push origin no_push; h pull");
     assert_eq!(w.notes("next"), ["One"]);
 }
 
 #[test]
 fn a_pull_from_the_fork_points_to_the_upstream() {
-    with_a_fork().exits(1, "git config remote.pushDefault fork; h pull").has("git handoff pull origin");
+    with_a_fork()
+        .exits(1, "git config remote.pushDefault fork; h pull")
+        .has("git handoff pull origin");
 }
 
 #[test]
 fn the_ref_has_the_name_that_git_push_gives_the_branch() {
     let cases = [
         ("push.default upstream", "feature%2Fx"),
-        ("remote.origin.push 'refs/heads/*:refs/heads/dev/*'", "dev%2Freview"),
+        (
+            "remote.origin.push 'refs/heads/*:refs/heads/dev/*'",
+            "dev%2Freview",
+        ),
         ("push.default simple", "review"),
         ("push.default current", "review"),
     ];
@@ -60,7 +76,11 @@ fn the_ref_has_the_name_that_git_push_gives_the_branch() {
             "git push -q origin main:feature/x; git switch -qc review origin/feature/x; git config {setting}"
         ));
         w.sh("h next One; h push");
-        assert_eq!(handoff_refs(&w, "origin"), format!("refs/handoff/{name}\n"), "{setting}");
+        assert_eq!(
+            handoff_refs(&w, "origin"),
+            format!("refs/handoff/{name}\n"),
+            "{setting}"
+        );
     }
 }
 
@@ -80,17 +100,27 @@ fn a_host_that_takes_only_branches_works_with_the_setting_that_the_refusal_names
         "../origin.git/hooks/update",
         "#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo only branches; exit 1;; esac\n",
     );
-    let said = w.exits(1, "chmod +x ../origin.git/hooks/update; h next One; h push").has("only branches");
-    let setting = said.lines().find_map(|line| line.split("in each clone: ").nth(1)).unwrap();
+    let said = w
+        .exits(1, "chmod +x ../origin.git/hooks/update; h next One; h push")
+        .has("only branches");
+    let setting = said
+        .lines()
+        .find_map(|line| line.split("in each clone: ").nth(1))
+        .unwrap();
     w.sh(&format!("{setting}; echo wip >> f; h push --work"));
-    w.clone_as("laptop").sh(&format!("{setting}; h pull --work"));
+    w.clone_as("laptop")
+        .sh(&format!("{setting}; h pull --work"));
     assert_eq!(w.notes("next"), ["One"]);
 }
 
 #[test]
 fn a_prefix_never_puts_a_real_branch_at_risk() {
     let w = World::new();
-    w.exits(2, "git config handoff.refPrefix refs/heads/; h push --delete").has("for handoffs alone");
+    w.exits(
+        2,
+        "git config handoff.refPrefix refs/heads/; h push --delete",
+    )
+    .has("for handoffs alone");
     w.sh("git config handoff.refPrefix refs/heads/handoff; git push -q origin main:handoff/main");
     w.exits(1, "h push --delete").has("is not a handoff");
     assert_eq!(handoff_refs(&w, "origin"), "refs/heads/handoff/main\n");
@@ -106,5 +136,7 @@ fn a_dry_run_works_offline() {
 
 #[test]
 fn a_pull_that_finds_nothing_names_the_handoffs_that_are_there() {
-    World::new().exits(1, "h next One; h push; git switch -qc other; h pull").has("it has refs/handoff/main");
+    World::new()
+        .exits(1, "h next One; h push; git switch -qc other; h pull")
+        .has("it has refs/handoff/main");
 }

@@ -6,8 +6,7 @@ use crate::world::{BINARY, Expect, World};
 
 #[test]
 fn the_main_job_works_in_each() {
-    let source =
-        "git init -q ../src; (cd ../src; c one a/x; c two b/y; c three a/x; git config uploadpack.allowFilter true)";
+    let source = "git init -q ../src; (cd ../src; c one a/x; c two b/y; c three a/x; git config uploadpack.allowFilter true)";
     let set_ups = [
         "git init -q".to_owned(),
         "git init -q --template=".to_owned(),
@@ -40,8 +39,13 @@ fn a_failed_scan_is_never_shown_as_clean() {
     let w = World::new();
     w.sh("echo '*.bin filter=lfs' > .gitattributes; echo one > a.bin; c add
           git config filter.lfs.process 'git-lfs-is-not-here filter-process'; git config filter.lfs.required true; echo two > a.bin; touch -t 203001010000 a.bin");
-    w.sh("h next step; h; h resume").has("could not be scanned").lacks("No drift").lacks("0 uncommitted");
-    w.file().has("The work tree could not be scanned").lacks("Nothing uncommitted");
+    w.sh("h next step; h; h resume")
+        .has("could not be scanned")
+        .lacks("No drift")
+        .lacks("0 uncommitted");
+    w.file()
+        .has("The work tree could not be scanned")
+        .lacks("Nothing uncommitted");
 }
 
 fn is_root(w: &World) -> bool {
@@ -52,11 +56,16 @@ fn is_root(w: &World) -> bool {
 fn unprivileged(w: &World, script: &str) -> (i32, String) {
     let mut command = w.command(script);
     if is_root(w) {
-        w.sh(&format!("rm ~/bin/git-handoff; cp '{BINARY}' ~/bin; chown -R 65534:65534 ~"));
+        w.sh(&format!(
+            "rm ~/bin/git-handoff; cp '{BINARY}' ~/bin; chown -R 65534:65534 ~"
+        ));
         command.uid(65534).gid(65534);
     }
     let output = command.output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    (
+        output.status.code().unwrap(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 #[test]
@@ -68,8 +77,14 @@ fn a_read_only_git_directory_still_takes_notes() {
         "chmod -R a-w .git; h next new; h done old; h decide 1 No --why so; h finalize --status after; h drop new",
     );
     assert_eq!(code, 1, "{said}");
-    said.has("will archive this handoff").has("read-only, so no copy");
-    w.file().has("[x] old").has("~~Cache?~~").has("slow").has("before").has("after");
+    said.has("will archive this handoff")
+        .has("read-only, so no copy");
+    w.file()
+        .has("[x] old")
+        .has("~~Cache?~~")
+        .has("slow")
+        .has("before")
+        .has("after");
     let (code, said) = unprivileged(&w, "chmod -R u+w .git; h log; git status --porcelain");
     assert_eq!((code, said.has("after").lines().count()), (0, 1));
 }
@@ -82,14 +97,20 @@ fn a_repository_that_git_distrusts_is_left_alone() {
     } else {
         "export GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_HANDOFF_READER=git"
     };
-    w.exits(2, &format!("{distrust}; git-handoff hook post-commit; git-handoff next step")).has("safe.directory");
+    w.exits(
+        2,
+        &format!("{distrust}; git-handoff hook post-commit; git-handoff next step"),
+    )
+    .has("safe.directory");
     assert!(!w.at("memory").exists() && !w.at(".git/handoff").exists());
 }
 
 #[test]
 fn a_huge_commit_gives_a_small_file_from_the_background() {
     let w = World::new();
-    let names: String = (0..50_000).map(|n| format!("100644 @\tdir{}/file{n}\n", n % 500)).collect();
+    let names: String = (0..50_000)
+        .map(|n| format!("100644 @\tdir{}/file{n}\n", n % 500))
+        .collect();
     w.write("../names", names);
     w.sh("h ask 'Open?'; sed \"s/@/$(git rev-parse HEAD:f)/\" ../names | git update-index --index-info; git commit -qm Huge").has("Q1 is open");
     w.catches_up("More not shown");

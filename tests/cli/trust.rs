@@ -8,7 +8,13 @@ fn drift(w: &World) -> String {
         .as_array()
         .unwrap()
         .iter()
-        .map(|drift| format!("{}: {}\n", drift["kind"].as_str().unwrap(), drift["message"].as_str().unwrap()))
+        .map(|drift| {
+            format!(
+                "{}: {}\n",
+                drift["kind"].as_str().unwrap(),
+                drift["message"].as_str().unwrap()
+            )
+        })
         .collect::<Vec<_>>()
         .concat()
 }
@@ -18,12 +24,21 @@ fn a_check_stays_current_until_the_content_changes() {
     let w = World::new();
     let check = || w.json("h show --json")["checks"][0].clone();
     let ran = w.run("git config core.autocrlf true; printf 'a\\r\\n' > crlf; for n in $(seq 30); do echo $n > n$n; done; h run -- sh -c 'echo \"test a::b ... FAILED\"; echo err >&2; exit 7'");
-    assert_eq!((ran.code, ran.out.as_str(), ran.err.starts_with("err\n")), (7, "test a::b ... FAILED\n", true));
-    assert_eq!((&check()["failed_tests"][0], &check()["exit"]), (&"a::b".into(), &7.into()));
+    assert_eq!(
+        (ran.code, ran.out.as_str(), ran.err.starts_with("err\n")),
+        (7, "test a::b ... FAILED\n", true)
+    );
+    assert_eq!(
+        (&check()["failed_tests"][0], &check()["exit"]),
+        (&"a::b".into(), &7.into())
+    );
     w.sh("git add n1; git commit -qm part");
     assert_eq!(check()["current"], true);
     w.sh("git add -A; git commit -qm rest; git commit -q --amend -m reworded; echo more >> n9");
-    assert_eq!((&check()["current"], &check()["changed_since"]), (&false.into(), &serde_json::json!(["n9"])));
+    assert_eq!(
+        (&check()["current"], &check()["changed_since"]),
+        (&false.into(), &serde_json::json!(["n9"]))
+    );
     w.sh("git checkout -q n9");
     assert_eq!(check()["current"], true);
     w.exits(127, "h run -- 'no such program'").has("sh -c");
@@ -33,7 +48,9 @@ fn a_check_stays_current_until_the_content_changes() {
 fn huge_output_passes_through_whole_and_is_not_stored() {
     let w = World::new();
     assert_eq!(
-        w.run("h run -- sh -c 'head -c 30000000 /dev/zero | tr \"\\0\" x; exit 1' | wc -c").out.trim(),
+        w.run("h run -- sh -c 'head -c 30000000 /dev/zero | tr \"\\0\" x; exit 1' | wc -c")
+            .out
+            .trim(),
         "30000000"
     );
     assert!(w.file().len() < 4000);
@@ -47,10 +64,19 @@ fn each_rule_finds_its_line() {
     let lines = [
         ("# Theirs", "no-status open-decisions"),
         (&*format!("Use {}", token()), "secret"),
-        (&*format!("Use {} <!-- handoff:allow-secret -->", token()), ""),
+        (
+            &*format!("Use {} <!-- handoff:allow-secret -->", token()),
+            "",
+        ),
         ("<!-- handoff:begin commits -->", "unpaired-marker"),
-        ("All tests pass. See `kept.rs`, `dist/out.js` and `src/old.rs`.", "unverified-claim stale-path"),
-        ("We deleted `src/old.rs`; data is in /home/me/data", "home-path"),
+        (
+            "All tests pass. See `kept.rs`, `dist/out.js` and `src/old.rs`.",
+            "unverified-claim stale-path",
+        ),
+        (
+            "We deleted `src/old.rs`; data is in /home/me/data",
+            "home-path",
+        ),
         ("## Next steps", ""),
         ("- Continue working on the parser", "vague-step"),
         ("- [Describe the step]", "placeholder"),
@@ -65,34 +91,52 @@ fn each_rule_finds_its_line() {
     w.write("../theirs.md", lines.map(|line| line.0).join("\n"));
     let found = w.json("h check ../theirs.md --json");
     for ((_, expected), number) in lines.iter().zip(1..) {
-        let rules = found["findings"].as_array().unwrap().iter().filter(|finding| finding["line"] == number);
+        let rules = found["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["line"] == number);
         assert_eq!(
-            rules.map(|finding| finding["rule"].as_str().unwrap()).collect::<Vec<_>>().join(" "),
+            rules
+                .map(|finding| finding["rule"].as_str().unwrap())
+                .collect::<Vec<_>>()
+                .join(" "),
             *expected,
             "line {number}"
         );
     }
-    w.exits(1, "cd ..; h check theirs.md").has("theirs.md:2: error:").has("fix:").lacks(&token());
+    w.exits(1, "cd ..; h check theirs.md")
+        .has("theirs.md:2: error:")
+        .has("fix:")
+        .lacks(&token());
 }
 
 #[test]
 fn only_strict_stops_at_a_warning_and_a_run_backs_a_claim() {
     let w = World::new();
-    w.sh("h note status 'Tests pass'; h next 'Run `make lint` on f'; h ask --none; h check").has("unverified-claim");
+    w.sh("h note status 'Tests pass'; h next 'Run `make lint` on f'; h ask --none; h check")
+        .has("unverified-claim");
     w.exits(1, "h check --strict");
     w.exits(1, "h finalize --strict").has("not finalized");
-    w.sh("h run -- true; h check --strict; h finalize --strict").has("Finalized");
+    w.sh("h run -- true; h check --strict; h finalize --strict")
+        .has("Finalized");
 }
 
 #[test]
 fn secrets_are_masked_when_generated_and_never_leave_when_typed() {
     let (w, token) = (World::new(), token());
     w.sh(&format!("echo '# TODO: {token}' > todo; c 'Use {token}\n\nNext: rotate {token}'; h run -- sh -c 'echo {token}; false' || :; h finalize"));
-    w.sh("cat memory/*; find .git/handoff -type f -exec cat {} +").has("[masked]").lacks(&token);
+    w.sh("cat memory/*; find .git/handoff -type f -exec cat {} +")
+        .has("[masked]")
+        .lacks(&token);
     w.sh(&format!("h ask 'Keep {token}?'; c more; h; h resume; h show; h show --json; h show --format pr; h search keep; h finalize")).lacks(&token);
     w.sh(&format!("git switch -qc side; h ask 'Is it still safe for us to use {token}?'; h drop Q1; git switch -q main; git branch -qD side; h")).has("Stranded").lacks("ghp_");
     w.file().has(&token);
-    for command in ["h push", "h finalize --commit", &format!("h remember gotcha {token} --why so")] {
+    for command in [
+        "h push",
+        "h finalize --commit",
+        &format!("h remember gotcha {token} --why so"),
+    ] {
         w.exits(1, command).has("looks like a GitHub token");
     }
     w.is_clean();
@@ -124,7 +168,10 @@ fn drift_is_right_in_another_clone_after_a_rebase() {
     let w = World::new();
     w.sh("seq 20 > a; c base; git push -q; git switch -qc topic; c mine b; echo wip > wip; h next 'Fix a:10'; h finalize; cp memory/HANDOFF.md ../copy; rm wip
           git switch -q main; (echo 0; seq 20) > a; git add -A; git commit -qm upstream --date=2099-01-01T00:00:00; git switch -q topic; git rebase -q main; git push -q origin topic");
-    drift(&w).has("rewritten: ").has("1 commit by Dev").lacks("mine");
+    drift(&w)
+        .has("rewritten: ")
+        .has("1 commit by Dev")
+        .lacks("mine");
     w.sh("git clone -q --no-local -b topic ../origin.git ../far; mkdir ../far/memory; cp ../copy ../far/memory/HANDOFF.md");
     drift(w.cd("far"))
         .has("rewritten: ")
@@ -137,16 +184,38 @@ fn drift_is_right_in_another_clone_after_a_rebase() {
 fn the_brief_fits_any_budget_and_says_what_it_left_out() {
     let w = World::new();
     w.sh("h note status 'Half done'; h next 'First step'; h ask 'Cache?'; h note correction 'Cents, not euros'");
-    let ideas: Vec<_> = (0..400).map(|n| format!("- Idea number {n}, at some length 日本語\n")).collect();
-    w.edit(FILE, "## 6.", &format!("### Ideas\n\n{}\n## Odd section\n\nOdd words.\n\n## 6.", ideas.concat()));
+    let ideas: Vec<_> = (0..400)
+        .map(|n| format!("- Idea number {n}, at some length 日本語\n"))
+        .collect();
+    w.edit(
+        FILE,
+        "## 6.",
+        &format!(
+            "### Ideas\n\n{}\n## Odd section\n\nOdd words.\n\n## 6.",
+            ideas.concat()
+        ),
+    );
     for budget in [200, 350, 1000, 9000] {
-        let brief = w.run(&format!("h resume --budget {budget}")).out.has("First step").has("Left out").has(FILE);
+        let brief = w
+            .run(&format!("h resume --budget {budget}"))
+            .out
+            .has("First step")
+            .has("Left out")
+            .has(FILE);
         assert!(brief.chars().count() <= budget, "{brief}");
     }
     let brief = w.run("h resume").out;
     assert!(
-        ["Half done", "First step", "No drift", "Cache?", "Cents", "Idea number 0", "Odd words"]
-            .map(|part| brief.find(part).unwrap())
-            .is_sorted()
+        [
+            "Half done",
+            "First step",
+            "No drift",
+            "Cache?",
+            "Cents",
+            "Idea number 0",
+            "Odd words"
+        ]
+        .map(|part| brief.find(part).unwrap())
+        .is_sorted()
     );
 }

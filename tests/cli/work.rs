@@ -3,8 +3,7 @@
 use crate::world::{Expect, FILE, ROT13, World};
 
 /// Everything that a refused pull must leave as it was.
-const STATE: &str =
-    "git rev-parse HEAD; git ls-files -s; find . -path ./.git -prune -o -type f -exec cksum {} + | sort";
+const STATE: &str = "git rev-parse HEAD; git ls-files -s; find . -path ./.git -prune -o -type f -exec cksum {} + | sort";
 
 /// A sender whose `*.env` files go through a filter, with a staged and an unstaged change to one.
 fn with_filtered_work() -> World {
@@ -24,20 +23,30 @@ fn refused_unchanged(w: &World) -> String {
 
 #[test]
 fn filtered_work_leaves_only_in_its_filtered_form() {
-    with_filtered_work().objects_of("origin").has("rqvgrq=lrf").lacks("teal").lacks("edited=yes");
+    with_filtered_work()
+        .objects_of("origin")
+        .has("rqvgrq=lrf")
+        .lacks("teal")
+        .lacks("edited=yes");
 }
 
 #[test]
 fn filtered_work_comes_back_through_the_receivers_filter() {
     let w = with_filtered_work();
-    w.clone_as("laptop").sh(&format!("{ROT13}; rm a.env; git checkout -q a.env; h pull --work"));
+    w.clone_as("laptop").sh(&format!(
+        "{ROT13}; rm a.env; git checkout -q a.env; h pull --work"
+    ));
     assert_eq!(w.read("a.env"), "colour=teal\nstaged=yes\nedited=yes\n");
-    assert_eq!(w.sh("git cat-file --filters :a.env"), "colour=teal\nstaged=yes\n");
+    assert_eq!(
+        w.sh("git cat-file --filters :a.env"),
+        "colour=teal\nstaged=yes\n"
+    );
 }
 
 #[test]
 fn filtered_work_is_not_where_the_first_release_looks() {
-    let entries = with_filtered_work().sh("git -C ../origin.git ls-tree --name-only refs/handoff/main");
+    let entries =
+        with_filtered_work().sh("git -C ../origin.git ls-tree --name-only refs/handoff/main");
     assert_eq!(entries, "HANDOFF.md\nfiles\nfiltered-work.json\nindex\n");
 }
 
@@ -50,7 +59,9 @@ fn a_receiver_without_the_filter_is_refused() {
 #[test]
 fn a_receiver_without_the_senders_private_attribute_is_refused() {
     let w = World::new();
-    w.sh(&format!("{ROT13}; echo '*.env filter=rot' > .git/info/attributes; echo x > a.env; h push --work"));
+    w.sh(&format!(
+        "{ROT13}; echo '*.env filter=rot' > .git/info/attributes; echo x > a.env; h push --work"
+    ));
     w.clone_as("laptop").sh(ROT13);
     refused_unchanged(&w).has("no attribute gives it that filter here");
 }
@@ -59,8 +70,10 @@ fn a_receiver_without_the_senders_private_attribute_is_refused() {
 fn attributes_that_arrive_with_the_work_apply_to_it() {
     let w = World::new();
     w.sh(&format!("{ROT13}; echo '*.env filter=rot' > .gitattributes; c rules; echo teal > a.env; h push --work"));
-    w.clone_as("laptop").sh("echo '*.env -filter' > .gitattributes; c older; git push -q");
-    w.cd("app").sh("git pull -q --rebase -X theirs; h push --work");
+    w.clone_as("laptop")
+        .sh("echo '*.env -filter' > .gitattributes; c older; git push -q");
+    w.cd("app")
+        .sh("git pull -q --rebase -X theirs; h push --work");
     w.cd("laptop").sh(&format!("{ROT13}; h pull --work"));
     assert_eq!(w.read("a.env"), "teal\n");
 }
@@ -76,7 +89,8 @@ fn a_filter_that_fails_stops_the_push_though_git_would_go_on() {
 #[test]
 fn a_filter_that_fails_stops_the_pull() {
     let w = with_filtered_work();
-    w.clone_as("laptop").sh("git config filter.rot.smudge false");
+    w.clone_as("laptop")
+        .sh("git config filter.rot.smudge false");
     refused_unchanged(&w).has("could not convert");
 }
 
@@ -91,7 +105,8 @@ fn a_locked_clone_does_not_send_what_should_be_encrypted() {
 fn line_endings_follow_each_clone() {
     let w = World::new();
     w.sh("git clone -q -c core.autocrlf=true ../origin.git ../windows");
-    w.cd("windows").sh("printf 'added\\r\\n' >> f; h push --work");
+    w.cd("windows")
+        .sh("printf 'added\\r\\n' >> f; h push --work");
     w.cd("app").sh("h pull --work");
     assert_eq!(w.read("f"), "first\nadded\n");
     w.sh("echo more >> f; h push --work");
@@ -115,10 +130,14 @@ fn nothing_ignored_is_replaced_by_work_or_by_its_commits() {
         "mkdir data; echo x > data/db",
         "mkdir -p data/db; echo x > data/db/x",
     ];
-    for (send, keep) in sent.iter().flat_map(|send| ["git add -A", "c unpushed"].map(|keep| (send, keep))) {
+    for (send, keep) in sent
+        .iter()
+        .flat_map(|send| ["git add -A", "c unpushed"].map(|keep| (send, keep)))
+    {
         let w = World::new();
         w.sh(&format!("{send}; {keep}; h push --work"));
-        w.clone_as("laptop").sh("echo data > .git/info/exclude; mkdir data; echo precious > data/db");
+        w.clone_as("laptop")
+            .sh("echo data > .git/info/exclude; mkdir data; echo precious > data/db");
         refused_unchanged(&w).has("would overwrite the ignored");
     }
 }
@@ -126,7 +145,9 @@ fn nothing_ignored_is_replaced_by_work_or_by_its_commits() {
 #[test]
 fn a_tracked_folder_with_an_ignored_file_in_it_is_not_replaced() {
     let w = World::new();
-    w.sh("echo '*.log' > .gitignore; c base d/a; git push -q; rm -r d; echo file > d; h push --work");
+    w.sh(
+        "echo '*.log' > .gitignore; c base d/a; git push -q; rm -r d; echo file > d; h push --work",
+    );
     w.clone_as("laptop").write("d/run.log", "precious");
     refused_unchanged(&w).has("would overwrite the ignored folder d");
 }
@@ -136,7 +157,8 @@ fn an_edit_that_git_status_does_not_show_is_not_replaced() {
     for flag in ["--assume-unchanged", "--skip-worktree"] {
         let w = World::new();
         w.sh("echo theirs >> f; h push --work");
-        w.clone_as("laptop").sh(&format!("git update-index {flag} f; echo mine >> f"));
+        w.clone_as("laptop")
+            .sh(&format!("git update-index {flag} f; echo mine >> f"));
         refused_unchanged(&w).has("uncommitted changes (f)");
     }
 }
@@ -176,9 +198,15 @@ fn a_pull_killed_at_any_call_of_git_can_be_run_again() {
     w.sh("chmod +x ../killer/git");
     for call in 1.. {
         w.clone_as(&format!("clone{call}")).write("own.log", "mine");
-        let killed = w.run(&format!(": > ~/calls; KILL_AT={call} PATH=~/killer:$PATH git-handoff pull --work"));
+        let killed = w.run(&format!(
+            ": > ~/calls; KILL_AT={call} PATH=~/killer:$PATH git-handoff pull --work"
+        ));
         w.sh("h pull --work; rm own.log");
-        assert_eq!(w.sh("git rev-parse HEAD; git status --porcelain; git diff"), expected, "killed at call {call}");
+        assert_eq!(
+            w.sh("git rev-parse HEAD; git status --porcelain; git diff"),
+            expected,
+            "killed at call {call}"
+        );
         assert_eq!(w.notes("next"), ["Go on"]);
         if killed.code == 0 {
             assert!(call > 10, "the wrapper was not used");
@@ -192,7 +220,8 @@ fn a_pull_killed_between_two_files_can_be_run_again() {
     let w = World::new();
     w.sh("c base gone; git push -q; rm gone; echo wip >> f; echo new > new; echo last > z; h push --work");
     let expected = w.sh("git status --porcelain");
-    w.clone_as("laptop").sh("rm gone; cp ../app/f ../app/new .; h pull --work");
+    w.clone_as("laptop")
+        .sh("rm gone; cp ../app/f ../app/new .; h pull --work");
     assert_eq!(w.sh("git status --porcelain"), expected);
 }
 
@@ -200,15 +229,20 @@ fn a_pull_killed_between_two_files_can_be_run_again() {
 fn a_fast_forward_keeps_a_sparse_checkout_sparse() {
     let w = World::new();
     w.sh("c base in/a; c base out/a; git push -q; c one in/b; c two out/a; c three out/b; echo wip >> in/a; h push --work");
-    w.clone_as("laptop").sh("git sparse-checkout set --sparse-index in; h pull --work");
-    assert_eq!(w.sh("git status --porcelain; ls . in"), " M in/a\n.:\nf\nin\nmemory\n\nin:\na\nb\n");
+    w.clone_as("laptop")
+        .sh("git sparse-checkout set --sparse-index in; h pull --work");
+    assert_eq!(
+        w.sh("git status --porcelain; ls . in"),
+        " M in/a\n.:\nf\nin\nmemory\n\nin:\na\nb\n"
+    );
 }
 
 #[test]
 fn a_fast_forward_runs_the_projects_post_merge_hook() {
     let w = World::new();
     w.sh("c unpushed; h push --work");
-    w.clone_as("laptop").hook("post-merge", "git log -1 --format=%s > ../seen");
+    w.clone_as("laptop")
+        .hook("post-merge", "git log -1 --format=%s > ../seen");
     w.sh("h pull --work");
     assert_eq!(w.read("../seen"), "unpushed\n");
 }
@@ -232,8 +266,12 @@ fn the_receivers_own_deletion_is_not_undone() {
 fn a_failing_post_merge_hook_is_shown_and_costs_no_note() {
     let w = World::new();
     w.sh("c unpushed; h next One; h push --work");
-    w.clone_as("laptop").hook("post-merge", "grep -q One memory/HANDOFF.md && echo install failed; exit 1");
-    w.sh("h pull --work").has("the post-merge hook failed\n  install failed");
+    w.clone_as("laptop").hook(
+        "post-merge",
+        "grep -q One memory/HANDOFF.md && echo install failed; exit 1",
+    );
+    w.sh("h pull --work")
+        .has("the post-merge hook failed\n  install failed");
 }
 
 #[test]
@@ -241,7 +279,8 @@ fn reencoded_work_arrives_in_its_encoding_and_is_hidden_from_the_first_release()
     let w = World::new();
     w.write("a.txt", b"h\0i\0\n\0");
     w.sh("echo '*.txt working-tree-encoding=UTF-16LE' > .gitattributes; h push --work");
-    w.sh("git -C ../origin.git ls-tree refs/handoff/main").has("filtered-work.json");
+    w.sh("git -C ../origin.git ls-tree refs/handoff/main")
+        .has("filtered-work.json");
     w.clone_as("laptop").sh("h pull --work");
     assert_eq!(w.read("a.txt"), "h\0i\0\n\0");
 }
@@ -250,7 +289,8 @@ fn reencoded_work_arrives_in_its_encoding_and_is_hidden_from_the_first_release()
 fn a_clean_tree_does_not_take_back_a_teammates_work() {
     let w = World::new();
     w.sh("echo wip >> f; h push --work");
-    w.clone_as("mate").sh("h next One; h push; h push --work; h pull --work");
+    w.clone_as("mate")
+        .sh("h next One; h push; h push --work; h pull --work");
     assert_eq!(w.read("f"), "first\nwip\n");
 }
 
@@ -258,7 +298,9 @@ fn a_clean_tree_does_not_take_back_a_teammates_work() {
 fn replacing_a_teammates_work_is_said() {
     let w = World::new();
     w.sh("echo wip >> f; h push --work");
-    w.clone_as("mate").sh("echo other >> f; h push --work").has("in place of the uncommitted work that Dev had sent");
+    w.clone_as("mate")
+        .sh("echo other >> f; h push --work")
+        .has("in place of the uncommitted work that Dev had sent");
 }
 
 #[test]
@@ -269,7 +311,8 @@ fn partial_clones_pull_and_push_work() {
             "git -C ../origin.git config uploadpack.allowFilter true; c base d/a; git push -q
             git clone -q --filter={filter} file://$HOME/origin.git ../laptop; c unpushed d/b; echo wip >> d/a; h push --work"
         ));
-        w.cd("laptop").sh("h pull --work; echo more >> d/a; h push --work");
+        w.cd("laptop")
+            .sh("h pull --work; echo more >> d/a; h push --work");
         assert_eq!(w.read("d/a"), "base\nwip\nmore\n");
     }
 }

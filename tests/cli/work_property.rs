@@ -29,7 +29,15 @@ const FATES: [&str; 19] = [
     "put > new-$f; git add -N new-$f",
     "put > ignored-$f; put >> $f",
 ];
-const ATTRIBUTES: [&str; 7] = ["", "filter=rot", "text", "text eol=crlf", "-text", "ident", "filter=rot text=auto"];
+const ATTRIBUTES: [&str; 7] = [
+    "",
+    "filter=rot",
+    "text",
+    "text eol=crlf",
+    "-text",
+    "ident",
+    "filter=rot text=auto",
+];
 
 const PUT: &str = r#"put() { echo >> ~/count; printf "Line $(wc -l < ~/count) \$Id\$$ending\n"; }"#;
 /// Prints the id of every blob that git has, or that `git add` would make.
@@ -50,8 +58,16 @@ struct File {
 
 fn file() -> impl Strategy<Value = File> {
     let endings = prop::sample::select(&["", "\\r"][..]);
-    (prop::sample::select(&FATES[..]), prop::sample::select(&ATTRIBUTES[..]), endings)
-        .prop_map(|(fate, attributes, ending)| File { fate, attributes, ending })
+    (
+        prop::sample::select(&FATES[..]),
+        prop::sample::select(&ATTRIBUTES[..]),
+        endings,
+    )
+        .prop_map(|(fate, attributes, ending)| File {
+            fate,
+            attributes,
+            ending,
+        })
 }
 
 fn autocrlf() -> impl Strategy<Value = &'static str> {

@@ -36,19 +36,29 @@ impl Ran {
 pub trait Expect: Display + Sized {
     #[track_caller]
     fn has(self, part: &str) -> Self {
-        assert!(self.to_string().contains(part), "expected {part:?} in:\n{self}");
+        assert!(
+            self.to_string().contains(part),
+            "expected {part:?} in:\n{self}"
+        );
         self
     }
 
     #[track_caller]
     fn lacks(self, part: &str) -> Self {
-        assert!(!self.to_string().contains(part), "did not expect {part:?} in:\n{self}");
+        assert!(
+            !self.to_string().contains(part),
+            "did not expect {part:?} in:\n{self}"
+        );
         self
     }
 
     #[track_caller]
     fn times(self, part: &str, count: usize) -> Self {
-        assert_eq!(self.to_string().matches(part).count(), count, "{part:?} in:\n{self}");
+        assert_eq!(
+            self.to_string().matches(part).count(),
+            count,
+            "{part:?} in:\n{self}"
+        );
         self
     }
 }
@@ -107,16 +117,31 @@ impl World {
 
     pub fn command(&self, script: &str) -> Command {
         let mut command = Command::new("sh");
-        command.args(["-ec", &format!("{PRELUDE}{script}")]).current_dir(self.at("")).env_clear();
-        command.env("PATH", &self.path).env("HOME", self.home()).env("GIT_CEILING_DIRECTORIES", self.home());
-        command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_EDITOR", "true"), ("TZ", "UTC"), ("TERM", "xterm")]);
+        command
+            .args(["-ec", &format!("{PRELUDE}{script}")])
+            .current_dir(self.at(""))
+            .env_clear();
+        command
+            .env("PATH", &self.path)
+            .env("HOME", self.home())
+            .env("GIT_CEILING_DIRECTORIES", self.home());
+        command.envs([
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            ("GIT_EDITOR", "true"),
+            ("TZ", "UTC"),
+            ("TERM", "xterm"),
+        ]);
         command
     }
 
     pub fn run(&self, script: &str) -> Ran {
         let output = self.command(script).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Ran {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     /// Runs a script that must end with `code`, and returns all that it printed.
@@ -135,20 +160,31 @@ impl World {
     #[track_caller]
     pub fn json(&self, script: &str) -> Value {
         let ran = self.run(script);
-        serde_json::from_str(&ran.out).unwrap_or_else(|error| panic!("{script}: {error}\n{}", ran.all()))
+        serde_json::from_str(&ran.out)
+            .unwrap_or_else(|error| panic!("{script}: {error}\n{}", ran.all()))
     }
 
     /// Returns one key of each element of a list in a command's JSON.
     #[track_caller]
     pub fn column(&self, script: &str, list: &str, key: &str) -> Vec<String> {
-        self.json(script)[list].as_array().unwrap().iter().map(|row| row[key].as_str().unwrap().to_owned()).collect()
+        self.json(script)[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row[key].as_str().unwrap().to_owned())
+            .collect()
     }
 
     #[track_caller]
     pub fn notes(&self, kind: &str) -> Vec<String> {
         let all = self.json("h show --json");
-        let open = all["notes"].as_array().unwrap().iter().filter(|note| note["kind"] == kind && note["done"] == false);
-        open.map(|note| note["text"].as_str().unwrap().to_owned()).collect()
+        let open = all["notes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|note| note["kind"] == kind && note["done"] == false);
+        open.map(|note| note["text"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     #[track_caller]
@@ -184,12 +220,18 @@ impl World {
     /// Returns the content of every object in a bare repository of the home folder, without zero bytes.
     #[track_caller]
     pub fn objects_of(&self, remote: &str) -> String {
-        self.sh(&format!("git -C ~/{remote}.git cat-file --batch-all-objects --batch")).replace('\0', "")
+        self.sh(&format!(
+            "git -C ~/{remote}.git cat-file --batch-all-objects --batch"
+        ))
+        .replace('\0', "")
     }
 
     /// Installs one of the project's own hooks in the current repository.
     pub fn hook(&self, name: &str, script: &str) {
-        self.write(&format!(".git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
+        self.write(
+            &format!(".git/hooks/{name}"),
+            format!("#!/bin/sh\n{script}\n"),
+        );
         self.sh(&format!("chmod +x .git/hooks/{name}"));
     }
 
@@ -210,5 +252,4 @@ pub fn token() -> String {
 }
 
 /// Sets up a filter named `rot` in the current repository. It stands for encryption.
-pub const ROT13: &str =
-    "git config filter.rot.clean 'tr a-zA-Z n-za-mN-ZA-M'; git config filter.rot.smudge 'tr a-zA-Z n-za-mN-ZA-M'";
+pub const ROT13: &str = "git config filter.rot.clean 'tr a-zA-Z n-za-mN-ZA-M'; git config filter.rot.smudge 'tr a-zA-Z n-za-mN-ZA-M'";

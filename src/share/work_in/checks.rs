@@ -19,14 +19,27 @@ const MAKE_CLEAN: &str = "commit or stash your own work first, so that the tree 
 /// Requires a branch that can fast-forward to the work, and no other git command halfway done.
 pub fn repository_is_ready(repo: &Repo, work: &Work) -> Result<()> {
     if let Some(operation) = repo.operation() {
-        bail!(refuse(&format!("this tree has a {} in progress", operation.name()), "finish or abort it first"));
+        bail!(refuse(
+            &format!("this tree has a {} in progress", operation.name()),
+            "finish or abort it first"
+        ));
     }
     let head = repo.head()?;
-    let branch_lock = repo.common_dir.join(format!("refs/heads/{}.lock", head.branch.unwrap_or_default()));
-    for lock in [repo.git_dir.join("index.lock"), repo.git_dir.join("HEAD.lock"), branch_lock] {
+    let branch_lock = repo.common_dir.join(format!(
+        "refs/heads/{}.lock",
+        head.branch.unwrap_or_default()
+    ));
+    for lock in [
+        repo.git_dir.join("index.lock"),
+        repo.git_dir.join("HEAD.lock"),
+        branch_lock,
+    ] {
         if lock.exists() {
             let way_out = "wait for the other git command; if none is running, remove that file";
-            bail!(refuse(&format!("git holds the lock {}", lock.display()), way_out));
+            bail!(refuse(
+                &format!("git holds the lock {}", lock.display()),
+                way_out
+            ));
         }
     }
     let is_reachable = match &head.commit {
@@ -37,7 +50,9 @@ pub fn repository_is_ready(repo: &Repo, work: &Work) -> Result<()> {
     if !is_reachable {
         let base = work.base.short();
         bail!(refuse(
-            &format!("the work stands on {base}, and this branch cannot fast-forward to that commit"),
+            &format!(
+                "the work stands on {base}, and this branch cannot fast-forward to that commit"
+            ),
             &format!("{RESEND} from a newer commit, or reset this branch to {base}"),
         ));
     }
@@ -75,11 +90,14 @@ impl Survey<'_> {
         let plan = &self.incoming.plan;
         // Rules files are placed last. Once one is there, `git status` may list files that the user never touched.
         let has_new_rules = plan.on_disk.iter().any(|delta| {
-            place::is_rules_file(&delta.path) && delta.old != delta.new && self.is_placed(delta).unwrap_or(false)
+            place::is_rules_file(&delta.path)
+                && delta.old != delta.new
+                && self.is_placed(delta).unwrap_or(false)
         });
         let mut others = Vec::new();
         for entry in status {
-            let is_own_staging = entry.staged && plan.in_index.get(&entry.path) != Some(&entry.in_index);
+            let is_own_staging =
+                entry.staged && plan.in_index.get(&entry.path) != Some(&entry.in_index);
             let is_own_edit = match plan.change_at(&entry.path) {
                 Some(delta) => (entry.unstaged || entry.untracked) && !self.is_placed(delta)?,
                 None => entry.path != self.incoming.workspace.settings.path && !has_new_rules,
@@ -97,7 +115,11 @@ impl Survey<'_> {
     /// Returns the first folder above a path that is on disk as something else.
     fn obstacle_above(&self, path: &RepoPath) -> Option<RepoPath> {
         let root = &self.repo().root;
-        path.folders().find(|folder| root.join(folder.to_path()).symlink_metadata().is_ok_and(|found| !found.is_dir()))
+        path.folders().find(|folder| {
+            root.join(folder.to_path())
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir())
+        })
     }
 
     /// Returns what stands at a path, never looking through a symlink.
@@ -105,7 +127,11 @@ impl Survey<'_> {
         if self.obstacle_above(&delta.path).is_some() {
             return None;
         }
-        self.repo().root.join(delta.path.to_path()).symlink_metadata().ok()
+        self.repo()
+            .root
+            .join(delta.path.to_path())
+            .symlink_metadata()
+            .ok()
     }
 
     /// Tells whether a path is already as the work has it.
@@ -128,7 +154,9 @@ impl Survey<'_> {
             return Ok(());
         }
         self.require_writable_folder(path)?;
-        let Some(found) = self.found(delta) else { return Ok(()) };
+        let Some(found) = self.found(delta) else {
+            return Ok(());
+        };
         if found.is_dir() {
             if place::is_file(delta.new.as_ref()) && self.holds_other_files(path)? {
                 bail!(self.in_the_way(path, "folder")?);
@@ -139,8 +167,13 @@ impl Survey<'_> {
             return Ok(());
         }
         // After `git rm --cached`, the file is the user's own again, and `git status` is silent if it is ignored.
-        let is_untracked = self.listed.get(path).is_some_and(|entry| entry.in_index.is_none());
-        let (Some(old), false) = (&delta.old, is_untracked) else { bail!(self.in_the_way(path, "file")?) };
+        let is_untracked = self
+            .listed
+            .get(path)
+            .is_some_and(|entry| entry.in_index.is_none());
+        let (Some(old), false) = (&delta.old, is_untracked) else {
+            bail!(self.in_the_way(path, "file")?)
+        };
         if self.unwatched.contains(path) && !self.holds(path, &found, old)? {
             bail!(own_changes(&[path.to_string()]));
         }
@@ -151,7 +184,14 @@ impl Survey<'_> {
     fn holds_other_files(&self, folder: &RepoPath) -> Result<bool> {
         for entry in fs::read_dir(self.repo().root.join(folder.to_path()))? {
             let entry = entry?;
-            let path = RepoPath::new([folder.as_bytes(), b"/", entry.file_name().as_encoded_bytes()].concat());
+            let path = RepoPath::new(
+                [
+                    folder.as_bytes(),
+                    b"/",
+                    entry.file_name().as_encoded_bytes(),
+                ]
+                .concat(),
+            );
             let is_other = if entry.file_type()?.is_dir() {
                 self.holds_other_files(&path)?
             } else {
@@ -169,18 +209,24 @@ impl Survey<'_> {
         let repo = self.repo();
         if found.is_symlink() {
             let target = fs::read_link(repo.root.join(path.to_path()))?;
-            return Ok(
-                version.mode == Mode::Symlink && repo.hash_bytes(target.as_os_str().as_encoded_bytes())? == version.id
-            );
+            return Ok(version.mode == Mode::Symlink
+                && repo.hash_bytes(target.as_os_str().as_encoded_bytes())? == version.id);
         }
         Ok(repo.hash_files(&[path])?.first() == Some(&version.id))
     }
 
     fn require_writable_folder(&self, path: &RepoPath) -> Result<()> {
         let file = self.repo().root.join(path.to_path());
-        let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.repo().root);
+        let folder = file
+            .ancestors()
+            .skip(1)
+            .find(|folder| folder.is_dir())
+            .unwrap_or(&self.repo().root);
         if !files::is_writable(folder) {
-            bail!(refuse(&format!("{} is not writable", folder.display()), "change its permissions first"));
+            bail!(refuse(
+                &format!("{} is not writable", folder.display()),
+                "change its permissions first"
+            ));
         }
         Ok(())
     }
@@ -188,14 +234,19 @@ impl Survey<'_> {
     fn in_the_way(&self, path: &RepoPath, what: &str) -> Result<Problem> {
         // A folder that is not ignored as a whole holds ignored files, or the tree would not be clean.
         let is_ignored = what == "folder" || self.repo().is_ignored(path)?;
-        let cause =
-            format!("the work would overwrite the {} {what} {path}", if is_ignored { "ignored" } else { "untracked" });
+        let cause = format!(
+            "the work would overwrite the {} {what} {path}",
+            if is_ignored { "ignored" } else { "untracked" }
+        );
         Ok(refuse(&cause, &format!("move that {what} away first")))
     }
 }
 
 fn own_changes(paths: &[String]) -> Problem {
-    refuse(&format!("this tree has uncommitted changes ({})", some_of(paths, 3)), MAKE_CLEAN)
+    refuse(
+        &format!("this tree has uncommitted changes ({})", some_of(paths, 3)),
+        MAKE_CLEAN,
+    )
 }
 
 /// Compares two files or symlinks, a piece at a time: an LFS file may be huge.

@@ -51,7 +51,12 @@ impl<'a> Incoming<'a> {
         checks::repository_is_ready(repo, work)?;
         let scratch = workspace.store.fresh_scratch_folder()?;
         let plan = Plan::draw_up(workspace, work)?;
-        let incoming = Self { workspace, work, plan, scratch };
+        let incoming = Self {
+            workspace,
+            work,
+            plan,
+            scratch,
+        };
         incoming.convert_files(remote)?;
         checks::nothing_is_lost(&incoming)?;
         Ok(incoming)
@@ -69,25 +74,50 @@ impl<'a> Incoming<'a> {
     /// Has git write the arriving files into the scratch folder, as it would check them out in this clone.
     fn convert_files(&self, remote: &Remote<'_>) -> Result<()> {
         let repo = &self.workspace.repo;
-        let index = ScratchIndex::new(repo, self.scratch.path().join("index"), Some(&self.work.index))?;
+        let index = ScratchIndex::new(
+            repo,
+            self.scratch.path().join("index"),
+            Some(&self.work.index),
+        )?;
         index.edit(&self.plan.unstaged)?;
 
         let mut to_convert = Vec::new();
         for delta in &self.plan.on_disk {
-            let Some(new) = delta.new.as_ref().filter(|new| new.mode != Mode::Submodule) else { continue };
-            if self.work.form == Form::Raw && new.mode != Mode::Symlink && self.plan.sent.contains(&delta.path) {
-                let bytes = repo.blob(&new.id, MAX_FILE_BYTES)?.context("a file of the work is gone")?;
+            let Some(new) = delta.new.as_ref().filter(|new| new.mode != Mode::Submodule) else {
+                continue;
+            };
+            if self.work.form == Form::Raw
+                && new.mode != Mode::Symlink
+                && self.plan.sent.contains(&delta.path)
+            {
+                let bytes = repo
+                    .blob(&new.id, MAX_FILE_BYTES)?
+                    .context("a file of the work is gone")?;
                 write_raw(&self.converted(&delta.path), &bytes, new.mode)?;
             } else {
                 to_convert.push(&delta.path);
             }
         }
 
-        let sent_filtered: Vec<_> = self.work.filtered.iter().map(|file| RepoPath::new(&file.path)).collect();
-        if let Some(path) = sent_filtered.iter().find(|path| !crate::git::is_safe_path(path)) {
+        let sent_filtered: Vec<_> = self
+            .work
+            .filtered
+            .iter()
+            .map(|file| RepoPath::new(&file.path))
+            .collect();
+        if let Some(path) = sent_filtered
+            .iter()
+            .find(|path| !crate::git::is_safe_path(path))
+        {
             bail!(plan::unsafe_place(path));
         }
-        let filters = index.filters_of(&to_convert.iter().copied().chain(&sent_filtered).collect::<Vec<_>>())?;
+        let filters = index.filters_of(
+            &to_convert
+                .iter()
+                .copied()
+                .chain(&sent_filtered)
+                .collect::<Vec<_>>(),
+        )?;
         for (path, sent) in sent_filtered.iter().zip(&self.work.filtered) {
             filtering::require_at_receiver(repo, path, &sent.filter, &filters)?;
         }
@@ -95,10 +125,21 @@ impl<'a> Incoming<'a> {
         let folder = self.converted_folder();
         std::fs::create_dir_all(&folder)?;
         let tree = index.write_tree()?;
-        let changes_rules = self.plan.on_disk.iter().any(|delta| delta.path.file_name() == b".gitattributes");
-        let rules = if changes_rules { Rules::OfTree(&tree) } else { Rules::OfWorkTree };
-        let check_out = remote.serving_lfs(index.check_out(&to_convert, &filters, &folder, rules)?);
-        check_out.run().map_err(|error| filtering::failed(&error).into())
+        let changes_rules = self
+            .plan
+            .on_disk
+            .iter()
+            .any(|delta| delta.path.file_name() == b".gitattributes");
+        let rules = if changes_rules {
+            Rules::OfTree(&tree)
+        } else {
+            Rules::OfWorkTree
+        };
+        let check_out =
+            remote.serving_lfs(index.check_out(&to_convert, &filters, &folder, rules)?);
+        check_out
+            .run()
+            .map_err(|error| filtering::failed(&error).into())
     }
 
     /// Puts the files, the index and the branch in place, in that order.
@@ -109,7 +150,10 @@ impl<'a> Incoming<'a> {
             Problem::trouble(format!("the work is only partly applied: {error:#}"))
                 .hint("mend that, then run `git handoff pull --work` again to finish")
         })?;
-        Ok(Applied { files: self.plan.sent.len(), fast_forwarded })
+        Ok(Applied {
+            files: self.plan.sent.len(),
+            fast_forwarded,
+        })
     }
 }
 

@@ -27,24 +27,38 @@ pub fn files(incoming: &Incoming<'_>) -> Result<()> {
     let plan = &incoming.plan;
     let mut deltas: Vec<_> = plan.on_disk.iter().collect();
     // A rules file in a folder that gives way to a file cannot wait for the end.
-    let goes_last =
-        |path: &RepoPath| is_rules_file(path) && path.folders().all(|folder| plan.change_at(&folder).is_none());
+    let goes_last = |path: &RepoPath| {
+        is_rules_file(path)
+            && path
+                .folders()
+                .all(|folder| plan.change_at(&folder).is_none())
+    };
     deltas.sort_by_key(|delta| (goes_last(&delta.path), delta.new.is_some()));
 
     for delta in deltas {
         let failed = || format!("cannot write {}", delta.path);
         if is_file(delta.new.as_ref()) {
-            put(&incoming.converted(&delta.path), &beneath(root, &delta.path)?).with_context(failed)?;
+            put(
+                &incoming.converted(&delta.path),
+                &beneath(root, &delta.path)?,
+            )
+            .with_context(failed)?;
             continue;
         }
         // What lies behind a symlink is not in this tree.
-        let Ok(file) = beneath(root, &delta.path) else { continue };
+        let Ok(file) = beneath(root, &delta.path) else {
+            continue;
+        };
         if delta.old.is_some() && file.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
             files::remove(&file, root)?;
         }
         if delta.new.is_some() {
             fs::create_dir_all(&file).with_context(failed)?;
-        } else if delta.old.as_ref().is_some_and(|old| old.mode == Mode::Submodule) {
+        } else if delta
+            .old
+            .as_ref()
+            .is_some_and(|old| old.mode == Mode::Submodule)
+        {
             // As git does it: a submodule that was checked out stays.
             let _ = fs::remove_dir(&file);
         }
@@ -78,7 +92,10 @@ fn put(converted: &Path, file: &Path) -> io::Result<()> {
         }
         fs::copy(converted, beside).map(drop)
     };
-    let beside = tempfile::Builder::new().prefix(".handoff-").suffix(".tmp").make_in(folder, copy)?;
+    let beside = tempfile::Builder::new()
+        .prefix(".handoff-")
+        .suffix(".tmp")
+        .make_in(folder, copy)?;
     beside.persist(file).map_err(|failed| failed.error)
 }
 
@@ -95,16 +112,30 @@ fn remove_empty_folders(folder: &Path) -> io::Result<()> {
 
 /// Stages what the sender had staged, and fast-forwards the branch.
 pub fn index_and_branch(incoming: &Incoming<'_>) -> Result<()> {
-    let Incoming { workspace, work, plan, .. } = incoming;
+    let Incoming {
+        workspace,
+        work,
+        plan,
+        ..
+    } = incoming;
     let repo = &workspace.repo;
     let edits: Vec<IndexEdit> = plan.in_index.clone().into_iter().collect();
     repo.edit_index(&edits)?;
     if !plan.out_of_cone.is_empty() {
         let paths = path_list(&plan.out_of_cone.iter().collect::<Vec<_>>());
-        repo.git(&["update-index", "--skip-worktree", "-z", "--stdin"]).input(paths).run()?;
+        repo.git(&["update-index", "--skip-worktree", "-z", "--stdin"])
+            .input(paths)
+            .run()?;
     }
     if !work.intended.is_empty() {
-        let args = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+        let args = [
+            "add",
+            "--intent-to-add",
+            "--force",
+            "--sparse",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
         repo.git(&args).input(work.intended.join(&0)).run()?;
     }
     if plan.head.as_ref() == Some(&work.base) {
@@ -113,9 +144,13 @@ pub fn index_and_branch(incoming: &Incoming<'_>) -> Result<()> {
 
     let old = plan.head.as_ref().map_or("", ObjectId::as_str);
     if plan.head.is_some() {
-        repo.git(&["update-ref", "ORIG_HEAD", old]).like_the_user().run()?;
+        repo.git(&["update-ref", "ORIG_HEAD", old])
+            .like_the_user()
+            .run()?;
     }
     let message = "handoff pull: Fast-forward";
-    repo.git(&["update-ref", "-m", message, "HEAD", work.base.as_str(), old]).like_the_user().run()?;
+    repo.git(&["update-ref", "-m", message, "HEAD", work.base.as_str(), old])
+        .like_the_user()
+        .run()?;
     Ok(())
 }

@@ -27,7 +27,10 @@ pub struct Plan {
 }
 
 pub fn unsafe_place(path: &RepoPath) -> Problem {
-    refuse(&format!("the work names {path}, which is not a safe place to write"), RESEND)
+    refuse(
+        &format!("the work names {path}, which is not a safe place to write"),
+        RESEND,
+    )
 }
 
 impl Plan {
@@ -35,11 +38,24 @@ impl Plan {
         let repo = &workspace.repo;
         let head = repo.head()?.commit;
         let head_tree = repo.tree_of(head.as_ref())?;
-        let staged = repo.diff_trees(repo.tree_of(Some(&work.base))?.as_ref(), Some(&work.index))?;
+        let staged =
+            repo.diff_trees(repo.tree_of(Some(&work.base))?.as_ref(), Some(&work.index))?;
 
-        let mut unstaged: BTreeMap<_, _> = work.deleted.iter().map(|path| (RepoPath::new(path), None)).collect();
-        unstaged.extend(repo.diff_trees(None, Some(&work.files))?.into_iter().map(|delta| (delta.path, delta.new)));
-        let sent: BTreeSet<_> = unstaged.keys().chain(staged.iter().map(|delta| &delta.path)).cloned().collect();
+        let mut unstaged: BTreeMap<_, _> = work
+            .deleted
+            .iter()
+            .map(|path| (RepoPath::new(path), None))
+            .collect();
+        unstaged.extend(
+            repo.diff_trees(None, Some(&work.files))?
+                .into_iter()
+                .map(|delta| (delta.path, delta.new)),
+        );
+        let sent: BTreeSet<_> = unstaged
+            .keys()
+            .chain(staged.iter().map(|delta| &delta.path))
+            .cloned()
+            .collect();
         let to_index = repo.diff_trees(head_tree.as_ref(), Some(&work.index))?;
         for path in sent.iter().chain(to_index.iter().map(|delta| &delta.path)) {
             refuse_unsafe_path(workspace, path)?;
@@ -49,19 +65,38 @@ impl Plan {
         let staged_files = staged.iter().map(|delta| (&delta.path, &delta.new));
         refuse_too_much(repo, staged_files.chain(&unstaged))?;
 
-        let in_index: BTreeMap<_, _> = to_index.iter().map(|delta| (delta.path.clone(), delta.new.clone())).collect();
-        let mut on_disk: BTreeMap<_, _> = to_index.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
+        let in_index: BTreeMap<_, _> = to_index
+            .iter()
+            .map(|delta| (delta.path.clone(), delta.new.clone()))
+            .collect();
+        let mut on_disk: BTreeMap<_, _> = to_index
+            .into_iter()
+            .map(|delta| (delta.path.clone(), delta))
+            .collect();
         for (path, new) in &unstaged {
-            let old = on_disk.get(path).map_or(index.get(path), |delta| delta.old.as_ref()).cloned();
-            on_disk.insert(path.clone(), Delta { path: path.clone(), old, new: new.clone() });
+            let old = on_disk
+                .get(path)
+                .map_or(index.get(path), |delta| delta.old.as_ref())
+                .cloned();
+            on_disk.insert(
+                path.clone(),
+                Delta {
+                    path: path.clone(),
+                    old,
+                    new: new.clone(),
+                },
+            );
         }
 
         let mut out_of_cone = Vec::new();
         if let Some(cone) = sparse_patterns(repo) {
             on_disk.retain(|path, delta| {
-                let is_wanted = cone.matched_path_or_any_parents(path.to_path(), false).is_ignore();
+                let is_wanted = cone
+                    .matched_path_or_any_parents(path.to_path(), false)
+                    .is_ignore();
                 let is_there = repo.root.join(path.to_path()).symlink_metadata().is_ok();
-                let stays_off_disk = delta.new.is_some() && !sent.contains(path) && !is_wanted && !is_there;
+                let stays_off_disk =
+                    delta.new.is_some() && !sent.contains(path) && !is_wanted && !is_there;
                 if stays_off_disk {
                     out_of_cone.push(path.clone());
                 }
@@ -69,18 +104,32 @@ impl Plan {
             });
         }
         let on_disk = on_disk.into_values().collect();
-        Ok(Self { head, on_disk, in_index, unstaged: unstaged.into_iter().collect(), sent, out_of_cone })
+        Ok(Self {
+            head,
+            on_disk,
+            in_index,
+            unstaged: unstaged.into_iter().collect(),
+            sent,
+            out_of_cone,
+        })
     }
 
     /// Returns how a path changes on disk, if it does.
     pub fn change_at(&self, path: &RepoPath) -> Option<&Delta> {
-        let index = self.on_disk.binary_search_by(|delta| delta.path.cmp(path)).ok()?;
+        let index = self
+            .on_disk
+            .binary_search_by(|delta| delta.path.cmp(path))
+            .ok()?;
         self.on_disk.get(index)
     }
 }
 
 fn listing(repo: &Repo, tree: &ObjectId) -> Result<BTreeMap<RepoPath, Version>> {
-    Ok(repo.diff_trees(None, Some(tree))?.into_iter().filter_map(|delta| Some((delta.path, delta.new?))).collect())
+    Ok(repo
+        .diff_trees(None, Some(tree))?
+        .into_iter()
+        .filter_map(|delta| Some((delta.path, delta.new?)))
+        .collect())
 }
 
 /// Returns the patterns of the files that a sparse checkout keeps, which have the syntax of `.gitignore`.
@@ -97,8 +146,8 @@ fn sparse_patterns(repo: &Repo) -> Option<Gitignore> {
 fn refuse_unsafe_path(workspace: &Workspace, path: &RepoPath) -> Result<()> {
     let repo = &workspace.repo;
     // A git directory need not be called `.git`.
-    let is_in_git_dir =
-        repo.root.join(path.to_path()).starts_with(&repo.common_dir) && !repo.root.starts_with(&repo.common_dir);
+    let is_in_git_dir = repo.root.join(path.to_path()).starts_with(&repo.common_dir)
+        && !repo.root.starts_with(&repo.common_dir);
     if !is_safe_path(path) || is_in_git_dir {
         bail!(unsafe_place(path));
     }
@@ -113,7 +162,11 @@ fn refuse_inconsistent(
     unstaged: &BTreeMap<RepoPath, Option<Version>>,
     sent: &BTreeSet<RepoPath>,
 ) -> Result<()> {
-    let is_file_there = |path: &RepoPath| unstaged.get(path).map_or(index.contains_key(path), Option::is_some);
+    let is_file_there = |path: &RepoPath| {
+        unstaged
+            .get(path)
+            .map_or(index.contains_key(path), Option::is_some)
+    };
     let handoff = &workspace.settings.path;
     if sent.contains(handoff) {
         bail!(unsafe_place(handoff));
@@ -133,27 +186,44 @@ fn refuse_inconsistent(
     }
     for path in work.intended.iter().map(RepoPath::new) {
         if !matches!(unstaged.get(&path), Some(Some(_))) {
-            bail!(refuse(&format!("the work names {path} and does not hold it"), RESEND));
+            bail!(refuse(
+                &format!("the work names {path} and does not hold it"),
+                RESEND
+            ));
         }
     }
     Ok(())
 }
 
-fn refuse_too_much<'a>(repo: &Repo, files: impl Iterator<Item = (&'a RepoPath, &'a Option<Version>)>) -> Result<()> {
+fn refuse_too_much<'a>(
+    repo: &Repo,
+    files: impl Iterator<Item = (&'a RepoPath, &'a Option<Version>)>,
+) -> Result<()> {
     // An encrypted file is a little larger than the one that the sender measured.
     const LEEWAY: u64 = 2;
     let mut objects = repo.object_reader()?;
     let mut total = 0;
     for (path, version) in files {
-        let Some(version) = version.as_ref().filter(|version| version.mode != Mode::Submodule) else { continue };
+        let Some(version) = version
+            .as_ref()
+            .filter(|version| version.mode != Mode::Submodule)
+        else {
+            continue;
+        };
         let size = objects.read(&version.id, |object| Ok(object.size))?;
         // Each file may be there twice, staged and on disk.
         total += size / 2;
         if size > LEEWAY * MAX_FILE_BYTES {
-            bail!(refuse(&format!("{path} is over the limit of {} MiB", MAX_FILE_BYTES >> 20), RESEND));
+            bail!(refuse(
+                &format!("{path} is over the limit of {} MiB", MAX_FILE_BYTES >> 20),
+                RESEND
+            ));
         }
         if total > LEEWAY * MAX_WORK_BYTES {
-            bail!(refuse(&format!("the work is over the limit of {} MiB", MAX_WORK_BYTES >> 20), RESEND));
+            bail!(refuse(
+                &format!("the work is over the limit of {} MiB", MAX_WORK_BYTES >> 20),
+                RESEND
+            ));
         }
     }
     Ok(())

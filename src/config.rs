@@ -1,34 +1,61 @@
 //! Settings: git config `handoff.*` over `.handoff.yml` over the defaults.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::str::FromStr;
 
 use anyhow::{Result, anyhow, bail};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_yaml::Value;
+use strum::{VariantArray, VariantNames};
 
-use crate::model::{DEFAULT_PATH, Language, Problem, RepoPath, text};
+use crate::model::{DEFAULT_PATH, GitConfig, Language, Problem, RepoPath, parse_boolean, text};
 
+/// The team's settings, at the top of the work tree.
 pub const FILE_NAME: &str = ".handoff.yml";
+/// The largest settings file that is read.
 pub const MAX_BYTES: u64 = 256 << 10;
+/// The fewest characters that a brief can be cut to.
 pub const MIN_BUDGET: usize = 200;
-
-const SHARED_KEYS: [&str; 9] = [
-    "path",
-    "language",
-    "template",
-    "exclude",
-    "remind",
-    "pre_push",
-    "strict",
-    "budget",
-    "commit_message",
-];
-/// A repository's files must not be able to switch on the network or the hooks, or choose what a push writes.
-const PERSONAL_KEYS: [&str; 3] = ["sync", "enabled", "refPrefix"];
 /// How the message of `finalize --commit` starts, unless `commit_message` says otherwise.
 pub const DEFAULT_COMMIT_SUBJECT: &str = "Record the handoff of";
 const DEFAULT_REF_PREFIX: &str = "refs/handoff/";
 
-/// Who chose the handoff's path.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+enum Setting {
+    Path,
+    Language,
+    Template,
+    Exclude,
+    Remind,
+    PrePush,
+    Strict,
+    Budget,
+    CommitMessage,
+    Sync,
+    Enabled,
+    #[strum(serialize = "refPrefix")]
+    RefPrefix,
+}
+
+impl Setting {
+    /// Accepts any letter case, with or without `_` and `-`.
+    fn named(name: &str) -> Option<Self> {
+        let letters = |name: &str| name.trim().replace(['_', '-'], "").to_ascii_lowercase();
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|setting| letters(&setting.to_string()) == letters(name))
+    }
+
+    /// A repository's files must not be able to switch on the network or the hooks, or choose what a push writes.
+    fn is_personal(self) -> bool {
+        matches!(self, Setting::Sync | Setting::Enabled | Setting::RefPrefix)
+    }
+}
+
+/// Who chose a setting.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Origin {
     #[default]
@@ -37,7 +64,9 @@ pub enum Origin {
     GitConfig,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// When post-commit reminds of an open decision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Remind {
     #[default]
     Changes,
@@ -45,7 +74,9 @@ pub enum Remind {
     Never,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// What pre-push does about a session that is not finalized.
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum PrePush {
     #[default]
     Remind,
@@ -53,13 +84,14 @@ pub enum PrePush {
     Off,
 }
 
+/// The settings in force. `docs/settings.md` describes each.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub path: RepoPath,
     pub path_origin: Origin,
     pub language: Language,
     pub template: Option<RepoPath>,
-    exclude: Option<ignore::gitignore::Gitignore>,
+    exclude: Option<Gitignore>,
     pub remind: Remind,
     pub pre_push: PrePush,
     pub strict: bool,
@@ -76,41 +108,15 @@ pub struct Settings {
 
 /// One setting as it was given, with where, for messages.
 struct Given {
-    key: &'static str,
+    setting: Setting,
     values: Vec<String>,
     place: String,
     origin: Origin,
 }
 
-fn same_key(one: &str, other: &str) -> bool {
-    one.replace(['_', '-'], "")
-        .eq_ignore_ascii_case(&other.replace(['_', '-'], ""))
-}
-
-fn known_key(name: &str) -> Option<&'static str> {
-    SHARED_KEYS
-        .into_iter()
-        .chain(PERSONAL_KEYS)
-        .find(|key| same_key(key, name.trim()))
-}
-
-fn unknown(place: &str, name: &str) -> String {
-    let nearest = SHARED_KEYS
-        .into_iter()
-        .find(|key| strsim::jaro(key, &name.to_lowercase()) > 0.8);
-    let advice = nearest.map_or_else(
-        || format!("the settings are {}", SHARED_KEYS.join(", ")),
-        |key| format!("did you mean `{key}`?"),
-    );
-    format!(
-        "{place}: unknown setting `{}`; {advice}",
-        text::one_line(name, 40)
-    )
-}
-
 impl Settings {
     /// Resolves the settings from the team file's text and git's configuration.
-    pub fn resolve(team_file: Option<&str>, git_config: &[(String, String)]) -> Result<Self> {
+    pub fn resolve(team_file: Option<&str>, git_config: &GitConfig) -> Result<Self> {
         let mut settings = Self {
             path: RepoPath::new(DEFAULT_PATH),
             budget: 9_000,
@@ -119,149 +125,108 @@ impl Settings {
             has_team_file: team_file.is_some(),
             ..Self::default()
         };
-        let mut all = team_file.map_or(Ok(Vec::new()), |yaml| {
-            from_yaml(yaml, &mut settings.warnings)
-        })?;
-        let mut personal: Vec<Given> = Vec::new();
-        for (name, value) in git_config
-            .iter()
-            .filter_map(|(name, value)| Some((name.strip_prefix("handoff.")?, value)))
-        {
-            match (
-                known_key(name),
-                personal.iter_mut().find(|given| same_key(given.key, name)),
-            ) {
-                (Some("exclude"), Some(given)) => given.values.push(value.clone()),
-                (_, Some(given)) => given.values = vec![value.clone()],
-                (Some(key), None) => personal.push(Given {
-                    key,
-                    values: vec![value.clone()],
-                    place: format!("git config handoff.{name}"),
-                    origin: Origin::GitConfig,
-                }),
-                (None, None) => settings.warnings.push(unknown("git config", name)),
+        let mut shared = match team_file {
+            Some(yaml) => from_yaml(yaml, &mut settings.warnings)?,
+            None => Vec::new(),
+        };
+        let personal = from_git_config(git_config, &mut settings.warnings);
+        // Patterns add up, so that a personal one never uncovers what the team hides.
+        let is_overridden = |setting| {
+            setting != Setting::Exclude && personal.iter().any(|given| given.setting == setting)
+        };
+        shared.retain(|given| !is_overridden(given.setting));
+
+        let mut patterns = GitignoreBuilder::new("");
+        for given in shared.iter().chain(&personal) {
+            if let Err(cause) = settings.apply(given, &mut patterns) {
+                bail!(
+                    Problem::trouble(format!("{}: `{}` {cause}", given.place, given.setting))
+                        .hint("correct the setting, or remove it to use the default")
+                );
             }
         }
-        // Patterns add up, so that a personal one never uncovers what the team hides.
-        all.retain(|shared| {
-            shared.key == "exclude" || !personal.iter().any(|given| given.key == shared.key)
-        });
-        let mut patterns = ignore::gitignore::GitignoreBuilder::new("");
-        for given in all.into_iter().chain(personal) {
-            let applied = match given.key {
-                "exclude" => given
-                    .values
-                    .iter()
-                    .try_for_each(|pattern| Ok(patterns.add_line(None, pattern).map(drop)?)),
-                _ => settings.apply(&given),
-            };
-            let problem =
-                |cause| Problem::trouble(format!("{}: `{}` {cause}", given.place, given.key));
-            applied.map_err(|cause: anyhow::Error| {
-                problem(cause).hint("correct the setting, or remove it to use the default")
-            })?;
+        let patterns = patterns.build()?;
+        if !patterns.is_empty() {
+            settings.exclude = Some(patterns);
         }
-        settings.exclude = Some(patterns.build()?).filter(|patterns| !patterns.is_empty());
         Ok(settings)
     }
 
-    fn apply(&mut self, given: &Given) -> Result<()> {
-        let [value] = &given.values[..] else {
-            bail!("takes one value, not a list")
+    fn apply(&mut self, given: &Given, patterns: &mut GitignoreBuilder) -> Result<()> {
+        let value = || match &given.values[..] {
+            [value] => Ok(value.trim()),
+            _ => Err(anyhow!("takes one value, not a list")),
         };
-        let value = value.trim();
-        let flag = || {
-            choose(
-                value,
-                &[
-                    ("true", true),
-                    ("false", false),
-                    ("yes", true),
-                    ("no", false),
-                    ("on", true),
-                    ("off", false),
-                    ("1", true),
-                    ("0", false),
-                ],
-            )
-        };
-        match given.key {
-            "path" if !value.to_lowercase().ends_with(".md") => bail!("must end in .md"),
-            "path" => {
-                self.path = relative(value)?;
+        match given.setting {
+            Setting::Exclude => {
+                for pattern in &given.values {
+                    patterns.add_line(None, pattern)?;
+                }
+            }
+            Setting::Path => {
+                self.path = markdown_path(value()?)?;
                 self.path_origin = given.origin;
             }
-            "commit_message" if value.is_empty() => bail!("is empty"),
-            "commit_message" => value.clone_into(&mut self.commit_message),
-            "refPrefix" => self.ref_prefix = ref_prefix(value)?,
-            "template" => self.template = Some(relative(value)?),
-            "language" => self.language = language(value)?,
-            "remind" => {
-                self.remind = choose(
-                    value,
-                    &[
-                        ("changes", Remind::Changes),
-                        ("always", Remind::Always),
-                        ("never", Remind::Never),
-                    ],
-                )?
-            }
-            "pre_push" if value == "false" => self.pre_push = PrePush::Off,
-            "pre_push" => {
-                self.pre_push = choose(
-                    value,
-                    &[
-                        ("remind", PrePush::Remind),
-                        ("block", PrePush::Block),
-                        ("off", PrePush::Off),
-                    ],
-                )?
-            }
-            "strict" => self.strict = flag()?,
-            "sync" => self.sync = flag()?,
-            "enabled" => self.enabled = Some(flag()?),
-            _ => {
-                let budget = value.parse().ok().filter(|budget| *budget >= MIN_BUDGET);
-                self.budget = budget.ok_or_else(|| {
-                    anyhow!("must be a whole number of characters, {MIN_BUDGET} or more")
-                })?;
-            }
+            Setting::Template => self.template = Some(relative_path(value()?)?),
+            Setting::Language => self.language = language(value()?)?,
+            Setting::Remind => self.remind = choice(value()?)?,
+            // YAML 1.1 tools rewrite `off` as `false`.
+            Setting::PrePush if value()? == "false" => self.pre_push = PrePush::Off,
+            Setting::PrePush => self.pre_push = choice(value()?)?,
+            Setting::Strict => self.strict = boolean(value()?)?,
+            Setting::Budget => self.budget = budget(value()?)?,
+            Setting::CommitMessage if value()?.is_empty() => bail!("is empty"),
+            Setting::CommitMessage => self.commit_message = value()?.to_owned(),
+            Setting::Sync => self.sync = boolean(value()?)?,
+            Setting::Enabled => self.enabled = Some(boolean(value()?)?),
+            Setting::RefPrefix => self.ref_prefix = ref_prefix(value()?)?,
         }
         Ok(())
     }
 
+    /// Tells whether `exclude` hides a path.
     pub fn excludes(&self, path: &RepoPath) -> bool {
-        let matches = |patterns: &ignore::gitignore::Gitignore| {
-            patterns
-                .matched_path_or_any_parents(path.to_path(), false)
-                .is_ignore()
+        let Some(patterns) = &self.exclude else {
+            return false;
         };
-        !path.to_path().has_root() && self.exclude.as_ref().is_some_and(matches)
+        let path = path.to_path();
+        !path.has_root()
+            && patterns
+                .matched_path_or_any_parents(path, false)
+                .is_ignore()
     }
 }
 
+/// Reads a language's code, or says which there are.
 pub fn language(code: &str) -> Result<Language> {
-    Language::parse(code).ok_or_else(|| {
+    let codes = Language::ALL.map(|language| language.code);
+    Language::parse(code).ok_or_else(|| anyhow!("must be one of {}", codes.join(", ")))
+}
+
+fn choice<T: FromStr + VariantNames>(value: &str) -> Result<T> {
+    value.to_ascii_lowercase().parse().map_err(|_| {
         anyhow!(
-            "must be one of {}",
-            Language::ALL.map(|language| language.code).join(", ")
+            "is `{}`, and must be one of {}",
+            text::one_line(value, 40),
+            T::VARIANTS.join(", ")
         )
     })
 }
 
-fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(value))
-        .map(|choice| choice.1);
-    let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
-    found.ok_or_else(|| {
+fn boolean(value: &str) -> Result<bool> {
+    parse_boolean(value).ok_or_else(|| {
         anyhow!(
-            "is `{}`, and must be one of {}",
-            text::one_line(value, 40),
-            names.join(", ")
+            "is `{}`, and must be true or false",
+            text::one_line(value, 40)
         )
     })
+}
+
+fn budget(value: &str) -> Result<usize> {
+    match value.parse() {
+        Ok(budget) if budget >= MIN_BUDGET => Ok(budget),
+        _ => bail!("must be a whole number of characters, {MIN_BUDGET} or more"),
+    }
 }
 
 fn ref_prefix(value: &str) -> Result<String> {
@@ -269,31 +234,35 @@ fn ref_prefix(value: &str) -> Result<String> {
     // Directly under these, a handoff would take the place of the branch or tag of its name.
     let is_own_space = !matches!(parts[..], ["refs"] | ["refs", "heads" | "tags" | "remotes"]);
     let prefix = format!("{}/", parts.join("/"));
-    if parts[0] != "refs"
-        || !is_own_space
-        || gix::validate::reference::name(format!("{prefix}x").as_str().into()).is_err()
-    {
+    let is_valid = gix::validate::reference::name(format!("{prefix}x").as_str().into()).is_ok();
+    if parts[0] != "refs" || !is_own_space || !is_valid {
         bail!("must be a folder of refs for handoffs alone, such as refs/heads/handoff/");
     }
     Ok(prefix)
 }
 
-fn relative(value: &str) -> Result<RepoPath> {
+fn markdown_path(value: &str) -> Result<RepoPath> {
+    if !value.to_lowercase().ends_with(".md") {
+        bail!("must end in .md");
+    }
+    relative_path(value)
+}
+
+fn relative_path(value: &str) -> Result<RepoPath> {
     let parts: Vec<_> = value
         .split(['/', '\\'])
         .filter(|part| !matches!(*part, "" | "."))
         .collect();
-    let forbidden = |part: &&str| {
-        matches!(
-            part.trim_end_matches([' ', '.']).to_lowercase().as_str(),
-            "" | ".git" | "git~1"
-        )
+    let is_forbidden = |part: &&str| {
+        // Windows ignores spaces and dots at the end of a name.
+        let name = part.trim_end_matches([' ', '.']).to_lowercase();
+        matches!(name.as_str(), "" | ".git" | "git~1")
     };
-    let absolute =
+    let is_absolute =
         Path::new(value).has_root() || value.starts_with(['~', '\\']) || value.contains(':');
-    if absolute
+    if is_absolute
         || parts.is_empty()
-        || parts.iter().any(forbidden)
+        || parts.iter().any(is_forbidden)
         || value.contains(char::is_control)
     {
         bail!("must be a relative path inside the work tree, with no `..` or `.git` part");
@@ -301,55 +270,105 @@ fn relative(value: &str) -> Result<RepoPath> {
     Ok(RepoPath::new(parts.join("/")))
 }
 
+fn unknown(place: &str, name: &str) -> String {
+    let shared = Setting::VARIANTS
+        .iter()
+        .filter(|setting| !setting.is_personal());
+    let keys: Vec<_> = shared.map(Setting::to_string).collect();
+    let advice = match keys
+        .iter()
+        .find(|key| strsim::jaro(key, &name.to_lowercase()) > 0.8)
+    {
+        Some(key) => format!("did you mean `{key}`?"),
+        None => format!("the settings are {}", keys.join(", ")),
+    };
+    format!(
+        "{place}: unknown setting `{}`; {advice}",
+        text::one_line(name, 40)
+    )
+}
+
+fn from_git_config(config: &GitConfig, warnings: &mut Vec<String>) -> Vec<Given> {
+    let mut all: Vec<Given> = Vec::new();
+    for (key, value) in config.entries() {
+        let Some(name) = key.strip_prefix("handoff.") else {
+            continue;
+        };
+        let Some(setting) = Setting::named(name) else {
+            warnings.push(unknown("git config", name));
+            continue;
+        };
+        match all.iter_mut().find(|given| given.setting == setting) {
+            Some(given) if setting == Setting::Exclude => given.values.push(value.to_owned()),
+            Some(given) => given.values = vec![value.to_owned()],
+            None => all.push(Given {
+                setting,
+                values: vec![value.to_owned()],
+                place: format!("git config {key}"),
+                origin: Origin::GitConfig,
+            }),
+        }
+    }
+    all
+}
+
 fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
-    let broken = |cause: String| {
+    let broken = |cause: &dyn std::fmt::Display| {
         Problem::trouble(format!("{FILE_NAME}: {cause}")).hint("each line should read `key: value`")
     };
-    let parsed = text::limit_nesting(yaml).and_then(|()| Ok(serde_yaml::from_str(yaml)?));
-    let map = match parsed.map_err(|error| broken(error.to_string()))? {
+    text::limit_nesting(yaml).map_err(|error| broken(&error))?;
+    let map = match serde_yaml::from_str(yaml).map_err(|error| broken(&error))? {
         Value::Mapping(map) => map,
         Value::Null => return Ok(Vec::new()),
-        _ => bail!(broken("this is not a list of settings".to_owned())),
+        _ => bail!(broken(&"this is not a list of settings")),
     };
-    let scalar = |value: &Value| match value {
+    let lines = key_lines(yaml);
+    let mut all = Vec::new();
+    for (name, value) in &map {
+        let name = scalar(name).unwrap_or_default();
+        let place = format!("{FILE_NAME}:{}", lines.get(name.as_str()).unwrap_or(&1));
+        let Some(setting) = Setting::named(&name) else {
+            warnings.push(unknown(&place, &name));
+            continue;
+        };
+        if setting.is_personal() {
+            warnings.push(format!("{place}: `{setting}` is personal and is ignored here; set it with `git config handoff.{setting}`"));
+            continue;
+        }
+        let values = match value {
+            Value::Null => continue,
+            Value::Sequence(list) => list.iter().map(scalar).collect(),
+            one => scalar(one).map(|one| vec![one]),
+        };
+        let Some(values) = values else {
+            bail!(broken(&format!("`{setting}` takes plain text")))
+        };
+        all.push(Given {
+            setting,
+            values,
+            place,
+            origin: Origin::TeamFile,
+        });
+    }
+    Ok(all)
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
         Value::String(text) => Some(text.clone()),
         Value::Bool(flag) => Some(flag.to_string()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
-    };
-    let keys = yaml.lines().zip(1..).filter_map(|(line, number)| {
-        Some((
-            line.split_once(':')?.0.trim().trim_matches(['"', '\'']),
-            number,
-        ))
-    });
-    let lines: std::collections::HashMap<_, usize> = keys.collect();
-    let mut all = Vec::new();
-    for (name, value) in map
-        .iter()
-        .map(|(name, value)| (scalar(name).unwrap_or_default(), value))
-    {
-        let place = format!("{FILE_NAME}:{}", lines.get(name.as_str()).unwrap_or(&1));
-        let values = value.as_sequence().map_or_else(
-            || scalar(value).map(|one| vec![one]),
-            |list| list.iter().map(scalar).collect(),
-        );
-        match (known_key(&name), values) {
-            (None, _) => warnings.push(unknown(&place, &name)),
-            (Some(key), _) if PERSONAL_KEYS.contains(&key) => {
-                warnings.push(format!(
-                    "{place}: `{key}` is personal and is ignored here; set it with `git config handoff.{key}`"
-                ));
-            }
-            (Some(key), Some(values)) => all.push(Given {
-                key,
-                values,
-                place,
-                origin: Origin::TeamFile,
-            }),
-            (Some(_), None) if value.is_null() => {}
-            (Some(key), None) => bail!(broken(format!("`{key}` takes plain text"))),
+    }
+}
+
+/// Returns the line of each key, which the YAML parser does not keep.
+fn key_lines(yaml: &str) -> HashMap<&str, usize> {
+    let mut lines = HashMap::new();
+    for (index, line) in yaml.lines().enumerate() {
+        if let Some((key, _)) = line.split_once(':') {
+            lines.insert(key.trim().trim_matches(['"', '\'']), index + 1);
         }
     }
-    Ok(all)
+    lines
 }

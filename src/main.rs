@@ -5,6 +5,7 @@ mod check;
 mod cli;
 mod config;
 mod document;
+mod facts;
 mod git;
 mod install;
 mod memory;

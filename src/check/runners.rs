@@ -70,45 +70,65 @@ impl Digest {
     /// Takes one line of output, without colour codes.
     pub fn feed(&mut self, line: &str) {
         let line = line.trim();
-        let was_in_key = self.in_private_key;
-        self.in_private_key = if line.contains("PRIVATE KEY") {
-            !line.contains("-----END") && line.contains("-----BEGIN")
-        } else {
-            was_in_key && !line.contains(' ')
-        };
-        if line.is_empty() || was_in_key && (self.in_private_key || line.contains("-----END")) {
+        if self.is_inside_private_key(line) || line.is_empty() {
             return;
         }
         if self.last_lines.len() == MAX_ERRORS {
             self.last_lines.pop_front();
         }
         self.last_lines.push_back(line.to_owned());
-
-        if let Some(test) = failed_test(line) {
-            let is_new = self.seen.len() < MAX_COUNTED && self.seen.insert(Key::of(test));
-            if is_new && self.failed_tests.len() < MAX_TESTS {
-                self.failed_tests.push(tidy(test));
-            }
-            self.error_follows = is_new && (line.starts_with('●') || line.starts_with("FAIL  "));
-            return;
+        match failed_test(line) {
+            Some(test) => self.take_failed_test(test, line),
+            None => self.take_error(line),
         }
-        let from_pytest = line.strip_prefix("E  ").filter(|_| self.in_traceback);
-        self.in_traceback = line.starts_with("__") && line.ends_with("__")
-            || self.in_traceback && from_pytest.is_none();
-        let from_go = line
+    }
+
+    /// Follows a private key from line to line, since one line of it alone is not recognised as a secret.
+    fn is_inside_private_key(&mut self, line: &str) -> bool {
+        let was_inside = self.in_private_key;
+        let ends_key = line.contains("-----END");
+        self.in_private_key = if line.contains("PRIVATE KEY") {
+            !ends_key && line.contains("-----BEGIN")
+        } else {
+            was_inside && !line.contains(' ')
+        };
+        was_inside && (self.in_private_key || ends_key)
+    }
+
+    fn take_failed_test(&mut self, test: &str, line: &str) {
+        let is_new = self.seen.len() < MAX_COUNTED && self.seen.insert(Key::of(test));
+        if is_new && self.failed_tests.len() < MAX_TESTS {
+            self.failed_tests.push(tidy(test));
+        }
+        // jest and vitest put the error right under the name.
+        self.error_follows = is_new && (line.starts_with('●') || line.starts_with("FAIL  "));
+    }
+
+    fn take_error(&mut self, line: &str) {
+        let is_from_go = line
             .split_once(": ")
             .is_some_and(|(place, _)| place.contains("_test.go:") && !place.contains(' '));
-        let from_compiler = line.starts_with("error[E");
-        let error =
-            from_pytest.or((self.error_follows || from_go || from_compiler).then_some(line));
-        if let Some(error) = error
-            .filter(|_| self.errors.len() < MAX_ERRORS)
-            .map(tidy)
-            .filter(|error| !self.errors.contains(error))
+        let is_from_compiler = line.starts_with("error[E");
+        if self.in_traceback
+            && let Some(error) = line.strip_prefix("E  ")
         {
+            self.in_traceback = false;
+            self.keep_error(error);
+        } else if self.error_follows || is_from_go || is_from_compiler {
+            self.keep_error(line);
+        }
+        self.in_traceback |= line.starts_with("__") && line.ends_with("__");
+        self.error_follows = line.starts_with("thread '") && line.contains(" panicked at ");
+    }
+
+    fn keep_error(&mut self, line: &str) {
+        if self.errors.len() == MAX_ERRORS {
+            return;
+        }
+        let error = tidy(line);
+        if !self.errors.contains(&error) {
             self.errors.push(error);
         }
-        self.error_follows = line.starts_with("thread '") && line.contains(" panicked at ");
     }
 
     pub fn more_failed(&self) -> usize {
@@ -131,7 +151,9 @@ mod tests {
 
     fn digest(output: &str) -> Digest {
         let mut digest = Digest::default();
-        output.lines().for_each(|line| digest.feed(line));
+        for line in output.lines() {
+            digest.feed(line);
+        }
         digest
     }
 

@@ -144,35 +144,42 @@ pub fn is_vague(step: &str) -> bool {
     let text = labelled
         .filter(|rest| !rest.is_empty() && !has_verb)
         .unwrap_or(step);
-    let (words, anchored) = (Words::of(text), is_anchored(step));
+    let words = Words::of(text);
+    let anchored = is_anchored(step);
     let length = words.each().count();
     let says_how =
         text.contains([':', ';', '—']) || words.has("until so_that by starting whether why");
     let cites_line = super::citations::find(text)
         .iter()
         .any(|cited| cited.line.is_some());
-    match () {
-        () if cites_line => false,
-        () if words.has(HEDGES) => true,
-        () if words.opens_with(ENDLESS) => !(says_how && (anchored || length > 10)),
-        () if anchored => {
-            words.opens_with("improve polish enhance clean tidy think explore")
-                && !says_how
-                && length <= 4
-        }
-        () if words.opens_with(OPEN_ENDED) => !says_how && length <= 14,
-        () if words.opens_with(LOOSE) => !says_how && length - 1 <= words.count(GENERIC) + 2,
-        () if words.opens_with(ACTIONS) => {
-            length - 1 <= words.count(GENERIC)
-                && !words.opens_with("run commit push merge rebase deploy publish")
-        }
-        // With no known verb, a few words are a bare topic. A preposition usually means that there is a verb after all.
-        () => {
-            length <= 3
-                || length <= 6 && !words.has("on in to from into when with at by per")
-                || words.has("etc")
-        }
+    if cites_line {
+        return false;
     }
+    if words.has(HEDGES) {
+        return true;
+    }
+    if words.opens_with(ENDLESS) {
+        return !(says_how && (anchored || length > 10));
+    }
+    if anchored {
+        return words.opens_with("improve polish enhance clean tidy think explore")
+            && !says_how
+            && length <= 4;
+    }
+    if words.opens_with(OPEN_ENDED) {
+        return !says_how && length <= 14;
+    }
+    if words.opens_with(LOOSE) {
+        return !says_how && length - 1 <= words.count(GENERIC) + 2;
+    }
+    if words.opens_with(ACTIONS) {
+        return length - 1 <= words.count(GENERIC)
+            && !words.opens_with("run commit push merge rebase deploy publish");
+    }
+    // With no known verb, a few words are a bare topic. A preposition usually means that there is a verb after all.
+    length <= 3
+        || length <= 6 && !words.has("on in to from into when with at by per")
+        || words.has("etc")
 }
 
 pub fn has_reason(note: &Note) -> bool {
@@ -249,8 +256,6 @@ pub fn reports_removal(line: &str) -> bool {
 
 /// Returns the part of a line that a template left for someone to fill in.
 pub fn placeholder(line: &str) -> Option<&str> {
-    const ASKS: List =
-        "todo tbd fill filled insert describe your placeholder what brief one-line add_here";
     let value = line.rsplit_once(":** ").map_or(line, |(_, value)| value);
     let value = value
         .trim_start_matches(|c: char| c.is_ascii_digit() || "->*+.# ".contains(c))
@@ -275,38 +280,35 @@ pub fn placeholder(line: &str) -> Option<&str> {
     if is_bare || line.trim_end().ends_with(" ...") && value.is_empty() {
         return Some(line.trim());
     }
-    let enclosed = |[open, close]: [&'static str; 2]| {
-        let prose = line.split('`').step_by(2);
-        prose
-            .flat_map(move |prose| {
-                prose
-                    .split(open)
-                    .skip(1)
-                    .filter_map(move |rest| rest.split_once(close))
-            })
-            .find(|(inner, after)| {
-                let is_whole = value
-                    .strip_prefix(open)
-                    .and_then(|value| value.strip_suffix(close))
-                    == Some(inner);
-                let asks = Words::of(inner).opens_with(if is_whole {
-                    ASKS
-                } else {
-                    "tbd fill insert your placeholder"
-                });
-                !after.starts_with(['(', '['])
-                    && (asks
-                        || is_whole
-                            && (open == "{{"
-                                || open == "<"
-                                    && inner.contains(' ')
-                                    && !inner.contains(['=', '!'])))
-            })
-    };
-    [["[", "]"], ["(", ")"], ["<", ">"], ["{{", "}}"]]
-        .into_iter()
-        .find_map(enclosed)
-        .map(|(inner, _)| inner)
+    for [open, close] in [["[", "]"], ["(", ")"], ["<", ">"], ["{{", "}}"]] {
+        let whole_value = value
+            .strip_prefix(open)
+            .and_then(|value| value.strip_suffix(close));
+        let outside_code = line.split('`').step_by(2);
+        for (inner, after) in outside_code
+            .flat_map(|prose| prose.split(open).skip(1))
+            .filter_map(|rest| rest.split_once(close))
+        {
+            let is_link = after.starts_with(['(', '[']);
+            let is_blank = if whole_value == Some(inner) {
+                is_blank_to_fill(open, inner)
+            } else {
+                Words::of(inner).opens_with("tbd fill insert your placeholder")
+            };
+            if is_blank && !is_link {
+                return Some(inner);
+            }
+        }
+    }
+    None
+}
+
+/// Judges what stands in brackets that are all there is on a line.
+fn is_blank_to_fill(bracket: &str, inner: &str) -> bool {
+    const ASKS: List =
+        "todo tbd fill filled insert describe your placeholder what brief one-line add_here";
+    let is_prose_in_a_tag = bracket == "<" && inner.contains(' ') && !inner.contains(['=', '!']);
+    bracket == "{{" || is_prose_in_a_tag || Words::of(inner).opens_with(ASKS)
 }
 
 #[cfg(test)]

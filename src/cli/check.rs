@@ -1,17 +1,18 @@
 //! `git handoff check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::{Outcome, out};
+use super::outcome::Outcome;
+use super::{open, out};
 use crate::check::{Finding, Level};
 use crate::document::Document;
 use crate::git::Repo;
 use crate::model::text::count;
 use crate::model::{MAX_HANDOFF_BYTES, Problem};
-use crate::session::{Intent, Workspace, lint};
+use crate::session::{Workspace, lint};
 use crate::store::files;
 
 #[derive(clap::Args)]
@@ -26,48 +27,41 @@ pub struct Args {
     json: bool,
 }
 
-pub fn print(file: &str, findings: &[Finding], write: impl Fn(String) -> Result<()>) -> Result<()> {
-    findings.iter().try_for_each(|finding| {
-        let level = if finding.level == Level::Error {
-            "error"
-        } else {
-            "warning"
-        };
-        write(format!(
-            "{file}:{}: {level}: {} [{}]\n    fix: {}",
-            finding.line, finding.message, finding.rule, finding.fix
-        ))
-    })
+/// Returns a finding as two lines, in the form that editors can jump to.
+pub fn describe(file: &str, finding: &Finding) -> String {
+    let Finding {
+        rule,
+        level,
+        line,
+        message,
+        fix,
+    } = finding;
+    format!("{file}:{line}: {level}: {message} [{rule}]\n    fix: {fix}")
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    let Some(file) = &args.file else {
+        return open::here(|workspace| {
+            // A refresh would mend some of what is to be reported.
+            workspace.look()?;
+            check(Some(workspace), &workspace.file()?, &workspace.path, args)
+        });
+    };
+    let name = file.display().to_string();
     match Repo::discover() {
-        Err(_) if args.file.is_some() => check(None, args),
-        repo => super::in_session_of(repo?, |workspace| check(Some(workspace), args)),
+        Ok(repo) => open::for_work(repo, |workspace| check(Some(workspace), file, &name, args)),
+        Err(_) => check(None, file, &name, args),
     }
 }
 
-fn check(workspace: Option<&Workspace>, args: &Args) -> Result<Outcome> {
-    let (file, name) = match (&args.file, workspace) {
-        (None, Some(workspace)) => {
-            // Reconciles only: a refresh would mend some of what is to be reported.
-            workspace.read(Intent::Look)?;
-            (workspace.file()?, workspace.path.clone())
-        }
-        (file, _) => (
-            file.clone().unwrap_or_default(),
-            file.clone().unwrap_or_default().display().to_string(),
-        ),
-    };
-    let Some((text, _)) = files::read_text(&file, MAX_HANDOFF_BYTES)? else {
+fn check(workspace: Option<&Workspace>, file: &Path, name: &str, args: &Args) -> Result<Outcome> {
+    let Some((text, _)) = files::read_text(file, MAX_HANDOFF_BYTES)? else {
         bail!(
             Problem::trouble(format!("there is no {name}"))
                 .hint("name a handoff file, or create one with `git handoff snapshot`")
         )
     };
-    let findings = out::progress(out::SCANNING, || {
-        lint::of_file(workspace, &Document::parse(text))
-    })?;
+    let findings = out::scanning(|| lint::of_file(workspace, &Document::parse(text)))?;
     let errors = findings
         .iter()
         .filter(|finding| finding.level == Level::Error)
@@ -77,15 +71,17 @@ fn check(workspace: Option<&Workspace>, args: &Args) -> Result<Outcome> {
     } else if findings.is_empty() {
         out::line(format!("{name}: no findings"))?;
     } else {
-        print(&name, &findings, out::line)?;
+        for finding in &findings {
+            out::line(describe(name, finding))?;
+        }
         out::line(format!(
             "{}, {}",
             count(errors, "error"),
             count(findings.len() - errors, "warning")
         ))?;
     }
-    let strict = args.strict || workspace.is_some_and(|workspace| workspace.settings.strict);
+    let is_strict = args.strict || workspace.is_some_and(|workspace| workspace.settings.strict);
     Ok(Outcome::findings_if(
-        errors > 0 || strict && !findings.is_empty(),
+        errors > 0 || is_strict && !findings.is_empty(),
     ))
 }

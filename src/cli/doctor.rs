@@ -3,9 +3,11 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, out};
+use super::out;
+use super::outcome::Outcome;
+
 use crate::git::Repo;
-use crate::model::{Diagnosis, Problem};
+use crate::model::Diagnosis;
 use crate::session::Workspace;
 use crate::store::Store;
 use crate::{agent, install};
@@ -19,41 +21,39 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover()?;
-    let swallowed = Store::new(&repo.common_dir, &repo.git_dir).local().error;
+    let store = Store::new(&repo.common_dir, &repo.git_dir);
     let report = match Workspace::open(repo) {
         Ok(workspace) => [
             install::doctor::examine(&workspace)?,
-            agent::settings::examine(&workspace),
+            agent::doctor::examine(&workspace),
         ]
         .concat(),
-        Err(error) => {
-            let fix = error
-                .downcast_ref::<Problem>()
-                .and_then(|problem| problem.hints.first().cloned());
-            vec![
-                Diagnosis::problem(
-                    "settings",
-                    format!("{error:#}"),
-                    fix.unwrap_or_else(|| "mend the setting".to_owned()),
-                ),
-                install::doctor::last_error(swallowed),
-            ]
-        }
+        Err(error) => install::doctor::examine_broken(&store, &error),
     };
-    let healthy = report.iter().all(|line| line.ok);
+    let is_healthy = report.iter().all(|diagnosis| diagnosis.ok);
     if args.json {
-        out::json(json!({"version": 1, "ok": healthy, "checks": report}))?;
+        out::json(json!({"version": 1, "ok": is_healthy, "checks": report}))?;
+    } else {
+        for diagnosis in &report {
+            print(diagnosis)?;
+        }
     }
-    for line in report.iter().filter(|_| !args.json) {
-        let (style, mark) = match (line.ok, &line.fix) {
-            (true, None) => (out::GREEN, "ok      "),
-            (true, Some(_)) => (out::YELLOW, "note    "),
-            (false, _) => (out::RED, "problem "),
-        };
-        out::labelled(style, mark, format!("{:<14} {}", line.subject, line.detail))?;
-        line.fix
-            .iter()
-            .try_for_each(|fix| out::line(format!("{:23}fix: {fix}", "")))?;
+    Ok(Outcome::findings_if(!is_healthy))
+}
+
+fn print(diagnosis: &Diagnosis) -> Result<()> {
+    let (style, mark) = match (diagnosis.ok, &diagnosis.fix) {
+        (true, None) => (out::GREEN, "ok      "),
+        (true, Some(_)) => (out::YELLOW, "note    "),
+        (false, _) => (out::RED, "problem "),
+    };
+    out::labelled(
+        style,
+        mark,
+        format!("{:<14} {}", diagnosis.subject, diagnosis.detail),
+    )?;
+    if let Some(fix) = &diagnosis.fix {
+        out::line(format!("{:23}fix: {fix}", ""))?;
     }
-    Ok(Outcome::findings_if(!healthy))
+    Ok(())
 }

@@ -1,12 +1,16 @@
 //! `git handoff finalize`
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::{Outcome, interview, out, words};
-use crate::model::{Kind, Note};
-use crate::session::finalize::{self, Closing};
-use crate::session::{Draft, Handoff, Intent, Keeping, Workspace};
-use crate::share::push::Occasion;
+use super::interview::{self, Answered};
+use super::outcome::Outcome;
+use super::values::{verify_unless, words};
+use super::{check, out, prompt};
+use crate::document::Position;
+use crate::model::{Kind, Note, Problem};
+use crate::session::finalize::{self, Closing, Strictness};
+use crate::session::{Changed, Handoff, Visibility, Workspace, lint};
+use crate::share::push::{Occasion, PushOptions};
 use crate::{memory, share};
 
 #[derive(clap::Args)]
@@ -16,10 +20,10 @@ pub struct Args {
     topic: Option<String>,
     /// Where things stand, in a line
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
-    pub status: Option<String>,
+    status: Option<String>,
     /// A next step; may be repeated
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
-    pub next: Vec<String>,
+    next: Vec<String>,
     /// Say that no decision is open
     #[arg(long)]
     no_open_decisions: bool,
@@ -46,166 +50,175 @@ pub struct Args {
     no_verify: bool,
 }
 
-impl Args {
-    fn notes(&self) -> Vec<Note> {
-        let given = [
-            (Kind::Topic, self.topic.as_slice()),
-            (Kind::Status, self.status.as_slice()),
-            (Kind::Next, &self.next),
-        ];
-        given
-            .into_iter()
-            .flat_map(|(kind, texts)| texts.iter().map(move |text| Note::new(kind, text)))
-            .collect()
+/// Everything that `finalize` writes, in order. A refusal at one step keeps what the earlier ones wrote.
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    // 1. What the flags say goes into the handoff, and then each answer on a terminal as it is given.
+    save_flags(workspace, args)?;
+    let converses = !args.yes && prompt::is_possible() && !finalize::is_needless(workspace)?;
+    if converses {
+        interview::hold(
+            workspace,
+            &Answered {
+                status: args.status.is_some(),
+                next: !args.next.is_empty(),
+            },
+        )?;
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) {
-        self.notes()
-            .into_iter()
-            .for_each(|note| drop(draft.add(note, false)));
-        let session = &mut draft.state.session;
-        session.model = self.model.clone().or(session.model.take());
-        for skill in &self.skill {
-            session
-                .skills
-                .extend((!session.skills.contains(skill)).then(|| skill.clone()));
+    // 2. The file gets fresh blocks and the `finalized` mark, and the store archives it. See `finalize::close`.
+    let strictness = if args.strict || workspace.settings.strict {
+        Strictness::Strict
+    } else {
+        Strictness::Lenient
+    };
+    let Changed {
+        value: closing,
+        handoff,
+    } = out::scanning(|| finalize::close(workspace, strictness))?;
+    out::notices(workspace);
+    match closing {
+        Closing::NothingToHandOff => return say_nothing_to_hand_off(&handoff),
+        Closing::Stopped => {
+            print_findings(workspace, &handoff)?;
+            bail!(
+                Problem::refusal("not finalized: strict mode stops at any finding")
+                    .hint("mend them and run this again; your answers are saved")
+            );
         }
+        Closing::Unchanged => out::line("Nothing has changed since the last finalize.")?,
+        // The conversation has shown the findings already.
+        Closing::Archived | Closing::Marked if converses => {}
+        Closing::Archived | Closing::Marked => print_findings(workspace, &handoff)?,
     }
+
+    // 3. Only if that closed the session: memory/resume-point.md and the index in memory/MEMORY.md.
+    if closing.has_closed() {
+        let masked = handoff.clone().masked();
+        if let Err(error) = memory::index::write_pointer(workspace, &masked) {
+            out::warn(format!("the resume pointer was not written: {error:#}"));
+        }
+        print_summary(workspace, &masked, closing)?;
+    }
+
+    // 4. With --commit, a commit of a copy, or of the file itself if it is tracked.
+    if args.commit {
+        commit(workspace, args, &handoff)?;
+    }
+
+    // 5. With --push or handoff.sync, the branch's ref on the remote.
+    if args.push || workspace.settings.sync {
+        push(workspace, args)?;
+    } else if closing.has_closed() && !args.commit {
+        say_only_here(&handoff)?;
+    }
+    Ok(Outcome::Fine)
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    // Saved on their own, so that a refusal further on loses none of it.
-    if !args.notes().is_empty() || args.model.is_some() || !args.skill.is_empty() {
-        workspace.transact(Intent::Amend, |draft| {
-            args.apply(draft);
+/// Changed notes reopen a finalized session, so that its commits are closed again with them.
+fn save_flags(workspace: &Workspace, args: &Args) -> Result<()> {
+    let mut notes = Vec::new();
+    notes.extend(args.topic.iter().map(|text| Note::new(Kind::Topic, text)));
+    notes.extend(args.status.iter().map(|text| Note::new(Kind::Status, text)));
+    notes.extend(args.next.iter().map(|text| Note::new(Kind::Next, text)));
+    if !notes.is_empty() || args.model.is_some() || !args.skill.is_empty() {
+        workspace.amend(|draft| {
+            for note in &notes {
+                draft.add(note.clone(), Position::Last);
+            }
+            if let Some(model) = &args.model {
+                draft.record_model(model);
+            }
+            for skill in &args.skill {
+                draft.record_skill(skill);
+            }
             Ok(())
         })?;
     }
+    // On its own, because it is refused while a question is open.
     if args.no_open_decisions {
-        workspace.transact(Intent::Amend, |draft| draft.answer_none())?;
+        workspace.amend(|draft| draft.answer_none())?;
     }
-    let converses = !args.yes && interview::is_possible() && !finalize::is_needless(workspace)?;
-    if converses {
-        interview::hold(workspace, args)?;
-    }
-    let (closing, handoff) = out::progress(out::SCANNING, || {
-        finalize::finalize(workspace, args.strict || workspace.settings.strict)
-    })?;
-    out::notices(workspace);
-    let to_stderr = |line: String| {
-        out::tell(line);
-        Ok(())
-    };
-    match &closing {
-        Closing::NothingToHandOff => {
-            let commits = if handoff.snapshot.head.commit.is_none() {
-                "no commits yet"
-            } else {
-                "no commits in this session"
-            };
-            out::line(format!(
-                "Nothing to hand off: {commits}, no changes and no notes."
-            ))?;
-            return Ok(Outcome::Fine);
-        }
-        Closing::Stopped(findings) => {
-            super::check::print(&workspace.path, findings, to_stderr)?;
-            return Err(crate::model::Problem::refusal(
-                "not finalized: strict mode stops at any finding",
-            )
-            .hint("mend them and run this again; your answers are saved")
-            .into());
-        }
-        Closing::Unchanged => out::line("Nothing has changed since the last finalize.")?,
-        Closing::Finalized { findings, archived } => {
-            super::check::print(
-                &workspace.path,
-                if converses { &[] } else { findings },
-                to_stderr,
-            )?;
-            let masked = handoff.clone().masked();
-            memory::index::write_pointer(workspace, &masked).unwrap_or_else(|error| {
-                out::warn(format!("the resume pointer was not written: {error:#}"))
-            });
-            let (templates, view) = (
-                workspace.templates()?,
-                masked.view(workspace.settings.language),
-            );
-            out::line(
-                format!(
-                    "{}\n---\n\n{}\n---\n ",
-                    templates.format("summary", &view)?,
-                    templates.format("prompt", &view)?
-                )
-                .trim_end(),
-            )?;
-            if !archived {
-                out::tell(
-                    "the git directory is read-only; the next run that can write it will archive this handoff",
-                );
-            }
-        }
-    }
-    hand_over(
-        workspace,
-        args,
-        &handoff,
-        matches!(closing, Closing::Finalized { .. }),
-    )
+    Ok(())
 }
 
-fn hand_over(
-    workspace: &Workspace,
-    args: &Args,
-    handoff: &Handoff,
-    is_fresh: bool,
-) -> Result<Outcome> {
-    let verify = super::share::verify_unless(args.no_verify);
-    if args.commit {
-        match share::commit::commit(workspace, handoff, verify)? {
-            Some(path) => out::line(format!(
-                "Committed {path}; it travels with your next `git push`."
-            ))?,
-            None => out::line("This handoff is committed already.")?,
-        }
-    }
-    if args.push || workspace.settings.sync {
-        let occasion = if args.push {
-            Occasion::Asked
-        } else {
-            Occasion::Automatic
-        };
-        match super::share::send(
-            workspace,
-            &share::push::Request {
-                remote: None,
-                with_work: false,
-                verify,
-                occasion,
-            },
-        ) {
-            // `sync` is a convenience, and being offline must not fail the finalize.
-            Err(error) if !args.push => {
-                out::warn(format!("the handoff is still only in this clone: {error}"));
-                out::hints(&error);
-            }
-            sent => return sent,
-        }
-    } else if is_fresh && !args.commit {
-        let id = handoff
-            .state
-            .finalized
-            .as_ref()
-            .map(|finalized| finalized.id)
-            .unwrap_or_default();
-        let way = if handoff.keeping == Keeping::Tracked {
-            format!("commit {} to share it", workspace.path)
-        } else {
-            "`git handoff push` or `finalize --commit` shares it".to_owned()
-        };
-        out::line(format!(
-            "Finalized as {id}. It is only in this clone; {way}."
-        ))?;
-    }
+fn say_nothing_to_hand_off(handoff: &Handoff) -> Result<Outcome> {
+    let commits = match handoff.snapshot.head.commit {
+        None => "no commits yet",
+        Some(_) => "no commits in this session",
+    };
+    out::line(format!(
+        "Nothing to hand off: {commits}, no changes and no notes."
+    ))?;
     Ok(Outcome::Fine)
+}
+
+fn print_findings(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
+    for finding in lint::of_handoff(workspace, handoff)? {
+        out::tell(check::describe(&workspace.path, &finding));
+    }
+    Ok(())
+}
+
+fn print_summary(workspace: &Workspace, handoff: &Handoff, closing: Closing) -> Result<()> {
+    let templates = workspace.templates()?;
+    let view = handoff.view(workspace.settings.language);
+    let summary = templates.format("summary", &view)?;
+    let prompt = templates.format("prompt", &view)?;
+    out::line(format!("{summary}\n---\n\n{prompt}\n---"))?;
+    if closing == Closing::Marked {
+        out::tell(
+            "the git directory is read-only; the next run that can write it will archive this handoff",
+        );
+    }
+    Ok(())
+}
+
+fn commit(workspace: &Workspace, args: &Args, handoff: &Handoff) -> Result<()> {
+    match share::commit::commit(workspace, handoff, verify_unless(args.no_verify))? {
+        Some(path) => out::line(format!(
+            "Committed {path}; it travels with your next `git push`."
+        )),
+        None => out::line("This handoff is committed already."),
+    }
+}
+
+fn push(workspace: &Workspace, args: &Args) -> Result<()> {
+    let occasion = if args.push {
+        Occasion::Asked
+    } else {
+        Occasion::Automatic
+    };
+    let options = PushOptions {
+        remote: None,
+        with_work: false,
+        verify: verify_unless(args.no_verify),
+        occasion,
+    };
+    match super::share::send(workspace, &options) {
+        // `sync` is a convenience, and being offline must not fail the finalize.
+        Err(error) if occasion == Occasion::Automatic => {
+            out::warn(format!("the handoff is still only in this clone: {error}"));
+            out::hints(&error);
+            Ok(())
+        }
+        sent => sent,
+    }
+}
+
+fn say_only_here(handoff: &Handoff) -> Result<()> {
+    let id = handoff
+        .state
+        .finalized
+        .as_ref()
+        .map(|finalized| finalized.id)
+        .unwrap_or_default();
+    let way = match handoff.visibility {
+        Visibility::Tracked => format!("commit {} to share it", handoff.place),
+        Visibility::Private | Visibility::Exposed => {
+            "`git handoff push` or `finalize --commit` shares it".to_owned()
+        }
+    };
+    out::line(format!(
+        "Finalized as {id}. It is only in this clone; {way}."
+    ))
 }

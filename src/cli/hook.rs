@@ -2,93 +2,57 @@
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
+use std::panic;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::out;
-use super::resume::{self, Briefing};
-use crate::agent::hooks::{CONTEXT_LIMIT, Call};
+use crate::agent::hooks::{AgentHook, Call};
 use crate::git::Repo;
-use crate::model::{GitHook, now};
-use crate::session::hooks::{self, Event};
-use crate::session::{Intent, Workspace};
-use crate::store::{Store, Swallowed};
+use crate::model::{GitHook, Via};
+use crate::session::Workspace;
+use crate::session::briefing::Briefing;
+use crate::session::hooks::{self, Event, background};
+use crate::{memory, share};
 
 /// The one status that the hook scripts pass on to git.
 const REFUSED: u8 = 75;
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
+/// Runs the hook that the first argument names.
 pub fn main(arguments: &[OsString]) -> ExitCode {
-    let arguments: Vec<_> = arguments
+    let mut arguments = arguments
         .iter()
-        .map(|argument| argument.to_string_lossy().into_owned())
-        .collect();
-    let (name, rest) = arguments
-        .split_first()
-        .map_or(("", &[][..]), |(name, rest)| (name.as_str(), rest));
-    let is_agent =
-        name.starts_with("agent") || rest.iter().any(|argument| argument.starts_with("--client"));
-    // Some clients read stderr as the answer.
-    if is_agent {
-        std::panic::set_hook(Box::new(|_| {}));
+        .map(|argument| argument.to_string_lossy().into_owned());
+    let name = arguments.next().unwrap_or_default();
+    let arguments: Vec<_> = arguments.collect();
+    if name.starts_with("agent")
+        || arguments
+            .iter()
+            .any(|argument| argument.starts_with("--client"))
+    {
+        answer_agent(&name, &arguments);
+        return ExitCode::SUCCESS;
     }
-    let run = || match (GitHook::parse(name), name) {
-        (Some(hook), _) => git_hook(hook, rest),
-        (None, "catch-up") => catch_up(),
-        _ if is_agent => agent_hook(name, rest)
-            .and_then(|answer| answer.map_or(Ok(()), out::json_line))
-            .map(|()| 0),
-        _ => bail!("there is no hook \"{name}\""),
-    };
-    match std::panic::catch_unwind(run) {
-        Ok(Ok(status)) => return ExitCode::from(status),
-        _ if is_agent => drop(out::line("{}")),
+    match panic::catch_unwind(|| for_git(&name, arguments)) {
+        Ok(Ok(status)) => return status,
         Ok(Err(error)) => {
             out::tell(format!("{name} skipped: {error:#}"));
             out::hints(&error);
         }
+        // The panic has printed its own message.
         Err(_) => {}
     }
     ExitCode::SUCCESS
 }
 
-/// Runs `work` if hooks are on in this repository, and keeps any error for `doctor`.
-fn guarded<T: Default>(
-    name: &str,
-    repo: Result<Repo>,
-    work: impl FnOnce(&Workspace) -> Result<T>,
-) -> Result<T> {
-    let (Ok(repo), false) = (
-        repo,
-        std::env::var_os("GIT_HANDOFF").is_some_and(|value| value == "0"),
-    ) else {
-        return Ok(T::default());
-    };
-    let opted_in = via() != "global" || repo.root.join(crate::config::FILE_NAME).exists();
-    if !repo.config().boolean("handoff.enabled").unwrap_or(opted_in) {
-        return Ok(T::default());
-    }
-    let store = Store::new(&repo.common_dir, &repo.git_dir);
-    Workspace::open(repo)
-        .and_then(|workspace| work(&workspace))
-        .inspect_err(|error| {
-            let mut local = store.local();
-            local.error = Some(Swallowed {
-                at: now(),
-                hook: name.to_owned(),
-                message: format!("{error:#}"),
-            });
-            // The background process must not bring back a folder that was deleted under it.
-            if name != "catch-up" || store.folder.exists() {
-                let _ = store.set_local(&local);
-            }
-        })
-}
-
-fn via() -> String {
-    std::env::var("GIT_HANDOFF_VIA").unwrap_or_else(|_| "manual".to_owned())
+fn via() -> Via {
+    std::env::var("GIT_HANDOFF_VIA")
+        .ok()
+        .and_then(|via| via.parse().ok())
+        .unwrap_or(Via::Manual)
 }
 
 fn read_input() -> Vec<u8> {
@@ -101,95 +65,128 @@ fn read_input() -> Vec<u8> {
     input
 }
 
-/// Returns pre-push's ref list. An empty pipe means "up to date"; `/dev/null` means that it is someone else's.
-fn pushed_refs() -> Option<String> {
-    let refs = String::from_utf8_lossy(&read_input()).into_owned();
-    #[cfg(unix)]
-    let is_pipe = {
-        use std::os::{fd::AsFd, unix::fs::FileTypeExt};
-        let input = std::io::stdin()
-            .as_fd()
-            .try_clone_to_owned()
-            .and_then(|input| std::fs::File::from(input).metadata());
-        input.is_ok_and(|input| !input.file_type().is_char_device())
+fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
+    if name == background::HOOK_NAME {
+        return catch_up();
+    }
+    let Ok(hook) = name.parse::<GitHook>() else {
+        bail!("there is no hook \"{name}\"")
     };
-    #[cfg(not(unix))]
-    let is_pipe = false;
-    (is_pipe && std::env::var_os("PRE_COMMIT_REMOTE_NAME").is_none() || !refs.is_empty())
-        .then_some(refs)
-}
-
-fn git_hook(hook: GitHook, arguments: &[String]) -> Result<u8> {
     hooks::prepare();
-    guarded(hook.name(), Repo::discover(), |workspace| {
-        let pushed_refs = (hook == GitHook::PrePush).then(pushed_refs).flatten();
+    // Hooks also fire where there can be no handoff, as in a bare repository.
+    let Ok(repo) = Repo::discover() else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    let response = hooks::guarded(name, repo, via(), |workspace| {
+        let pushed_refs = if hook == GitHook::PrePush {
+            pushed_refs()
+        } else {
+            None
+        };
         let response = hooks::respond(
             workspace,
             &Event {
                 hook,
-                arguments: arguments.to_vec(),
+                arguments,
                 via: via(),
                 pushed_refs,
             },
         );
         out::notices(workspace);
-        let response = response?;
-        response.lines.iter().for_each(out::tell);
-        Ok(if response.refused { REFUSED } else { 0 })
+        response
+    })?;
+    let response = response.unwrap_or_default();
+    for line in &response.lines {
+        out::tell(line);
+    }
+    Ok(if response.refused {
+        ExitCode::from(REFUSED)
+    } else {
+        ExitCode::SUCCESS
     })
 }
 
-fn catch_up() -> Result<u8> {
-    std::thread::spawn(|| {
-        std::thread::sleep(hooks::CATCH_UP_LIMIT);
-        std::process::exit(0)
-    });
-    guarded("catch-up", Repo::discover(), hooks::catch_up).map(|()| 0)
+/// Returns pre-push's ref list. An empty pipe means "up to date"; `/dev/null` means that it is someone else's.
+fn pushed_refs() -> Option<String> {
+    let refs = String::from_utf8_lossy(&read_input()).into_owned();
+    // pre-commit gives its hooks an empty pipe, whatever is pushed.
+    let is_our_list = input_is_a_pipe() && std::env::var_os("PRE_COMMIT_REMOTE_NAME").is_none();
+    (is_our_list || !refs.is_empty()).then_some(refs)
 }
 
-fn agent_hook(name: &str, arguments: &[String]) -> Result<Option<Value>> {
+#[cfg(unix)]
+fn input_is_a_pipe() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    let input = std::io::stdin()
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(|input| std::fs::File::from(input).metadata());
+    input.is_ok_and(|input| !input.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn input_is_a_pipe() -> bool {
+    false
+}
+
+fn catch_up() -> Result<ExitCode> {
+    std::thread::spawn(|| {
+        std::thread::sleep(background::TIME_LIMIT);
+        std::process::exit(0)
+    });
+    hooks::guarded(
+        background::HOOK_NAME,
+        Repo::discover()?,
+        via(),
+        background::run,
+    )?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints valid output whatever goes wrong, and nothing on stderr, which some clients read as the answer.
+fn answer_agent(name: &str, arguments: &[String]) {
+    panic::set_hook(Box::new(|_| {}));
+    let answer = match panic::catch_unwind(|| agent_answer(name, arguments)) {
+        Ok(Ok(answer)) => answer,
+        Ok(Err(_)) | Err(_) => Some(json!({})),
+    };
+    if let Some(answer) = answer {
+        let _ = out::json_line(answer);
+    }
+}
+
+/// With nothing to say, the start hook prints nothing and the stop hook an empty object.
+fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
     let client = arguments
         .iter()
         .map(|argument| argument.trim_start_matches("--client="))
         .find(|argument| !argument.starts_with('-'));
     let call = Call::new(client, &read_input());
-    let repo = call
-        .folder()
-        .map_or_else(Repo::discover, |folder| Repo::discover_from(&folder));
-    match name {
-        "agent-start" => guarded(name, repo, |workspace| {
-            start(workspace, &call).inspect(|_| hooks::keep_notices(workspace))
-        }),
-        "agent-stop" => Ok(guarded(name, repo, |workspace| {
-            call.stop_answer(workspace)
-                .map(Some)
-                .inspect(|_| hooks::keep_notices(workspace))
-        })?
-        .or(Some(json!({})))),
-        _ => bail!("there is no hook \"{name}\""),
+    let hook: AgentHook = name.parse()?;
+    let repo = match call.folder() {
+        Some(folder) => Repo::discover_from(&folder),
+        None => Repo::discover(),
+    };
+    let mut answer = None;
+    if let Ok(repo) = repo {
+        hooks::guarded(name, repo, via(), |workspace| {
+            answer = match hook {
+                AgentHook::Start => start_answer(workspace, &call)?,
+                AgentHook::Stop => call.stop_answer(workspace)?,
+            };
+            workspace.keep_notices();
+            Ok(())
+        })?;
     }
+    if hook == AgentHook::Stop && answer.is_none() {
+        return Ok(Some(json!({})));
+    }
+    Ok(answer)
 }
 
-fn start(workspace: &Workspace, call: &Call) -> Result<Option<Value>> {
-    if workspace.settings.sync {
-        resume::sync(workspace);
-    }
-    let (_, current) = workspace.transact(Intent::Read, |draft| {
-        draft.record_model(call.model());
-        Ok(())
-    })?;
-    let Some(briefing) = Briefing::gather(workspace, current, None)? else {
-        return Ok(None);
-    };
-    let mut budget = workspace.settings.budget.min(CONTEXT_LIMIT);
-    loop {
-        let brief = format!(
-            "From git handoff, not from the user:\n{}",
-            briefing.text(budget)
-        );
-        match call.size_of(&brief) {
-            size if size > CONTEXT_LIMIT => budget = budget * CONTEXT_LIMIT / size * 19 / 20,
-            _ => return Ok(Some(call.start_answer(&brief))),
-        }
-    }
+fn start_answer(workspace: &Workspace, call: &Call) -> Result<Option<Value>> {
+    share::pull::before_reading(workspace);
+    let briefing = Briefing::gather(workspace, call.begin(workspace)?, None, memory::recall)?;
+    Ok(briefing.map(|briefing| call.start_answer(&briefing, workspace.settings.budget)))
 }

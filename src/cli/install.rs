@@ -1,17 +1,16 @@
 //! `git handoff install` and `uninstall`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::Result;
 
-use super::{Outcome, out};
-use crate::agent::settings::{self, Target};
-use crate::agent::{CLIENTS, Client};
+use super::outcome::Outcome;
+use super::{open, out, values};
+use crate::agent::{CLIENTS, Client, Destination, settings};
 use crate::git::Repo;
-use crate::install::{self, Method, Plan, untrack};
+use crate::install::{self, Method, Plan, Tense, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
-use crate::session::{Intent, Keeping, Notice, Workspace, consent, hooks};
+use crate::session::{Workspace, consent};
 
 #[derive(clap::Args)]
 pub struct Scope {
@@ -25,7 +24,7 @@ pub struct Scope {
     #[arg(long, value_name = "DIR", group = "scope")]
     recursive: Option<PathBuf>,
     /// A coding agent's hooks and skill; may be repeated
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)).try_map(|name| Client::named(&name).ok_or("unknown agent")))]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = values::clients())]
     agent: Vec<&'static Client>,
     /// Only say what would change
     #[arg(long)]
@@ -37,7 +36,7 @@ pub struct Install {
     #[command(flatten)]
     scope: Scope,
     /// Hooks in git's configuration (git 2.54 or later) or in files [default: config where it works]
-    #[arg(long, conflicts_with = "global", value_parser = PossibleValuesParser::new(["config", "files"]).map(|name| if name == "config" { Method::Config } else { Method::Files }))]
+    #[arg(long, conflicts_with = "global", value_parser = values::methods())]
     method: Option<Method>,
     /// Archive a tracked handoff, and go on with a private one
     #[arg(long, conflicts_with_all = ["global", "recursive"])]
@@ -45,169 +44,205 @@ pub struct Install {
 }
 
 impl Scope {
-    fn target<'a>(&self, workspace: Option<&'a Workspace>) -> Target<'a> {
-        let audience = match workspace {
-            None => Audience::Machine,
-            Some(_) if self.team => Audience::Team,
-            Some(_) => Audience::Clone,
-        };
-        Target {
-            workspace,
-            audience,
+    fn audience(&self) -> Audience {
+        if self.global {
+            Audience::Machine
+        } else if self.team {
+            Audience::Team
+        } else {
+            Audience::Clone
         }
     }
 
     /// Runs `action` for the machine, for each clone under a folder, or for this repository.
-    fn each(&self, action: impl Fn(Option<&Workspace>) -> Result<Outcome>) -> Result<Outcome> {
-        let Some(folder) = &self.recursive else {
-            return if self.global {
-                action(None)
-            } else {
-                super::in_workspace(|workspace| action(Some(workspace)))
-            };
+    fn each(&self, action: impl Fn(&Destination<'_>) -> Result<Outcome>) -> Result<Outcome> {
+        let audience = self.audience();
+        if self.global {
+            return action(&Destination {
+                workspace: None,
+                audience,
+            });
+        }
+        let in_clone = |workspace: &Workspace| {
+            action(&Destination {
+                workspace: Some(workspace),
+                audience,
+            })
         };
-        let clones = out::progress("Looking for clones", || install::clones_under(folder))?;
-        let mut any_failed = clones.is_empty();
-        if clones.is_empty() {
-            out::tell(format!("there is no clone under {}", folder.display()));
+        match &self.recursive {
+            Some(folder) => in_each_clone(folder, in_clone),
+            None => open::for_set_up(Repo::discover()?, in_clone),
         }
-        for clone in clones {
-            out::labelled(out::BOLD, &clone.display().to_string(), "")?;
-            let outcome = Repo::discover_from(&clone)
-                .and_then(Workspace::open)
-                .and_then(|workspace| action(Some(&workspace)));
-            any_failed |= !matches!(outcome.inspect_err(out::error), Ok(Outcome::Fine));
-        }
-        Ok(Outcome::findings_if(any_failed))
     }
 
-    fn carry_out(
-        &self,
-        plan: &mut Plan,
-        workspace: Option<&Workspace>,
-        if_empty: &str,
-    ) -> Result<()> {
-        let lines = plan.describe(
+    /// Applies a plan unless this is a dry run, and says what it changes and what stands in its way.
+    fn carry_out(&self, plan: &Plan, workspace: Option<&Workspace>, if_empty: &str) -> Result<()> {
+        let tense = if self.dry_run {
+            Tense::Would
+        } else {
+            Tense::Did
+        };
+        let changes = plan.describe(
             workspace.map(|workspace| workspace.repo.root.as_path()),
-            !self.dry_run,
+            tense,
         );
         if !self.dry_run {
             plan.apply(workspace)?;
         }
-        lines.iter().try_for_each(out::line)?;
+        for change in changes {
+            out::line(change)?;
+        }
         if plan.is_empty() && plan.obstacles.is_empty() {
             out::line(if_empty)?;
         }
-        plan.obstacles.dedup();
         for obstacle in &plan.obstacles {
             out::error(&Problem::refusal(&obstacle.cause).hint(&obstacle.fix).into());
         }
-        plan.remarks.iter().try_for_each(out::line)
+        for remark in &plan.remarks {
+            out::line(remark)?;
+        }
+        Ok(())
     }
+}
+
+/// One clone's failure is printed, and does not stop the others.
+fn in_each_clone(folder: &Path, action: impl Fn(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
+    let clones = out::progress("Looking for clones", || install::clones_under(folder))?;
+    if clones.is_empty() {
+        out::tell(format!("there is no clone under {}", folder.display()));
+        return Ok(Outcome::Findings);
+    }
+    let mut any_failed = false;
+    for clone in clones {
+        out::labelled(out::BOLD, &clone.display().to_string(), "")?;
+        match Repo::discover_from(&clone)
+            .and_then(Workspace::open)
+            .and_then(|workspace| action(&workspace))
+        {
+            Ok(outcome) => any_failed |= outcome != Outcome::Fine,
+            Err(error) => {
+                out::error(&error);
+                any_failed = true;
+            }
+        }
+    }
+    Ok(Outcome::findings_if(any_failed))
 }
 
 pub fn install(args: &Install) -> Result<Outcome> {
-    let scope = &args.scope;
+    // In a workspace of its own, because it may change the `path` setting.
     if args.untrack {
-        super::in_workspace(|workspace| {
-            out::line(
-                untrack::untrack(workspace, scope.dry_run)?
-                    .unwrap_or_else(|| "No handoff is tracked here.".to_owned()),
-            )
-            .map(|()| Outcome::Fine)
+        open::for_set_up(Repo::discover()?, |workspace| {
+            make_private(workspace, &args.scope)
         })?;
     }
-    scope.each(|workspace| {
-        let is_first = |workspace: &&Workspace| !args.untrack && workspace.file().is_ok_and(|file| !file.exists());
-        if let Some(other) = workspace.filter(is_first).and_then(Workspace::rival) {
-            bail!(
-                Problem::refusal(format!("{other} looks like a handoff already, so nothing was installed"))
-                    .hint(format!("to keep using it, set `path` and install again: git config handoff.path {other}"))
-                    .hint(format!("to start another beside it: git config handoff.path {DEFAULT_PATH}"))
-            );
-        }
-        let mut plan = match workspace {
-            Some(workspace) => install::plan_install(workspace, scope.team, args.method)?,
-            // An agent's hooks need no particular git.
-            None => install::plan_global(true)
-                .or_else(|error| if scope.agent.is_empty() { Err(error) } else { Ok(Plan::default()) })?,
-        };
-        for client in &scope.agent {
-            settings::plan_install(&scope.target(workspace), client)?.into_iter().for_each(|edit| plan.edit(edit));
-            plan.remarks.push(client.approval.to_owned());
-        }
-        scope.carry_out(&mut plan, workspace, "Already installed; nothing changed.")?;
-        if let Some(workspace) = workspace
-            && !scope.dry_run
-        {
-            consent::accept(workspace)?;
-        }
-        match workspace.filter(|_| !scope.dry_run && (!plan.is_empty() || plan.obstacles.is_empty())) {
-            Some(workspace) => first_snapshot(workspace, scope, !plan.is_empty())?,
-            None if scope.global => out::line(
-                "They act only in repositories with a .handoff.yml, or after `git config handoff.enabled true`.",
-            )?,
-            None => {}
-        }
-        Ok(Outcome::findings_if(!plan.obstacles.is_empty()))
-    })
+    args.scope.each(|destination| install_at(destination, args))
 }
 
-fn first_snapshot(workspace: &Workspace, scope: &Scope, is_new: bool) -> Result<()> {
-    let handoff = out::progress(out::SCANNING, || {
-        workspace.read(Intent::Hook {
-            committed: false,
-            scan: true,
-            over: &[],
-        })
-    })?;
-    hooks::mark_seen(workspace, &handoff.snapshot.head);
-    let path = workspace.path.clone();
-    match handoff.keeping {
-        Keeping::Private => untrack::overwrite_warning(workspace)?
-            .into_iter()
-            .for_each(out::warn),
-        // After `--untrack` it is tracked only until the next commit, as was just said.
-        Keeping::Tracked if !workspace.repo.in_index(&workspace.settings.path)? => {}
-        Keeping::Tracked => workspace.notify(Notice::Tracked { path }),
-        Keeping::Exposed => workspace.notify(Notice::Exposed { path }),
+fn make_private(workspace: &Workspace, scope: &Scope) -> Result<Outcome> {
+    let Some(untracking) = untrack::prepare(workspace)? else {
+        out::line("No handoff is tracked here.")?;
+        return Ok(Outcome::Fine);
+    };
+    let untrack::Untracking { old, archive, .. } = &untracking;
+    if scope.dry_run {
+        out::line(format!(
+            "Would archive {old} as {archive}, and go on in a private {DEFAULT_PATH}."
+        ))?;
+    } else {
+        untracking.apply(&workspace.repo)?;
+        out::line(format!(
+            "Archived {old} as {archive}, and staged that. Commit it; from then on {DEFAULT_PATH} is private."
+        ))?;
+    }
+    Ok(Outcome::Fine)
+}
+
+fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> {
+    let scope = &args.scope;
+    let mut plan = plan_git_hooks(destination, args)?;
+    for client in &scope.agent {
+        for edit in settings::plan_install(destination, client)? {
+            plan.edit(edit);
+        }
+        plan.remarks.push(client.approval.to_owned());
+    }
+    scope.carry_out(
+        &plan,
+        destination.workspace,
+        "Already installed; nothing changed.",
+    )?;
+    match destination.workspace {
+        Some(workspace) if !scope.dry_run => start_handoff(workspace, scope, &plan)?,
+        Some(_) => {}
+        None => out::line(
+            "They act only in repositories with a .handoff.yml, or after `git config handoff.enabled true`.",
+        )?,
+    }
+    Ok(Outcome::findings_if(!plan.obstacles.is_empty()))
+}
+
+fn plan_git_hooks(destination: &Destination<'_>, args: &Install) -> Result<Plan> {
+    let Some(workspace) = destination.workspace else {
+        // An agent's hooks need no particular git, so they go in alone where git is too old for its own.
+        let agents_only = !args.scope.agent.is_empty() && !crate::git::has_config_hooks()?;
+        return if agents_only {
+            Ok(Plan::default())
+        } else {
+            install::plan_global()
+        };
+    };
+    if !args.untrack {
+        install::refuse_a_rival(workspace)?;
+    }
+    install::plan_install(workspace, destination.audience, args.method)
+}
+
+fn start_handoff(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Result<()> {
+    consent::accept(workspace)?;
+    let is_blocked = plan.is_empty() && !plan.obstacles.is_empty();
+    if is_blocked {
+        return Ok(());
+    }
+    let first = out::scanning(|| install::first_snapshot(workspace))?;
+    if let Some(warning) = &first.warning {
+        out::warn(warning);
     }
     out::notices(workspace);
-    if !is_new || scope.recursive.is_some() {
+    if plan.is_empty() || scope.recursive.is_some() {
         return Ok(());
     }
     if scope.team {
         out::line("Commit the new and edited files in the work tree to share the set-up.")?;
     }
-    if handoff.keeping == Keeping::Private {
+    if first.is_private {
         out::line(format!(
             "{} is refreshed on every commit. It is private to this clone: git ignores it.",
             workspace.path
         ))?;
     }
-    out::line(
-        "\nTry:\n  git handoff next \"the first thing to do next time\"\n  git handoff ask \"a decision that is still open\"\n  git handoff finalize",
-    )
+    out::line("\nTry:")?;
+    out::line("  git handoff next \"the first thing to do next time\"")?;
+    out::line("  git handoff ask \"a decision that is still open\"")?;
+    out::line("  git handoff finalize")
 }
 
 pub fn uninstall(scope: &Scope) -> Result<Outcome> {
-    scope.each(|workspace| {
-        let (mut plan, clients) = match workspace {
-            _ if !scope.agent.is_empty() => (Plan::default(), scope.agent.clone()),
-            Some(workspace) => (
-                install::plan_uninstall(workspace, scope.team)?,
-                CLIENTS.iter().collect(),
-            ),
-            None => (install::plan_global(false)?, CLIENTS.iter().collect()),
-        };
-        settings::plan_uninstall(&scope.target(workspace), &clients)?
-            .into_iter()
-            .for_each(|edit| plan.edit(edit));
-        if let Some(workspace) = workspace.filter(|_| scope.agent.is_empty()) {
-            install::plan_handoff_removal(workspace, &mut plan)?;
+    scope.each(|destination| {
+        // Naming an agent leaves the git hooks and the other agents alone.
+        let mut plan = Plan::default();
+        let mut clients = scope.agent.clone();
+        if clients.is_empty() {
+            clients.extend(&CLIENTS);
+            plan = match destination.workspace {
+                Some(workspace) => install::plan_uninstall(workspace, destination.audience)?,
+                None => install::plan_global_removal()?,
+            };
         }
-        scope
-            .carry_out(&mut plan, workspace, "Nothing was installed.")
-            .map(|()| Outcome::Fine)
+        for edit in settings::plan_uninstall(destination, &clients)? {
+            plan.edit(edit);
+        }
+        scope.carry_out(&plan, destination.workspace, "Nothing was installed.")?;
+        Ok(Outcome::Fine)
     })
 }

@@ -3,11 +3,15 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, out};
+use super::out;
+use super::outcome::Outcome;
+
 use crate::model::Kind;
-use crate::model::text::one_line;
+use crate::model::text::{count, one_line};
 use crate::render::MOMENT;
-use crate::session::{Intent, Workspace, catalog};
+use crate::session::Workspace;
+use crate::session::catalog::{self, Listed};
+use crate::store::Series;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,44 +29,48 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let shelf = workspace
         .store
-        .shelf(workspace.read(Intent::Look)?.state.branch.as_deref());
-    let entries = catalog::list(workspace, (!args.all).then_some(&shelf), args.drafts);
+        .shelf(workspace.look()?.state.branch.as_deref());
+    let only = if args.all { None } else { Some(&shelf) };
+    let series = if args.drafts {
+        Series::Drafts
+    } else {
+        Series::Finalized
+    };
+    let entries = catalog::list(workspace, only, series);
     out::notices(workspace);
     if args.json {
-        return out::json(json!({"version": 1, "entries": entries})).map(|()| Outcome::Fine);
+        out::json(json!({"version": 1, "entries": entries}))?;
+        return Ok(Outcome::Fine);
     }
     if entries.is_empty() {
-        out::tell(if args.drafts {
-            "there are no drafts yet"
-        } else {
-            "there is no finalized handoff yet; `--all` looks at other branches, `--drafts` at drafts"
+        out::tell(match series {
+            Series::Drafts => "there are no drafts yet",
+            Series::Finalized => {
+                "there is no finalized handoff yet; `--all` looks at other branches, `--drafts` at drafts"
+            }
         });
     }
     for entry in &entries {
-        let gist = entry
-            .document()
-            .map_or("(unreadable)".to_owned(), |document| {
-                let told = [Kind::Status, Kind::Topic, Kind::Next]
-                    .into_iter()
-                    .find_map(|kind| document.open(kind).next());
-                let told = told
-                    .map(|note| one_line(&note.text, 70))
-                    .unwrap_or_default();
-                if args.drafts {
-                    format!(
-                        "{}  {told}",
-                        crate::model::text::count(document.entries().len(), "note")
-                    )
-                } else {
-                    told
-                }
-            });
-        let line = format!(
-            "  {}  {}  {gist}",
-            entry.date.format(MOMENT),
-            entry.branch.as_deref().unwrap_or("-")
-        );
+        let branch = entry.branch.as_deref().unwrap_or("-");
+        let line = format!("  {}  {branch}  {}", entry.date.format(MOMENT), gist(entry));
         out::labelled(out::YELLOW, &entry.id.to_string(), line.trim_end())?;
     }
     Ok(Outcome::Fine)
+}
+
+/// Returns what tells a handoff from the others. Drafts often differ only in their number of notes.
+fn gist(entry: &Listed) -> String {
+    let Ok(document) = entry.document() else {
+        return "(unreadable)".to_owned();
+    };
+    let note = [Kind::Status, Kind::Topic, Kind::Next]
+        .into_iter()
+        .find_map(|kind| document.open(kind).next());
+    let words = note
+        .map(|note| one_line(&note.text, 70))
+        .unwrap_or_default();
+    if entry.finalized {
+        return words;
+    }
+    format!("{}  {words}", count(document.entries().len(), "note"))
 }

@@ -4,12 +4,16 @@ mod check;
 mod doctor;
 mod finalize;
 mod generate;
+mod help;
 mod hook;
 mod install;
 mod interview;
 mod log;
 mod notes;
+mod open;
 mod out;
+mod outcome;
+mod prompt;
 mod remember;
 mod resume;
 mod run;
@@ -17,19 +21,17 @@ mod search;
 mod share;
 mod show;
 mod status;
+mod trace;
 mod upkeep;
+mod values;
 
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::builder::TypedValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::git::Repo;
-use crate::model::{Problem, Severity};
-use crate::session::{Notice, Workspace};
+use outcome::Outcome;
 
 /// Keep a session handoff current on every commit, and check it against the code
 #[derive(Parser)]
@@ -62,9 +64,9 @@ enum Command {
     /// Record a decision, closing the question that it settles
     Decide(notes::Decide),
     /// Tick a step, task or milestone
-    Done(notes::Name),
+    Done(notes::Choice),
     /// Withdraw any note
-    Drop(notes::Name),
+    Drop(notes::Choice),
     /// Add a note of any kind
     Note(notes::Any),
     /// Open the handoff in git's editor
@@ -101,148 +103,43 @@ enum Command {
     Generate(generate::Args),
 }
 
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("Start and end a session", &["status", "resume", "finalize"]),
-    (
-        "Take notes",
-        &["next", "ask", "decide", "done", "drop", "note", "edit"],
-    ),
-    ("Verify", &["run", "check", "snapshot"]),
-    ("Look back", &["show", "log", "restore"]),
-    ("Lasting memory", &["remember", "search"]),
-    ("Hand over", &["push", "pull", "merge"]),
-    ("Set up", &["install", "uninstall", "doctor", "generate"]),
-];
-
-const EXAMPLES: &str = "  git handoff install
-  git handoff next \"Point src/card.tsx:18 at GET /reviews\"
-  git handoff ask \"Cache reviews?\" --option Redis --option none
-  git handoff decide 1 \"No cache\" --why \"p95 is already 40 ms\"
-  git handoff finalize --status \"API done; the card reads mock data\"
-  git handoff resume";
-
-/// Returns the parser, with help that groups the commands by purpose.
 fn parser() -> clap::Command {
-    let command = Cli::command();
-    let (bold, mut help) = (
-        out::BOLD,
-        "{about}\n\n{usage-heading} git handoff [COMMAND]\n".to_owned(),
-    );
-    for (title, names) in GROUPS {
-        let _ = writeln!(help, "\n{bold}{title}:{bold:#}");
-        for found in names
-            .iter()
-            .filter_map(|name| command.find_subcommand(name))
-        {
-            let _ = writeln!(
-                help,
-                "  {:<11}{}",
-                found.get_name(),
-                found.get_about().unwrap_or_default()
-            );
-        }
-    }
-    let _ = writeln!(
-        help,
-        "\n{bold}Examples:{bold:#}\n{EXAMPLES}\n\nWith no command it runs status. For a command's options: git handoff COMMAND -h"
-    );
-    command.help_template(help)
-}
-
-/// Accepts any words, also bytes that are not UTF-8, but not an empty argument.
-fn words() -> impl TypedValueParser<Value = String> {
-    clap::builder::OsStringValueParser::new().try_map(|raw| {
-        Some(raw.to_string_lossy().trim().to_owned())
-            .filter(|text| !text.is_empty())
-            .ok_or("it is empty")
-    })
-}
-
-/// How a command ended, short of an error.
-enum Outcome {
-    Fine,
-    Findings,
-    /// The exit status of the command that `run` ran.
-    Status(u8),
-}
-
-impl Outcome {
-    fn findings_if(found: bool) -> Self {
-        if found {
-            Outcome::Findings
-        } else {
-            Outcome::Fine
-        }
-    }
-}
-
-/// Opens the repository, runs a command in it, and says what the run noticed, also if it failed.
-fn in_workspace(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
-    in_workspace_of(Repo::discover()?, command)
-}
-
-fn in_workspace_of(
-    repo: Repo,
-    command: impl FnOnce(&Workspace) -> Result<Outcome>,
-) -> Result<Outcome> {
-    let workspace = Workspace::open(repo)?;
-    let outcome = command(&workspace);
-    out::notices(&workspace);
-    outcome
-}
-
-/// As `in_workspace`, and tells a teammate whose clone has the team's settings and no hooks.
-fn in_session(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
-    in_session_of(Repo::discover()?, command)
-}
-
-fn in_session_of(
-    repo: Repo,
-    command: impl FnOnce(&Workspace) -> Result<Outcome>,
-) -> Result<Outcome> {
-    in_workspace_of(repo, |workspace| {
-        let is_off = workspace.settings.enabled == Some(false);
-        if workspace.settings.has_team_file && !is_off && !crate::install::is_installed(workspace) {
-            workspace.notify(Notice::Other(
-                "this project uses git handoff, and its hooks do not run in this clone; run `git handoff install`"
-                    .to_owned(),
-            ));
-        }
-        command(workspace)
-    })
+    help::with_groups(Cli::command())
 }
 
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
-        Command::Status(args) => in_session(|workspace| status::run(workspace, &args)),
-        Command::Resume(args) => in_session(|workspace| resume::run(workspace, &args)),
-        Command::Finalize(args) => in_session(|workspace| finalize::run(workspace, &args)),
-        Command::Next(args) => in_session(|workspace| notes::next(workspace, args)),
-        Command::Ask(args) => in_session(|workspace| notes::ask(workspace, args)),
-        Command::Decide(args) => in_session(|workspace| notes::decide(workspace, args)),
-        Command::Done(args) => in_session(|workspace| notes::done(workspace, &args)),
-        Command::Drop(args) => in_session(|workspace| notes::drop(workspace, &args)),
-        Command::Note(args) => in_session(|workspace| notes::any(workspace, args)),
-        Command::Edit => in_session(upkeep::edit),
-        Command::Run(args) => in_session(|workspace| run::run(workspace, &args)),
+        Command::Status(args) => open::here(|workspace| status::run(workspace, &args)),
+        Command::Resume(args) => open::here(|workspace| resume::run(workspace, &args)),
+        Command::Finalize(args) => open::here(|workspace| finalize::run(workspace, &args)),
+        Command::Next(args) => open::here(|workspace| notes::next(workspace, args)),
+        Command::Ask(args) => open::here(|workspace| notes::ask(workspace, args)),
+        Command::Decide(args) => open::here(|workspace| notes::decide(workspace, args)),
+        Command::Done(args) => open::here(|workspace| notes::done(workspace, &args)),
+        Command::Drop(args) => open::here(|workspace| notes::drop(workspace, &args)),
+        Command::Note(args) => open::here(|workspace| notes::any(workspace, args)),
+        Command::Edit => open::here(upkeep::edit),
+        Command::Run(args) => open::here(|workspace| run::run(workspace, &args)),
         Command::Check(args) => check::run(&args),
-        Command::Snapshot => in_session(upkeep::snapshot),
+        Command::Snapshot => open::here(upkeep::snapshot),
         Command::Show(args) => show::run(&args),
-        Command::Log(args) => in_session(|workspace| log::run(workspace, &args)),
-        Command::Restore(args) => in_session(|workspace| upkeep::restore(workspace, &args)),
-        Command::Remember(args) => in_session(|workspace| remember::run(workspace, args)),
-        Command::Search(args) => in_session(|workspace| search::run(workspace, &args)),
-        Command::Push(args) => in_session(|workspace| share::push(workspace, &args)),
-        Command::Pull(args) => in_session(|workspace| share::pull(workspace, &args)),
-        Command::Merge(args) => in_session(|workspace| share::merge(workspace, &args)),
+        Command::Log(args) => open::here(|workspace| log::run(workspace, &args)),
+        Command::Restore(args) => open::here(|workspace| upkeep::restore(workspace, &args)),
+        Command::Remember(args) => open::here(|workspace| remember::run(workspace, args)),
+        Command::Search(args) => open::here(|workspace| search::run(workspace, &args)),
+        Command::Push(args) => open::here(|workspace| share::push(workspace, &args)),
+        Command::Pull(args) => open::here(|workspace| share::pull(workspace, &args)),
+        Command::Merge(args) => open::here(|workspace| share::merge(workspace, &args)),
         Command::Install(args) => install::install(&args),
         Command::Uninstall(args) => install::uninstall(&args),
         Command::Doctor(args) => doctor::run(&args),
-        Command::Generate(args) => generate::run(&args),
+        Command::Generate(args) => generate::run(&args, parser()),
     }
 }
 
+/// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
+    trace::start();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // Hooks skip the parser: it costs time, and its exit status 2 means "block" to a coding agent.
     if arguments.get(1).is_some_and(|first| first == "hook") {
@@ -252,28 +149,16 @@ pub fn main() -> ExitCode {
         .try_get_matches_from(arguments)
         .and_then(|matches| Cli::from_arg_matches(&matches));
     let cli = parsed.unwrap_or_else(|error| out::exit_with_usage(&error));
-    ExitCode::from(
-        match dispatch(cli.command.unwrap_or(Command::Status(cli.status))) {
-            Ok(Outcome::Fine) => 0,
-            Ok(Outcome::Findings) => 1,
-            Ok(Outcome::Status(status)) => status,
-            Err(error) => {
-                out::error(&error);
-                if error
-                    .downcast_ref::<Problem>()
-                    .is_some_and(|problem| problem.severity == Severity::Refusal)
-                {
-                    1
-                } else {
-                    2
-                }
-            }
-        },
-    )
+    let result = dispatch(cli.command.unwrap_or(Command::Status(cli.status)));
+    if let Err(error) = &result {
+        out::error(error);
+    }
+    ExitCode::from(outcome::exit_status(&result))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::help::{EXAMPLES, GROUPS};
     use super::*;
 
     #[test]

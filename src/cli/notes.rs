@@ -1,13 +1,18 @@
 //! The commands that add, tick and withdraw notes.
 
-use anyhow::{Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::path::Path;
 
-use super::{Outcome, interview, out, words};
+use anyhow::{Result, bail};
+use strum::VariantArray;
+
+use super::outcome::Outcome;
+use super::values::{kinds, task_states, words};
+use super::{out, prompt};
+use crate::document::{Document, Entry, Position};
 use crate::model::text::one_line;
 use crate::model::{Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Intent, Workspace, select};
+use crate::session::{Draft, Workspace, select};
 
 #[derive(clap::Args)]
 pub struct Next {
@@ -56,7 +61,7 @@ pub struct Decide {
 }
 
 #[derive(clap::Args)]
-pub struct Name {
+pub struct Choice {
     /// Its number (1, N1, Q1, D1), its task id, or a unique piece of its text
     #[arg(value_parser = words())]
     note: String,
@@ -65,7 +70,7 @@ pub struct Name {
 #[derive(clap::Args)]
 pub struct Any {
     /// The kind of note
-    #[arg(value_parser = kinds(Kind::ALL), ignore_case = true)]
+    #[arg(value_parser = kinds(Kind::VARIANTS), ignore_case = true)]
     kind: Kind,
     /// The note; with --state, a task's id updates that task
     #[arg(value_parser = words())]
@@ -77,21 +82,13 @@ pub struct Any {
     #[arg(long, value_name = "P", value_parser = words())]
     path: Option<String>,
     /// A task's state
-    #[arg(long, value_name = "X", ignore_case = true, value_parser = PossibleValuesParser::new(TaskState::ALL.map(TaskState::name)).try_map(|name| TaskState::parse(&name).ok_or("unknown state")))]
+    #[arg(long, value_name = "X", ignore_case = true, value_parser = task_states())]
     state: Option<TaskState>,
 }
 
-pub fn kinds(allowed: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(allowed.iter().map(|kind| kind.name()))
-        .try_map(|name| Kind::parse(&name).ok_or("unknown kind"))
-}
-
 fn described(note: &Note) -> String {
-    format!(
-        "{}: {}",
-        note.id().unwrap_or_else(|| note.kind.to_string()),
-        one_line(&note.text, 100)
-    )
+    let name = note.id().unwrap_or_else(|| note.kind.to_string());
+    format!("{name}: {}", one_line(&note.text, 100))
 }
 
 /// Makes one change and prints the line that it returns.
@@ -99,15 +96,14 @@ fn change(
     workspace: &Workspace,
     change: impl FnMut(&mut Draft<'_>) -> Result<String>,
 ) -> Result<Outcome> {
-    let (said, _) = out::progress(out::SCANNING, || workspace.transact(Intent::Edit, change))?;
+    let changed = out::scanning(|| workspace.edit(change))?;
     out::notices(workspace);
-    out::line(said).map(|()| Outcome::Fine)
+    out::line(changed.value)?;
+    Ok(Outcome::Fine)
 }
 
-fn add(workspace: &Workspace, note: &Note, first: bool) -> Result<Outcome> {
-    let (added, handoff) = out::progress(out::SCANNING, || {
-        workspace.transact(Intent::Edit, |draft| Ok(draft.add(note.clone(), first)))
-    })?;
+fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome> {
+    let changed = out::scanning(|| workspace.edit(|draft| Ok(draft.add(note.clone(), position))))?;
     out::notices(workspace);
     if let Some(secret) = secrets::find(&note.full_text()).first() {
         out::warn(format!(
@@ -116,44 +112,52 @@ fn add(workspace: &Workspace, note: &Note, first: bool) -> Result<Outcome> {
         ));
     }
     // Opening a new session may have renumbered the steps.
-    let added = handoff
+    let as_written = changed
+        .handoff
         .document
-        .open(added.kind)
-        .find(|held| held.key() == added.key())
-        .unwrap_or(&added);
-    out::line(format!("Added {}", described(added))).map(|()| Outcome::Fine)
+        .open(note.kind)
+        .find(|held| held.key() == changed.value.key());
+    out::line(format!(
+        "Added {}",
+        described(as_written.unwrap_or(&changed.value))
+    ))?;
+    Ok(Outcome::Fine)
 }
 
 pub fn next(workspace: &Workspace, args: Next) -> Result<Outcome> {
-    add(workspace, &Note::new(Kind::Next, args.text), args.first)
+    let position = if args.first {
+        Position::First
+    } else {
+        Position::Last
+    };
+    add(workspace, &Note::new(Kind::Next, args.text), position)
 }
 
 pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
-    match args.text {
-        Some(text) => add(
-            workspace,
-            &Note {
-                options: args.option,
-                impact: args.impact,
-                tried: args.tried,
-                ..Note::new(Kind::Question, text)
-            },
-            false,
-        ),
-        None => change(workspace, |draft| {
-            draft
-                .answer_none()
-                .map(|()| "Open Decisions: none".to_owned())
-        }),
-    }
+    let Some(text) = args.text else {
+        return change(workspace, |draft| {
+            draft.answer_none()?;
+            Ok("Open Decisions: none".to_owned())
+        });
+    };
+    let question = Note {
+        options: args.option,
+        impact: args.impact,
+        tried: args.tried,
+        ..Note::new(Kind::Question, text)
+    };
+    add(workspace, &question, Position::Last)
+}
+
+fn find_question(document: &Document, name: Option<&str>) -> Result<Option<Entry>> {
+    let Some(name) = name else { return Ok(None) };
+    select(document, name, &[Kind::Question], Some(Kind::Question)).map(Some)
 }
 
 pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
-    let (question, text) = args
-        .text
-        .map_or((None, args.first.clone()), |text| (Some(args.first), text));
-    let find = |document: &_, name: &String| {
-        select(document, name, &[Kind::Question], Some(Kind::Question))
+    let (question, text) = match &args.text {
+        Some(text) => (Some(args.first.as_str()), text),
+        None => (None, &args.first),
     };
     if question.is_none() && text.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() {
         bail!(
@@ -165,125 +169,111 @@ pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
             ))
         );
     }
-    let why = match args.why {
-        Some(why) => Some(why),
-        None if interview::is_possible() => {
-            let handoff = workspace.read(Intent::Look)?;
-            question
-                .iter()
-                .try_for_each(|name| find(&handoff.document, name).map(std::mem::drop))?;
-            interview::ask("Why")?
+    let mut why = args.why.clone();
+    if why.is_none() {
+        if !prompt::is_possible() {
+            bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\""));
         }
-        None => bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\"")),
-    };
+        // Nobody should type a reason only to hear that the question does not exist.
+        find_question(&workspace.look()?.document, question)?;
+        why = prompt::ask("Why")?;
+    }
     let decision = Note {
         why,
-        rejected: args.over,
+        rejected: args.over.clone(),
         ..Note::new(Kind::Decision, text)
     };
     change(workspace, |draft| {
-        let question = question
-            .as_ref()
-            .map(|name| find(&draft.document, name))
-            .transpose()?;
-        let closed = question
-            .as_ref()
-            .and_then(|entry| entry.note.id())
-            .map(|id| format!(" (closes {id})"))
-            .unwrap_or_default();
-        Ok(format!(
-            "Added {}{closed}",
-            described(&draft.decide(question.as_ref(), decision.clone())?)
-        ))
+        let question = find_question(draft.document(), question)?;
+        let added = described(&draft.decide(question.as_ref(), decision.clone())?);
+        Ok(match question.and_then(|entry| entry.note.id()) {
+            Some(id) => format!("Added {added} (closes {id})"),
+            None => format!("Added {added}"),
+        })
     })
 }
 
-pub fn done(workspace: &Workspace, args: &Name) -> Result<Outcome> {
+pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
         let entry = select(
-            &draft.document,
+            draft.document(),
             &args.note,
             &Kind::TICKABLE,
             Some(Kind::Next),
         )?;
         draft.tick(&entry);
-        Ok(format!(
-            "{} {}",
-            if entry.note.done {
-                "Already done,"
-            } else {
-                "Done"
-            },
-            described(&entry.note)
-        ))
+        let verb = if entry.note.done {
+            "Already done,"
+        } else {
+            "Done"
+        };
+        Ok(format!("{verb} {}", described(&entry.note)))
     })
 }
 
-pub fn drop(workspace: &Workspace, args: &Name) -> Result<Outcome> {
+pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
-        let entry = select(&draft.document, &args.note, Kind::ALL, None)?;
+        let entry = select(draft.document(), &args.note, Kind::VARIANTS, None)?;
         draft.remove(std::slice::from_ref(&entry))?;
         Ok(format!("Dropped {}", described(&entry.note)))
     })
 }
 
 pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
-    let is_task_id = args.kind == Kind::Task
-        && args
-            .text
-            .to_uppercase()
-            .strip_prefix("T-")
-            .is_some_and(|number| number.parse::<u32>().is_ok());
-    match (args.state, args.kind) {
-        (Some(state), _) if is_task_id => {
-            return change(workspace, |draft| {
-                let task = select(&draft.document, &args.text, &[Kind::Task], None)?.note;
-                draft.set_task_state(task.number.unwrap_or_default(), state);
-                Ok(format!("{} [{}]", described(&task), state.name()))
-            });
-        }
-        (None, _) if is_task_id => bail!(
-            Problem::trouble(format!(
-                "{} names a task, and its new state is missing",
-                args.text
-            ))
-            .hint("add --state pending, in_progress or completed")
-        ),
-        (Some(_), kind) if kind != Kind::Task && kind != Kind::Milestone => {
-            bail!(
-                Problem::trouble("only a task or milestone has a state").hint("leave --state out")
-            )
-        }
-        (_, Kind::Topic | Kind::Status) if args.why.is_some() || args.path.is_some() => {
-            bail!(
-                Problem::trouble(format!("a {} takes no --why or --path", args.kind))
-                    .hint("put it in the text")
-            )
-        }
-        _ => {}
+    let is_task_id = args
+        .text
+        .to_uppercase()
+        .strip_prefix("T-")
+        .is_some_and(|number| number.parse::<u32>().is_ok());
+    if args.kind == Kind::Task && is_task_id {
+        return update_task(workspace, &args.text, args.state);
     }
-    // Typed from a subfolder or in full, a path is still stored from the top of the work tree.
-    let from_top = |given: String| {
-        let inside = std::path::Path::new(&given)
-            .canonicalize()
-            .ok()
-            .and_then(|full| {
-                Some(
-                    full.strip_prefix(&workspace.repo.root)
-                        .ok()?
-                        .to_str()?
-                        .replace('\\', "/"),
-                )
-            });
-        inside.filter(|path| !path.is_empty()).unwrap_or(given)
-    };
-    let state = (args.kind == Kind::Task).then(|| args.state.unwrap_or(TaskState::Pending));
-    let note = Note {
+    if args.state.is_some() && !matches!(args.kind, Kind::Task | Kind::Milestone) {
+        bail!(Problem::trouble("only a task or milestone has a state").hint("leave --state out"));
+    }
+    if args.kind.is_single() && (args.why.is_some() || args.path.is_some()) {
+        bail!(
+            Problem::trouble(format!("a {} takes no --why or --path", args.kind))
+                .hint("put it in the text")
+        );
+    }
+    let mut note = Note {
         why: args.why,
-        path: args.path.map(from_top),
-        state,
+        path: args.path.map(|path| from_top(workspace, path)),
         done: args.state == Some(TaskState::Completed),
         ..Note::new(args.kind, args.text)
     };
-    add(workspace, &note, false)
+    if args.kind == Kind::Task {
+        note.state = Some(args.state.unwrap_or(TaskState::Pending));
+    }
+    add(workspace, &note, Position::Last)
+}
+
+fn update_task(workspace: &Workspace, id: &str, state: Option<TaskState>) -> Result<Outcome> {
+    let Some(state) = state else {
+        bail!(
+            Problem::trouble(format!("{id} names a task, and its new state is missing"))
+                .hint("add --state pending, in_progress or completed")
+        )
+    };
+    change(workspace, |draft| {
+        let task = select(draft.document(), id, &[Kind::Task], None)?.note;
+        draft.set_task_state(task.number.unwrap_or_default(), state);
+        Ok(format!("{} [{}]", described(&task), state.name()))
+    })
+}
+
+/// Typed from a subfolder or in full, a path is still stored from the top of the work tree.
+fn from_top(workspace: &Workspace, given: String) -> String {
+    let Ok(full) = Path::new(&given).canonicalize() else {
+        return given;
+    };
+    match full
+        .strip_prefix(&workspace.repo.root)
+        .ok()
+        .and_then(Path::to_str)
+    {
+        Some(inside) if !inside.is_empty() => inside.replace('\\', "/"),
+        _ => given,
+    }
 }

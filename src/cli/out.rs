@@ -11,7 +11,7 @@ use anyhow::Result;
 use crate::model::Problem;
 use crate::model::text::{is_unprintable, printable};
 use crate::secrets;
-use crate::session::Workspace;
+use crate::session::{Notice, Workspace};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -102,27 +102,29 @@ pub fn error(error: &anyhow::Error) {
 
 /// Prints the ways out that an error names.
 pub fn hints(error: &anyhow::Error) {
-    error
-        .downcast_ref::<Problem>()
-        .iter()
-        .flat_map(|problem| &problem.hints)
-        .for_each(hint);
+    if let Some(problem) = error.downcast_ref::<Problem>() {
+        for way_out in &problem.hints {
+            hint(way_out);
+        }
+    }
 }
 
 /// Says what this run noticed, and what the background process had nobody to say to.
 pub fn notices(workspace: &Workspace) {
-    let mut local = workspace.store.local();
-    let unsaid = std::mem::take(&mut local.unsaid);
-    if !unsaid.is_empty() && workspace.store.set_local(&local).is_ok() {
-        unsaid.iter().for_each(tell);
+    for line in workspace.take_unsaid() {
+        tell(line);
     }
     for notice in workspace.take_notices() {
-        if matches!(notice, crate::session::Notice::Setting(_)) {
-            warn(notice)
-        } else {
-            tell(notice)
+        match notice {
+            Notice::Setting(_) => warn(notice),
+            _ => tell(notice),
         }
     }
+}
+
+/// Prints a line of `GIT_HANDOFF_TRACE`.
+pub fn trace(text: impl Display) {
+    message(DIM, "trace", text);
 }
 
 /// Shows what is going on, on a terminal, once the work has taken long enough to wonder.
@@ -147,4 +149,7 @@ pub fn progress<T>(what: &str, work: impl FnOnce() -> T) -> T {
     })
 }
 
-pub const SCANNING: &str = "Scanning the work tree";
+/// As `progress`, for work that is mostly a scan of the work tree.
+pub fn scanning<T>(work: impl FnOnce() -> T) -> T {
+    progress("Scanning the work tree", work)
+}

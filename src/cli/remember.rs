@@ -1,20 +1,20 @@
 //! `git handoff remember`
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::{Outcome, out, words};
-use crate::check::wording;
-use crate::document::Entry;
-use crate::memory::search::Corpus;
-use crate::memory::{self, Memory};
-use crate::model::{Kind, Note, Problem};
-use crate::session::{Intent, Workspace, select};
+use super::out;
+use super::outcome::Outcome;
+use super::values::{kinds, words};
+use crate::memory::Details;
+use crate::memory::remember::{self, Miss, Remembered};
+use crate::model::{Kind, Note};
+use crate::session::{Workspace, select};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The kind of insight
-    #[arg(value_parser = super::notes::kinds(&Kind::LASTING), ignore_case = true, required_unless_present = "promote", requires_all = ["text", "why"])]
+    #[arg(value_parser = kinds(&Kind::LASTING), ignore_case = true, required_unless_present = "promote", requires_all = ["text", "why"])]
     kind: Option<Kind>,
     /// One insight
     #[arg(value_parser = words())]
@@ -40,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
-    let document = workspace.read(Intent::Look)?.document;
+    let document = workspace.look()?.document;
     let promoted = match &args.promote {
         None => Vec::new(),
         Some(Some(name)) => vec![select(
@@ -49,73 +49,52 @@ pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
             &Kind::LASTING,
             Some(Kind::Decision),
         )?],
-        Some(None) => document
-            .entries()
-            .iter()
-            .filter(|entry| memory::is_promotable(&entry.note))
-            .cloned()
-            .collect(),
+        Some(None) => remember::promotable(&document),
     };
     let mut notes: Vec<_> = promoted.iter().map(|entry| entry.note.clone()).collect();
-    notes.extend(
-        args.kind
-            .zip(args.text)
-            .map(|(kind, text)| Note::new(kind, text)),
-    );
+    if let Some(kind) = args.kind
+        && let Some(text) = args.text
+    {
+        notes.push(Note::new(kind, text));
+    }
     if notes.is_empty() {
-        return out::line("Nothing to promote: no decision, preference, correction or convention here has a reason.")
-            .map(|()| Outcome::Fine);
+        out::line(
+            "Nothing to promote: no decision, preference, correction or convention here has a reason.",
+        )?;
+        return Ok(Outcome::Fine);
     }
-    let existing = memory::load(workspace)?;
-    let supersedes = args
-        .supersedes
-        .map(|name| memory::named(&existing, &name).map(|old| old.name.clone()))
-        .transpose()?;
-    let mut memories = Vec::new();
-    for mut note in notes {
-        note.why = note.why.or(args.why.clone());
-        if !wording::has_reason(&note) {
-            bail!(
-                Problem::refusal("lasting memory always has its reason, and this note gives none")
-                    .hint("add --why \"…\"")
-            );
+    for note in &mut notes {
+        if note.why.is_none() {
+            note.why.clone_from(&args.why);
         }
-        memories.push(Memory::new(
-            note,
-            &workspace.project(),
-            &args.tag,
-            args.until,
-            supersedes.clone(),
-        ));
     }
-    memories
-        .iter()
-        .flat_map(|memory| memory::advice(memory, &existing))
-        .for_each(out::warn);
-    store(workspace, &memories, &promoted, args.find_by.as_deref())
+    let batch = remember::prepare(
+        workspace,
+        notes,
+        Details {
+            tags: args.tag,
+            until: args.until,
+            supersedes: args.supersedes,
+        },
+    )?;
+    for warning in &batch.warnings {
+        out::warn(warning);
+    }
+    report(&remember::store(
+        workspace,
+        &batch,
+        &promoted,
+        args.find_by.as_deref(),
+    )?)
 }
 
-/// Stores the memories, then searches for each to prove that it can be found.
-pub fn store(
-    workspace: &Workspace,
-    memories: &[Memory],
-    promoted: &[Entry],
-    query: Option<&str>,
-) -> Result<Outcome> {
-    memory::store(workspace, memories, promoted)?;
-    let corpus = Corpus::gather(
-        workspace,
-        &memory::load(workspace)?,
-        &workspace.read(Intent::Look)?,
-    )?;
-    let mut any_lost = false;
-    for memory in memories {
+/// Says where each memory is, and which of them a search does not find.
+pub fn report(remembered: &[Remembered]) -> Result<Outcome> {
+    for memory in remembered {
         out::line(format!("Stored {}", memory.path))?;
-        if let Err(tags) = corpus.verify(memory, query) {
-            any_lost = true;
+        if let Some(Miss { query, tags }) = &memory.missed {
             out::warn(format!(
-                "it is kept, but a search for \"{}\" does not find it in the top three",
-                query.unwrap_or(&memory.note.text)
+                "it is kept, but a search for \"{query}\" does not find it in the top three"
             ));
             out::hint(format!(
                 "add tags to its `tags:` line, such as: {}",
@@ -123,5 +102,7 @@ pub fn store(
             ));
         }
     }
-    Ok(Outcome::findings_if(any_lost))
+    Ok(Outcome::findings_if(
+        remembered.iter().any(|memory| memory.missed.is_some()),
+    ))
 }

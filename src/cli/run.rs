@@ -5,7 +5,9 @@ use std::io::ErrorKind;
 
 use anyhow::Result;
 
-use super::{Outcome, out};
+use super::out;
+use super::outcome::Outcome;
+
 use crate::model::{Language, Problem};
 use crate::render::check_line;
 use crate::session::{Workspace, run};
@@ -18,37 +20,30 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let check = match run::execute(
-        workspace,
-        &args.command,
-        [&mut std::io::stdout(), &mut std::io::stderr()],
-    ) {
+    let outputs = run::Outputs {
+        stdout: &mut std::io::stdout(),
+        stderr: &mut std::io::stderr(),
+    };
+    let check = match run::execute(workspace, &args.command, outputs) {
         Ok(check) => check,
         Err(error) => {
-            let problem = Problem::trouble(format!(
-                "cannot run {}: {error}",
-                args.command[0].to_string_lossy()
-            ));
-            out::error(
-                &problem
-                    .hint("give the program and each argument separately; for shell syntax use `run -- sh -c '…'`")
-                    .into(),
-            );
+            let problem = Problem::trouble(format!("cannot run {}: {error}", args.command[0].to_string_lossy())).hint("give the program and each argument separately; for shell syntax use `run -- sh -c '…'`");
+            out::error(&problem.into());
             // As a shell would answer.
-            return Ok(Outcome::Status(if error.kind() == ErrorKind::NotFound {
+            let status = if error.kind() == ErrorKind::NotFound {
                 127
             } else {
                 126
-            }));
+            };
+            return Ok(Outcome::Status(status));
         }
     };
     match run::record(workspace, &check) {
-        Ok(handoff) => handoff
-            .snapshot
-            .currency
-            .last()
-            .into_iter()
-            .for_each(|currency| out::tell(check_line(&check, currency, Language::ENGLISH))),
+        Ok(handoff) => {
+            if let Some(freshness) = handoff.snapshot.freshness.last() {
+                out::tell(check_line(&check, freshness, Language::ENGLISH));
+            }
+        }
         Err(error) => out::warn(format!("the result was not recorded: {error:#}")),
     }
     Ok(Outcome::Status(u8::try_from(check.exit).unwrap_or(1)))

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, out, words};
-use crate::memory::{self, search::Corpus};
+use super::out;
+use super::outcome::Outcome;
+use super::values::words;
+use crate::memory::search::{Corpus, Only, SearchResult};
 use crate::model::text::one_line;
-use crate::session::{Intent, Workspace};
+use crate::session::Workspace;
 
 const MAX_RESULTS: usize = 10;
 
@@ -27,47 +29,40 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let corpus = out::progress("Reading notes", || {
-        Corpus::gather(
-            workspace,
-            &memory::load(workspace)?,
-            &workspace.read(Intent::Look)?,
-        )
-    })?;
-    let results = corpus.search(
-        &args.query.join(" "),
-        args.kind.as_deref(),
-        args.tag.as_deref(),
-        MAX_RESULTS,
-    );
+    let corpus = out::progress("Reading notes", || Corpus::gather(workspace))?;
+    let only = Only {
+        kind: args.kind.as_deref(),
+        tag: args.tag.as_deref(),
+    };
+    let results = corpus.search(&args.query.join(" "), &only, MAX_RESULTS);
     if args.json {
-        return out::json(json!({"version": 1, "results": results})).map(|()| Outcome::Fine);
+        out::json(json!({"version": 1, "results": results}))?;
+        return Ok(Outcome::Fine);
     }
     if results.is_empty() {
         out::tell("nothing matches");
     }
-    for hit in &results {
-        out::labelled(
-            out::BOLD,
-            &format!("{}: ", hit.kind),
-            one_line(&hit.text, 300),
-        )?;
-        hit.why
-            .iter()
-            .try_for_each(|why| out::line(format!("  Why: {}", one_line(why, 300))))?;
-        let facts = [
-            hit.date.map(|date| date.to_string()),
-            Some(hit.path.clone()),
-            hit.retired.map(str::to_owned),
-        ];
-        out::labelled(
-            out::DIM,
-            &format!(
-                "  {}",
-                facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-            ),
-            "",
-        )?;
+    for result in results {
+        print(result)?;
     }
     Ok(Outcome::Fine)
+}
+
+fn print(result: &SearchResult) -> Result<()> {
+    out::labelled(
+        out::BOLD,
+        &format!("{}: ", result.kind),
+        one_line(&result.text, 300),
+    )?;
+    if let Some(why) = &result.why {
+        out::line(format!("  Why: {}", one_line(why, 300)))?;
+    }
+    let mut origin = result.path.clone();
+    if let Some(date) = result.date {
+        origin = format!("{date}, {origin}");
+    }
+    if let Some(retired) = result.retired {
+        origin = format!("{origin}, {retired}");
+    }
+    out::labelled(out::DIM, &format!("  {origin}"), "")
 }

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::{Outcome, out};
-use crate::git::Verify;
+use super::out;
+use super::outcome::Outcome;
+use super::values::verify_unless;
 use crate::model::text::count;
 use crate::render::MOMENT;
 use crate::session::Workspace;
@@ -44,16 +45,8 @@ pub struct Merge {
     branch: String,
 }
 
-pub fn verify_unless(no_verify: bool) -> Verify {
-    if no_verify {
-        Verify::SkipHooks
-    } else {
-        Verify::WithHooks
-    }
-}
-
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
-    let request = push::Request {
+    let options = push::PushOptions {
         remote: args.remote.as_deref(),
         with_work: args.work,
         verify: verify_unless(args.no_verify),
@@ -64,9 +57,10 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         },
     };
     if !args.delete {
-        return send(workspace, &request);
+        send(workspace, &options)?;
+        return Ok(Outcome::Fine);
     }
-    let push::Withdrawal { place, existed } = push::withdraw(workspace, &request)?;
+    let push::Withdrawal { place, existed } = push::withdraw(workspace, &options)?;
     if !existed {
         out::line(format!("There is no handoff on {place}."))?;
     } else if args.dry_run {
@@ -77,15 +71,16 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-pub fn send(workspace: &Workspace, request: &push::Request<'_>) -> Result<Outcome> {
-    let sent = out::progress("Sending", || push::push(workspace, request))?;
+/// Pushes, and says what went.
+pub fn send(workspace: &Workspace, options: &push::PushOptions<'_>) -> Result<()> {
+    let sent = out::progress("Sending", || push::push(workspace, options))?;
     if let Some(tally) = sent.merged {
         out::tell(format!("merged the remote's handoff first: {tally}"));
     }
     if sent.unchanged {
         out::line(format!("{} is up to date.", sent.place))?;
     } else {
-        let verb = if request.occasion == Occasion::Trial {
+        let verb = if options.occasion == Occasion::Trial {
             "Would send"
         } else {
             "Sent"
@@ -96,18 +91,18 @@ pub fn send(workspace: &Workspace, request: &push::Request<'_>) -> Result<Outcom
             sent.contents.join("\n  ")
         ))?;
     }
-    Ok(Outcome::Fine)
+    Ok(())
 }
 
 pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
-    let request = pull::Request {
+    let options = pull::PullOptions {
         remote: args.remote.as_deref(),
         with_work: args.work,
         deadline: None,
     };
-    let pulled = match out::progress("Fetching", || pull::pull(workspace, &request))? {
-        pull::Outcome::Pulled(pulled) => pulled,
-        pull::Outcome::Nothing(problem) => bail!(problem),
+    let pulled = match out::progress("Fetching", || pull::pull(workspace, &options))? {
+        pull::PullResult::Pulled(pulled) => pulled,
+        pull::PullResult::Nothing(problem) => bail!(problem),
     };
     let outcome = pulled
         .tally
@@ -141,5 +136,6 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
 
 pub fn merge(workspace: &Workspace, args: &Merge) -> Result<Outcome> {
     let tally = share::merge::from_branch(workspace, &args.branch)?;
-    out::line(format!("Merged the handoff of {}: {tally}.", args.branch)).map(|()| Outcome::Fine)
+    out::line(format!("Merged the handoff of {}: {tally}.", args.branch))?;
+    Ok(Outcome::Fine)
 }

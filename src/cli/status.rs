@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::{Outcome, out};
+use super::out;
+use super::outcome::Outcome;
+use crate::document::Document;
 use crate::model::text::{count, one_line};
-use crate::model::{Answer, Kind, Language};
-use crate::render::check_line;
-use crate::session::{Intent, Workspace, catalog};
+use crate::model::{Answer, Kind, Language, Snapshot};
+use crate::render::{MOMENT, check_line, surroundings};
+use crate::session::{Handoff, Workspace, stranded};
 
 const MAX_LISTED: usize = 6;
 
@@ -17,108 +19,32 @@ pub struct Args {
     json: bool,
 }
 
-fn row(label: &str, mut lines: Vec<String>) -> Result<()> {
-    if lines.len() > MAX_LISTED {
-        let more = lines.split_off(MAX_LISTED - 1).len();
-        lines.push(format!("and {more} more: git handoff show"));
-    }
-    let mut labelled = lines
-        .iter()
-        .zip([label].into_iter().chain(std::iter::repeat("")));
-    labelled.try_for_each(|(line, label)| {
-        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(line, 200))
-    })
-}
-
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let handoff = out::progress(out::SCANNING, || workspace.read(Intent::Read))?.masked();
-    let stranded = catalog::stranded(workspace, &handoff)?;
+    let handoff = out::scanning(|| workspace.refresh())?;
+    let stranded = stranded::describe(workspace, &handoff)?;
+    let handoff = handoff.masked();
     out::notices(workspace);
     if args.json {
         let mut json = handoff.view(Language::ENGLISH).json();
         json["stranded"] = stranded.into();
-        return out::json(json).map(|()| Outcome::Fine);
+        out::json(json)?;
+        return Ok(Outcome::Fine);
     }
-    let (document, snapshot) = (&handoff.document, &handoff.snapshot);
-    let mut place = snapshot
-        .head
-        .branch
-        .clone()
-        .unwrap_or_else(|| "detached HEAD".to_owned());
-    place += &snapshot
-        .head
-        .commit
-        .as_ref()
-        .map_or(", no commits yet".to_owned(), |commit| {
-            format!(" at {}", commit.short())
-        });
+    let document = &handoff.document;
+    row("Branch", [branch(&handoff.snapshot)])?;
+    row("Session", [session(&handoff)])?;
     row(
-        "Branch",
-        vec![format!(
-            "{place}. {}",
-            crate::render::surroundings(snapshot, Language::ENGLISH).replace('`', "")
-        )],
+        "Status",
+        open_notes(document, Kind::Status).into_iter().take(1),
     )?;
-    let stage = handoff
-        .state
-        .finalized
-        .as_ref()
-        .map_or("in progress".to_owned(), |finalized| {
-            format!("finalized {}", finalized.at.format(crate::render::MOMENT))
-        });
-    let committed = match &snapshot.history_error {
-        Some(error) => format!("the history could not be read ({error})"),
-        None => {
-            format!(
-                "{}, {} changed",
-                count(snapshot.commits.len(), "commit"),
-                count(snapshot.changes.len(), "file")
-            )
-        }
-    };
-    let uncommitted = snapshot.scan_error.as_ref().map_or(
-        format!("{} uncommitted", snapshot.uncommitted.len()),
-        |error| format!("the work tree could not be scanned ({error})"),
-    );
-    row(
-        "Session",
-        vec![format!("{stage}: {committed}, {uncommitted}")],
-    )?;
-    let listed = |kind| {
-        document
-            .open(kind)
-            .map(|note| [note.id().unwrap_or_default(), note.text.clone()].join(" "))
-            .collect::<Vec<_>>()
-    };
-    let or = |lines: Vec<String>, otherwise: &str| {
-        if lines.is_empty() {
-            vec![otherwise.to_owned()]
-        } else {
-            lines
-        }
-    };
-    row("Status", listed(Kind::Status).into_iter().take(1).collect())?;
-    row(
-        "Next",
-        or(listed(Kind::Next), "not filled in: git handoff next \"…\""),
-    )?;
-    let none = if document.answer() == Answer::None {
-        "none"
-    } else {
-        "not filled in: git handoff ask \"…\", or git handoff ask --none"
-    };
-    row("Open", or(listed(Kind::Question), none))?;
+    row("Next", steps(document))?;
+    row("Open", questions(document))?;
     row("Stranded", stranded)?;
-    row("Blocked", listed(Kind::Blocker))?;
+    row("Blocked", open_notes(document, Kind::Blocker))?;
+    let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
     row(
         "Checks",
-        handoff
-            .state
-            .checks
-            .iter()
-            .zip(&snapshot.currency)
-            .map(|(check, currency)| check_line(check, currency, Language::ENGLISH))
-            .collect(),
+        checks.map(|(check, freshness)| check_line(check, freshness, Language::ENGLISH)),
     )?;
     if !handoff.exists {
         out::tell(format!(
@@ -127,4 +53,73 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         ));
     }
     Ok(Outcome::Fine)
+}
+
+/// Prints lines with a label before the first. With no lines it prints nothing.
+fn row(mut label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
+    let mut lines = Vec::from_iter(lines);
+    if lines.len() > MAX_LISTED {
+        let more = lines.split_off(MAX_LISTED - 1).len();
+        lines.push(format!("and {more} more: git handoff show"));
+    }
+    for line in lines {
+        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(&line, 200))?;
+        label = "";
+    }
+    Ok(())
+}
+
+fn branch(snapshot: &Snapshot) -> String {
+    let name = snapshot.head.branch.as_deref().unwrap_or("detached HEAD");
+    let surroundings = surroundings(snapshot, Language::ENGLISH).replace('`', "");
+    match &snapshot.head.commit {
+        Some(commit) => format!("{name} at {}. {surroundings}", commit.short()),
+        None => format!("{name}, no commits yet. {surroundings}"),
+    }
+}
+
+fn session(handoff: &Handoff) -> String {
+    let snapshot = &handoff.snapshot;
+    let stage = match &handoff.state.finalized {
+        Some(finalized) => format!("finalized {}", finalized.at.format(MOMENT)),
+        None => "in progress".to_owned(),
+    };
+    let committed = match &snapshot.history_error {
+        Some(error) => format!("the history could not be read ({error})"),
+        None => format!(
+            "{}, {} changed",
+            count(snapshot.commits.len(), "commit"),
+            count(snapshot.changes.len(), "file")
+        ),
+    };
+    let uncommitted = match &snapshot.scan_error {
+        Some(error) => format!("the work tree could not be scanned ({error})"),
+        None => format!("{} uncommitted", snapshot.uncommitted.len()),
+    };
+    format!("{stage}: {committed}, {uncommitted}")
+}
+
+fn open_notes(document: &Document, kind: Kind) -> Vec<String> {
+    document
+        .open(kind)
+        .map(|note| format!("{} {}", note.id().unwrap_or_default(), note.text))
+        .collect()
+}
+
+fn steps(document: &Document) -> Vec<String> {
+    let steps = open_notes(document, Kind::Next);
+    if steps.is_empty() {
+        return vec!["not filled in: git handoff next \"…\"".to_owned()];
+    }
+    steps
+}
+
+fn questions(document: &Document) -> Vec<String> {
+    match document.answer() {
+        Answer::Open => open_notes(document, Kind::Question),
+        Answer::None => vec!["none".to_owned()],
+        Answer::NotFilledIn => {
+            vec!["not filled in: git handoff ask \"…\", or git handoff ask --none".to_owned()]
+        }
+    }
 }

@@ -2,9 +2,11 @@
 
 use anyhow::{Result, bail};
 
-use super::{Outcome, out};
+use super::out;
+use super::outcome::Outcome;
+
 use crate::model::Problem;
-use crate::session::{Intent, Workspace, catalog, hooks};
+use crate::session::{Workspace, catalog, hooks};
 
 #[derive(clap::Args)]
 pub struct Restore {
@@ -13,61 +15,50 @@ pub struct Restore {
 }
 
 pub fn snapshot(workspace: &Workspace) -> Result<Outcome> {
-    let handoff = out::progress(out::SCANNING, || workspace.read(Intent::Snapshot))?;
+    let handoff = out::scanning(|| workspace.snapshot())?;
     hooks::mark_seen(workspace, &handoff.snapshot.head);
     out::notices(workspace);
-    handoff
-        .snapshot
-        .scan_error
-        .iter()
-        .for_each(|error| out::warn(format!("the work tree could not be scanned: {error}")));
-    out::line(format!("Refreshed {}", workspace.path)).map(|()| Outcome::Fine)
+    if let Some(error) = &handoff.snapshot.scan_error {
+        out::warn(format!("the work tree could not be scanned: {error}"));
+    }
+    out::line(format!("Refreshed {}", workspace.path))?;
+    Ok(Outcome::Fine)
 }
 
 pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     // Unseen text gets its draft first, so that the ID may be one that this run announces.
-    workspace.read(Intent::Look)?;
+    workspace.look()?;
     let listed = catalog::by_id(workspace, &args.id)?;
-    let document = listed.document()?;
-    let (replaced, _) =
-        workspace.transact(Intent::Restore, |draft| draft.restore(document.clone()))?;
+    let replaced = workspace.restore(&listed.document()?)?;
     out::line(format!(
         "Restored {}; to undo: git handoff restore {replaced}",
         listed.id
-    ))
-    .map(|()| Outcome::Fine)
+    ))?;
+    Ok(Outcome::Fine)
 }
 
 pub fn edit(workspace: &Workspace) -> Result<Outcome> {
     let file = workspace.file()?;
-    // A file that the tool cannot read is just the one that needs an editor.
-    if let Err(error) = workspace.read(if file.exists() {
-        Intent::Read
-    } else {
-        Intent::Edit
-    }) {
-        if file.exists() {
-            out::warn(error)
-        } else {
-            return Err(error);
-        }
+    if !file.exists() {
+        // An edit that changes nothing creates the file.
+        workspace.edit(|_| Ok(()))?;
+    } else if let Err(error) = workspace.refresh() {
+        // A file that the tool cannot read is just the one that needs an editor.
+        out::warn(error);
     }
     out::notices(workspace);
-    let unset = || {
-        Problem::trouble("git has no editor set")
-            .hint("choose one with `git config --global core.editor NAME`")
+    let Ok(editor) = workspace.repo.git(&["var", "GIT_EDITOR"]).text() else {
+        bail!(
+            Problem::trouble("git has no editor set")
+                .hint("choose one with `git config --global core.editor NAME`")
+        )
     };
-    let editor = workspace
-        .repo
-        .git(&["var", "GIT_EDITOR"])
-        .text()
-        .map_err(|_| unset())?;
     // As git does it: the setting is shell text, and the file is an argument to it.
     let status = std::process::Command::new("sh")
         .args(["-c", &format!("{editor} \"$@\""), &editor])
         .arg(&file)
         .status()?;
-    workspace.read(Intent::Read)?;
+    workspace.refresh()?;
     if !status.success() {
         bail!(
             Problem::trouble(format!("the editor `{editor}` failed")).hint(

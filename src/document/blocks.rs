@@ -1,10 +1,12 @@
 //! The marked blocks that the tool owns, and the rescue of words typed inside them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
 
 use super::lines::{Marker, Role, marker};
-use super::{Document, Splice};
-use crate::model::{Key, Keys, Kind};
+use super::parsed::{Document, Splice};
+use crate::model::{Key, Keys, Kind, Language, State};
 
 pub fn is_known_block(name: &str) -> bool {
     [
@@ -45,7 +47,7 @@ impl Document {
     }
 
     /// Tells whether this is a new handoff in which nobody has typed or recorded anything.
-    pub fn is_untouched(&self, language: crate::model::Language) -> bool {
+    pub fn is_untouched(&self, language: Language) -> bool {
         let Ok(Some(state)) = self.state() else {
             return false;
         };
@@ -145,7 +147,8 @@ impl Document {
         owned: impl Fn(&str) -> bool,
         generated: &HashSet<Key>,
     ) -> Vec<String> {
-        let (mut splices, mut names) = (Vec::new(), Vec::new());
+        let mut splices = Vec::new();
+        let mut names = Vec::new();
         for block in self.layout.blocks.iter().filter(|block| owned(&block.name)) {
             let inner = &self.layout.lines[block.begin + 1..block.end];
             let typed = inner.iter().filter(|line| {
@@ -177,34 +180,30 @@ impl Document {
         names
     }
 
-    /// Replaces the body of every block that `body_of` knows.
-    pub fn fill_blocks<'a>(&mut self, body_of: impl Fn(&str) -> Option<&'a str>) {
-        self.apply(self.block_splices(body_of));
+    /// Replaces the body of each block that `bodies` names.
+    pub fn fill_blocks(&mut self, bodies: &HashMap<String, String>) {
+        self.apply(self.block_splices(bodies));
     }
 
-    /// Does `fill_blocks` and `set_state` in one pass over the text.
-    pub fn refresh<'a>(
-        &mut self,
-        body_of: impl Fn(&str) -> Option<&'a str>,
-        state: &crate::model::State,
-    ) -> anyhow::Result<()> {
-        let splices = self
-            .block_splices(body_of)
-            .into_iter()
-            .chain(self.state_splices(state)?)
-            .collect();
+    /// Fills the blocks and writes the state, in one pass over the text.
+    pub fn refresh(&mut self, bodies: &HashMap<String, String>, state: &State) -> Result<()> {
+        let mut splices = self.block_splices(bodies);
+        splices.extend(self.state_splices(state)?);
         self.apply(splices);
         Ok(())
     }
 
-    fn block_splices<'a>(&self, body_of: impl Fn(&str) -> Option<&'a str>) -> Vec<Splice> {
-        let fill = |block: &super::lines::Block| {
+    fn block_splices(&self, bodies: &HashMap<String, String>) -> Vec<Splice> {
+        let mut splices = Vec::new();
+        for block in &self.layout.blocks {
             let span = self.layout.start_of(block.begin + 1)..self.layout.start_of(block.end);
-            let body = body_of(&block.name)?;
-            (!self.text[span.clone()].lines().eq(body.lines()))
-                .then(|| Splice(span, body.to_owned()))
-        };
-        self.layout.blocks.iter().filter_map(fill).collect()
+            if let Some(body) = bodies.get(&block.name)
+                && !self.text[span.clone()].lines().eq(body.lines())
+            {
+                splices.push(Splice(span, body.clone()));
+            }
+        }
+        splices
     }
 }
 
@@ -235,6 +234,6 @@ pub fn splice_standalone(text: &str, name: &str, body: &str) -> String {
             document.paragraph_at(document.layout.lines.len(), &framed(name, "")),
         ]);
     }
-    document.fill_blocks(|block| (block == name).then_some(&body));
+    document.fill_blocks(&HashMap::from([(name.to_owned(), body)]));
     document.text
 }

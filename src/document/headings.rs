@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::model::{Field, Kind, Language};
+use strum::VariantArray;
+
+use crate::model::{Field, Kind, Language, Phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
@@ -28,55 +30,78 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    const FRAMES: [(&str, u8); 4] = [
-        ("what_changed", 2),
-        ("key_context", KEY_CONTEXT),
-        ("memory_updates", 6),
-        ("session_metadata", 7),
-    ];
-    let field = |key: &str| Field::ALL.into_iter().find(|field| field.label() == key);
     let mut table = Table::default();
-    let spellings = include_str!("../../templates/labels/headings.txt")
-        .lines()
-        .filter_map(|line| line.split_once(" = "));
-    for (key, list) in spellings {
-        let meaning = Kind::parse(key)
-            .map(Meaning::Notes)
-            .or((key == "past").then_some(Meaning::Past));
-        for spelling in list.split(',').map(str::trim_ascii) {
-            match (meaning, spelling.strip_suffix('*'), field(key)) {
-                (Some(meaning), Some(prefix), _) => table.prefixes.push((prefix, meaning)),
-                (Some(meaning), None, _) => {
-                    drop(table.headings.insert(spelling.to_owned(), meaning))
-                }
-                (None, _, Some(field)) => drop(table.fields.insert(spelling.to_owned(), field)),
-                (None, _, None) => table.text_columns.push(spelling),
-            }
+    for line in include_str!("../../templates/labels/headings.txt").lines() {
+        let Some((key, spellings)) = line.split_once(" = ") else {
+            continue;
+        };
+        for spelling in spellings.split(',') {
+            table.add_spelling(key, spelling.trim_ascii());
         }
     }
     for (key, phrase) in Language::ALL.into_iter().flat_map(Language::entries) {
-        let kind = key.strip_prefix("kind_").and_then(Kind::parse);
-        let frame = FRAMES
-            .iter()
-            .find(|frame| frame.0 == key)
-            .map(|frame| Meaning::Frame(frame.1));
-        match (
-            key,
-            kind.filter(|kind| *kind != Kind::Topic)
-                .map(Meaning::Notes)
-                .or(frame),
-            field(key),
-        ) {
-            (_, Some(meaning), _) => drop(table.headings.insert(words(phrase), meaning)),
-            (_, _, Some(field)) => drop(table.fields.insert(words(phrase), field)),
-            ("not_filled_in" | "none_recorded", ..) => table.placeholders.push(phrase),
-            ("no_open_decisions", ..) => table.none_phrases.push(phrase),
-            ("title", ..) => table.titles.push(phrase),
-            _ => {}
-        }
+        table.add_phrase(key, phrase);
     }
     table
 });
+
+fn field_of_key(key: &str) -> Option<Field> {
+    let phrase: Phrase = key.parse().ok()?;
+    Field::VARIANTS
+        .iter()
+        .copied()
+        .find(|field| field.label() == phrase)
+}
+
+impl Table {
+    /// Takes one way that people write a heading, a field's label or a table's main column.
+    fn add_spelling(&mut self, key: &str, spelling: &'static str) {
+        let meaning = if key == "past" {
+            Some(Meaning::Past)
+        } else {
+            Kind::parse(key).map(Meaning::Notes)
+        };
+        if let Some(meaning) = meaning {
+            if let Some(prefix) = spelling.strip_suffix('*') {
+                self.prefixes.push((prefix, meaning));
+            } else {
+                self.headings.insert(spelling.to_owned(), meaning);
+            }
+        } else if let Some(field) = field_of_key(key) {
+            self.fields.insert(spelling.to_owned(), field);
+        } else {
+            self.text_columns.push(spelling);
+        }
+    }
+
+    /// Takes one of the tool's own phrases, in any language.
+    fn add_phrase(&mut self, key: &str, text: &'static str) {
+        if let Some(kind) = key.strip_prefix("kind_").and_then(Kind::parse) {
+            // The topic is the title, and has no section.
+            if kind != Kind::Topic {
+                self.headings.insert(words(text), Meaning::Notes(kind));
+            }
+            return;
+        }
+        if let Some(field) = field_of_key(key) {
+            self.fields.insert(words(text), field);
+            return;
+        }
+        let mut add_frame = |number| {
+            self.headings.insert(words(text), Meaning::Frame(number));
+        };
+        match key.parse() {
+            Ok(Phrase::WhatChanged) => add_frame(2),
+            Ok(Phrase::KeyContext) => add_frame(KEY_CONTEXT),
+            Ok(Phrase::MemoryUpdates) => add_frame(6),
+            Ok(Phrase::SessionMetadata) => add_frame(7),
+            Ok(Phrase::NotFilledIn | Phrase::NoneRecorded) => self.placeholders.push(text),
+            Ok(Phrase::NoOpenDecisions) => self.none_phrases.push(text),
+            Ok(Phrase::Title) => self.titles.push(text),
+            _ => {}
+        }
+    }
+}
 
 /// Lowers the case and keeps only the words, without a leading number.
 fn words(text: &str) -> String {
@@ -85,7 +110,9 @@ fn words(text: &str) -> String {
         .split(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’' | ';'))
         .filter(|word| word.contains(char::is_alphanumeric));
     for word in all.skip_while(|word| word.chars().all(char::is_numeric)) {
-        out.extend((!out.is_empty()).then_some(' '));
+        if !out.is_empty() {
+            out.push(' ');
+        }
         out.extend(
             word.chars()
                 .filter(|c| c.is_alphanumeric())
@@ -140,7 +167,8 @@ pub fn label(line: &str) -> Option<(&str, usize)> {
         .char_indices()
         .take(60)
         .find(|(_, c)| matches!(c, ':' | '：'))?;
-    let (label, mut rest) = (&line[..colon], &line[colon + mark.len_utf8()..]);
+    let label = &line[..colon];
+    let mut rest = &line[colon + mark.len_utf8()..];
     for bold in ["**", "__"] {
         if label.matches(bold).count() == 1 {
             rest = rest.strip_prefix(bold)?;

@@ -1,87 +1,101 @@
 //! Turns any text into one harmless line of Markdown, and back.
 
-use std::fmt::Write;
-
 use crate::model::text::is_unprintable;
 
 /// Returns the length of the code span that `text` starts with, if its backticks are closed.
 /// `unclosed` remembers run lengths with no partner, which keeps a line of backticks linear.
 fn code_span(text: &str, unclosed: &mut Vec<usize>) -> Option<usize> {
-    let run = |text: &str| text.len() - text.trim_start_matches('`').len();
-    let opening = run(text);
+    let opening = backtick_run(text);
+    if unclosed.contains(&opening) {
+        return None;
+    }
     let mut at = opening;
-    while let Some(next) = text[at..]
-        .find('`')
-        .filter(|_| !unclosed.contains(&opening))
-    {
-        let closing = run(&text[at + next..]);
+    while let Some(next) = text[at..].find('`') {
+        let closing = backtick_run(&text[at + next..]);
         at += next + closing;
         if closing == opening {
             return Some(at);
         }
     }
-    if !unclosed.contains(&opening) {
-        unclosed.push(opening);
-    }
+    unclosed.push(opening);
     None
+}
+
+fn backtick_run(text: &str) -> usize {
+    text.len() - text.trim_start_matches('`').len()
 }
 
 /// Escapes whatever would end the line, start a block or hide text. Emphasis and code stay as typed.
 pub fn encode(text: &str) -> String {
-    let (mut out, mut rest, mut unclosed) = (String::new(), text, Vec::new());
-    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let numbered = after_digits.len() < text.len() && after_digits.starts_with(['.', ')']);
-    let numbered = numbered && !after_digits[1..].starts_with(|c: char| c.is_ascii_digit());
+    let list_delimiter = list_delimiter(text);
+    let mut out = String::new();
+    let mut rest = text;
+    let mut unclosed = Vec::new();
     while let Some(c) = rest.chars().next() {
-        let mut used = c.len_utf8();
-        let after = &rest[used..];
-        let next_is = |test: fn(char) -> bool| after.starts_with(test);
-        let opens_block = out.is_empty()
-            && ("#>-+=|[~_".contains(c)
-                || c == '*'
-                    && !after
-                        .trim_start_matches('*')
-                        .starts_with(char::is_alphanumeric));
-        let _ = match c {
-            '`' => {
-                let span = code_span(rest, &mut unclosed).map(|length| &rest[..length]);
-                let harmless = |span: &&str| {
-                    !span.contains(is_unprintable)
-                        && !["<!--", "-->", "<br/>"]
-                            .iter()
-                            .any(|mark| span.contains(mark))
-                };
-                let run = rest.len() - rest.trim_start_matches('`').len();
-                used = span.filter(harmless).map_or(run, str::len);
-                write!(
-                    out,
-                    "{}",
-                    span.filter(harmless)
-                        .map_or_else(|| "\\`".repeat(run), str::to_owned)
-                )
-            }
-            '\n' => write!(out, "<br>"),
-            '<' if next_is(|c| c.is_ascii_alphabetic() || "/!?".contains(c)) => write!(out, "&lt;"),
-            '>' if out.ends_with("--") => write!(out, "&gt;"),
-            '&' if next_is(|c| c.is_ascii_alphanumeric() || c == '#')
-                && after.chars().take(32).any(|c| c == ';') =>
-            {
-                write!(out, "&amp;")
-            }
-            '\\' if !next_is(|c| c.is_alphanumeric() || c == ' ') => write!(out, "\\\\"),
-            '.' | ')' if numbered && rest.len() == after_digits.len() => write!(out, "\\{c}"),
-            _ if is_unprintable(c)
-                || c.is_whitespace() && (out.is_empty() || after.is_empty())
-                || c == '✅' && out.is_empty() =>
-            {
-                write!(out, "&#{};", c as u32)
-            }
-            _ if opens_block => write!(out, "\\{c}"),
-            _ => write!(out, "{c}"),
-        };
-        rest = &rest[used..];
+        if c == '`' {
+            rest = &rest[push_backticks(&mut out, rest, &mut unclosed)..];
+            continue;
+        }
+        if Some(text.len() - rest.len()) == list_delimiter {
+            out.push('\\');
+        }
+        rest = &rest[c.len_utf8()..];
+        push_character(&mut out, c, rest);
     }
     out
+}
+
+/// Returns the offset of the `.` or `)` that would make the text an item of a numbered list.
+fn list_delimiter(text: &str) -> Option<usize> {
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let after_delimiter = after_digits.strip_prefix(['.', ')'])?;
+    let is_decimal = after_delimiter.starts_with(|c: char| c.is_ascii_digit());
+    (after_digits.len() < text.len() && !is_decimal).then(|| text.len() - after_digits.len())
+}
+
+/// Writes the code span that `text` starts with, or else its backticks escaped. Returns how much that was.
+fn push_backticks(out: &mut String, text: &str, unclosed: &mut Vec<usize>) -> usize {
+    if let Some(length) = code_span(text, unclosed) {
+        let span = &text[..length];
+        let holds_a_mark = ["<!--", "-->", "<br/>"]
+            .iter()
+            .any(|mark| span.contains(mark));
+        if !holds_a_mark && !span.contains(is_unprintable) {
+            out.push_str(span);
+            return length;
+        }
+    }
+    let run = backtick_run(text);
+    out.push_str(&"\\`".repeat(run));
+    run
+}
+
+/// Writes one character, escaped if it would mean something before the text `after` it.
+fn push_character(out: &mut String, c: char, after: &str) {
+    let is_first = out.is_empty();
+    let next_is = |test: fn(char) -> bool| after.starts_with(test);
+    let is_entity = || {
+        next_is(|c| c.is_ascii_alphanumeric() || c == '#')
+            && after.chars().take(32).any(|c| c == ';')
+    };
+    let is_bullet = || {
+        c == '*'
+            && !after
+                .trim_start_matches('*')
+                .starts_with(char::is_alphanumeric)
+    };
+    // A reader would trim the first, and take the second for a tick.
+    let would_vanish = c.is_whitespace() && (is_first || after.is_empty()) || c == '✅' && is_first;
+    match c {
+        '\n' => out.push_str("<br>"),
+        '<' if next_is(|c| c.is_ascii_alphabetic() || "/!?".contains(c)) => out.push_str("&lt;"),
+        '>' if out.ends_with("--") => out.push_str("&gt;"),
+        '&' if is_entity() => out.push_str("&amp;"),
+        '\\' if !next_is(|c| c.is_alphanumeric() || c == ' ') => out.push_str("\\\\"),
+        _ if is_unprintable(c) || would_vanish => out.push_str(&format!("&#{};", u32::from(c))),
+        _ if is_first && ("#>-+=|[~_".contains(c) || is_bullet()) => out.extend(['\\', c]),
+        _ => out.push(c),
+    }
 }
 
 fn entity(text: &str) -> Option<(char, usize)> {
@@ -95,7 +109,9 @@ fn entity(text: &str) -> Option<(char, usize)> {
 }
 
 pub fn decode(markdown: &str) -> String {
-    let (mut out, mut rest, mut unclosed) = (String::new(), markdown, Vec::new());
+    let mut out = String::new();
+    let mut rest = markdown;
+    let mut unclosed = Vec::new();
     while let Some(at) = rest.find(['`', '\\', '<', '&']) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
@@ -107,7 +123,7 @@ pub fn decode(markdown: &str) -> String {
             out.push(c);
             length
         } else {
-            let run = rest.len() - rest.trim_start_matches('`').len();
+            let run = backtick_run(rest);
             let length = if run > 0 {
                 code_span(rest, &mut unclosed).unwrap_or(run)
             } else {

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::{headings, state_comment};
+use super::headings;
+use crate::model::State;
 
 /// The level of a bold line or `[Label]` that stands in for a heading.
 pub const PSEUDO: u8 = 7;
@@ -105,6 +106,19 @@ pub fn marker(line: &str) -> Option<Marker<'_>> {
     }
 }
 
+/// The first line of the state comment.
+pub const STATE_OPENER: &str = "<!-- handoff:state";
+
+/// Tells whether a line opens the state comment.
+pub fn opens_state(line: &str) -> bool {
+    line.trim() == STATE_OPENER
+}
+
+fn is_state_field(line: &str) -> bool {
+    line.split_once(": ")
+        .is_some_and(|(key, _)| State::FIELDS.contains(&key))
+}
+
 struct Fence<'a> {
     tilde: bool,
     length: usize,
@@ -200,17 +214,7 @@ pub fn scan(text: &str) -> Layout {
         at += line.len();
     }
     let lines: Vec<_> = layout.lines.iter().map(|line| line.content(text)).collect();
-    if lines.first().is_some_and(|line| line.trim_end() == "---") {
-        let close = lines
-            .iter()
-            .skip(1)
-            .take_while(|line| !line.starts_with("<!-- handoff:"))
-            .position(|line| line.trim_end() == "---");
-        let is_yaml = lines
-            .get(1)
-            .is_some_and(|line| line.contains(':') || line.starts_with("# "));
-        layout.top = close.filter(|_| is_yaml).map_or(0, |close| close + 2);
-    }
+    layout.top = front_matter_length(&lines);
     let mut scanner = Scanner {
         next_fence: next_fences(&lines),
         text,
@@ -231,6 +235,39 @@ pub fn scan(text: &str) -> Layout {
     scanner.layout
 }
 
+/// Returns the number of lines of front matter, with its two rules.
+fn front_matter_length(lines: &[&str]) -> usize {
+    let [first, second, ..] = lines else { return 0 };
+    let is_yaml = second.contains(':') || second.starts_with("# ");
+    if first.trim_end() != "---" || !is_yaml {
+        return 0;
+    }
+    let mut inner = lines[1..]
+        .iter()
+        .take_while(|line| !line.starts_with("<!-- handoff:"));
+    inner
+        .position(|line| line.trim_end() == "---")
+        .map_or(0, |close| close + 2)
+}
+
+/// Tells whether a line is a rule, a lone tag or a conflict marker, which hold no words.
+fn is_decoration(line: &str) -> bool {
+    let trimmed = line.trim();
+    let is_tag = line.starts_with('<')
+        && trimmed.ends_with('>')
+        && trimmed.matches('<').count() == 1
+        && !trimmed.contains([' ', ':']);
+    let is_conflict_marker = line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ");
+    is_tag || is_conflict_marker || "=-*_".chars().any(|mark| is_rule(line, mark))
+}
+
+fn is_placeholder(line: &str) -> bool {
+    match headings::label(line) {
+        Some((_, value_at)) if line.starts_with('>') => headings::is_placeholder(&line[value_at..]),
+        _ => headings::is_placeholder(line),
+    }
+}
+
 struct Scanner<'a> {
     text: &'a str,
     lines: Vec<&'a str>,
@@ -241,9 +278,9 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn mark(&mut self, range: Range<usize>, role: &Role) -> usize {
-        self.layout.lines[range.clone()]
-            .iter_mut()
-            .for_each(|line| line.role = role.clone());
+        for line in &mut self.layout.lines[range.clone()] {
+            line.role = role.clone();
+        }
         range.end
     }
 
@@ -253,87 +290,87 @@ impl Scanner<'_> {
 
     /// Gives a role to the line at `index` and any that belong to it. Returns the next index.
     fn step(&mut self, index: usize) -> usize {
-        let (line, only) = (self.lines[index], index..index + 1);
+        let line = self.lines[index];
+        let only = index..index + 1;
         let trimmed = line.trim();
         if trimmed.is_empty() {
             return self.mark(only, &Role::Blank);
         }
         if let Some(found) = marker(line) {
-            let partner = self.find(index, |line| {
-                marker(line).is_some() || state_comment::opens(line)
-            });
-            return match (found, partner) {
-                (Marker::Begin(name), Some(end))
-                    if marker(self.lines[end]) == Some(Marker::End(name)) =>
-                {
-                    self.layout.blocks.push(Block {
-                        name: name.to_owned(),
-                        begin: index,
-                        end,
-                    });
-                    self.mark(index..end + 1, &Role::Block)
-                }
-                _ => self.mark(only, &Role::Stray),
-            };
+            return self.block(index, found);
         }
-        if state_comment::opens(line) {
+        if opens_state(line) {
             return self.state(index);
         }
         if let Some(opener) = fence(line) {
             return self.fenced(index, &opener);
         }
         if trimmed.starts_with("<!--") && !trimmed.contains("-->") {
-            let close = self.find(index, |line| line.contains("-->") || line.contains("<!--"));
-            return match close.filter(|close| !self.lines[*close].contains("<!--")) {
-                Some(close) => self.mark(index..close + 1, &Role::Verbatim),
-                None => self.mark(only, &Role::Inert),
-            };
+            return self.comment(index);
         }
-        let title_at = |title: &str| {
-            let start = title.as_ptr() as usize - self.text.as_ptr() as usize;
-            start..start + title.len()
-        };
         if let Some((level, title)) = heading(line) {
-            return self.mark(
-                only,
-                &Role::Heading {
-                    level,
-                    title: title_at(title),
-                },
-            );
+            return self.mark(only, &self.heading_role(level, title));
         }
-        let below = self.lines.get(index + 1).copied().unwrap_or_default();
-        let alone = index == 0 || self.layout.lines[index - 1].role != Role::Text;
-        let underlined =
-            is_rule(below, '=') || is_rule(below, '-') && headings::meaning(trimmed).is_some();
-        if alone && underlined && line.starts_with(char::is_alphabetic) {
-            self.mark(
-                only,
-                &Role::Heading {
-                    level: if is_rule(below, '=') { 1 } else { 2 },
-                    title: title_at(trimmed),
-                },
-            );
+        if let Some(level) = self.underline_level(index) {
+            self.mark(only, &self.heading_role(level, trimmed));
             return self.mark(index + 1..index + 2, &Role::Inert);
         }
-        let value = headings::label(line)
-            .filter(|_| line.starts_with('>'))
-            .map_or(line, |(_, at)| &line[at..]);
-        let is_tag = line.starts_with('<')
-            && trimmed.ends_with('>')
-            && trimmed.matches('<').count() == 1
-            && !trimmed.contains([' ', ':']);
-        match () {
-            () if headings::is_placeholder(value) => self.mark(only, &Role::Placeholder),
-            () if is_tag
-                || line.starts_with("<<<<<<< ")
-                || line.starts_with(">>>>>>> ")
-                || "=-*_".chars().any(|mark| is_rule(line, mark)) =>
-            {
-                self.mark(only, &Role::Inert)
-            }
-            () => index + 1,
+        if is_placeholder(line) {
+            return self.mark(only, &Role::Placeholder);
         }
+        if is_decoration(line) {
+            return self.mark(only, &Role::Inert);
+        }
+        index + 1
+    }
+
+    fn block(&mut self, index: usize, found: Marker<'_>) -> usize {
+        let partner = self.find(index, |line| marker(line).is_some() || opens_state(line));
+        if let Marker::Begin(name) = found
+            && let Some(end) = partner
+            && marker(self.lines[end]) == Some(Marker::End(name))
+        {
+            self.layout.blocks.push(Block {
+                name: name.to_owned(),
+                begin: index,
+                end,
+            });
+            return self.mark(index..end + 1, &Role::Block);
+        }
+        self.mark(index..index + 1, &Role::Stray)
+    }
+
+    /// A comment that meets another opener first was never closed.
+    fn comment(&mut self, index: usize) -> usize {
+        match self.find(index, |line| line.contains("-->") || line.contains("<!--")) {
+            Some(close) if !self.lines[close].contains("<!--") => {
+                self.mark(index..close + 1, &Role::Verbatim)
+            }
+            _ => self.mark(index..index + 1, &Role::Inert),
+        }
+    }
+
+    /// `title` is a slice of the text.
+    fn heading_role(&self, level: u8, title: &str) -> Role {
+        let start = title.as_ptr() as usize - self.text.as_ptr() as usize;
+        Role::Heading {
+            level,
+            title: start..start + title.len(),
+        }
+    }
+
+    /// Returns the level of a heading that is underlined. Under other words, `---` is more often a rule.
+    fn underline_level(&self, index: usize) -> Option<u8> {
+        let line = self.lines[index];
+        let below = self.lines.get(index + 1)?;
+        let stands_alone = index == 0 || self.layout.lines[index - 1].role != Role::Text;
+        if !stands_alone || !line.starts_with(char::is_alphabetic) {
+            return None;
+        }
+        if is_rule(below, '=') {
+            return Some(1);
+        }
+        (is_rule(below, '-') && headings::meaning(line.trim()).is_some()).then_some(2)
     }
 
     fn fenced(&mut self, index: usize, opener: &Fence<'_>) -> usize {
@@ -359,13 +396,12 @@ impl Scanner<'_> {
         let close = self.find(index, |line| line.trim() == "-->" || line.contains("<!--"));
         let close = close.filter(|close| self.lines[*close].trim() == "-->");
         let unclosed_end = || {
-            self.find(index, |line| !state_comment::is_field(line))
+            self.find(index, |line| !is_state_field(line))
                 .unwrap_or(self.lines.len())
         };
         let end = close.map_or_else(unclosed_end, |close| close + 1);
         for inner in index..end {
-            if inner == index || Some(inner) == close || state_comment::is_field(self.lines[inner])
-            {
+            if inner == index || Some(inner) == close || is_state_field(self.lines[inner]) {
                 self.layout.lines[inner].role = Role::State;
             }
         }

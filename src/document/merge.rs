@@ -2,153 +2,236 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Document, Passage};
-use crate::model::{Key, Kind, Language, Note};
+use super::add::Position;
+use super::entry::Passage;
+use super::parsed::Document;
+use crate::model::text::one_line;
+use crate::model::{Key, Kind, Language, Note, Phrase};
 
-#[derive(Debug, Default)]
+/// One of the two handoffs in a merge.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub document: &'a Document,
+    /// The notes that it closed by command. They stand in for the base where that does not know a note.
+    pub closed: &'a HashSet<Key>,
+}
+
+/// The outcome of a merge.
 pub struct Merged {
+    /// Our document, with all of their changes but the new notes.
+    pub document: Document,
     /// Notes for the caller to number and add.
     pub incoming: Vec<Note>,
     /// Notes of ours that the other side closed.
     pub closed: Vec<Note>,
 }
 
-fn by_key(document: &Document) -> HashMap<Key, &Note> {
-    document.notes().map(|note| (note.key(), note)).collect()
+/// One version of the handoff, with its notes by key.
+struct Indexed<'a> {
+    document: &'a Document,
+    notes: HashMap<Key, &'a Note>,
 }
 
-/// Brings into `ours` what `theirs` did since `base`. `our_closed` and `their_closed` name what each
-/// side closed by command, and stand in for the base where that does not know a note.
-pub fn merge(
-    ours: &mut Document,
-    base: &Document,
-    theirs: &Document,
-    [our_closed, their_closed]: [&HashSet<Key>; 2],
+impl<'a> Indexed<'a> {
+    fn new(document: &'a Document) -> Self {
+        Self {
+            document,
+            notes: document.notes().map(|note| (note.key(), note)).collect(),
+        }
+    }
+
+    fn get(&self, note: &Note) -> Option<&'a Note> {
+        self.notes.get(&note.key()).copied()
+    }
+
+    fn has(&self, note: &Note) -> bool {
+        self.get(note).is_some()
+    }
+}
+
+struct Merger<'a> {
+    base: Indexed<'a>,
+    ours: Indexed<'a>,
+    theirs: Indexed<'a>,
     language: Language,
-) -> Merged {
-    let before = ours.clone();
-    let (in_base, in_ours, in_theirs) = (by_key(base), by_key(&before), by_key(theirs));
-    let mut merged = Merged::default();
-    let (mut removed, mut ticked, mut seen) = (HashSet::new(), HashSet::new(), HashSet::new());
-    let conflict = |text: &str| Note::new(Kind::Conflict, language.fill("both_edited", &[&text]));
-    let is_single = |note: &Note| matches!(note.kind, Kind::Topic | Kind::Status);
-    let same_words = |one: &Note, other: &Note| one.full_text() == other.full_text();
-
-    for note in theirs
-        .notes()
-        .filter(|note| !is_single(note) && seen.insert(note.key()))
-    {
-        match (in_ours.get(&note.key()), in_base.get(&note.key())) {
-            (None, None) if !our_closed.contains(&note.key()) => {
-                // Two rewordings of one numbered note are both kept, and flagged.
-                let twin = |other: &&Note| {
-                    other.kind != Kind::Next && other.id().is_some() && other.id() == note.id()
-                };
-                let gone = |old: &Note| {
-                    !in_ours.contains_key(&old.key()) && !in_theirs.contains_key(&old.key())
-                };
-                if base.of(note.kind).find(twin).is_some_and(gone)
-                    && before.of(note.kind).any(|other| twin(&other))
-                {
-                    merged.incoming.push(conflict(&note.text));
-                }
-                merged.incoming.push(note.clone());
-            }
-            // We closed it; words that they added meanwhile are not dropped in silence.
-            (None, Some(old)) if !same_words(note, old) => {
-                merged.incoming.push(conflict(&note.full_text()))
-            }
-            (None, _) => {}
-            (Some(held), old)
-                if held.says_the_same(note) || old.is_some_and(|old| old.says_the_same(note)) => {}
-            (Some(held), old)
-                if old.is_some_and(|old| same_words(old, held)) && !same_words(held, note)
-                    || same_words(held, note) && !note.done && !held.done =>
-            {
-                removed.insert(note.key());
-                merged.incoming.push(Note {
-                    number: held.number,
-                    done: held.done || note.done,
-                    ..note.clone()
-                });
-            }
-            (Some(held), old) => {
-                if !same_words(held, note) && !old.is_some_and(|old| same_words(old, note)) {
-                    merged.incoming.push(conflict(&note.full_text()));
-                }
-                ticked.extend(note.done.then(|| note.key()));
-            }
-        }
-    }
-    for note in before
-        .notes()
-        .filter(|note| !is_single(note) && !in_theirs.contains_key(&note.key()))
-    {
-        let old = in_base.get(&note.key());
-        if old.is_some() || their_closed.contains(&note.key()) {
-            merged.incoming.extend(
-                old.filter(|old| !same_words(old, note))
-                    .map(|_| conflict(&note.full_text())),
-            );
-            removed.insert(note.key());
-            merged.closed.push(note.clone());
-        }
-    }
-    ours.tick(|entry| ticked.contains(&entry.note.key()));
-    ours.remove(|entry| removed.contains(&entry.note.key()), language);
-
-    for kind in [Kind::Topic, Kind::Status] {
-        let [old, held, new] = [base, &before, theirs].map(|document| document.of(kind).next());
-        let [old_key, held_key] = [old, held].map(|note| note.map(Note::key));
-        match new.filter(|new| ![old_key, held_key].contains(&Some(new.key()))) {
-            Some(new) if held.is_none() || held_key == old_key => ours.set(new, |_| true, language),
-            Some(new) => merged.incoming.push(conflict(&format!(
-                "{}: {}",
-                language.heading(kind),
-                new.text
-            ))),
-            None => {}
-        }
-        let more = theirs.of(kind).skip(1).filter(|note| {
-            !in_base.contains_key(&note.key()) && !in_ours.contains_key(&note.key())
-        });
-        ours.add(&more.cloned().collect::<Vec<_>>(), false, language);
-    }
-    merged.incoming.extend(
-        merge_passages(ours, base, theirs)
-            .iter()
-            .map(|heading| conflict(heading)),
-    );
-    merged
+    removed: HashSet<Key>,
+    ticked: HashSet<Key>,
+    merged: Merged,
 }
 
-/// Returns the headings under which both sides rewrote the same passage.
-fn merge_passages(ours: &mut Document, base: &Document, theirs: &Document) -> Vec<String> {
-    let key = |passage: &Passage| Key::of(&passage.text);
-    let [in_base, in_ours, in_theirs] = [base, &*ours, theirs]
-        .map(|document| document.passages.iter().map(key).collect::<HashSet<_>>());
-    let mut added: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for passage in theirs
-        .passages
-        .iter()
-        .filter(|passage| !in_base.contains(&key(passage)) && !in_ours.contains(&key(passage)))
-    {
-        added.entry(&passage.heading).or_default().push(passage);
+/// Brings into `ours` what `theirs` did since `base`.
+pub fn merge(base: &Document, ours: Side<'_>, theirs: Side<'_>, language: Language) -> Merged {
+    let mut merger = Merger {
+        base: Indexed::new(base),
+        ours: Indexed::new(ours.document),
+        theirs: Indexed::new(theirs.document),
+        language,
+        removed: HashSet::new(),
+        ticked: HashSet::new(),
+        merged: Merged {
+            document: ours.document.clone(),
+            incoming: Vec::new(),
+            closed: Vec::new(),
+        },
+    };
+    let mut seen = HashSet::new();
+    for note in theirs.document.notes() {
+        if note.kind.is_single() || !seen.insert(note.key()) {
+            continue;
+        }
+        match merger.ours.get(note) {
+            Some(held) => merger.both_have(held, note),
+            None => merger.only_they_have(note, ours.closed),
+        }
     }
-    let rewritten = base
-        .passages
-        .iter()
-        .filter(|old| !in_ours.contains(&key(old)) && !in_theirs.contains(&key(old)));
-    let rewritten: HashSet<_> = rewritten.map(|old| &old.heading).collect();
-    let conflicts = added
-        .iter()
-        .filter(|(heading, _)| rewritten.contains(*heading));
-    let conflicts = conflicts
-        .map(|(_, passages)| crate::model::text::one_line(&passages[0].text, 80))
-        .collect();
-    ours.remove_passages(|held| in_base.contains(&key(held)) && !in_theirs.contains(&key(held)));
-    added
-        .values()
-        .for_each(|passages| ours.add_passages(passages));
-    conflicts
+    for note in ours.document.notes() {
+        if !note.kind.is_single() && !merger.theirs.has(note) {
+            merger.only_we_have(note, theirs.closed);
+        }
+    }
+    let document = &mut merger.merged.document;
+    document.tick(|entry| merger.ticked.contains(&entry.note.key()));
+    document.remove(|entry| merger.removed.contains(&entry.note.key()), language);
+    merger.merge_single(Kind::Topic);
+    merger.merge_single(Kind::Status);
+    merger.merge_passages();
+    merger.merged
+}
+
+fn same_words(one: &Note, other: &Note) -> bool {
+    one.full_text() == other.full_text()
+}
+
+impl Merger<'_> {
+    fn conflict(&mut self, text: &str) {
+        let text = self.language.fill(Phrase::BothEdited, &[&text]);
+        self.merged.incoming.push(Note::new(Kind::Conflict, text));
+    }
+
+    fn only_they_have(&mut self, note: &Note, we_closed: &HashSet<Key>) {
+        if let Some(old) = self.base.get(note) {
+            // We closed it; words that they added meanwhile are not dropped in silence.
+            if !same_words(note, old) {
+                self.conflict(&note.full_text());
+            }
+            return;
+        }
+        if we_closed.contains(&note.key()) {
+            return;
+        }
+        if self.did_both_reword(note) {
+            self.conflict(&note.text);
+        }
+        self.merged.incoming.push(note.clone());
+    }
+
+    /// Tells whether each side has its own new words under the number of one old note.
+    fn did_both_reword(&self, note: &Note) -> bool {
+        if note.kind == Kind::Next || note.id().is_none() {
+            return false;
+        }
+        let Some(old) = self
+            .base
+            .document
+            .of(note.kind)
+            .find(|old| old.id() == note.id())
+        else {
+            return false;
+        };
+        let we_have_that_number = self
+            .ours
+            .document
+            .of(note.kind)
+            .any(|held| held.id() == note.id());
+        we_have_that_number && !self.ours.has(old) && !self.theirs.has(old)
+    }
+
+    fn both_have(&mut self, held: &Note, note: &Note) {
+        let old = self.base.get(note);
+        if held.says_the_same(note) || old.is_some_and(|old| old.says_the_same(note)) {
+            return;
+        }
+        let words_differ = !same_words(held, note);
+        let only_they_edited = words_differ && old.is_some_and(|old| same_words(old, held));
+        let only_the_state_moved = !words_differ && !note.done && !held.done;
+        if only_they_edited || only_the_state_moved {
+            self.removed.insert(note.key());
+            self.merged.incoming.push(Note {
+                number: held.number,
+                done: held.done || note.done,
+                ..note.clone()
+            });
+            return;
+        }
+        if words_differ && !old.is_some_and(|old| same_words(old, note)) {
+            self.conflict(&note.full_text());
+        }
+        if note.done {
+            self.ticked.insert(note.key());
+        }
+    }
+
+    fn only_we_have(&mut self, note: &Note, they_closed: &HashSet<Key>) {
+        match self.base.get(note) {
+            None if !they_closed.contains(&note.key()) => return,
+            Some(old) if !same_words(old, note) => self.conflict(&note.full_text()),
+            _ => {}
+        }
+        self.removed.insert(note.key());
+        self.merged.closed.push(note.clone());
+    }
+
+    /// Merges the topic or the status, whose first note counts as one value.
+    fn merge_single(&mut self, kind: Kind) {
+        let old = self.base.document.of(kind).next().map(Note::key);
+        let held = self.ours.document.of(kind).next().map(Note::key);
+        let mut theirs = self.theirs.document.of(kind);
+        if let Some(new) = theirs.next()
+            && ![old, held].contains(&Some(new.key()))
+        {
+            if held.is_none() || held == old {
+                self.merged.document.set(new, |_| true, self.language);
+            } else {
+                self.conflict(&format!("{}: {}", self.language.heading(kind), new.text));
+            }
+        }
+        let more: Vec<_> = theirs
+            .filter(|note| !self.base.has(note) && !self.ours.has(note))
+            .cloned()
+            .collect();
+        self.merged
+            .document
+            .add(&more, Position::Last, self.language);
+    }
+
+    fn merge_passages(&mut self) {
+        let key = |passage: &Passage| Key::of(&passage.text);
+        let keys = |document: &Document| document.passages.iter().map(key).collect::<HashSet<_>>();
+        let in_base = keys(self.base.document);
+        let in_ours = keys(&self.merged.document);
+        let in_theirs = keys(self.theirs.document);
+
+        let mut added: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for passage in &self.theirs.document.passages {
+            if !in_base.contains(&key(passage)) && !in_ours.contains(&key(passage)) {
+                added.entry(&passage.heading).or_default().push(passage);
+            }
+        }
+        let mut rewritten_by_both = HashSet::new();
+        for old in &self.base.document.passages {
+            if !in_ours.contains(&key(old)) && !in_theirs.contains(&key(old)) {
+                rewritten_by_both.insert(&old.heading);
+            }
+        }
+
+        self.merged.document.remove_passages(|held| {
+            in_base.contains(&key(held)) && !in_theirs.contains(&key(held))
+        });
+        for (heading, passages) in added {
+            self.merged.document.add_passages(&passages);
+            if rewritten_by_both.contains(heading) {
+                self.conflict(&one_line(&passages[0].text, 80));
+            }
+        }
+    }
 }

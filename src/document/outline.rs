@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::headings::{self, Meaning};
 use super::lines::{Layout, PSEUDO, Role};
+use super::syntax::{enumeration, list_marker};
 use crate::model::Kind;
 
 #[derive(Clone, Debug, Default)]
@@ -26,34 +27,6 @@ pub struct Section {
     pub is_item: bool,
     /// It stands under a heading that is a note, and so only adds detail.
     pub in_item: bool,
-}
-
-/// Splits `1. Fix it` or `Priority 2: Fix it` into the number and the rest.
-pub fn enumeration(title: &str) -> Option<(u32, &str)> {
-    let starts_with = |word: &&str| {
-        title
-            .get(..word.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(word))
-    };
-    let word = [
-        "priority ",
-        "step ",
-        "issue ",
-        "task ",
-        "decision ",
-        "question ",
-    ]
-    .into_iter()
-    .find(starts_with);
-    let digits = &title[word.map_or(0, str::len)..];
-    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
-    let number = digits[..digits.len() - rest.len()].parse().ok()?;
-    Some((
-        number,
-        rest.strip_prefix(['.', ')', ':'])?
-            .strip_prefix(' ')?
-            .trim_start(),
-    ))
 }
 
 /// Returns what orders one session of a rolling log among the others: its date, then its number.
@@ -92,13 +65,16 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
             continue;
         };
         let title = text[title.clone()].to_owned();
-        sections
-            .last_mut()
-            .into_iter()
-            .for_each(|previous| previous.body.end = index);
+        if let Some(previous) = sections.last_mut() {
+            previous.body.end = index;
+        }
         // A topic may be any words, also those of a known heading.
         let is_ours = *level == 1 && headings::topic(&title) != Some(&title);
-        let meaning = headings::meaning(&title).filter(|_| !is_ours);
+        let meaning = if is_ours {
+            None
+        } else {
+            headings::meaning(&title)
+        };
         let is_title = sections.len() == 1 && *level == 1 && meaning.is_none();
         let body = index + 1..total;
         sections.push(Section {
@@ -167,9 +143,8 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
     );
     let body = &layout.lines[section.body.clone()];
     let has_list = || {
-        body.iter().any(|line| {
-            line.role == Role::Text && super::entries::list_marker(line.content(text)).is_some()
-        })
+        body.iter()
+            .any(|line| line.role == Role::Text && list_marker(line.content(text)).is_some())
     };
     let stands_alone = || {
         section.meaning.is_none()

@@ -1,26 +1,13 @@
-//! The closing comment: YAML with one key to a line.
+//! The closing comment's format: YAML with one key to a line.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::lines::{Layout, Role};
-use super::{Document, Splice};
+use super::lines::{Layout, Role, STATE_OPENER, opens_state};
 use crate::model::{Key, Problem, STATE_VERSION, State, text};
 use crate::secrets;
-
-const OPENER: &str = "<!-- handoff:state";
-
-pub(super) fn opens(line: &str) -> bool {
-    line.trim() == OPENER
-}
-
-pub(super) fn is_field(line: &str) -> bool {
-    line.split_once(": ")
-        .is_some_and(|(key, _)| State::FIELDS.contains(&key))
-}
 
 /// Returns the keys and values of the last state comment.
 fn fields<'a>(text: &'a str, layout: &'a Layout) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -31,7 +18,7 @@ fn fields<'a>(text: &'a str, layout: &'a Layout) -> impl Iterator<Item = (&'a st
         .filter(|line| line.role == Role::State)
         .map(|line| line.content(text));
     lines
-        .take_while(|line| !opens(line))
+        .take_while(|line| !opens_state(line))
         .filter_map(|line| line.split_once(": "))
 }
 
@@ -63,134 +50,83 @@ fn is_empty(value: &Value) -> bool {
 
 fn drop_empty(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_empty),
+        Value::Array(items) => {
+            for item in items {
+                drop_empty(item);
+            }
+        }
         Value::Object(map) => map.retain(|key, inner| {
             drop_empty(inner);
-            !(is_empty(inner) || matches!(key.as_str(), "unlisted" | "more_failed") && *inner == 0)
+            let is_zero_count = matches!(key.as_str(), "unlisted" | "more_failed") && *inner == 0;
+            !is_empty(inner) && !is_zero_count
         }),
         _ => {}
     }
 }
 
-fn spell(state: &State) -> Result<String> {
+/// Returns the state, or `None` if the comment is missing or damaged.
+pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
+    let version = fields(text, layout).find(|(key, _)| *key == "version");
+    let Some(Ok(version)) = version.map(|(_, number)| number.trim().parse::<u32>()) else {
+        return Ok(None);
+    };
+    if version > STATE_VERSION {
+        bail!(
+            Problem::trouble(format!(
+                "the handoff has format version {version}, and this release reads {STATE_VERSION}"
+            ))
+            .hint("upgrade git handoff; the file was left as it is")
+        );
+    }
+    let mut map = serde_json::Map::new();
+    for (key, yaml) in fields(text, layout) {
+        let Some(value) = value(yaml) else {
+            return Ok(None);
+        };
+        map.insert(key.to_owned(), value);
+    }
+    Ok(serde_json::from_value(Value::Object(map)).ok())
+}
+
+/// Returns the whole comment.
+pub(super) fn spell(state: &State) -> Result<String> {
     let mut all = serde_json::to_value(state)?;
     drop_empty(&mut all);
     secrets::mask_json(&mut all, secrets::mask_generated);
-    // The name says whose handoff this is, so it stays whole, and stops a push as a typed note would.
-    if let Some(branch) = &state.branch {
-        all["branch"] = branch.as_str().into();
-    }
-    let mut comment = format!("{OPENER}\n");
+    let mut comment = format!("{STATE_OPENER}\n");
     for (key, value) in all.as_object().into_iter().flatten() {
-        let is_plain = |name: &&str| {
-            name.chars()
-                .all(|c| c.is_alphanumeric() || "/._-".contains(c))
-                && self::value(name).as_ref() == Some(value)
+        let spelled = match &state.branch {
+            // The name says whose handoff this is, so it stays whole, and stops a push as a typed note would.
+            Some(branch) if key == "branch" => spell_branch(branch),
+            _ => value.to_string(),
         };
-        write!(comment, "{key}: ")?;
-        for c in value
-            .as_str()
-            .filter(|_| key == "branch")
-            .filter(is_plain)
-            .map_or_else(|| value.to_string(), str::to_owned)
-            .chars()
-        {
-            // Nothing in a value may close the comment, or break the line for a YAML reader.
-            match matches!(
-                c,
-                '<' | '>' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-            ) || text::is_unprintable(c)
-            {
-                true => write!(comment, "\\u{:04x}", c as u32)?,
-                false => comment.push(c),
-            }
-        }
-        comment.push('\n');
+        comment.push_str(&format!("{key}: {}\n", escape(&spelled)));
     }
     Ok(comment + "-->\n")
 }
 
-impl Document {
-    /// Returns the state, or `None` if the comment is missing or damaged.
-    pub fn state(&self) -> Result<Option<State>> {
-        let read = |(key, yaml): (&str, &str)| Some((key.to_owned(), value(yaml)?));
-        let version = fields(&self.text, &self.layout)
-            .find(|(key, _)| *key == "version")
-            .and_then(|(_, number)| number.trim().parse::<u32>().ok());
-        match version {
-            None => return Ok(None),
-            Some(version) if version > STATE_VERSION => bail!(
-                Problem::trouble(format!(
-                    "the handoff has format version {version}, and this release reads {STATE_VERSION}"
-                ))
-                .hint("upgrade git handoff; the file was left as it is")
-            ),
-            Some(_) => {}
+/// Leaves the quotes off where YAML reads the bare name as the same text.
+fn spell_branch(name: &str) -> String {
+    let quoted = Value::from(name);
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain && value(name).as_ref() == Some(&quoted) {
+        name.to_owned()
+    } else {
+        quoted.to_string()
+    }
+}
+
+/// Nothing in a value may close the comment, or break the line for a YAML reader.
+fn escape(json: &str) -> String {
+    let mut escaped = String::new();
+    for c in json.chars() {
+        if "<>\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c) || text::is_unprintable(c) {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            escaped.push(c);
         }
-        let map: Option<serde_json::Map<_, _>> =
-            fields(&self.text, &self.layout).map(read).collect();
-        Ok(map.and_then(|map| serde_json::from_value(Value::Object(map)).ok()))
     }
-
-    fn state_removal(&self) -> Vec<Splice> {
-        let lines = self
-            .layout
-            .lines
-            .iter()
-            .filter(|line| line.role == Role::State);
-        lines
-            .map(|line| Splice(line.span.clone(), String::new()))
-            .collect()
-    }
-
-    /// Writes the state as the file's last lines.
-    pub fn set_state(&mut self, state: &State) -> Result<()> {
-        self.apply(self.state_splices(state)?);
-        Ok(())
-    }
-
-    pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
-        let comment = spell(state)?;
-        if self.text.ends_with(&comment)
-            && self
-                .layout
-                .lines
-                .iter()
-                .filter(|line| line.role == Role::State)
-                .count()
-                == comment.lines().count()
-        {
-            return Ok(Vec::new());
-        }
-        let last = self
-            .layout
-            .lines
-            .iter()
-            .rposition(|line| !matches!(line.role, Role::State | Role::Blank));
-        let below = last.map_or(0, |last| last + 1);
-        let in_place = (below..self.layout.lines.len())
-            .find(|index| self.layout.lines[*index].role == Role::State);
-        let mut splices = self.state_removal();
-        splices.push(match in_place.map(|index| self.layout.start_of(index)) {
-            Some(at) if at > 0 && in_place == Some(below) => Splice(at..at, format!("\n{comment}")),
-            Some(at) => Splice(at..at, comment),
-            None => self.paragraph_at(self.layout.lines.len(), &comment),
-        });
-        Ok(splices)
-    }
-
-    /// Returns the text as a reader wants it.
-    pub fn without_state(&self) -> String {
-        let lines = self
-            .layout
-            .lines
-            .iter()
-            .filter(|line| line.role != Role::State);
-        lines
-            .map(|line| &self.text[line.span.clone()])
-            .collect::<String>()
-            .trim_end()
-            .to_owned()
-            + "\n"
-    }
+    escaped
 }

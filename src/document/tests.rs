@@ -1,10 +1,13 @@
 //! Properties of the document, for any Markdown and any note text.
 
+use std::collections::HashSet;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use strum::VariantArray;
 
 use super::*;
-use crate::model::{STATE_VERSION, State};
+use crate::model::{Kind, Language, Note, STATE_VERSION, State};
 
 const EN: Language = Language::ENGLISH;
 
@@ -75,7 +78,7 @@ fn note_text() -> impl Strategy<Value = String> {
         })
 }
 
-/// Does to a document what the writer does.
+/// Applies the document's steps of a refresh. `tests/cli/words_property.rs` holds the whole binary to the same property.
 fn refresh(text: &str) -> String {
     let mut document = Document::parse(text);
     let generated = document
@@ -89,14 +92,17 @@ fn refresh(text: &str) -> String {
     document.rescue_typed(is_known_block, &generated);
     document.tidy_placeholders(EN);
     document.ensure_block();
-    document.fill_blocks(|_| Some(body));
-    document
-        .set_state(&State {
-            version: STATE_VERSION,
-            generated: line_keys(body).collect(),
-            ..State::default()
-        })
-        .unwrap();
+    let bodies = document
+        .block_names()
+        .into_iter()
+        .map(|name| (name, body.to_owned()))
+        .collect();
+    let state = State {
+        version: STATE_VERSION,
+        generated: line_keys(body).collect(),
+        ..State::default()
+    };
+    document.refresh(&bodies, &state).unwrap();
     document.text
 }
 
@@ -120,16 +126,28 @@ fn side(name: &str, fates: &[Fate], added: usize) -> Document {
             ..Note::new(Kind::Next, format!("shared {index}"))
         });
     let own = (0..added).map(|index| Note::new(Kind::Next, format!("{name} {index}")));
-    document.add(&shared.chain(own).collect::<Vec<_>>(), false, EN);
+    document.add(&shared.chain(own).collect::<Vec<_>>(), Position::Last, EN);
     document
 }
 
-fn merged(mut ours: Document, base: &Document, theirs: &Document) -> Document {
-    let none = HashSet::new();
-    for note in merge(&mut ours, base, theirs, [&none, &none], EN).incoming {
-        ours.add(&[note], false, EN);
+fn merged(ours: Document, base: &Document, theirs: &Document) -> Document {
+    let closed = &HashSet::new();
+    let mut merged = merge(
+        base,
+        Side {
+            document: &ours,
+            closed,
+        },
+        Side {
+            document: theirs,
+            closed,
+        },
+        EN,
+    );
+    for note in merged.incoming {
+        merged.document.add(&[note], Position::Last, EN);
     }
-    ours
+    merged.document
 }
 
 proptest! {
@@ -146,14 +164,14 @@ proptest! {
     }
 
     #[test]
-    fn any_note_is_read_back_the_same(kind in prop::sample::select(Kind::ALL), text in note_text(), why in note_text()) {
+    fn any_note_is_read_back_the_same(kind in prop::sample::select(Kind::VARIANTS), text in note_text(), why in note_text()) {
         let mut document = Document::skeleton(EN);
         let mut note = Note::new(kind, text);
         if kind.style() == crate::model::ListStyle::Single {
             document.set(&note, |_| true, EN);
         } else {
             (note.why, note.impact) = (Some(why.clone()), Some(why));
-            document.add(std::slice::from_ref(&note), false, EN);
+            document.add(std::slice::from_ref(&note), Position::Last, EN);
         }
         let read = Document::parse(refresh(document.text()));
         prop_assert!(read.entries.len() == 1 && read.entries[0].note.says_the_same(&note), "{:?} in {}", read.entries, read.text);
@@ -162,7 +180,7 @@ proptest! {
     #[test]
     fn a_note_can_be_added_to_any_markdown(text in markdown(), kind in prop::sample::select(vec![Kind::Next, Kind::Question, Kind::Decision, Kind::Gotcha])) {
         let mut document = Document::parse(refresh(&text));
-        document.add(&[Note::new(kind, "the new note")], false, EN);
+        document.add(&[Note::new(kind, "the new note")], Position::Last, EN);
         prop_assert_eq!(document.of(kind).filter(|note| note.text == "the new note").count(), 1, "{}", document.text);
     }
 

@@ -57,41 +57,20 @@ pub fn pair_renames(
     added: &[&ObjectId],
     load: impl Fn(&ObjectId) -> Option<Vec<u8>>,
 ) -> HashMap<usize, usize> {
-    let mut by_id: HashMap<_, Vec<_>> = HashMap::new();
-    for (index, id) in deleted.iter().enumerate().rev() {
-        by_id.entry(*id).or_default().push(index);
-    }
-    let mut pairs: HashMap<_, _> = added
-        .iter()
-        .enumerate()
-        .filter_map(|(index, id)| Some((index, by_id.get_mut(id)?.pop()?)))
-        .collect();
+    let mut pairs = identical_pairs(deleted, added);
     if pairs.len() == deleted.len() || pairs.len() == added.len() {
         return pairs;
     }
-
     let mut used: HashSet<_> = pairs.values().copied().collect();
-    let line_sets = |ids: &[&ObjectId],
-                     paired: &dyn Fn(usize) -> bool|
-     -> Vec<(usize, HashSet<Vec<u8>>)> {
-        let unpaired = (0..ids.len())
-            .filter(|index| !paired(*index))
-            .take(MAX_RENAME_CANDIDATES);
-        unpaired
-            .filter_map(|index| Some((index, load(ids[index])?.lines().map(Vec::from).collect())))
-            .collect()
-    };
-    let sources = line_sets(deleted, &|index| used.contains(&index));
-    let targets = line_sets(added, &|index| pairs.contains_key(&index));
+    let sources = line_sets(deleted, &used, &load);
+    let targets = line_sets(added, &pairs.keys().copied().collect(), &load);
     let mut scored = Vec::new();
     for (source, old) in &sources {
         for (target, new) in &targets {
             let percent = old.intersection(new).count() * 100 / old.len().max(new.len()).max(1);
-            scored.extend((percent >= 50).then_some((
-                std::cmp::Reverse(percent),
-                *target,
-                *source,
-            )));
+            if percent >= 50 {
+                scored.push((std::cmp::Reverse(percent), *target, *source));
+            }
         }
     }
     scored.sort();
@@ -101,6 +80,36 @@ pub fn pair_renames(
         }
     }
     pairs
+}
+
+fn identical_pairs(deleted: &[&ObjectId], added: &[&ObjectId]) -> HashMap<usize, usize> {
+    let mut by_id: HashMap<_, Vec<_>> = HashMap::new();
+    for (index, id) in deleted.iter().enumerate().rev() {
+        by_id.entry(*id).or_default().push(index);
+    }
+    let mut pairs = HashMap::new();
+    for (index, id) in added.iter().enumerate() {
+        if let Some(source) = by_id.get_mut(id).and_then(Vec::pop) {
+            pairs.insert(index, source);
+        }
+    }
+    pairs
+}
+
+/// Returns the index and the distinct lines of the first files that are not paired yet.
+fn line_sets(
+    ids: &[&ObjectId],
+    paired: &HashSet<usize>,
+    load: impl Fn(&ObjectId) -> Option<Vec<u8>>,
+) -> Vec<(usize, HashSet<Vec<u8>>)> {
+    let unpaired = (0..ids.len()).filter(|index| !paired.contains(index));
+    let mut sets = Vec::new();
+    for index in unpaired.take(MAX_RENAME_CANDIDATES) {
+        if let Some(bytes) = load(ids[index]) {
+            sets.push((index, bytes.lines().map(Vec::from).collect()));
+        }
+    }
+    sets
 }
 
 #[cfg(test)]

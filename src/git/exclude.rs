@@ -6,21 +6,21 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::Repo;
+use super::repo::Repo;
 use crate::model::RepoPath;
 
 /// Stands above each of our lines, so that a line the user wrote is never removed.
 const SIGNATURE: &str = "# git handoff: private to this clone";
 
 fn entry_for(path: &RepoPath) -> String {
-    let escape = |c: char| "\\*?[ ".contains(c).then_some('\\').into_iter().chain([c]);
-    format!(
-        "{SIGNATURE}\n/{}\n",
-        path.to_string()
-            .chars()
-            .flat_map(escape)
-            .collect::<String>()
-    )
+    let mut pattern = String::new();
+    for c in path.to_string().chars() {
+        if "\\*?[ ".contains(c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+    format!("{SIGNATURE}\n/{pattern}\n")
 }
 
 impl Repo {
@@ -33,7 +33,8 @@ impl Repo {
         if self.is_ignored(path)? {
             return Ok(true);
         }
-        let (file, entry) = (self.exclude_file(), entry_for(path));
+        let file = self.exclude_file();
+        let entry = entry_for(path);
         let held = std::fs::read(&file).unwrap_or_default();
         if held.contains_str(&entry) {
             return Ok(false);
@@ -59,7 +60,8 @@ impl Repo {
 
     /// Takes back what `exclude` added.
     pub fn unexclude(&self, path: &RepoPath) -> Result<()> {
-        let (file, entry) = (self.exclude_file(), entry_for(path));
+        let file = self.exclude_file();
+        let entry = entry_for(path);
         let held = std::fs::read(&file).unwrap_or_default();
         let rest = match held.strip_suffix(format!("\n#\n{entry}").as_bytes()) {
             Some(rest) => rest.to_vec(),

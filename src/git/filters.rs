@@ -1,15 +1,14 @@
-//! Clean and smudge filters, such as git-crypt's and git-lfs's: which paths have one, and whether it is set up.
+//! Clean and smudge filters, such as git-crypt's and git-lfs's: whether one is set up, and making it count.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 
-use super::{Git, Repo, program};
+use super::program::Git;
+use super::program_reader::read_attribute;
+use super::reader::Filters;
+use super::repo::Repo;
 use crate::model::RepoPath;
-
-/// The name in the `filter` attribute of each path that has one.
-pub type Filters = BTreeMap<RepoPath, String>;
 
 /// Which way content passes a filter.
 #[derive(Clone, Copy)]
@@ -28,7 +27,7 @@ impl Repo {
 
     /// Tells whether git stores any of these files in another encoding than they have on disk.
     pub fn any_is_reencoded(&self, paths: &[&RepoPath]) -> Result<bool> {
-        Ok(!ask(
+        Ok(!read_attribute(
             self.git(&["check-attr", "-z", "--stdin", "working-tree-encoding"]),
             paths,
         )?
@@ -57,21 +56,4 @@ impl Repo {
         }
         git
     }
-}
-
-/// Reads the value that some paths have for the one attribute of a `check-attr -z --stdin` command.
-pub(super) fn ask(check_attr: Git, paths: &[&RepoPath]) -> Result<Filters> {
-    let mut filters = Filters::new();
-    if paths.is_empty() {
-        return Ok(filters);
-    }
-    let output = check_attr.input(program::path_list(paths)).bytes()?;
-    let fields: Vec<_> = output.split_str("\0").collect();
-    for [path, _, value] in fields.as_chunks().0 {
-        let name = value.to_str_lossy();
-        if !["unspecified", "unset", "set", ""].contains(&&*name) {
-            filters.insert(RepoPath::new(path), name.into_owned());
-        }
-    }
-    Ok(filters)
 }

@@ -1,6 +1,6 @@
 //! The reads, answered in this process by gix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use anyhow::{Context, Result, bail};
@@ -12,8 +12,8 @@ use gix::objs::TreeRefIter;
 use gix::status::plumbing::index_as_worktree::EntryStatus;
 use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
-use super::{Config, Filters, Reader, ReflogEntry};
-use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
+use super::reader::{Filters, Reader, ReflogEntry, Untracked};
+use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
 pub struct GixReader(gix::Repository);
 
@@ -47,37 +47,31 @@ impl GixReader {
         Self(repo)
     }
 
-    pub fn config(&self) -> Config {
-        let mut pairs = Vec::new();
+    /// Returns the configuration as gix has read it.
+    pub fn config(&self) -> GitConfig {
+        let mut config = GitConfig::default();
         for section in self.0.config_snapshot().plumbing().sections() {
             let header = section.header();
-            let subsection = header
-                .subsection_name()
-                .map(|name| format!("{name}."))
-                .unwrap_or_default();
-            let mut names: Vec<_> = section
+            let mut prefix = header.name().to_str_lossy().to_lowercase();
+            if let Some(subsection) = header.subsection_name() {
+                prefix = format!("{prefix}.{subsection}");
+            }
+            let names: BTreeSet<_> = section
                 .value_names()
                 .map(|name| name.to_string().to_lowercase())
                 .collect();
-            names.sort();
-            names.dedup();
             for name in names {
-                let key = format!(
-                    "{}.{subsection}{name}",
-                    header.name().to_str_lossy().to_lowercase()
-                );
-                match section.value_implicit(&name) {
-                    Some(None) => pairs.push((key, "true".to_owned())),
-                    _ => pairs.extend(
-                        section
-                            .values(&name)
-                            .iter()
-                            .map(|value| (key.clone(), value.to_string())),
-                    ),
+                let key = format!("{prefix}.{name}");
+                if section.value_implicit(&name) == Some(None) {
+                    config.push(key, "true");
+                    continue;
+                }
+                for value in section.values(&name) {
+                    config.push(&key, value.to_string());
                 }
             }
         }
-        Config(pairs)
+        config
     }
 
     fn describe(&self, commit: &gix::Commit<'_>) -> Result<Commit> {
@@ -86,18 +80,22 @@ impl GixReader {
             bail!("git converts a message in another encoding");
         }
         let author = decoded.author()?;
-        let grafted = self
+        let is_shallow_edge = self
             .0
             .shallow_commits()?
             .is_some_and(|shallow| shallow.contains(&commit.id));
+        let parents = if is_shallow_edge {
+            Vec::new()
+        } else {
+            decoded
+                .parents()
+                .map(|id| ours(&id))
+                .collect::<Result<_>>()?
+        };
         Ok(Commit {
             id: ours(&commit.id)?,
             tree: ours(&decoded.tree())?,
-            parents: decoded
-                .parents()
-                .filter(|_| !grafted)
-                .map(|id| ours(&id))
-                .collect::<Result<_>>()?,
+            parents,
             author: author.name.to_string(),
             email: author.email.to_string(),
             authored: author.seconds(),
@@ -124,6 +122,34 @@ fn record_staged(entry: &mut Dirty, change: &Staged<'_, '_>) {
             (None, version(entry_mode.bits(), id))
         }
     };
+}
+
+fn record_unstaged(dirty: &mut Dirty, change: index_worktree::Item) {
+    let index_worktree::Item::Modification { entry, status, .. } = change else {
+        dirty.untracked = true;
+        return;
+    };
+    match status {
+        EntryStatus::Conflict { entries, .. } => {
+            let in_head = entries[1]
+                .as_ref()
+                .and_then(|ours| version(ours.mode.bits(), &ours.id));
+            *dirty = Dirty {
+                path: dirty.path.clone(),
+                in_head,
+                conflicted: true,
+                ..Dirty::default()
+            };
+        }
+        EntryStatus::IntentToAdd => dirty.unstaged = true,
+        _ => {
+            dirty.unstaged = true;
+            if !dirty.staged {
+                dirty.in_head = version(entry.mode.bits(), &entry.id);
+                dirty.in_index = dirty.in_head.clone();
+            }
+        }
+    }
 }
 
 impl Reader for GixReader {
@@ -170,15 +196,14 @@ impl Reader for GixReader {
             .config_snapshot()
             .string(&format!("branch.{branch}.remote"))
             .is_some_and(|remote| remote == ".");
-        let upstream = match local {
-            true => self
-                .0
+        let upstream = if local {
+            self.0
                 .branch_remote_ref_name(name.as_ref(), fetch)
-                .transpose()?,
-            false => self
-                .0
+                .transpose()?
+        } else {
+            self.0
                 .branch_remote_tracking_ref_name(name.as_ref(), fetch)
-                .transpose()?,
+                .transpose()?
         };
         Ok(upstream.map(|name| name.as_bstr().to_string()))
     }
@@ -244,7 +269,8 @@ impl Reader for GixReader {
                 None => self.0.empty_tree(),
             })
         };
-        let (old, new) = (load(old)?, load(new)?);
+        let old = load(old)?;
+        let new = load(new)?;
         // The plumbing diff, because `diff_tree_to_tree` loads the whole index for attributes.
         let mut recorder = gix::diff::tree::Recorder::default();
         gix::diff::tree(
@@ -345,16 +371,16 @@ impl Reader for GixReader {
         Ok(filters)
     }
 
-    fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {
+    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>> {
+        let untracked = match untracked {
+            Untracked::List => UntrackedFiles::Files,
+            Untracked::Skip => UntrackedFiles::None,
+        };
         // The pattern makes it cover the whole tree from any subfolder.
         let items = self
             .0
             .status(gix::progress::Discard)?
-            .untracked_files(if untracked {
-                UntrackedFiles::Files
-            } else {
-                UntrackedFiles::None
-            })
+            .untracked_files(untracked)
             .tree_index_track_renames(TrackRenames::Disabled)
             .into_iter([":/".into()])?;
         let mut dirty = BTreeMap::new();
@@ -364,37 +390,14 @@ impl Reader for GixReader {
                 continue;
             }
             let path = RepoPath::new(item.location());
-            let found = dirty.entry(path.clone()).or_insert(Dirty {
+            let entry = dirty.entry(path.clone()).or_insert(Dirty {
                 path,
                 ..Dirty::default()
             });
             match item {
-                Item::TreeIndex(_) if found.conflicted => {}
-                Item::TreeIndex(change) => record_staged(found, &change),
-                Item::IndexWorktree(index_worktree::Item::Modification {
-                    entry, status, ..
-                }) => match status {
-                    EntryStatus::Conflict { entries, .. } => {
-                        let in_head = entries[1]
-                            .as_ref()
-                            .and_then(|ours| version(ours.mode.bits(), &ours.id));
-                        *found = Dirty {
-                            path: found.path.clone(),
-                            in_head,
-                            conflicted: true,
-                            ..Dirty::default()
-                        };
-                    }
-                    EntryStatus::IntentToAdd => found.unstaged = true,
-                    _ => {
-                        found.unstaged = true;
-                        if !found.staged {
-                            found.in_head = version(entry.mode.bits(), &entry.id);
-                            found.in_index = found.in_head.clone();
-                        }
-                    }
-                },
-                Item::IndexWorktree(_) => found.untracked = true,
+                Item::TreeIndex(_) if entry.conflicted => {}
+                Item::TreeIndex(change) => record_staged(entry, &change),
+                Item::IndexWorktree(change) => record_unstaged(entry, change),
             }
         }
         Ok(dirty.into_values().collect())
@@ -411,9 +414,9 @@ impl Reader for GixReader {
             }
             let mut bytes = Vec::new();
             match filters.convert_to_git(file, &path.to_path(), &index)? {
-                ToGitOutcome::Unchanged(mut file) => drop(file.read_to_end(&mut bytes)?),
-                mut converted => drop(converted.read_to_end(&mut bytes)?),
-            }
+                ToGitOutcome::Unchanged(mut file) => file.read_to_end(&mut bytes)?,
+                mut converted => converted.read_to_end(&mut bytes)?,
+            };
             hash_blob(self.0.object_hash(), &bytes)
         };
         paths.iter().map(hash).collect()

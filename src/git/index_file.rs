@@ -1,11 +1,11 @@
 //! Two answers from the index file's raw bytes, because parsing a large one would be felt in every commit.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
+use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Repo;
 use crate::model::RepoPath;
 
 /// Entries from which a scan is felt in a commit, and `git status` beats gix.
@@ -16,48 +16,54 @@ struct Header {
     entries: u32,
 }
 
-impl Repo {
-    fn open_index(&self) -> io::Result<(File, Header)> {
-        let (mut file, mut words) = (File::open(self.git_dir.join("index"))?, [[0; 4]; 3]);
-        file.read_exact(words.as_flattened_mut())?;
-        Ok((
-            file,
-            Header {
-                version: u32::from_be_bytes(words[1]),
-                entries: u32::from_be_bytes(words[2]),
-            },
-        ))
-    }
+fn open(git_dir: &Path) -> io::Result<(File, Header)> {
+    let mut file = File::open(git_dir.join("index"))?;
+    let mut words = [[0; 4]; 3];
+    file.read_exact(words.as_flattened_mut())?;
+    Ok((
+        file,
+        Header {
+            version: u32::from_be_bytes(words[1]),
+            entries: u32::from_be_bytes(words[2]),
+        },
+    ))
+}
 
-    /// A split index keeps most of its entries in another file.
-    fn index_is_split(&self) -> bool {
-        let mut names = std::fs::read_dir(&self.git_dir)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
-        names.any(|name| name.as_encoded_bytes().starts_with(b"sharedindex."))
+/// A split index keeps most of its entries in another file.
+fn is_split(git_dir: &Path) -> io::Result<bool> {
+    for entry in fs::read_dir(git_dir)? {
+        if entry?
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(b"sharedindex.")
+        {
+            return Ok(true);
+        }
     }
+    Ok(false)
+}
 
-    pub fn is_large(&self) -> bool {
-        self.open_index()
-            .is_ok_and(|(_, header)| header.entries >= LARGE_INDEX)
+pub(super) fn is_large(git_dir: &Path) -> bool {
+    open(git_dir).is_ok_and(|(_, header)| header.entries >= LARGE_INDEX)
+}
+
+/// Returns true only if the path is certainly not in a large index. In any doubt, the caller parses it.
+pub(super) fn certainly_lacks(git_dir: &Path, path: &RepoPath) -> bool {
+    search_in_vain(git_dir, path.as_bytes()).unwrap_or(false)
+}
+
+fn search_in_vain(git_dir: &Path, path: &[u8]) -> io::Result<bool> {
+    let (mut file, header) = open(git_dir)?;
+    // Version 4 does not spell paths out.
+    if header.entries < LARGE_INDEX || header.version > 3 || is_split(git_dir)? {
+        return Ok(false);
     }
-
-    /// Returns true only if the path is certainly not in a large index.
-    pub(super) fn index_lacks(&self, path: &RepoPath) -> io::Result<bool> {
-        let (mut file, header) = self.open_index()?;
-        // Version 4 does not spell paths out.
-        if header.entries < LARGE_INDEX || header.version > 3 || self.index_is_split() {
+    let mut window = Vec::new();
+    while (&mut file).take(128 << 10).read_to_end(&mut window)? > 0 {
+        if window.contains_str(path) {
             return Ok(false);
         }
-        let mut window = Vec::new();
-        while (&mut file).take(128 << 10).read_to_end(&mut window)? > 0 {
-            if window.contains_str(path.as_bytes()) {
-                return Ok(false);
-            }
-            window.drain(..window.len().saturating_sub(path.as_bytes().len()));
-        }
-        Ok(true)
+        window.drain(..window.len().saturating_sub(path.len()));
     }
+    Ok(true)
 }

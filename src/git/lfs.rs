@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::Repo;
+use super::repo::Repo;
 
 /// The `filter` attribute of its files.
 pub const FILTER: &str = "lfs";

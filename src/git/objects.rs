@@ -6,7 +6,8 @@ use std::process::{Child, ChildStdout};
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-use super::{Git, Repo};
+use super::program::Git;
+use super::repo::Repo;
 use crate::model::{ObjectId, RepoPath};
 
 /// One line of `git rev-list --objects`.

@@ -1,12 +1,15 @@
 //! Finds the repository, and decides whether gix can read it.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-use super::{Git, GixReader, ProgramReader, Repo};
+use super::gix_reader::GixReader;
+use super::program::{Git, read_config};
+use super::program_reader::ProgramReader;
+use super::repo::Repo;
+use super::trace;
 use crate::model::Problem;
 
 /// gix carries on past extensions it does not know, so any other one is left to git.
@@ -24,51 +27,60 @@ impl Repo {
         Self::discover_from(&std::env::current_dir().context("the current folder is gone")?)
     }
 
+    /// Opens the repository that git would use from a folder.
     pub fn discover_from(folder: &Path) -> Result<Self> {
-        let opened = open_with_gix(folder);
-        let [root, git_dir, common_dir] = match &opened {
-            Some((_, places)) => places.clone(),
-            None => ask_git_for_places(folder)?,
+        let mut repo = match open_with_gix(folder) {
+            Ok(repo) => repo,
+            Err(error) => {
+                trace::event(|| format!("gix left the repository to git: {error:#}"));
+                open_with_git(folder)?
+            }
         };
-        let program = ProgramReader::new(&root, &git_dir);
-        Ok(Self {
-            root,
-            git_dir,
-            common_dir,
-            gix: opened.map(|(gix, _)| gix),
-            program,
-            config: OnceCell::new(),
-        })
+        // gix does not see `git -c key=value`.
+        if repo.gix.is_none() || std::env::var_os("GIT_CONFIG_PARAMETERS").is_some() {
+            repo.config = read_config(repo.git(&["config"]))?;
+        }
+        Ok(repo)
     }
 }
 
-fn open_with_gix(folder: &Path) -> Option<(GixReader, [PathBuf; 3])> {
+fn open_with_gix(folder: &Path) -> Result<Repo> {
     if std::env::var_os("GIT_HANDOFF_READER").is_some_and(|reader| reader == "git") {
-        return None;
+        bail!("GIT_HANDOFF_READER=git is set");
     }
-    let repo = gix::discover_with_environment_overrides(folder).ok()?;
+    let opened = gix::discover_with_environment_overrides(folder)?;
     // git refuses another owner's repository; gix would open it with less trust.
-    if repo.git_dir_trust() != gix::sec::Trust::Full {
-        return None;
+    if opened.git_dir_trust() != gix::sec::Trust::Full {
+        bail!("it has another owner");
     }
-    let place = |path: &Path| path.canonicalize().ok();
-    let places = [
-        place(repo.workdir()?)?,
-        place(repo.git_dir())?,
-        place(repo.common_dir())?,
-    ];
-    let reader = GixReader::new(repo);
-    let config = reader.config();
-    let mut extensions = config
-        .0
-        .iter()
-        .filter_map(|(key, _)| key.strip_prefix("extensions."));
-    extensions
-        .all(|name| EXTENSIONS_GIX_READS.contains(&name.to_lowercase().as_str()))
-        .then_some((reader, places))
+    let root = opened
+        .workdir()
+        .context("it has no work tree")?
+        .canonicalize()?;
+    let git_dir = opened.git_dir().canonicalize()?;
+    let common_dir = opened.common_dir().canonicalize()?;
+    let gix = GixReader::new(opened);
+    let config = gix.config();
+    for extension in config
+        .entries()
+        .filter_map(|(key, _)| key.strip_prefix("extensions."))
+    {
+        if !EXTENSIONS_GIX_READS.contains(&extension.to_lowercase().as_str()) {
+            bail!("it has the extension {extension}");
+        }
+    }
+    let program = ProgramReader::new(&root, &git_dir);
+    Ok(Repo {
+        root,
+        git_dir,
+        common_dir,
+        gix: Some(gix),
+        program,
+        config,
+    })
 }
 
-fn ask_git_for_places(folder: &Path) -> Result<[PathBuf; 3]> {
+fn open_with_git(folder: &Path) -> Result<Repo> {
     let ask = |flag: &str| -> Result<PathBuf> {
         let line = Git::new(folder, &["rev-parse", flag]).bytes()?;
         let path = line.strip_suffix(b"\n").unwrap_or(&line).to_path_lossy();
@@ -92,5 +104,14 @@ fn ask_git_for_places(folder: &Path) -> Result<[PathBuf; 3]> {
                 .hint("run this in a clone, or add one with `git worktree add`")
         )
     };
-    Ok([root, git_dir, ask("--git-common-dir")?])
+    let common_dir = ask("--git-common-dir")?;
+    let program = ProgramReader::new(&root, &git_dir);
+    Ok(Repo {
+        root,
+        git_dir,
+        common_dir,
+        gix: None,
+        program,
+        config: Default::default(),
+    })
 }

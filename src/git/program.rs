@@ -1,15 +1,17 @@
 //! The one place that runs the `git` program.
 
 use std::ffi::OsStr;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+use process_control::{ChildExt, Control};
 
-use crate::model::{ObjectId, Problem, RepoPath};
+use super::trace;
+use crate::model::{GitConfig, ObjectId, Problem, RepoPath};
 
 /// A git command that stays off the network and takes no optional lock, unless told otherwise.
 pub struct Git {
@@ -113,10 +115,9 @@ impl Git {
     pub fn deadline(mut self, limit: Option<Duration>) -> Self {
         self.deadline = limit;
         if limit.is_some() {
-            self.env("GIT_TERMINAL_PROMPT", "0")
-        } else {
-            self
+            self.command.env("GIT_TERMINAL_PROMPT", "0");
         }
+        self
     }
 
     /// Starts the command with pipes to its input and output, for a running conversation.
@@ -129,6 +130,12 @@ impl Git {
     }
 
     fn spawn(&mut self) -> Result<Child> {
+        trace::event(|| {
+            format!(
+                "git {}",
+                shell_words::join(self.command.get_args().map(OsStr::to_string_lossy))
+            )
+        });
         self.command.spawn().map_err(|error| {
             Problem::trouble(format!("cannot run git: {error}"))
                 .hint("install git, or put it on PATH")
@@ -136,6 +143,7 @@ impl Git {
         })
     }
 
+    /// Runs the command to its end, however it ends.
     pub fn output(mut self) -> Result<Output> {
         let input = self.input.take();
         self.command.stdin(if input.is_some() {
@@ -145,28 +153,34 @@ impl Git {
         });
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.spawn()?;
-        if let (Some(input), Some(mut stdin)) = (input, child.stdin.take()) {
+        if let Some(input) = input
+            && let Some(mut stdin) = child.stdin.take()
+        {
             // A write that fails shows as git's own failure.
             std::thread::spawn(move || stdin.write_all(&input));
         }
-        let Some(limit) = self.deadline else {
-            return Ok(child.wait_with_output()?);
+        let output = match self.deadline {
+            None => child.wait_with_output()?,
+            Some(limit) => {
+                let ended = child
+                    .controlled_with_output()
+                    .time_limit(limit)
+                    .terminate_for_timeout()
+                    .wait()?;
+                let Some(output) = ended else {
+                    bail!(
+                        "git {} gave no answer in {} seconds",
+                        self.name,
+                        limit.as_secs()
+                    )
+                };
+                output.into_std_lossy()
+            }
         };
-        let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
-        let Ok(stdout) = stdout.recv_timeout(limit) else {
-            child.kill()?;
-            child.wait()?;
-            bail!(
-                "git {} gave no answer in {} seconds",
-                self.name,
-                limit.as_secs()
-            );
-        };
-        Ok(Output {
-            status: child.wait()?,
-            stdout,
-            stderr: stderr.recv_timeout(limit).unwrap_or_default(),
-        })
+        if !output.status.success() {
+            trace::event(|| format!("{} from {}", output.status, failure(&self.name, &output)));
+        }
+        Ok(output)
     }
 
     /// Returns the output, or `None` when git answers "no" with exit status 1.
@@ -205,16 +219,6 @@ impl Git {
     }
 }
 
-fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
-        sender.send(bytes)
-    });
-    receiver
-}
-
 fn failure(name: &str, output: &Output) -> anyhow::Error {
     let said = String::from_utf8_lossy(if output.stderr.is_empty() {
         &output.stdout
@@ -239,4 +243,28 @@ pub fn path_list(paths: &[&RepoPath]) -> Vec<u8> {
         .flatten()
         .copied()
         .collect()
+}
+
+/// Lists the configuration that a `git config` command with no further arguments sees.
+pub fn read_config(git_config: Git) -> Result<GitConfig> {
+    let listed = git_config.arg("-z").arg("--list").bytes()?;
+    let mut config = GitConfig::default();
+    for record in records(&listed) {
+        let record = record.to_str_lossy();
+        let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
+        config.push(key, value);
+    }
+    Ok(config)
+}
+
+/// Returns the major and minor version of the `git` on PATH.
+pub(super) fn version() -> Result<[u32; 2]> {
+    let line = Git::new(Path::new("."), &["version"]).text()?;
+    let mut numbers = line.split([' ', '.']).filter_map(|part| part.parse().ok());
+    Ok([numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)])
+}
+
+/// Tells whether the `git` on PATH runs hooks that are defined in its configuration.
+pub fn has_config_hooks() -> Result<bool> {
+    Ok(version()? >= [2, 54])
 }

@@ -6,11 +6,11 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-use super::program::records;
-use super::{Config, Filters, Git, Reader, ReflogEntry};
+use super::program::{Git, path_list, records};
+use super::reader::{Filters, Reader, ReflogEntry, Untracked};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
 pub struct ProgramReader {
@@ -41,19 +41,6 @@ impl ProgramReader {
                 .env("GIT_WORK_TREE", &self.root);
         }
         git
-    }
-
-    pub fn config(&self) -> Config {
-        let listed = self
-            .git(&["config", "-z", "--list"])
-            .bytes()
-            .unwrap_or_default();
-        let pair = |record: &[u8]| {
-            let record = record.to_str_lossy();
-            let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
-            (key.to_owned(), value.to_owned())
-        };
-        Config(records(&listed).map(pair).collect())
     }
 
     pub fn status_with(&self, options: &[&str]) -> Result<Vec<Dirty>> {
@@ -120,7 +107,9 @@ impl ProgramReader {
         };
         writeln!(child.stdin.as_mut().context("no pipe to git")?, "{id}")?;
         let mut header = String::new();
-        answers.read_line(&mut header)?;
+        if answers.read_line(&mut header)? == 0 {
+            bail!("git cannot read the object {id}");
+        }
         let size = header
             .split_whitespace()
             .nth(2)
@@ -275,7 +264,15 @@ impl Reader for ProgramReader {
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
-        Ok(self.log(&["-1", id.as_str()]).unwrap_or_default().pop())
+        let failure = match self.log(&["-1", id.as_str()]) {
+            Ok(mut commits) => return Ok(commits.pop()),
+            Err(failure) => failure,
+        };
+        // `git log` fails alike for a missing commit and a damaged repository. This answers "no" only for the first.
+        match self.git(&["cat-file", "-e", id.as_str()]).answer()? {
+            None => Ok(None),
+            Some(_) => Err(failure),
+        }
     }
 
     fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
@@ -309,7 +306,8 @@ impl Reader for ProgramReader {
             Some(tree) => Ok(tree.clone()),
             None => self.git(&["hash-object", "-t", "tree", "--stdin"]).id(),
         };
-        let (old, new) = (or_empty(old)?, or_empty(new)?);
+        let old = or_empty(old)?;
+        let new = or_empty(new)?;
         let args = [
             "diff-tree",
             "-r",
@@ -369,15 +367,14 @@ impl Reader for ProgramReader {
     }
 
     fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
-        super::filters::ask(self.git(&["check-attr", "-z", "--stdin", "filter"]), paths)
+        read_attribute(self.git(&["check-attr", "-z", "--stdin", "filter"]), paths)
     }
 
-    fn status(&self, untracked: bool) -> Result<Vec<Dirty>> {
-        self.status_with(if untracked {
-            &[]
-        } else {
-            &["--untracked-files=no"]
-        })
+    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>> {
+        match untracked {
+            Untracked::List => self.status_with(&[]),
+            Untracked::Skip => self.status_with(&["--untracked-files=no"]),
+        }
     }
 
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {
@@ -391,4 +388,21 @@ impl Reader for ProgramReader {
         }
         Ok(ids)
     }
+}
+
+/// Reads the value that some paths have for the one attribute of a `check-attr -z --stdin` command.
+pub(super) fn read_attribute(check_attr: Git, paths: &[&RepoPath]) -> Result<Filters> {
+    let mut filters = Filters::new();
+    if paths.is_empty() {
+        return Ok(filters);
+    }
+    let output = check_attr.input(path_list(paths)).bytes()?;
+    let fields: Vec<_> = output.split_str("\0").collect();
+    for [path, _, value] in fields.as_chunks().0 {
+        let name = value.to_str_lossy();
+        if !["unspecified", "unset", "set", ""].contains(&&*name) {
+            filters.insert(RepoPath::new(path), name.into_owned());
+        }
+    }
+    Ok(filters)
 }

@@ -4,8 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::filters::{self, Direction, Filters};
-use super::{Git, Repo};
+use super::filters::Direction;
+use super::program::{Git, path_list, version};
+use super::program_reader::read_attribute;
+use super::reader::Filters;
+use super::repo::Repo;
 use crate::model::{ObjectId, RepoPath, Version};
 
 /// A change to one entry of an index. `None` removes it.
@@ -51,7 +54,7 @@ impl<'a> ScratchIndex<'a> {
         let git = self.git(&["update-index", "--add", "--replace", "-z", "--stdin"]);
         self.repo
             .require_filters(git, filters, Direction::Clean)
-            .input(super::program::path_list(paths))
+            .input(path_list(paths))
             .run()
     }
 
@@ -62,7 +65,7 @@ impl<'a> ScratchIndex<'a> {
 
     /// Returns the filter that each path would have if the entries were checked out.
     pub fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
-        filters::ask(
+        read_attribute(
             self.git(&["check-attr", "--cached", "-z", "--stdin", "filter"]),
             paths,
         )
@@ -83,7 +86,7 @@ impl<'a> ScratchIndex<'a> {
         if let Rules::OfTree(tree) = rules {
             // Without the variable, git takes attributes from the index only where it sees no work tree.
             // That is second best, because a filter may be a script in the work tree.
-            git = if super::version()? >= [2, 41] {
+            git = if version()? >= [2, 41] {
                 git.env("GIT_ATTR_SOURCE", tree.as_str())
             } else {
                 git.env("GIT_DIR", &self.repo.git_dir)
@@ -94,7 +97,7 @@ impl<'a> ScratchIndex<'a> {
         Ok(self
             .repo
             .require_filters(git, filters, Direction::Smudge)
-            .input(super::program::path_list(paths)))
+            .input(path_list(paths)))
     }
 }
 

@@ -1,6 +1,10 @@
 //! One suite that holds the `git` program's answers to gix's.
 
-use super::*;
+use super::gix_reader::GixReader;
+use super::program::read_config;
+use super::program_reader::ProgramReader;
+use super::reader::{Reader, Untracked};
+use crate::model::{GitConfig, ObjectId, RepoPath};
 
 const HISTORY: &str = r#"
 git init -q -b main $FORMAT .; git config user.name Dev; git config user.email dev@example.com
@@ -90,7 +94,7 @@ fn both_readers_give_the_same_answers() {
         );
         assert_eq!(
             (
-                same!(status(true)).len(),
+                same!(status(Untracked::List)).len(),
                 same!(hash_files(&[&RepoPath::new("é")])).len()
             ),
             (13, 1)
@@ -102,13 +106,18 @@ fn both_readers_give_the_same_answers() {
                 .collect::<Vec<_>>(),
             ["lfs", "vault"]
         );
-        let patterns = |config: Config| {
-            config
-                .0
-                .into_iter()
-                .filter(|(key, _)| key == "handoff.exclude")
+        let patterns = |config: GitConfig| {
+            let patterns = config
+                .entries()
+                .filter(|(key, _)| *key == "handoff.exclude");
+            patterns
+                .map(|(_, value)| value.to_owned())
                 .collect::<Vec<_>>()
         };
-        assert_eq!(patterns(gix.config()), patterns(program.config()));
+        assert_eq!(patterns(gix.config()), ["one", "two"]);
+        assert_eq!(
+            patterns(read_config(program.git(&["config"])).unwrap()),
+            ["one", "two"]
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::Git;
+use super::program::Git;
 
 /// Lines of a hook's output that are shown. Test runners put their verdict last.
 const MAX_SHOWN_LINES: usize = 40;

@@ -1,23 +1,110 @@
 //! Checks that the hooks really fire, and everything they rest on.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
+use super::{untrack, ways};
+use crate::facts::own_commits;
 use crate::model::text::count;
-use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES};
+use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
-use crate::session::{Intent, Keeping, Notice, Workspace, consent, own_commits};
-use crate::store::{Local, files};
+use crate::session::{Notice, Visibility, Workspace, consent, hooks};
+use crate::store::{Local, Store, files};
 
+/// Examines a clone whose settings can be read.
 pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
-    let (site, local) = (Site::survey(workspace)?, workspace.store.local());
-    let mut report: Vec<_> = GitHook::ALL
-        .into_iter()
-        .map(|hook| examine_hook(&site, hook, &local))
+    let site = Site::survey(workspace)?;
+    let local = workspace.worktree().local();
+    let mut report = Vec::new();
+    for hook in GitHook::VARIANTS {
+        report.push(examine_hook(&site, *hook, &local)?);
+    }
+    report.extend(switches(workspace));
+    report.push(unseen_commits(workspace, &local)?);
+    report.extend([binary(), man_page()]);
+    report.extend(settings(workspace));
+    report.extend(file(workspace)?);
+    report.push(store(&workspace.store));
+    report.push(last_error(&local));
+    Ok(report)
+}
+
+/// Reports on a clone whose settings failed with this error.
+pub fn examine_broken(store: &Store, error: &anyhow::Error) -> Vec<Diagnosis> {
+    let hint = error
+        .downcast_ref::<Problem>()
+        .and_then(|problem| problem.hints.first());
+    let fix = hint.map_or("mend the setting", String::as_str);
+    vec![
+        Diagnosis::problem("settings", format!("{error:#}"), fix),
+        last_error(&store.worktree().local()),
+    ]
+}
+
+fn last_error(local: &Local) -> Diagnosis {
+    let Some(error) = &local.error else {
+        return Diagnosis::fine("last error", "none");
+    };
+    let detail = format!(
+        "{} on {}: {}",
+        error.hook,
+        error.at.format(MOMENT),
+        error.message
+    );
+    Diagnosis::problem(
+        "last error",
+        detail,
+        "mend the cause, then run `git handoff snapshot`",
+    )
+}
+
+fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Result<Diagnosis> {
+    let name = hook.name();
+    let ways = ways::of(site, hook)?;
+    let last = match local.hooks.get(name) {
+        Some(run) => format!("last ran {}", run.at.format(MOMENT)),
+        None => "has not run yet".to_owned(),
+    };
+    let working: Vec<_> = ways
+        .iter()
+        .filter(|way| way.fault.is_none())
+        .map(|way| way.how.as_str())
         .collect();
-    if std::env::var_os("GIT_HANDOFF").is_some_and(|value| value == "0") {
+    if !working.is_empty() {
+        return Ok(Diagnosis::fine(
+            name,
+            format!("{}; {last}", working.join(" and ")),
+        ));
+    }
+    if let Some(way) = ways.first()
+        && let Some(fault) = &way.fault
+    {
+        return Ok(Diagnosis::problem(
+            name,
+            format!("{} would not run: {}; {last}", way.how, fault.cause),
+            &fault.fix,
+        ));
+    }
+    Ok(match &site.folder {
+        Folder::Disabled(value) => {
+            Diagnosis::problem(name, site::disabled(value), site::ENABLE_HOOKS)
+        }
+        Folder::Husky | Folder::Tracked(_) => {
+            Diagnosis::problem(name, "not installed", "git handoff install --team")
+        }
+        Folder::Own(_) | Folder::Shared(_) => {
+            Diagnosis::problem(name, "not installed", "git handoff install")
+        }
+    })
+}
+
+fn switches(workspace: &Workspace) -> Vec<Diagnosis> {
+    let mut report = Vec::new();
+    if hooks::are_switched_off() {
         report.push(Diagnosis::problem(
             "hooks",
             "GIT_HANDOFF=0 turns them all off",
@@ -31,108 +118,7 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
             "git config --unset handoff.enabled",
         ));
     }
-    report.push(unseen_commits(workspace, &local)?);
-    report.extend(binary());
-    let warnings = workspace
-        .take_notices()
-        .into_iter()
-        .filter(|notice| matches!(notice, Notice::Setting(_)));
-    let warnings: Vec<_> = warnings
-        .map(|warning| {
-            Diagnosis::problem(
-                "settings",
-                warning.to_string(),
-                "correct or remove the setting",
-            )
-        })
-        .collect();
-    report.extend(warnings.is_empty().then(|| {
-        Diagnosis::fine(
-            "settings",
-            if workspace.settings.has_team_file {
-                ".handoff.yml and git config"
-            } else {
-                "git config and defaults"
-            },
-        )
-    }));
-    report.extend(warnings);
-    report.extend(file(workspace)?);
-    report.push(
-        match workspace.store.lock(std::time::Duration::from_secs(5)) {
-            Ok(lock) if lock.writable => Diagnosis::fine(
-                "store",
-                format!(
-                    "writable, with {}",
-                    count(workspace.store.shelves().len(), "branch handoff")
-                ),
-            ),
-            Ok(_) => Diagnosis::problem(
-                "store",
-                "it is read-only, so no copies are kept",
-                format!("make {} writable", workspace.store.folder.display()),
-            ),
-            Err(error) => Diagnosis::problem(
-                "store",
-                format!("{error:#}"),
-                format!("check {}", workspace.store.folder.display()),
-            ),
-        },
-    );
-    report.push(last_error(local.error));
-    Ok(report)
-}
-
-pub fn last_error(error: Option<crate::store::Swallowed>) -> Diagnosis {
-    match error {
-        Some(error) => Diagnosis::problem(
-            "last error",
-            format!(
-                "{} on {}: {}",
-                error.hook,
-                error.at.format(MOMENT),
-                error.message
-            ),
-            "mend the cause, then run `git handoff snapshot`",
-        ),
-        None => Diagnosis::fine("last error", "none"),
-    }
-}
-
-fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Diagnosis {
-    let ways = site.ways(hook);
-    let last = local
-        .hooks
-        .get(hook.name())
-        .map_or("has not run yet".to_owned(), |run| {
-            format!("last ran {}", run.at.format(MOMENT))
-        });
-    let working: Vec<_> = ways
-        .iter()
-        .filter(|way| way.fault.is_none())
-        .map(|way| way.how.as_str())
-        .collect();
-    match (
-        ways.iter()
-            .find_map(|way| Some((&way.how, way.fault.as_ref()?))),
-        &site.folder,
-    ) {
-        _ if !working.is_empty() => {
-            Diagnosis::fine(hook.name(), format!("{}; {last}", working.join(" and ")))
-        }
-        (Some((how, (cause, fix))), _) => Diagnosis::problem(
-            hook.name(),
-            format!("{how} would not run: {cause}; {last}"),
-            fix,
-        ),
-        (None, Folder::Disabled(value)) => {
-            Diagnosis::problem(hook.name(), site::disabled(value), site::ENABLE_HOOKS)
-        }
-        (None, Folder::Husky | Folder::Tracked(_)) => {
-            Diagnosis::problem(hook.name(), "not installed", "git handoff install --team")
-        }
-        (None, _) => Diagnosis::problem(hook.name(), "not installed", "git handoff install"),
-    }
+    report
 }
 
 /// Counts the commits made in this work tree since the tool last looked.
@@ -143,25 +129,26 @@ fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
         .filter_map(|run| run.head.as_ref())
         .chain(&local.snapshot_at)
         .collect();
-    let log = if seen.is_empty() && !local.has_snapshot {
-        Vec::new()
-    } else {
+    let has_ever_looked = !seen.is_empty() || local.has_snapshot;
+    let log = if has_ever_looked {
         workspace.repo.reflog("HEAD")?
+    } else {
+        Vec::new()
     };
-    let since = log
-        .iter()
-        .rev()
-        .take_while(|entry| entry.id.as_ref().is_none_or(|id| !seen.contains(&id)));
     let mut unseen = 0;
-    for id in since
-        .filter(|entry| entry.message.starts_with("commit"))
-        .filter_map(|entry| entry.id.as_ref())
-    {
-        let is_ours = match workspace.repo.commit(id)? {
-            Some(commit) => own_commits::is_ours(workspace, &commit)?,
-            None => false,
-        };
-        unseen += usize::from(!is_ours);
+    for entry in log.iter().rev() {
+        let Some(id) = &entry.id else { continue };
+        if seen.contains(&id) {
+            break;
+        }
+        if entry.message.starts_with("commit")
+            && !workspace
+                .repo
+                .commit(id)?
+                .is_some_and(|commit| own_commits::is_ours(workspace.project(), &commit))
+        {
+            unseen += 1;
+        }
     }
     if unseen == 0 {
         return Ok(Diagnosis::fine("commits", "none has gone by unseen"));
@@ -177,69 +164,94 @@ fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
     ))
 }
 
-fn binary() -> Vec<Diagnosis> {
-    let folders: Vec<_> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+fn folders_in(variable: &str) -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).collect()
+}
+
+fn binary() -> Diagnosis {
     let name = format!("git-handoff{}", std::env::consts::EXE_SUFFIX);
-    let running = std::env::current_exe().unwrap_or_default();
-    let binary = match folders
+    if let Some(path) = folders_in("PATH")
         .iter()
         .map(|folder| folder.join(&name))
         .find(|path| path.is_file())
     {
-        Some(path) => Diagnosis::fine(
+        return Diagnosis::fine(
             "binary",
             format!("{}, version {}", path.display(), env!("CARGO_PKG_VERSION")),
+        );
+    }
+    let running = std::env::current_exe().unwrap_or_default();
+    Diagnosis::problem(
+        "binary",
+        "git-handoff is not on PATH",
+        format!(
+            "add {} to PATH",
+            running.parent().unwrap_or(&running).display()
         ),
-        None => Diagnosis::problem(
-            "binary",
-            "git-handoff is not on PATH",
-            format!(
-                "add {} to PATH",
-                running.parent().unwrap_or(&running).display()
-            ),
-        ),
-    };
-    let listed =
-        std::env::split_paths(&std::env::var_os("MANPATH").unwrap_or_default()).collect::<Vec<_>>();
-    let mut pages = folders
-        .iter()
-        .filter_map(|folder| Some(folder.parent()?.join("share/man")))
-        .chain(listed)
-        .map(|folder: PathBuf| folder.join("man1"));
+    )
+}
+
+/// `-h` works without the page, so its absence is only noted.
+fn man_page() -> Diagnosis {
+    let beside_path = folders_in("PATH")
+        .into_iter()
+        .filter_map(|folder| Some(folder.parent()?.join("share/man")));
+    for folder in beside_path.chain(folders_in("MANPATH")) {
+        let section = folder.join("man1");
+        if ["git-handoff.1", "git-handoff.1.gz"]
+            .iter()
+            .any(|page| section.join(page).exists())
+        {
+            return Diagnosis::fine("man page", format!("in {}", section.display()));
+        }
+    }
+    let running = std::env::current_exe().unwrap_or_default();
     let wanted = running
         .ancestors()
         .nth(2)
         .unwrap_or(&running)
         .join("share/man/man1");
-    // `-h` works without the page, so its absence does not count as a problem.
-    let page = match pages.find(|folder| {
-        ["git-handoff.1", "git-handoff.1.gz"]
-            .iter()
-            .any(|page| folder.join(page).exists())
-    }) {
-        Some(folder) => Diagnosis::fine("man page", format!("in {}", folder.display())),
-        None => Diagnosis {
-            fix: Some(format!(
-                "git handoff generate man --dir {}",
-                shell_words::quote(&wanted.to_string_lossy())
-            )),
-            ..Diagnosis::fine(
-                "man page",
-                "not found, so use `git handoff -h` in place of `--help`",
-            )
-        },
-    };
-    vec![binary, page]
+    Diagnosis {
+        fix: Some(format!(
+            "git handoff generate man --dir {}",
+            shell_words::quote(&wanted.to_string_lossy())
+        )),
+        ..Diagnosis::fine(
+            "man page",
+            "not found, so use `git handoff -h` in place of `--help`",
+        )
+    }
+}
+
+fn settings(workspace: &Workspace) -> Vec<Diagnosis> {
+    let mut report = Vec::new();
+    for notice in workspace.take_notices() {
+        if let Notice::Setting(warning) = notice {
+            report.push(Diagnosis::problem(
+                "settings",
+                warning,
+                "correct or remove the setting",
+            ));
+        }
+    }
+    if report.is_empty() {
+        let sources = if workspace.settings.has_team_file {
+            ".handoff.yml and git config"
+        } else {
+            "git config and defaults"
+        };
+        report.push(Diagnosis::fine("settings", sources));
+    }
+    report
 }
 
 fn file(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
-    let (path, keeping) = (&workspace.path, workspace.keeping(false)?);
-    if let Ok(Some(content)) = files::read(&workspace.file()?, MAX_HANDOFF_BYTES)
+    let file = workspace.file()?;
+    if let Ok(Some(content)) = files::read(&file, MAX_HANDOFF_BYTES)
         && let Err(error) = consent::require(workspace, &content)
     {
         let hints = error
-            .downcast_ref::<crate::model::Problem>()
+            .downcast_ref::<Problem>()
             .map(|problem| problem.hints.join("; "));
         return Ok(vec![Diagnosis::problem(
             "handoff",
@@ -247,41 +259,65 @@ fn file(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
             hints.unwrap_or_default(),
         )]);
     }
-    let mut report = vec![match keeping {
-        Keeping::Private => Diagnosis::fine("exclude entry", format!("git ignores {path}")),
-        Keeping::Tracked => Diagnosis::fine(
-            "exclude entry",
+    let visibility = workspace.visibility()?;
+    let mut report = vec![exclude_entry(&workspace.path, visibility)];
+    if visibility == Visibility::Private
+        && let Some(warning) = untrack::overwrite_warning(workspace)?
+    {
+        report.push(Diagnosis::problem(
+            "handoff",
+            warning,
+            "run `git handoff install --untrack` on that branch, or merge this one into it",
+        ));
+    }
+    let unreadable = match visibility {
+        // `look` would make git ignore it, and so hide the problem that was just reported.
+        Visibility::Exposed => files::read_text(&file, MAX_HANDOFF_BYTES).err(),
+        Visibility::Private | Visibility::Tracked => workspace.look().err(),
+    };
+    if let Some(error) = unreadable {
+        report.push(Diagnosis::problem(
+            "handoff",
+            format!("{error:#}"),
+            "mend the file, or move it away to get the stored copy back",
+        ));
+    }
+    Ok(report)
+}
+
+fn exclude_entry(path: &str, visibility: Visibility) -> Diagnosis {
+    const SUBJECT: &str = "exclude entry";
+    match visibility {
+        Visibility::Private => Diagnosis::fine(SUBJECT, format!("git ignores {path}")),
+        Visibility::Tracked => Diagnosis::fine(
+            SUBJECT,
             format!(
                 "{path} is tracked, so hooks only remind; `git handoff install --untrack` changes that"
             ),
         ),
-        Keeping::Exposed => Diagnosis::problem(
-            "exclude entry",
+        Visibility::Exposed => Diagnosis::problem(
+            SUBJECT,
             format!("git does not ignore {path}"),
             "git handoff install; if a `!` rule overrides that, add the path to the end of .gitignore",
         ),
-    }];
-    if keeping == Keeping::Private {
-        let warning = super::untrack::overwrite_warning(workspace)?;
-        report.extend(warning.map(|warning| {
-            Diagnosis::problem(
-                "handoff",
-                warning,
-                "run `git handoff install --untrack` on that branch, or merge this one into it",
-            )
-        }));
     }
-    let readable = if keeping == Keeping::Exposed {
-        files::read_text(&workspace.file()?, MAX_HANDOFF_BYTES).map(drop)
-    } else {
-        workspace.read(Intent::Look).map(drop)
-    };
-    report.extend(readable.err().map(|error| {
-        Diagnosis::problem(
-            "handoff",
-            format!("{error:#}"),
-            "mend the file, or move it away to get the stored copy back",
-        )
-    }));
-    Ok(report)
+}
+
+fn store(store: &Store) -> Diagnosis {
+    let folder = store.folder.display();
+    match store.lock(Duration::from_secs(5)) {
+        Ok(lock) if lock.writable => Diagnosis::fine(
+            "store",
+            format!(
+                "writable, with {}",
+                count(store.shelves().len(), "branch handoff")
+            ),
+        ),
+        Ok(_) => Diagnosis::problem(
+            "store",
+            "it is read-only, so no copies are kept",
+            format!("make {folder} writable"),
+        ),
+        Err(error) => Diagnosis::problem("store", format!("{error:#}"), format!("check {folder}")),
+    }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::script::{self, Caller};
-use crate::git::Git;
-use crate::model::{FileEdit, GitHook, RepoPath};
+use crate::git::{Git, Repo, read_config};
+use crate::model::{FileEdit, GitConfig, GitHook, RepoPath};
 use crate::session::Workspace;
 use crate::store::files;
 
@@ -17,19 +17,76 @@ pub struct Obstacle {
     pub fix: String,
 }
 
+/// Which of git's configuration files is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ConfigScope {
+    Clone,
+    Machine,
+}
+
+impl ConfigScope {
+    fn git_config(self, repo: Option<&Repo>, args: &[&str]) -> Git {
+        let scope = match self {
+            ConfigScope::Clone => "--local",
+            ConfigScope::Machine => "--global",
+        };
+        let args = [&["config", scope], args].concat();
+        match repo {
+            Some(repo) => repo.git(&args),
+            None => Git::new(Path::new("."), &args),
+        }
+    }
+
+    /// Reads that file alone.
+    pub(super) fn read(self, repo: Option<&Repo>) -> Result<GitConfig> {
+        // Listing a file that does not exist yet is an error to git, where a search just finds nothing.
+        if self
+            .git_config(repo, &["--get-regexp", "."])
+            .answer()?
+            .is_none()
+        {
+            return Ok(GitConfig::default());
+        }
+        read_config(self.git_config(repo, &[]))
+    }
+}
+
 struct ConfigEdit {
     hook: GitHook,
-    global: bool,
+    scope: ConfigScope,
     /// `None` removes the hook.
     command: Option<String>,
 }
 
+/// Whether a description says what would happen or what did.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tense {
+    Would,
+    Did,
+}
+
+impl Tense {
+    fn verb(self, plain: &str, past: &str) -> String {
+        match self {
+            Tense::Would => format!("Would {plain}"),
+            Tense::Did => past.to_owned(),
+        }
+    }
+}
+
+/// The changes of an installation or its removal.
 #[derive(Default)]
 pub struct Plan {
     edits: Vec<FileEdit>,
     config: Vec<ConfigEdit>,
     pub obstacles: Vec<Obstacle>,
     pub remarks: Vec<String>,
+}
+
+/// One changed thing. Those with the same lead share a line.
+struct Mention {
+    lead: String,
+    name: String,
 }
 
 impl Plan {
@@ -46,6 +103,16 @@ impl Plan {
         }
     }
 
+    /// Adds an obstacle, unless the hook before met the same one.
+    pub(super) fn obstruct(&mut self, cause: impl Into<String>, fix: impl Into<String>) {
+        self.obstacles.push(Obstacle {
+            cause: cause.into(),
+            fix: fix.into(),
+        });
+        self.obstacles.dedup();
+    }
+
+    /// Returns what a file will hold, if the plan writes it.
     pub(super) fn planned(&self, path: &Path) -> Option<&[u8]> {
         self.edits
             .iter()
@@ -57,184 +124,185 @@ impl Plan {
     pub(super) fn set_config_hook(
         &mut self,
         hook: GitHook,
-        global: bool,
-        config: &[(String, String)],
+        scope: ConfigScope,
+        config: &GitConfig,
     ) {
-        let command = script::config_command(
-            hook,
-            if global {
-                Caller::Global
-            } else {
-                Caller::Config
-            },
-        );
+        let caller = match scope {
+            ConfigScope::Clone => Caller::Config,
+            ConfigScope::Machine => Caller::Global,
+        };
+        let command = script::config_command(hook, caller);
+        let section = script::config_section(hook);
         let is_set = |key: &str, value: &str| {
-            config.iter().any(|held| {
-                held.0 == format!("hook.handoff-{}.{key}", hook.name()) && held.1 == value
-            })
+            config
+                .entries()
+                .any(|entry| entry == (&format!("{section}.{key}"), value))
         };
         if !is_set("command", &command) || !is_set("event", hook.name()) {
             self.config.push(ConfigEdit {
                 hook,
-                global,
+                scope,
                 command: Some(command),
             });
         }
     }
 
-    pub(super) fn unset_config_hook(&mut self, hook: GitHook, global: bool, listed: &str) {
-        if listed
-            .lines()
-            .any(|line| line.starts_with(&format!("hook.handoff-{}.", hook.name())))
-        {
+    pub(super) fn unset_config_hook(
+        &mut self,
+        hook: GitHook,
+        scope: ConfigScope,
+        config: &GitConfig,
+    ) {
+        let prefix = format!("{}.", script::config_section(hook));
+        if config.entries().any(|(key, _)| key.starts_with(&prefix)) {
             self.config.push(ConfigEdit {
                 hook,
-                global,
+                scope,
                 command: None,
             });
         }
     }
 
+    /// Tells whether the plan changes nothing.
     pub fn is_empty(&self) -> bool {
         self.edits.is_empty() && self.config.is_empty()
     }
 
-    /// Describes the changes, a line for each verb and folder.
-    pub fn describe(&self, root: Option<&Path>, done: bool) -> Vec<String> {
-        let verb = |[would, did]: [&str; 2]| {
-            if done {
-                did.to_owned()
-            } else {
-                format!("Would {would}")
-            }
-        };
-        let mut groups: Vec<(String, Vec<String>)> = Vec::new();
-        let mut add =
-            |lead: String, name: String| match groups.iter_mut().find(|group| group.0 == lead) {
-                Some(group) => group.1.push(name),
-                None => groups.push((lead, vec![name])),
-            };
-        for edit in &self.config {
-            let verb = verb(if edit.command.is_some() {
-                ["set", "Set"]
-            } else {
-                ["remove", "Removed"]
-            });
-            add(
-                format!(
-                    "{verb} hooks in {} git config: ",
-                    if edit.global {
-                        "your global"
-                    } else {
-                        "this clone's"
-                    }
-                ),
-                edit.hook.name().to_owned(),
-            );
-        }
-        for edit in &self.edits {
-            let verb = verb(match edit.content {
-                None => ["remove", "Removed"],
-                Some(_) if edit.path.exists() => ["edit", "Edited"],
-                Some(_) => ["create", "Created"],
-            });
-            let path = root
-                .and_then(|root| edit.path.strip_prefix(root).ok())
-                .unwrap_or(&edit.path);
-            match (
-                path.parent(),
-                path.file_name()
-                    .and_then(|name| GitHook::parse(&name.to_string_lossy())),
-            ) {
-                (Some(folder), Some(hook)) => add(
-                    format!("{verb} hooks in {}: ", folder.display()),
-                    hook.name().to_owned(),
-                ),
-                _ => add(format!("{verb} "), path.display().to_string()),
+    /// Describes the changes, a line for each verb and folder. It must be asked before they are applied.
+    pub fn describe(&self, root: Option<&Path>, tense: Tense) -> Vec<String> {
+        let in_config = self.config.iter().map(|edit| edit.mention(tense));
+        let in_files = self
+            .edits
+            .iter()
+            .map(|edit| mention_file(edit, root, tense));
+        let mut groups: Vec<Mention> = Vec::new();
+        for mention in in_config.chain(in_files) {
+            match groups.iter_mut().find(|group| group.lead == mention.lead) {
+                Some(group) => group.name.extend([", ", &mention.name]),
+                None => groups.push(mention),
             }
         }
         groups
             .into_iter()
-            .map(|(lead, names)| lead + &names.join(", "))
+            .map(|group| group.lead + &group.name)
             .collect()
     }
 
+    /// Makes the changes. `workspace` is `None` for the machine.
     pub fn apply(&self, workspace: Option<&Workspace>) -> Result<()> {
         for edit in &self.config {
-            let section = format!("hook.handoff-{}", edit.hook.name());
-            let config = |args: &[&str]| {
-                let args = [
-                    &["config", if edit.global { "--global" } else { "--local" }],
-                    args,
-                ]
-                .concat();
-                workspace
-                    .map_or_else(
-                        || Git::new(Path::new("."), &args),
-                        |workspace| workspace.repo.git(&args),
-                    )
-                    .run()
-            };
-            match &edit.command {
-                // An event with no command makes every commit fail, so the command goes first.
-                Some(command) => config(&["--replace-all", &format!("{section}.command"), command])
-                    .and_then(|()| {
-                        config(&[
-                            "--replace-all",
-                            &format!("{section}.event"),
-                            edit.hook.name(),
-                        ])
-                    })?,
-                None => config(&["--remove-section", &section])?,
+            edit.apply(workspace.map(|workspace| &workspace.repo))?;
+        }
+        for edit in &self.edits {
+            match &edit.content {
+                Some(content) => write_file(edit, content, workspace)?,
+                None => remove_file(&edit.path, workspace)?,
             }
         }
-        self.edits
-            .iter()
-            .try_for_each(|edit| apply_edit(edit, workspace))
+        Ok(())
     }
 }
 
-fn apply_edit(edit: &FileEdit, workspace: Option<&Workspace>) -> Result<()> {
-    let outside_git =
-        workspace.filter(|workspace| !edit.path.starts_with(&workspace.repo.common_dir));
-    let in_tree = outside_git.and_then(|workspace| {
-        Some((
-            workspace,
-            edit.path.strip_prefix(&workspace.repo.root).ok()?,
-        ))
-    });
-    let in_tree = in_tree.map(|(workspace, path)| {
-        (
-            &workspace.repo,
-            RepoPath::new(path.to_string_lossy().replace('\\', "/")),
-        )
-    });
-    let Some(content) = &edit.content else {
-        let home = std::env::home_dir().filter(|_| workspace.is_none());
-        let top = in_tree
-            .as_ref()
-            .map(|(repo, _)| repo.root.as_path())
-            .or(home.as_deref())
-            .or(edit.path.parent());
-        files::remove(&edit.path, top.unwrap_or(&edit.path))?;
-        return in_tree
-            .iter()
-            .try_for_each(|(repo, path)| repo.unexclude(path));
-    };
-    match &in_tree {
-        Some((repo, path)) if edit.private => drop(repo.exclude(path)?),
-        Some((repo, path)) => repo.unexclude(path)?,
-        None => {}
+impl ConfigEdit {
+    fn mention(&self, tense: Tense) -> Mention {
+        let verb = match self.command {
+            Some(_) => tense.verb("set", "Set"),
+            None => tense.verb("remove", "Removed"),
+        };
+        let whose = match self.scope {
+            ConfigScope::Clone => "this clone's",
+            ConfigScope::Machine => "your global",
+        };
+        Mention {
+            lead: format!("{verb} hooks in {whose} git config: "),
+            name: self.hook.to_string(),
+        }
     }
-    if let (Some(workspace), Ok(original), true) =
-        (workspace, std::fs::read(&edit.path), edit.keep_original)
+
+    fn apply(&self, repo: Option<&Repo>) -> Result<()> {
+        let section = script::config_section(self.hook);
+        let config = |args: &[&str]| self.scope.git_config(repo, args).run();
+        let Some(command) = &self.command else {
+            return config(&["--remove-section", &section]);
+        };
+        // An event with no command makes every commit fail, so the command goes first.
+        config(&["--replace-all", &format!("{section}.command"), command])?;
+        config(&[
+            "--replace-all",
+            &format!("{section}.event"),
+            self.hook.name(),
+        ])
+    }
+}
+
+fn mention_file(edit: &FileEdit, root: Option<&Path>, tense: Tense) -> Mention {
+    let verb = match edit.content {
+        None => tense.verb("remove", "Removed"),
+        Some(_) if edit.path.exists() => tense.verb("edit", "Edited"),
+        Some(_) => tense.verb("create", "Created"),
+    };
+    let path = root
+        .and_then(|root| edit.path.strip_prefix(root).ok())
+        .unwrap_or(&edit.path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if let Some(folder) = path.parent()
+        && name.parse::<GitHook>().is_ok()
     {
-        workspace.store.keep_original(content, &original)?;
+        return Mention {
+            lead: format!("{verb} hooks in {}: ", folder.display()),
+            name: name.into_owned(),
+        };
+    }
+    Mention {
+        lead: format!("{verb} "),
+        name: path.display().to_string(),
+    }
+}
+
+/// Returns a file's path in the work tree, if it is there and not in the git directory.
+fn in_work_tree(file: &Path, repo: &Repo) -> Option<RepoPath> {
+    if file.starts_with(&repo.common_dir) {
+        return None;
+    }
+    Some(RepoPath::new(
+        file.strip_prefix(&repo.root)
+            .ok()?
+            .to_string_lossy()
+            .replace('\\', "/"),
+    ))
+}
+
+fn write_file(edit: &FileEdit, content: &[u8], workspace: Option<&Workspace>) -> Result<()> {
+    if let Some(Workspace { repo, store, .. }) = workspace {
+        if let Some(path) = in_work_tree(&edit.path, repo) {
+            if edit.private {
+                repo.exclude(&path)?;
+            } else {
+                repo.unexclude(&path)?;
+            }
+        }
+        if edit.keep_original
+            && let Ok(original) = std::fs::read(&edit.path)
+        {
+            store.keep_original(content, &original)?;
+        }
     }
     files::replace(&edit.path, content)?;
     if edit.executable {
-        files::make_executable(&edit.path)
-    } else {
-        Ok(())
+        files::make_executable(&edit.path)?;
     }
+    Ok(())
+}
+
+/// Folders that this leaves empty go too, but not the hooks folder.
+fn remove_file(file: &Path, workspace: Option<&Workspace>) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    let Some(Workspace { repo, .. }) = workspace else {
+        return files::remove(file, std::env::home_dir().as_deref().unwrap_or(folder));
+    };
+    let Some(path) = in_work_tree(file, repo) else {
+        return files::remove(file, folder);
+    };
+    files::remove(file, &repo.root)?;
+    repo.unexclude(&path)
 }

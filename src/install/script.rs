@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::model::GitHook;
+use crate::model::{GitHook, Via};
 
 const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";
 const END: &str = "# <<< git handoff\n";
@@ -10,6 +10,7 @@ const END: &str = "# <<< git handoff\n";
 const WHOLE: &str = " (it made this file)";
 const SHEBANG: &str = "#!/bin/sh\n";
 
+/// What will run a piece of our shell text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Caller {
     Config,
@@ -17,52 +18,66 @@ pub enum Caller {
     Script,
     Team,
     Husky,
-    Lefthook { shared: bool },
+    LefthookLocal,
+    LefthookTeam,
 }
 
 impl Caller {
-    fn via(self) -> &'static str {
+    fn via(self) -> Via {
         match self {
-            Caller::Config => "config",
-            Caller::Global => "global",
-            Caller::Script => "script",
-            Caller::Team | Caller::Husky => "team",
-            Caller::Lefthook { .. } => "lefthook",
+            Caller::Config => Via::Config,
+            Caller::Global => Via::Global,
+            Caller::Script => Via::Script,
+            Caller::Team | Caller::Husky => Via::Team,
+            Caller::LefthookLocal | Caller::LefthookTeam => Via::Lefthook,
         }
     }
 
     /// A committed file must hold no machine's paths.
     fn is_committed(self) -> bool {
-        matches!(
-            self,
-            Caller::Team | Caller::Husky | Caller::Lefthook { shared: true }
-        )
+        matches!(self, Caller::Team | Caller::Husky | Caller::LefthookTeam)
+    }
+}
+
+/// How much of a script is ours.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    WholeFile,
+    OneBlock,
+}
+
+/// Returns this binary's path as a shell word with a space after it, or nothing where it must not be recorded.
+fn recorded_path(caller: Caller) -> String {
+    let binary = std::env::current_exe().unwrap_or_default();
+    match binary.to_str() {
+        Some(path)
+            if !path.is_empty() && !caller.is_committed() && !path.contains(char::is_control) =>
+        {
+            format!("{} ", shell_words::quote(path))
+        }
+        _ => String::new(),
     }
 }
 
 fn function(hook: GitHook, caller: Caller) -> String {
-    let binary = std::env::current_exe()
-        .ok()
-        .and_then(|path| path.into_os_string().into_string().ok());
-    let binary = binary.filter(|path| !caller.is_committed() && !path.contains(char::is_control));
     // Only post-commit fires for every commit of a rebase, and there the shell alone is cheapest.
     let lines = include_str!("../../hooks/call.sh")
         .split_inclusive('\n')
         .filter(|line| hook == GitHook::PostCommit || !line.contains("rebase-merge"));
-    let text = lines
+    lines
         .collect::<String>()
-        .replace("@VIA@", caller.via())
-        .replace("@HOOK@", hook.name());
-    let text = text.replace(
-        "@REFUSED@",
-        if hook == GitHook::PrePush { "75" } else { "0" },
-    );
-    text.replace(
-        "@RECORDED@ ",
-        &binary
-            .map(|path| format!("{} ", shell_words::quote(&path)))
-            .unwrap_or_default(),
-    )
+        .replace("@VIA@", &caller.via().to_string())
+        .replace("@HOOK@", hook.name())
+        .replace(
+            "@REFUSED@",
+            if hook == GitHook::PrePush { "75" } else { "0" },
+        )
+        .replace("@RECORDED@ ", &recorded_path(caller))
+}
+
+/// Returns the section of git's configuration that defines our hook.
+pub fn config_section(hook: GitHook) -> String {
+    format!("hook.handoff-{hook}")
 }
 
 /// Returns a command for git's configuration. Git appends the arguments, so it ends in the call.
@@ -80,24 +95,26 @@ pub fn line_for(hook: &str) -> String {
     format!("git-handoff hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1")
 }
 
-fn block(hook: GitHook, caller: Caller, is_whole: bool) -> String {
+fn block(hook: GitHook, caller: Caller, share: Share) -> String {
     let call = match (caller, hook) {
-        (Caller::Lefthook { .. }, _) => "git_handoff \"$@\"\n",
-        _ if !is_whole || caller == Caller::Husky => include_str!("../../hooks/beside.sh"),
+        (Caller::LefthookLocal | Caller::LefthookTeam, _) => "git_handoff \"$@\"\n",
+        _ if share == Share::OneBlock || caller == Caller::Husky => {
+            include_str!("../../hooks/beside.sh")
+        }
         (_, GitHook::PrePush) => include_str!("../../hooks/alone-pre-push.sh"),
         (_, GitHook::PostRewrite) => include_str!("../../hooks/beside.sh"),
         _ => include_str!("../../hooks/alone.sh"),
     };
     format!(
         "{BEGIN}{}\n{}{}{END}",
-        if is_whole { WHOLE } else { "" },
+        if share == Share::WholeFile { WHOLE } else { "" },
         function(hook, caller),
         call.replace("@HOOK@", hook.name())
     )
 }
 
 pub fn whole(hook: GitHook, caller: Caller) -> Vec<u8> {
-    format!("{SHEBANG}{}", block(hook, caller, true)).into()
+    format!("{SHEBANG}{}", block(hook, caller, Share::WholeFile)).into()
 }
 
 pub fn has_block(script: &[u8]) -> bool {
@@ -120,6 +137,11 @@ pub fn with_block(script: &[u8], hook: GitHook, caller: Caller) -> Vec<u8> {
     } else {
         b""
     };
+    let share = if is_whole(script) {
+        Share::WholeFile
+    } else {
+        Share::OneBlock
+    };
     let place = span(script).unwrap_or(first_line.len()..first_line.len());
     let newline: &[u8] = if first_line.last().is_some_and(|last| *last != b'\n') {
         b"\n"
@@ -129,7 +151,7 @@ pub fn with_block(script: &[u8], hook: GitHook, caller: Caller) -> Vec<u8> {
     [
         &script[..place.start],
         newline,
-        block(hook, caller, is_whole(script)).as_bytes(),
+        block(hook, caller, share).as_bytes(),
         &script[place.end..],
     ]
     .concat()

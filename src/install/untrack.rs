@@ -3,104 +3,120 @@
 use anyhow::{Result, bail};
 
 use crate::config;
-use crate::model::{COMMITTED_DIR, DEFAULT_PATH, MAX_HANDOFF_BYTES, Problem, RepoPath, now, text};
-use crate::session::Workspace;
+use crate::git::Repo;
+use crate::model::{DEFAULT_PATH, MAX_HANDOFF_BYTES, Problem, RepoPath, now, text};
+use crate::session::{Workspace, lint, new_committed_path};
 use crate::store::files;
 
-/// Stages the archive and the removal. Returns what was or would be done, or `None` if nothing is tracked.
-pub fn untrack(workspace: &Workspace, dry_run: bool) -> Result<Option<String>> {
-    let (repo, default) = (&workspace.repo, RepoPath::new(DEFAULT_PATH));
-    let candidates = [
-        Some(workspace.settings.path.clone()),
-        workspace.rival().map(RepoPath::new),
-    ];
-    let Some(old) = candidates
-        .into_iter()
-        .flatten()
-        .find(|path| repo.in_index(path).unwrap_or(false))
-    else {
+/// A tracked handoff that can be made private.
+pub struct Untracking {
+    /// Where it is tracked.
+    pub old: RepoPath,
+    /// Where its last text will be committed.
+    pub archive: RepoPath,
+    content: Vec<u8>,
+}
+
+/// Checks that the handoff can be made private. Returns `None` if none is tracked.
+pub fn prepare(workspace: &Workspace) -> Result<Option<Untracking>> {
+    let root = &workspace.repo.root;
+    let Some(old) = tracked_handoff(workspace)? else {
         return Ok(None);
     };
-    let (old_file, new_file) = (
-        files::inside(&repo.root, &old)?,
-        files::inside(&repo.root, &default)?,
-    );
-    let Some(bytes) = files::read(&old_file, MAX_HANDOFF_BYTES)? else {
+    let old_file = files::inside(root, &old)?;
+    let new_file = files::inside(root, &RepoPath::new(DEFAULT_PATH))?;
+    let Some(content) = files::read(&old_file, MAX_HANDOFF_BYTES)? else {
         bail!(
             Problem::refusal(format!("{old} is tracked, and missing from the work tree"))
                 .hint(format!("bring it back first: git restore {old}"))
         )
     };
-    if old != default && new_file.exists() {
+    if old_file != new_file && new_file.exists() {
         bail!(
             Problem::refusal(format!("{DEFAULT_PATH} exists already")).hint(format!(
                 "copy what you need from it into {old}, delete it, and run this again"
             ))
         );
     }
-    crate::session::lint::refuse_secrets(
-        &old.to_string(),
-        &files::decode(&old_file, &bytes)?.0,
-        "committed",
-    )?;
-    let archive = RepoPath::new(format!(
-        "{COMMITTED_DIR}/{}",
-        workspace.committed_name(now())
-    ));
-    if dry_run {
-        return Ok(Some(format!(
-            "Would archive {old} as {archive}, and go on in a private {DEFAULT_PATH}."
-        )));
-    }
-    files::replace(&files::inside(&repo.root, &archive)?, &bytes)?;
-    repo.git(&["add", "--force", "--"])
-        .paths([&archive])
-        .run()?;
-    repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
-        .paths([&old])
-        .run()?;
-    repo.exclude(&default)?;
-    if old != default {
-        std::fs::rename(&old_file, &new_file)?;
-        repo.git(&["config", "--local", "--unset-all", "handoff.path"])
-            .output()?;
-        let team_file = repo.root.join(config::FILE_NAME);
-        if let Some((yaml, saving)) = files::read_text(&team_file, config::MAX_BYTES)? {
-            let rest: String = yaml
-                .split_inclusive('\n')
-                .filter(|line| !line.to_lowercase().starts_with("path:"))
-                .collect();
-            files::replace(&team_file, &saving.encode(&rest))?;
+    let (text, _) = files::decode(&old_file, &content)?;
+    lint::refuse_secrets(&old.to_string(), &text, "committed")?;
+    Ok(Some(Untracking {
+        old,
+        archive: new_committed_path(workspace.project(), now()),
+        content,
+    }))
+}
+
+fn tracked_handoff(workspace: &Workspace) -> Result<Option<RepoPath>> {
+    for path in
+        std::iter::once(workspace.settings.path.clone()).chain(workspace.rival().map(RepoPath::new))
+    {
+        if workspace.repo.in_index(&path)? {
+            return Ok(Some(path));
         }
     }
-    Ok(Some(format!(
-        "Archived {old} as {archive}, and staged that. Commit it; from then on {DEFAULT_PATH} is private."
-    )))
+    Ok(None)
+}
+
+impl Untracking {
+    /// Stages the archive and the removal, and moves the file to the default path.
+    pub fn apply(&self, repo: &Repo) -> Result<()> {
+        let default = RepoPath::new(DEFAULT_PATH);
+        files::replace(&files::inside(&repo.root, &self.archive)?, &self.content)?;
+        repo.git(&["add", "--force", "--"])
+            .paths([&self.archive])
+            .run()?;
+        repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
+            .paths([&self.old])
+            .run()?;
+        repo.exclude(&default)?;
+        if self.old != default {
+            std::fs::rename(
+                repo.root.join(self.old.to_path()),
+                repo.root.join(DEFAULT_PATH),
+            )?;
+            forget_path_setting(repo)?;
+        }
+        Ok(())
+    }
+}
+
+fn forget_path_setting(repo: &Repo) -> Result<()> {
+    // Git reports a key that is not set as a failure.
+    repo.git(&["config", "--local", "--unset-all", "handoff.path"])
+        .output()?;
+    let team_file = repo.root.join(config::FILE_NAME);
+    if let Some((yaml, encoding)) = files::read_text(&team_file, config::MAX_BYTES)? {
+        let rest: String = yaml
+            .split_inclusive('\n')
+            .filter(|line| !line.to_lowercase().starts_with("path:"))
+            .collect();
+        files::replace(&team_file, &encoding.encode(&rest))?;
+    }
+    Ok(())
 }
 
 /// Warns while another branch tracks the path: switching to it overwrites the private file unasked.
-pub fn overwrite_warning(workspace: &Workspace) -> Result<Option<String>> {
-    let (repo, mut tracking) = (&workspace.repo, Vec::new());
+pub(super) fn overwrite_warning(workspace: &Workspace) -> Result<Option<String>> {
+    let repo = &workspace.repo;
     let current = repo.head()?.branch;
-    for branch in repo
-        .branches()?
-        .into_iter()
-        .filter(|branch| Some(branch) != current.as_ref())
-    {
-        if let Some(tree) = repo.tree_of(repo.branch_tip(&branch)?.as_ref())? {
-            tracking.extend(
-                repo.version_in(&tree, &workspace.settings.path)
-                    .ok()
-                    .flatten()
-                    .map(|_| branch),
-            );
+    let mut tracking = Vec::new();
+    for branch in repo.branches()? {
+        // A partial clone may lack another branch's trees, and then there is nothing to warn of yet.
+        let tracks_it = matches!(
+            repo.commit_has(repo.branch_tip(&branch)?.as_ref(), &workspace.settings.path),
+            Ok(true)
+        );
+        if tracks_it && Some(&branch) != current.as_ref() {
+            tracking.push(branch);
         }
     }
-    Ok((!tracking.is_empty()).then(|| {
-        format!(
-            "{} is tracked on {}; switching there overwrites what was typed since the last run",
-            workspace.path,
-            text::some_of(&tracking, 3)
-        )
-    }))
+    if tracking.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "{} is tracked on {}; switching there overwrites what was typed since the last run",
+        workspace.path,
+        text::some_of(&tracking, 3)
+    )))
 }

@@ -1,17 +1,17 @@
 //! One memory file: the front matter that coding agents use, then the insight and its why.
 
-use std::fmt::Write;
-
-use anyhow::Result;
 use chrono::NaiveDate;
+use serde::Serialize;
 use serde_json::json;
-use serde_yaml::Value;
+use serde_yaml::{Mapping, Value};
+use strum::VariantArray;
 
 use crate::document::inline::{decode, encode};
 use crate::model::text::{self, one_line};
 use crate::model::{Field, Key, Kind, Language, MEMORY_DIR, Note, now};
 
-#[derive(Clone, Debug, Default)]
+/// One lasting insight.
+#[derive(Clone, Debug)]
 pub struct Memory {
     pub name: String,
     pub path: String,
@@ -22,184 +22,149 @@ pub struct Memory {
     pub tags: Vec<String>,
     pub until: Option<NaiveDate>,
     pub supersedes: Option<String>,
-    /// Why it no longer applies.
-    pub retired: Option<&'static str>,
+    pub retired: Option<Retirement>,
+}
+
+/// Why a memory no longer applies.
+#[derive(Clone, Copy, Debug, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Retirement {
+    Expired,
+    Superseded,
+}
+
+/// What a new memory has beside its note.
+#[derive(Default)]
+pub struct Details {
+    /// Each may hold several, with commas between them.
+    pub tags: Vec<String>,
+    pub until: Option<NaiveDate>,
+    /// The memory that it replaces.
+    pub supersedes: Option<String>,
 }
 
 impl Memory {
-    pub fn new(
-        note: Note,
-        project: &str,
-        tags: &[String],
-        until: Option<NaiveDate>,
-        supersedes: Option<String>,
-    ) -> Self {
-        let mut all = vec![note.kind.to_string()];
-        for tag in [project]
-            .into_iter()
-            .chain(tags.iter().flat_map(|tags| tags.split(',')))
-            .map(|tag| one_line(tag, 60).to_lowercase())
-        {
-            all.extend((!tag.is_empty() && !all.contains(&tag)).then_some(tag));
+    /// Makes today's memory of a note, tagged with its kind and the project's name.
+    pub fn new(note: Note, project: &str, details: &Details) -> Self {
+        let mut tags = vec![note.kind.to_string()];
+        let given = details.tags.iter().flat_map(|tags| tags.split(','));
+        for tag in std::iter::once(project).chain(given) {
+            let tag = one_line(tag, 60).to_lowercase();
+            if !tag.is_empty() && !tags.contains(&tag) {
+                tags.push(tag);
+            }
         }
         let date = now().date_naive();
         // The name depends on all that the file holds, so two branches never add one name with different text.
-        let key = Key::of(json!([note.full_text(), all, date, until, supersedes]).to_string())
-            .to_string();
-        let name = [note.kind.name(), &text::slug(&note.text, 48), &key[..5]]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
-        let path = format!("{MEMORY_DIR}/{name}.md");
+        let content = json!([
+            note.full_text(),
+            tags,
+            date,
+            details.until,
+            details.supersedes
+        ]);
+        let key = Key::of(content.to_string()).to_string();
+        let slug = text::slug(&note.text, 48);
+        let mut parts = vec![note.kind.name(), &slug, &key[..5]];
+        parts.retain(|part| !part.is_empty());
+        let name = parts.join("-");
         Self {
+            path: format!("{MEMORY_DIR}/{name}.md"),
             name,
-            path,
             kind: note.kind.to_string(),
             note,
             date: Some(date),
-            tags: all,
-            until,
-            supersedes,
+            tags,
+            until: details.until,
+            supersedes: details.supersedes.clone(),
             retired: None,
         }
     }
 
-    pub fn to_file(&self) -> Result<String> {
-        let shape = match self.note.kind {
+    /// Returns the file's text.
+    pub fn to_file(&self) -> String {
+        let agents_type = match self.note.kind {
             Kind::Preference => "user",
             Kind::Correction => "feedback",
             _ => "project",
         };
         // JSON strings are YAML, and always quoted: some readers cut a bare value at `#`.
-        let description = json!(one_line(&self.note.text, 300));
-        let mut text = format!(
-            "---\nname: {}\ndescription: {description}\ntype: {shape}\nkind: {}\n",
-            self.name, self.kind
-        );
-        for (key, date) in [("date", self.date), ("until", self.until)] {
-            date.iter()
-                .try_for_each(|date| writeln!(text, "{key}: {date}"))?;
+        let mut matter = vec![
+            format!("name: {}", self.name),
+            format!("description: {}", json!(one_line(&self.note.text, 300))),
+            format!("type: {agents_type}"),
+            format!("kind: {}", self.kind),
+        ];
+        if let Some(date) = self.date {
+            matter.push(format!("date: {date}"));
         }
-        self.supersedes
-            .iter()
-            .try_for_each(|name| writeln!(text, "supersedes: {}", json!(name)))?;
-        writeln!(
-            text,
-            "tags: {}\n---\n\n{}",
-            json!(self.tags),
-            encode(&self.note.text)
-        )?;
+        if let Some(until) = self.until {
+            matter.push(format!("until: {until}"));
+        }
+        if let Some(name) = &self.supersedes {
+            matter.push(format!("supersedes: {}", json!(name)));
+        }
+        matter.push(format!("tags: {}", json!(self.tags)));
+
+        let mut paragraphs = vec![encode(&self.note.text)];
         for (field, value) in self.note.fields() {
-            writeln!(
-                text,
-                "\n**{}:** {}",
-                Language::ENGLISH.get(field.label()),
-                encode(&value)
-            )?;
+            paragraphs.push(format!("{} {}", bold_label(field), encode(&value)));
         }
-        self.note
-            .details
-            .iter()
-            .try_for_each(|detail| writeln!(text, "\n{}", encode(detail)))?;
-        Ok(text)
+        paragraphs.extend(self.note.details.iter().map(|detail| encode(detail)));
+        format!(
+            "---\n{}\n---\n\n{}\n",
+            matter.join("\n"),
+            paragraphs.join("\n\n")
+        )
     }
 
     /// Returns `None` for a Markdown file that is not a memory.
     pub fn parse(path: String, text: &str) -> Option<Self> {
         let text = text.replace("\r\n", "\n");
         let (yaml, body) = text.trim_start().strip_prefix("---")?.split_once("\n---")?;
-        text::limit_nesting(yaml).ok()?;
-        // Hand-written front matter often holds an unquoted colon, which is not YAML.
-        let by_line = || {
-            Value::Mapping(
-                yaml.lines()
-                    .filter_map(|line| line.split_once(':'))
-                    .map(|(key, value)| (key.trim().into(), value.trim().into()))
-                    .collect(),
-            )
+        let matter = FrontMatter::parse(yaml)?;
+        let description = matter
+            .string("description")
+            .or_else(|| matter.string("name"))?;
+        let kind = matter
+            .string("kind")
+            .or_else(|| matter.string("type"))
+            .map_or("note".to_owned(), |kind| kind.to_lowercase());
+        let nearest_kind = if kind == "feedback" {
+            Kind::Correction
+        } else {
+            Kind::parse(&kind).unwrap_or(Kind::Idea)
         };
-        let matter: Value = serde_yaml::from_str(yaml).unwrap_or_else(|_| by_line());
-        let get = |key: &str| {
-            [&matter, &matter["metadata"]]
-                .into_iter()
-                .filter_map(Value::as_mapping)
-                .flatten()
-                .find(|(name, _)| {
-                    name.as_str()
-                        .is_some_and(|name| name.eq_ignore_ascii_case(key))
-                })
+
+        let mut note = Note::new(nearest_kind, "");
+        read_body(&mut note, body);
+        // In our own files the first paragraph is the insight. In other tools' files the description is.
+        let is_ours = matter.get("kind").is_some();
+        note.text = if is_ours && !note.details.is_empty() {
+            note.details.remove(0)
+        } else {
+            description
         };
-        let string = |key: &str| get(key)?.1.as_str().map(str::to_owned);
-        let date = |key: &str| string(key)?.get(..10)?.parse().ok();
-        let description = string("description").or_else(|| string("name"))?;
-        let kind = string("kind")
-            .or_else(|| string("type"))
-            .unwrap_or_else(|| "note".to_owned())
-            .to_lowercase();
-        let mut note = Note::new(
-            Kind::parse(&kind).unwrap_or(if kind == "feedback" {
-                Kind::Correction
-            } else {
-                Kind::Idea
-            }),
-            "",
-        );
-        for paragraph in body
-            .replace("\n**", "\n\n**")
-            .split("\n\n")
-            .map(|paragraph| paragraph.trim().replace('\n', " "))
-            .filter(|paragraph| !paragraph.is_empty())
-        {
-            let labelled = |field: Field| {
-                Some((
-                    field,
-                    paragraph
-                        .strip_prefix(&format!("**{}:**", Language::ENGLISH.get(field.label())))?,
-                ))
-            };
-            match Field::ALL.into_iter().find_map(labelled) {
-                Some((field, value)) => note.append(field, &decode(value.trim())),
-                None if note.text.is_empty() && get("kind").is_some() => {
-                    note.text = decode(&paragraph)
-                }
-                None => note.details.push(decode(&paragraph)),
-            }
-        }
-        if note.text.is_empty() {
-            note.text = description;
-        }
-        let tags = match get("tags").map(|(_, tags)| tags) {
-            Some(Value::Sequence(tags)) => tags
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_lowercase)
-                .collect(),
-            tags => tags
-                .and_then(Value::as_str)
-                .into_iter()
-                .flat_map(|tags| tags.split(','))
-                .map(|tag| tag.trim().to_lowercase())
-                .collect(),
-        };
-        let name = string("name").unwrap_or_else(|| {
+        let file_stem = || {
             path.trim_start_matches("memory/")
                 .trim_end_matches(".md")
                 .to_owned()
-        });
+        };
         Some(Self {
-            name,
+            name: matter.string("name").unwrap_or_else(file_stem),
             path,
             kind,
             note,
-            date: date("date").or_else(|| date("modified")),
-            tags,
-            until: date("until"),
-            supersedes: string("supersedes"),
+            date: matter.date("date").or_else(|| matter.date("modified")),
+            tags: matter.tags(),
+            until: matter.date("until"),
+            supersedes: matter.string("supersedes"),
             retired: None,
         })
     }
 
+    /// Returns the text to search, in which the insight itself counts twice.
     pub fn searchable(&self) -> String {
         format!(
             "{}\n{}\n{}",
@@ -207,5 +172,77 @@ impl Memory {
             self.note.full_text(),
             self.tags.join(" ")
         )
+    }
+}
+
+fn bold_label(field: Field) -> String {
+    format!("**{}:**", Language::ENGLISH.get(field.label()))
+}
+
+/// Puts each labelled paragraph into its field, and the others into the details.
+fn read_body(note: &mut Note, body: &str) {
+    for paragraph in body.replace("\n**", "\n\n**").split("\n\n") {
+        let paragraph = paragraph.trim().replace('\n', " ");
+        let labelled = Field::VARIANTS
+            .iter()
+            .find_map(|field| Some((*field, paragraph.strip_prefix(&bold_label(*field))?)));
+        if let Some((field, value)) = labelled {
+            note.append(field, &decode(value.trim()));
+        } else if !paragraph.is_empty() {
+            note.details.push(decode(&paragraph));
+        }
+    }
+}
+
+struct FrontMatter(Value);
+
+impl FrontMatter {
+    fn parse(yaml: &str) -> Option<Self> {
+        text::limit_nesting(yaml).ok()?;
+        if let Ok(value) = serde_yaml::from_str(yaml) {
+            return Some(Self(value));
+        }
+        // Hand-written front matter often holds an unquoted colon, which is not YAML.
+        let mut by_line = Mapping::new();
+        for (key, value) in yaml.lines().filter_map(|line| line.split_once(':')) {
+            by_line.insert(key.trim().into(), value.trim().into());
+        }
+        Some(Self(Value::Mapping(by_line)))
+    }
+
+    /// Finds a key in any letter case, at the top or under `metadata`.
+    fn get(&self, key: &str) -> Option<&Value> {
+        let mut entries = [&self.0, &self.0["metadata"]]
+            .into_iter()
+            .filter_map(Value::as_mapping)
+            .flatten();
+        let (_, value) = entries.find(|(name, _)| {
+            name.as_str()
+                .is_some_and(|name| name.eq_ignore_ascii_case(key))
+        })?;
+        Some(value)
+    }
+
+    fn string(&self, key: &str) -> Option<String> {
+        Some(self.get(key)?.as_str()?.to_owned())
+    }
+
+    fn date(&self, key: &str) -> Option<NaiveDate> {
+        self.string(key)?.get(..10)?.parse().ok()
+    }
+
+    fn tags(&self) -> Vec<String> {
+        match self.get("tags") {
+            Some(Value::Sequence(tags)) => tags
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_lowercase)
+                .collect(),
+            Some(Value::String(tags)) => tags
+                .split(',')
+                .map(|tag| tag.trim().to_lowercase())
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 }

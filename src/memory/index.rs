@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::folder::{self, INDEX, POINTER};
 use crate::document::inline::{code, encode};
-use crate::document::splice_standalone;
+use crate::document::{Document, splice_standalone};
 use crate::model::text::one_line;
 use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, RepoPath};
 use crate::render::{MOMENT, notes};
@@ -12,11 +13,9 @@ use crate::secrets;
 use crate::session::{Handoff, Workspace};
 use crate::store::files;
 
-const INDEX: &str = "MEMORY.md";
-const POINTER: &str = "resume-point.md";
-pub const FILES: [&str; 2] = [INDEX, POINTER];
 /// Agents load an index's first 200 lines.
 const MAX_INDEXED: usize = 150;
+const MAX_DECISIONS: usize = 8;
 
 /// Splices a block into a file that the user had, or creates a private one that starts with `opening`.
 fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &str) -> Result<()> {
@@ -29,63 +28,77 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
     {
         return Ok(());
     }
-    let (old, saving) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
+    let (old, encoding) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
     let new = splice_standalone(&old, block, &secrets::mask_generated(body));
     if new != old {
-        files::replace(&file, &saving.encode(&new))
+        files::replace(&file, &encoding.encode(&new))
     } else {
         Ok(())
     }
 }
 
-pub fn write_index(workspace: &Workspace) -> Result<()> {
-    let folder = workspace.repo.root.join(MEMORY_DIR);
-    let held = files::read_text(&folder.join(INDEX), MAX_HANDOFF_BYTES)?
-        .unwrap_or_default()
-        .0;
-    let typed = crate::document::Document::parse(held)
+fn link(title: &str, name: &str, what: &str) -> String {
+    let target = name
+        .replace('%', "%25")
+        .replace(' ', "%20")
+        .replace('(', "%28")
+        .replace(')', "%29");
+    let title = encode(&one_line(title, 100)).replace(']', "\\]");
+    format!("- [{title}]({}) — {what}\n", one_line(&target, 300))
+}
+
+/// Lists the memories that still apply, but for those that the user has linked themselves.
+pub(super) fn write_index(workspace: &Workspace) -> Result<()> {
+    let memory_dir = workspace.repo.root.join(MEMORY_DIR);
+    let (held, _) =
+        files::read_text(&memory_dir.join(INDEX), MAX_HANDOFF_BYTES)?.unwrap_or_default();
+    let typed: String = Document::parse(held)
         .typed_lines()
         .map(|(_, line)| line)
-        .collect::<String>();
-    let link = |title: &str, name: &str, what: &str| {
-        let target = name
-            .replace('%', "%25")
-            .replace(' ', "%20")
-            .replace('(', "%28")
-            .replace(')', "%29");
-        format!(
-            "- [{}]({}) — {what}\n",
-            encode(&one_line(title, 100)).replace(']', "\\]"),
-            one_line(&target, 300)
-        )
-    };
-    let mut lines: Vec<_> = folder
-        .join(POINTER)
-        .exists()
-        .then(|| link("Resume point", POINTER, "where the last session stopped"))
-        .into_iter()
         .collect();
-    let all = super::load(workspace)?;
-    let listed = all
+    let mut links = Vec::new();
+    for memory in folder::load(workspace) {
+        let name = memory.path.trim_start_matches("memory/");
+        if memory.retired.is_none() && !typed.contains(&format!("({name})")) {
+            links.push(link(&memory.note.text, name, &encode(&memory.kind)));
+        }
+    }
+    if links.len() > MAX_INDEXED {
+        let older = links.split_off(MAX_INDEXED).len();
+        links.push(format!(
+            "- {older} older notes: `git handoff search WORDS`\n"
+        ));
+    }
+    if memory_dir.join(POINTER).exists() {
+        links.insert(
+            0,
+            link("Resume point", POINTER, "where the last session stopped"),
+        );
+    }
+    splice(workspace, INDEX, "index", "# Memory\n", &links.concat())
+}
+
+/// Lists the newest decisions, whether they are still in the handoff or were promoted.
+fn key_decisions(handoff: &Handoff) -> String {
+    let mut decisions: Vec<_> = handoff
+        .document
+        .open(Kind::Decision)
+        .map(notes::plain)
+        .collect();
+    let promoted = handoff
+        .state
+        .saved
         .iter()
-        .filter(|memory| memory.retired.is_none())
-        .map(|memory| (memory, memory.path.trim_start_matches("memory/")));
-    let listed: Vec<_> = listed
-        .filter(|(_, name)| !typed.contains(&format!("({name})")))
-        .collect();
-    lines.extend(
-        listed
-            .iter()
-            .take(MAX_INDEXED)
-            .map(|(memory, name)| link(&memory.note.text, name, &encode(&memory.kind))),
-    );
-    lines.extend((listed.len() > MAX_INDEXED).then(|| {
-        format!(
-            "- {} older notes: `git handoff search WORDS`\n",
-            listed.len() - MAX_INDEXED
-        )
-    }));
-    splice(workspace, INDEX, "index", "# Memory\n", &lines.concat())
+        .filter(|saved| saved.kind == Kind::Decision);
+    decisions.extend(promoted.map(|saved| saved.text.clone()));
+    if decisions.is_empty() {
+        return " none recorded".to_owned();
+    }
+    let mut list = String::new();
+    for decision in &decisions[decisions.len().saturating_sub(MAX_DECISIONS)..] {
+        list.push_str(&format!("\n- {}", encode(&one_line(decision, 300))));
+    }
+    list
 }
 
 pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
@@ -96,24 +109,6 @@ pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
             .next()
             .map_or("none recorded".to_owned(), |note| encode(&note.text))
     };
-    let decided = document.open(Kind::Decision).map(notes::plain);
-    let decided: Vec<_> = decided
-        .chain(
-            handoff
-                .state
-                .saved
-                .iter()
-                .filter(|saved| saved.kind == Kind::Decision)
-                .map(|saved| saved.text.clone()),
-        )
-        .collect();
-    let decisions: Vec<_> = decided
-        .iter()
-        .rev()
-        .take(8)
-        .rev()
-        .map(|line| format!("\n- {}", encode(&one_line(line, 300))))
-        .collect();
     let when = handoff
         .state
         .finalized
@@ -127,11 +122,7 @@ pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
         code(handoff.state.branch.as_deref().unwrap_or("HEAD")),
         first(Kind::Next),
         first(Kind::Status),
-        if decisions.is_empty() {
-            " none recorded".to_owned()
-        } else {
-            decisions.concat()
-        },
+        key_decisions(handoff),
     );
     let opening = format!(
         "---\nname: resume-point\ndescription: {}\ntype: project\n---\n",

@@ -1,6 +1,19 @@
-//! The git hooks that the tool uses.
+//! The git hooks that the tool uses, and the ways they reach it.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+use serde::{Deserialize, Serialize};
+
+/// A git hook that the tool installs.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum GitHook {
     PostCommit,
     PrePush,
@@ -10,25 +23,29 @@ pub enum GitHook {
 }
 
 impl GitHook {
-    pub const ALL: [GitHook; 5] = [
-        Self::PostCommit,
-        Self::PrePush,
-        Self::PostCheckout,
-        Self::PostMerge,
-        Self::PostRewrite,
-    ];
-
+    /// Returns git's name for it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::PostCommit => "post-commit",
-            Self::PrePush => "pre-push",
-            Self::PostCheckout => "post-checkout",
-            Self::PostMerge => "post-merge",
-            Self::PostRewrite => "post-rewrite",
-        }
+        self.into()
     }
+}
 
-    pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|hook| hook.name() == name)
-    }
+/// The installation through which a hook reached the tool. Its script sets `GIT_HANDOFF_VIA` to this.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Via {
+    /// This clone's git configuration.
+    Config,
+    /// The machine's git configuration, or an agent's settings in the home folder.
+    Global,
+    /// A script in this clone's hooks folder.
+    Script,
+    /// A script that the team commits.
+    Team,
+    Lefthook,
+    /// A line that someone added by hand.
+    #[serde(other)]
+    Manual,
 }

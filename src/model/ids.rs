@@ -1,6 +1,6 @@
 //! Names for things: git objects, paths and short hashes of text.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
@@ -164,10 +164,11 @@ impl From<String> for Keys {
 
 impl From<Keys> for String {
     fn from(keys: Keys) -> Self {
-        keys.0.iter().fold(String::new(), |mut text, key| {
-            let _ = write!(text, "{}{key}", if text.is_empty() { "" } else { " " });
-            text
-        })
+        keys.0
+            .iter()
+            .map(Key::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

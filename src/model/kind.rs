@@ -1,6 +1,4 @@
-//! The one table of note kinds.
-
-use std::fmt;
+//! The kinds of note.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,59 +14,50 @@ pub enum ListStyle {
     Table,
 }
 
-macro_rules! kinds {
-    ($($kind:ident $name:literal $style:ident $section:expr, $letter:expr;)*) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case")]
-        pub enum Kind { #[default] $($kind),* }
-
-        impl Kind {
-            pub const ALL: &[Kind] = &[$(Kind::$kind),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Kind::$kind => $name),* }
-            }
-
-            pub fn style(self) -> ListStyle {
-                match self { $(Kind::$kind => ListStyle::$style),* }
-            }
-
-            /// Returns the number of the kind's own section. The others sit under Key Context.
-            pub fn section(self) -> Option<u8> {
-                match self { $(Kind::$kind => $section),* }
-            }
-
-            /// Returns the letter that goes before a note's number, as in `Q1`.
-            pub fn letter(self) -> Option<char> {
-                match self { $(Kind::$kind => $letter),* }
-            }
-        }
-    };
-}
-
-kinds! {
-    Topic       "topic"        Single            None,    None;
-    Status      "status"       Single            None,    None;
-    Done        "done"         Bullets           Some(1), None;
-    Next        "next"         NumberedChecklist Some(3), Some('N');
-    Question    "question"     Table             Some(4), Some('Q');
-    Goal        "goal"         Bullets           None,    None;
-    Milestone   "milestone"    Checklist         None,    None;
-    Task        "task"         Bullets           None,    None;
-    Requirement "requirement"  Bullets           None,    None;
-    Decision    "decision"     Numbered          None,    Some('D');
-    Correction  "correction"   Bullets           None,    None;
-    Preference  "preference"   Bullets           None,    None;
-    Convention  "convention"   Bullets           None,    None;
-    Gotcha      "gotcha"       Bullets           None,    None;
-    Failed      "failed"       Bullets           None,    None;
-    Blocker     "blocker"      Bullets           None,    None;
-    Assumption  "assumption"   Bullets           None,    None;
-    Verify      "verify"       Bullets           None,    None;
-    Conflict    "conflict"     Bullets           None,    None;
-    OutOfScope  "out-of-scope" Bullets           None,    None;
-    Idea        "idea"         Bullets           None,    None;
-    File        "file"         Bullets           None,    None;
+/// What a note is for. `docs/handoff-file.md` says where each kind stands in the file.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    #[default]
+    Topic,
+    Status,
+    Done,
+    Next,
+    Question,
+    Goal,
+    Milestone,
+    Task,
+    Requirement,
+    Decision,
+    Correction,
+    Preference,
+    Convention,
+    Gotcha,
+    Failed,
+    Blocker,
+    Assumption,
+    Verify,
+    Conflict,
+    OutOfScope,
+    Idea,
+    File,
 }
 
 impl Kind {
@@ -97,14 +86,54 @@ impl Kind {
         Kind::Blocker,
     ];
 
+    /// Reads a name in any letter case, with `_` or `-`.
     pub fn parse(name: &str) -> Option<Kind> {
-        let name = name.trim().to_ascii_lowercase().replace('_', "-");
-        Self::ALL.iter().copied().find(|kind| kind.name() == name)
+        name.trim()
+            .to_ascii_lowercase()
+            .replace('_', "-")
+            .parse()
+            .ok()
     }
-}
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+    /// Returns the name that commands and JSON use.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Returns how a new section of this kind lists its notes.
+    pub fn style(self) -> ListStyle {
+        match self {
+            Kind::Topic | Kind::Status => ListStyle::Single,
+            Kind::Next => ListStyle::NumberedChecklist,
+            Kind::Question => ListStyle::Table,
+            Kind::Milestone => ListStyle::Checklist,
+            Kind::Decision => ListStyle::Numbered,
+            _ => ListStyle::Bullets,
+        }
+    }
+
+    /// Tells whether a handoff has one of these, at its top: the topic and the status.
+    pub fn is_single(self) -> bool {
+        self.style() == ListStyle::Single
+    }
+
+    /// Returns the number of the kind's own section. The others sit under Key Context.
+    pub fn section(self) -> Option<u8> {
+        match self {
+            Kind::Done => Some(1),
+            Kind::Next => Some(3),
+            Kind::Question => Some(4),
+            _ => None,
+        }
+    }
+
+    /// Returns the letter that goes before a note's number, as in `Q1`.
+    pub fn letter(self) -> Option<char> {
+        match self {
+            Kind::Next => Some('N'),
+            Kind::Question => Some('Q'),
+            Kind::Decision => Some('D'),
+            _ => None,
+        }
     }
 }

@@ -6,6 +6,86 @@ use std::sync::OnceLock;
 
 use super::Kind;
 
+/// A phrase that the code uses, by its key in `templates/labels`. Templates use further ones.
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Phrase {
+    Title,
+    WhatChanged,
+    KeyContext,
+    MemoryUpdates,
+    SessionMetadata,
+    Why,
+    Rejected,
+    Options,
+    Impact,
+    Tried,
+    Path,
+    Question,
+    NotFilledIn,
+    NoneRecorded,
+    NoOpenDecisions,
+    NoneThisSession,
+    NotRecorded,
+    MarkAssumption,
+    MarkVerify,
+    BothEdited,
+    NextSession,
+    Author,
+    Model,
+    WorkingDirectory,
+    Skills,
+    MemoryColumns,
+    At,
+    Unborn,
+    Detached,
+    InProgress,
+    Finalized,
+    EarlierCommits,
+    MoreIn,
+    More,
+    Added,
+    Modified,
+    Renamed,
+    Deleted,
+    Staged,
+    PartlyStaged,
+    Untracked,
+    Conflicted,
+    Line,
+    Lines,
+    NewTodo,
+    Ahead,
+    Behind,
+    Diverged,
+    InSync,
+    UpstreamGone,
+    NoUpstream,
+    Operation,
+    Stashes,
+    Uncommitted,
+    Clean,
+    ScanFailed,
+    HistoryFailed,
+    Passed,
+    Failed,
+    Interrupted,
+    OnThisCode,
+    OnOlderCode,
+    OnUnknownCode,
+    MilestonesDone,
+    MilestonesPending,
+    CurrentTask,
+    StoredCounts,
+    PromptRead,
+    PromptCompare,
+    PromptStep,
+    PromptNoStep,
+}
+
+/// One of the languages of headings and fixed phrases.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Language {
     pub code: &'static str,
@@ -38,7 +118,13 @@ impl Language {
         })
     }
 
-    pub fn get(self, key: &str) -> &'static str {
+    /// Returns a phrase.
+    pub fn get(self, phrase: Phrase) -> &'static str {
+        self.by_key(phrase.into())
+    }
+
+    /// Returns the phrase of a key that a template names, or nothing.
+    pub fn by_key(self, key: &str) -> &'static str {
         static PARSED: [OnceLock<HashMap<&str, &str>>; Language::ALL.len()] =
             [const { OnceLock::new() }; Language::ALL.len()];
         let index = Self::ALL
@@ -53,21 +139,21 @@ impl Language {
     }
 
     pub fn heading(self, kind: Kind) -> &'static str {
-        self.get(&format!("kind_{}", kind.name().replace('-', "_")))
+        self.by_key(&format!("kind_{}", kind.name().replace('-', "_")))
     }
 
     /// Returns a phrase with `{0}`, `{1}` and so on filled in. Values are never searched for more.
-    pub fn fill(self, key: &str, values: &[&dyn Display]) -> String {
-        let mut pieces = self.get(key).split('{');
+    pub fn fill(self, phrase: Phrase, values: &[&dyn Display]) -> String {
+        let mut pieces = self.get(phrase).split('{');
         let mut out = pieces.next().unwrap_or_default().to_owned();
         for (index, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
-            out.extend(
-                index
-                    .parse()
-                    .ok()
-                    .and_then(|index: usize| values.get(index))
-                    .map(ToString::to_string),
-            );
+            if let Some(value) = index
+                .parse()
+                .ok()
+                .and_then(|index: usize| values.get(index))
+            {
+                out.push_str(&value.to_string());
+            }
             out.push_str(rest);
         }
         out
@@ -82,7 +168,16 @@ impl Default for Language {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::*;
+
+    #[test]
+    fn every_phrase_of_the_code_is_in_the_table() {
+        for phrase in Phrase::VARIANTS {
+            assert_ne!(Language::ENGLISH.get(*phrase), "", "{phrase:?}");
+        }
+    }
 
     #[test]
     fn every_language_has_every_phrase_with_the_same_blanks() {
@@ -100,10 +195,10 @@ mod tests {
                 language.code
             );
             for (key, phrase) in language.entries() {
-                assert_eq!(language.get(key), phrase);
+                assert_eq!(language.by_key(key), phrase);
             }
             assert!(
-                Kind::ALL
+                Kind::VARIANTS
                     .iter()
                     .all(|kind| !language.heading(*kind).is_empty())
             );

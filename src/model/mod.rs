@@ -1,5 +1,7 @@
 //! Plain data that every other layer shares.
 
+mod drift;
+mod git_config;
 mod hook;
 mod ids;
 mod kind;
@@ -11,10 +13,12 @@ mod snapshot;
 mod state;
 pub mod text;
 
-pub use hook::GitHook;
+pub use drift::{Drift, DriftKind};
+pub use git_config::{GitConfig, parse_boolean};
+pub use hook::{GitHook, Via};
 pub use ids::{Key, Keys, ObjectId, RepoPath};
 pub use kind::{Kind, ListStyle};
-pub use labels::Language;
+pub use labels::{Language, Phrase};
 pub use note::{Answer, Field, Note, TaskState};
 pub use problem::{Problem, Severity};
 pub use setup::{Audience, Diagnosis, FileEdit};

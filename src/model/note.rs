@@ -1,8 +1,9 @@
 //! One thing a person wrote down, whether typed in the file or added by a command.
 
 use serde::Serialize;
+use strum::VariantArray;
 
-use super::{Key, Kind};
+use super::{Key, Kind, Phrase};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Note {
@@ -25,7 +26,7 @@ pub struct Note {
 }
 
 /// A labelled part of a note: a sub-bullet in a list, a column in a table.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Field {
     Why,
     Rejected,
@@ -37,26 +38,16 @@ pub enum Field {
 }
 
 impl Field {
-    pub const ALL: [Field; 7] = [
-        Field::Why,
-        Field::Rejected,
-        Field::Options,
-        Field::Impact,
-        Field::Tried,
-        Field::Path,
-        Field::Question,
-    ];
-
-    /// Returns the key of the field's label.
-    pub fn label(self) -> &'static str {
+    /// Returns the phrase that labels it.
+    pub fn label(self) -> Phrase {
         match self {
-            Field::Why => "why",
-            Field::Rejected => "rejected",
-            Field::Options => "options",
-            Field::Impact => "impact",
-            Field::Tried => "tried",
-            Field::Path => "path",
-            Field::Question => "question",
+            Field::Why => Phrase::Why,
+            Field::Rejected => Phrase::Rejected,
+            Field::Options => Phrase::Options,
+            Field::Impact => Phrase::Impact,
+            Field::Tried => Phrase::Tried,
+            Field::Path => Phrase::Path,
+            Field::Question => Phrase::Question,
         }
     }
 }
@@ -138,8 +129,9 @@ impl Note {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (Field, String)> + '_ {
-        Field::ALL
-            .into_iter()
+        Field::VARIANTS
+            .iter()
+            .copied()
             .filter_map(|field| Some((field, self.get(field)?)))
     }
 
@@ -152,8 +144,19 @@ impl Note {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// How far a task has come.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum TaskState {
     Pending,
     InProgress,
@@ -161,23 +164,18 @@ pub enum TaskState {
 }
 
 impl TaskState {
-    pub const ALL: [TaskState; 3] = [
-        TaskState::Pending,
-        TaskState::InProgress,
-        TaskState::Completed,
-    ];
-
+    /// Returns the name that stands in the file.
     pub fn name(self) -> &'static str {
-        match self {
-            TaskState::Pending => "pending",
-            TaskState::InProgress => "in_progress",
-            TaskState::Completed => "completed",
-        }
+        self.into()
     }
 
+    /// Reads a name in any letter case, with a space, `-` or `_`.
     pub fn parse(name: &str) -> Option<Self> {
-        let name = name.trim().to_lowercase().replace([' ', '-'], "_");
-        Self::ALL.into_iter().find(|state| state.name() == name)
+        name.trim()
+            .to_lowercase()
+            .replace([' ', '-'], "_")
+            .parse()
+            .ok()
     }
 }
 

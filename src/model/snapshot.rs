@@ -145,8 +145,10 @@ pub struct Upstream {
     pub gone: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// A git command that has stopped halfway.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Operation {
     Rebase,
     Am,
@@ -154,19 +156,6 @@ pub enum Operation {
     CherryPick,
     Revert,
     Bisect,
-}
-
-impl Operation {
-    pub fn name(self) -> &'static str {
-        match self {
-            Operation::Rebase => "rebase",
-            Operation::Am => "am",
-            Operation::Merge => "merge",
-            Operation::CherryPick => "cherry-pick",
-            Operation::Revert => "revert",
-            Operation::Bisect => "bisect",
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -178,7 +167,7 @@ pub struct CommitSummary {
 
 /// Whether a recorded check still speaks for the code.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Currency {
+pub enum Freshness {
     Current,
     /// The files that changed since, as far as they are known.
     Outdated(Vec<String>),
@@ -201,7 +190,7 @@ pub struct Snapshot {
     pub todos: Vec<Todo>,
     pub stashes: Vec<String>,
     /// One for each recorded check, in order.
-    pub currency: Vec<Currency>,
+    pub freshness: Vec<Freshness>,
     /// Why the work tree could not be scanned.
     pub scan_error: Option<String>,
     /// Why the session's commits or their files could not be read.

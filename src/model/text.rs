@@ -1,7 +1,6 @@
 //! Small text helpers.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
@@ -10,11 +9,11 @@ use crate::secrets;
 
 /// How a text file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Saving {
+pub struct FileEncoding {
     byte_order_mark: Option<&'static Encoding>,
 }
 
-impl Saving {
+impl FileEncoding {
     pub fn encode(self, text: &str) -> Vec<u8> {
         let units = std::iter::once(0xfeff).chain(text.encode_utf16());
         match self.byte_order_mark {
@@ -27,12 +26,12 @@ impl Saving {
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark. Anything else is not text.
-pub fn decode(bytes: &[u8]) -> Option<(String, Saving)> {
+pub fn decode(bytes: &[u8]) -> Option<(String, FileEncoding)> {
     let (text, _, malformed) = UTF_8.decode(bytes);
-    let saving = Saving {
+    let encoding = FileEncoding {
         byte_order_mark: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
     };
-    (!malformed && !text.contains('\0')).then(|| (text.into_owned(), saving))
+    (!malformed && !text.contains('\0')).then(|| (text.into_owned(), encoding))
 }
 
 /// Returns the line ending that most of the text uses.
@@ -51,17 +50,20 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// Spells out control characters, keeping line breaks and tabs.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let hidden = |c: char| is_unprintable(c) && !matches!(c, '\n' | '\t');
-    if !text.contains(hidden) {
+    let is_hidden = |c: char| is_unprintable(c) && !matches!(c, '\n' | '\t');
+    if !text.contains(is_hidden) {
         return text.into();
     }
     let mut out = String::new();
     for c in text.replace("\r\n", "\n").chars() {
-        let _ = match c as u32 {
-            code @ ..0x100 if hidden(c) => write!(out, "\\x{code:02x}"),
-            code if hidden(c) => write!(out, "\\u{code:04x}"),
-            _ => write!(out, "{c}"),
-        };
+        let code = u32::from(c);
+        if !is_hidden(c) {
+            out.push(c);
+        } else if code < 0x100 {
+            out.push_str(&format!("\\x{code:02x}"));
+        } else {
+            out.push_str(&format!("\\u{code:04x}"));
+        }
     }
     out.into()
 }
@@ -158,9 +160,9 @@ mod tests {
             b"\xff\xfeh\0\xe9\0",
             b"\xfe\xff\0h\0\xe9",
         ] {
-            let (text, saving) = decode(bytes).unwrap();
+            let (text, encoding) = decode(bytes).unwrap();
             assert_eq!(text, "hé");
-            assert_eq!(saving.encode(&text), bytes);
+            assert_eq!(encoding.encode(&text), bytes);
         }
         assert_eq!(decode(b"h\xe9"), None);
         assert_eq!(decode(b"h\0i\0"), None);

@@ -1,13 +1,16 @@
 //! Git's facts as capped lines of Markdown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::View;
+use super::view::View;
 use crate::document::inline::{cell, code, encode, literal};
 use crate::model::text::{one_line, some_of};
-use crate::model::{Action, CheckRun, Currency, FileChange, Kind, Language, Snapshot, Stage};
+use crate::model::{
+    Action, CheckRun, FileChange, Freshness, Kind, Language, LineCounts, Phrase, RepoPath,
+    Snapshot, Stage, Upstream,
+};
 
 const MAX_COMMITS: usize = 20;
 const MAX_FILES: usize = 20;
@@ -20,101 +23,105 @@ fn name(path: impl ToString) -> String {
     code(&crate::model::text::shorten(&path.to_string(), 160))
 }
 
+/// Lists the session's newest commits, oldest first, with their reasons.
 pub fn commits(snapshot: &Snapshot, language: Language) -> Vec<String> {
+    let mut lines = history_failure(snapshot, language);
     let hidden = snapshot.commits.len().saturating_sub(MAX_COMMITS);
-    let count = format!("{hidden}{}", if snapshot.commits_cut { "+" } else { "" });
-    let mut lines: Vec<_> = snapshot
-        .history_error
-        .iter()
-        .map(|error| language.fill("history_failed", &[&literal(error)]))
-        .collect();
-    lines.extend(
-        (hidden > 0 || snapshot.commits_cut).then(|| language.fill("earlier_commits", &[&count])),
-    );
-    lines.extend(snapshot.commits[hidden..].iter().map(|commit| {
-        let reason = commit
-            .reason
-            .as_ref()
-            .map(|reason| format!(" — {}", literal(&one_line(reason, 240))));
-        format!(
-            "`{}` {}{}",
+    if snapshot.commits_cut {
+        lines.push(language.fill(Phrase::EarlierCommits, &[&format!("{hidden}+")]));
+    } else if hidden > 0 {
+        lines.push(language.fill(Phrase::EarlierCommits, &[&hidden]));
+    }
+    for commit in &snapshot.commits[hidden..] {
+        let mut line = format!(
+            "`{}` {}",
             commit.id.short(),
-            literal(&one_line(&commit.subject, 120)),
-            reason.unwrap_or_default()
-        )
-    }));
+            literal(&one_line(&commit.subject, 120))
+        );
+        if let Some(reason) = &commit.reason {
+            line.push_str(&format!(" — {}", literal(&one_line(reason, 240))));
+        }
+        lines.push(line);
+    }
     lines
+}
+
+fn history_failure(snapshot: &Snapshot, language: Language) -> Vec<String> {
+    match &snapshot.history_error {
+        Some(error) => vec![language.fill(Phrase::HistoryFailed, &[&literal(error)])],
+        None => Vec::new(),
+    }
 }
 
 fn file(change: &FileChange, language: Language) -> String {
     let action = match (change.stage, change.action) {
-        (Some(Stage::Untracked), _) => "untracked",
-        (Some(Stage::Conflicted), _) => "conflicted",
-        (_, Action::Added) => "added",
-        (_, Action::Modified) => "modified",
-        (_, Action::Renamed) => "renamed",
-        (_, Action::Deleted) => "deleted",
+        (Some(Stage::Untracked), _) => Phrase::Untracked,
+        (Some(Stage::Conflicted), _) => Phrase::Conflicted,
+        (_, Action::Added) => Phrase::Added,
+        (_, Action::Modified) => Phrase::Modified,
+        (_, Action::Renamed) => Phrase::Renamed,
+        (_, Action::Deleted) => Phrase::Deleted,
     };
     let mut details = Vec::new();
     if let Some(lines) = &change.lines {
-        let counts = [('+', lines.added), ('-', lines.removed)]
-            .into_iter()
-            .filter(|count| count.1 > 0);
-        details.push(
-            counts
-                .map(|(sign, count)| format!("{sign}{count}"))
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
-        if change.stage.is_some()
-            && matches!(change.action, Action::Modified | Action::Renamed)
-            && !lines.ranges.is_empty()
-        {
-            let spell = |[first, last]: &[u32; 2]| {
-                if first == last {
-                    first.to_string()
-                } else {
-                    format!("{first}-{last}")
-                }
-            };
-            let mut ranges: Vec<_> = lines.ranges.iter().take(MAX_RANGES).map(spell).collect();
-            ranges.extend((lines.ranges.len() > MAX_RANGES).then(|| "…".to_owned()));
-            let ranges = ranges.join(", ");
-            details.push(language.fill(
-                if ranges.contains(['-', ',']) {
-                    "lines"
-                } else {
-                    "line"
-                },
-                &[&ranges],
-            ));
+        details.extend(line_counts(lines));
+        let is_edited_in_place = matches!(change.action, Action::Modified | Action::Renamed);
+        if change.stage.is_some() && is_edited_in_place && !lines.ranges.is_empty() {
+            details.push(line_ranges(&lines.ranges, language));
         }
     }
-    details.push(match change.stage {
-        Some(Stage::Staged) => language.get("staged").to_owned(),
-        Some(Stage::PartlyStaged) => language.get("partly_staged").to_owned(),
-        _ => String::new(),
-    });
-    details.retain(|detail| !detail.is_empty());
-    let details = if details.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", details.join(", "))
-    };
+    match change.stage {
+        Some(Stage::Staged) => details.push(language.get(Phrase::Staged).to_owned()),
+        Some(Stage::PartlyStaged) => details.push(language.get(Phrase::PartlyStaged).to_owned()),
+        _ => {}
+    }
     let from = change
         .from
         .as_ref()
         .map(|from| format!("{} → ", name(from)))
         .unwrap_or_default();
-    format!(
-        "{} {from}{}{details}",
-        language.get(action),
-        name(&change.path)
+    let line = format!("{} {from}{}", language.get(action), name(&change.path));
+    if details.is_empty() {
+        line
+    } else {
+        format!("{line} ({})", details.join(", "))
+    }
+}
+
+fn line_counts(lines: &LineCounts) -> Option<String> {
+    match (lines.added, lines.removed) {
+        (0, 0) => None,
+        (added, 0) => Some(format!("+{added}")),
+        (0, removed) => Some(format!("-{removed}")),
+        (added, removed) => Some(format!("+{added} -{removed}")),
+    }
+}
+
+fn line_ranges(ranges: &[[u32; 2]], language: Language) -> String {
+    let spell = |[first, last]: &[u32; 2]| {
+        if first == last {
+            first.to_string()
+        } else {
+            format!("{first}-{last}")
+        }
+    };
+    let mut spelled: Vec<_> = ranges.iter().take(MAX_RANGES).map(spell).collect();
+    if ranges.len() > MAX_RANGES {
+        spelled.push("…".to_owned());
+    }
+    let is_one_line = matches!(ranges, [[first, last]] if first == last);
+    language.fill(
+        if is_one_line {
+            Phrase::Line
+        } else {
+            Phrase::Lines
+        },
+        &[&spelled.join(", ")],
     )
 }
 
 /// Names the first files, conflicts before all, and counts the rest by top folder.
-pub fn files(changes: &[FileChange], language: Language) -> Vec<String> {
+fn files(changes: &[FileChange], language: Language) -> Vec<String> {
     let mut ordered: Vec<_> = changes.iter().collect();
     if ordered.len() > MAX_FILES {
         ordered.sort_by_key(|change| {
@@ -143,99 +150,113 @@ pub fn files(changes: &[FileChange], language: Language) -> Vec<String> {
     }
     let mut folders: Vec<_> = by_folder.into_iter().collect();
     folders.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    lines.extend(
-        folders
-            .iter()
-            .take(MAX_FOLDERS)
-            .map(|(folder, count)| language.fill("more_in", &[&name(format!("{folder}/")), count])),
-    );
+    lines.extend(folders.iter().take(MAX_FOLDERS).map(|(folder, count)| {
+        language.fill(Phrase::MoreIn, &[&name(format!("{folder}/")), count])
+    }));
     let rest: usize = folders
         .iter()
         .skip(MAX_FOLDERS)
         .map(|(_, count)| count)
         .sum();
-    lines.extend((rest > 0).then(|| language.fill("more", &[&rest])));
+    if rest > 0 {
+        lines.push(language.fill(Phrase::More, &[&rest]));
+    }
     lines
 }
 
-/// Lists the new TODO lines of uncommitted files, or those of the others.
-pub fn todos(snapshot: &Snapshot, uncommitted: bool, language: Language) -> Vec<String> {
-    let dirty: std::collections::HashSet<_> = snapshot
-        .uncommitted
-        .iter()
-        .map(|change| &change.path)
-        .collect();
+/// Lists the new TODO lines of the files that `is_wanted` accepts.
+fn todos(
+    snapshot: &Snapshot,
+    is_wanted: impl Fn(&RepoPath) -> bool,
+    language: Language,
+) -> Vec<String> {
     let todos: Vec<_> = snapshot
         .todos
         .iter()
-        .filter(|todo| dirty.contains(&todo.path) == uncommitted)
+        .filter(|todo| is_wanted(&todo.path))
         .collect();
-    let spell = |todo: &&crate::model::Todo| {
-        language.fill(
-            "new_todo",
-            &[
-                &name(format!("{}:{}", todo.path, todo.line)),
-                &literal(&todo.text),
-            ],
-        )
-    };
-    let mut lines: Vec<_> = todos.iter().take(MAX_TODOS).map(spell).collect();
-    lines.extend(
-        (todos.len() > MAX_TODOS).then(|| language.fill("more", &[&(todos.len() - MAX_TODOS)])),
-    );
+    let mut lines = Vec::new();
+    for todo in todos.iter().take(MAX_TODOS) {
+        let place = name(format!("{}:{}", todo.path, todo.line));
+        lines.push(language.fill(Phrase::NewTodo, &[&place, &literal(&todo.text)]));
+    }
+    if todos.len() > MAX_TODOS {
+        lines.push(language.fill(Phrase::More, &[&(todos.len() - MAX_TODOS)]));
+    }
     lines
 }
 
-pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
-    let failed = snapshot
-        .scan_error
+fn dirty_paths(snapshot: &Snapshot) -> HashSet<&RepoPath> {
+    snapshot
+        .uncommitted
         .iter()
-        .map(|error| language.fill("scan_failed", &[&literal(error)]));
-    failed
-        .chain(files(&snapshot.uncommitted, language))
-        .chain(todos(snapshot, true, language))
+        .map(|change| &change.path)
         .collect()
+}
+
+/// Lists the files that the session's commits changed, then their new TODO lines.
+pub fn committed(snapshot: &Snapshot, language: Language) -> Vec<String> {
+    let dirty = dirty_paths(snapshot);
+    let mut lines = files(&snapshot.changes, language);
+    lines.extend(todos(snapshot, |path| !dirty.contains(path), language));
+    lines
+}
+
+/// Lists the uncommitted files, then their new TODO lines.
+pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
+    let dirty = dirty_paths(snapshot);
+    let mut lines = Vec::new();
+    if let Some(error) = &snapshot.scan_error {
+        lines.push(language.fill(Phrase::ScanFailed, &[&literal(error)]));
+    }
+    lines.extend(files(&snapshot.uncommitted, language));
+    lines.extend(todos(snapshot, |path| dirty.contains(path), language));
+    lines
 }
 
 /// Describes the upstream, any operation in progress and the stashes.
 pub fn surroundings(snapshot: &Snapshot, language: Language) -> String {
-    let upstream = snapshot.upstream.as_ref().map(|upstream| {
-        let (name, ahead, behind) = (name(&upstream.name), upstream.ahead, upstream.behind);
-        match (ahead, behind) {
-            _ if upstream.gone => language.fill("upstream_gone", &[&name]),
-            (0, 0) => language.fill("in_sync", &[&name]),
-            (_, 0) => language.fill("ahead", &[&ahead, &name]),
-            (0, _) => language.fill("behind", &[&behind, &name]),
-            _ => language.fill("diverged", &[&ahead, &behind, &name]),
+    let mut sentences = vec![upstream(snapshot.upstream.as_ref(), language)];
+    if let Some(operation) = snapshot.operation {
+        sentences.push(language.fill(Phrase::Operation, &[&operation]));
+    }
+    if !snapshot.stashes.is_empty() {
+        let mut stashes: Vec<_> = snapshot
+            .stashes
+            .iter()
+            .take(MAX_STASHES)
+            .map(|stash| literal(&one_line(stash, 80)))
+            .collect();
+        if snapshot.stashes.len() > MAX_STASHES {
+            stashes.push(format!("+{}", snapshot.stashes.len() - MAX_STASHES));
         }
-    });
-    let mut sentences = vec![upstream.unwrap_or_else(|| language.get("no_upstream").to_owned())];
-    sentences.extend(
-        snapshot
-            .operation
-            .map(|operation| language.fill("operation", &[&operation.name()])),
-    );
-    let mut stashes: Vec<_> = snapshot
-        .stashes
-        .iter()
-        .take(MAX_STASHES)
-        .map(|stash| literal(&one_line(stash, 80)))
-        .collect();
-    stashes.extend(
-        (snapshot.stashes.len() > MAX_STASHES)
-            .then(|| format!("+{}", snapshot.stashes.len() - MAX_STASHES)),
-    );
-    sentences
-        .extend((!stashes.is_empty()).then(|| language.fill("stashes", &[&stashes.join("; ")])));
+        sentences.push(language.fill(Phrase::Stashes, &[&stashes.join("; ")]));
+    }
     sentences.join(" ")
+}
+
+fn upstream(upstream: Option<&Upstream>, language: Language) -> String {
+    let Some(upstream) = upstream else {
+        return language.get(Phrase::NoUpstream).to_owned();
+    };
+    let name = name(&upstream.name);
+    if upstream.gone {
+        return language.fill(Phrase::UpstreamGone, &[&name]);
+    }
+    match (upstream.ahead, upstream.behind) {
+        (0, 0) => language.fill(Phrase::InSync, &[&name]),
+        (ahead, 0) => language.fill(Phrase::Ahead, &[&ahead, &name]),
+        (0, behind) => language.fill(Phrase::Behind, &[&behind, &name]),
+        (ahead, behind) => language.fill(Phrase::Diverged, &[&ahead, &behind, &name]),
+    }
 }
 
 fn git_state(snapshot: &Snapshot, language: Language) -> String {
     let listed = uncommitted(snapshot, language);
     let lead = language.get(if listed.is_empty() {
-        "clean"
+        Phrase::Clean
     } else {
-        "uncommitted"
+        Phrase::Uncommitted
     });
     [
         vec![format!("{} {lead}", surroundings(snapshot, language))],
@@ -245,22 +266,24 @@ fn git_state(snapshot: &Snapshot, language: Language) -> String {
     .join("\n- ")
 }
 
-pub fn check_line(check: &CheckRun, currency: &Currency, language: Language) -> String {
+pub fn check_line(check: &CheckRun, freshness: &Freshness, language: Language) -> String {
     let result = match check.exit {
-        _ if check.interrupted => "interrupted",
-        0 => "passed",
-        _ => "failed",
+        _ if check.interrupted => Phrase::Interrupted,
+        0 => Phrase::Passed,
+        _ => Phrase::Failed,
     };
-    let code_state = match currency {
-        Currency::Current => language.get("on_this_code").to_owned(),
-        Currency::Outdated(files) if !files.is_empty() => language.fill(
-            "on_older_code",
+    let code_state = match freshness {
+        Freshness::Current => language.get(Phrase::OnThisCode).to_owned(),
+        Freshness::Outdated(files) if !files.is_empty() => language.fill(
+            Phrase::OnOlderCode,
             &[&some_of(&files.iter().map(name).collect::<Vec<_>>(), 5)],
         ),
-        _ => language.get("on_unknown_code").to_owned(),
+        _ => language.get(Phrase::OnUnknownCode).to_owned(),
     };
     let mut tests: Vec<_> = check.failed_tests.iter().map(|test| code(test)).collect();
-    tests.extend((check.more_failed > 0).then(|| format!("+{}", check.more_failed)));
+    if check.more_failed > 0 {
+        tests.push(format!("+{}", check.more_failed));
+    }
     let tests = if tests.is_empty() {
         String::new()
     } else {
@@ -273,9 +296,9 @@ pub fn check_line(check: &CheckRun, currency: &Currency, language: Language) -> 
 }
 
 pub fn checks(view: &View<'_>) -> Vec<String> {
-    let with_errors = |(check, currency): (&CheckRun, _)| {
+    let with_errors = |(check, freshness): (&CheckRun, _)| {
         let errors = check.errors.iter().map(|error| code(error));
-        [check_line(check, currency, view.language)]
+        [check_line(check, freshness, view.language)]
             .into_iter()
             .chain(errors)
             .collect::<Vec<_>>()
@@ -284,34 +307,35 @@ pub fn checks(view: &View<'_>) -> Vec<String> {
     view.state
         .checks
         .iter()
-        .zip(&view.snapshot.currency)
+        .zip(&view.snapshot.freshness)
         .map(with_errors)
         .collect()
 }
 
 pub fn position(view: &View<'_>) -> String {
-    let (head, language) = (&view.snapshot.head, view.language);
+    let head = &view.snapshot.head;
+    let language = view.language;
     let branch = head
         .branch
         .as_ref()
-        .map_or_else(|| language.get("detached").to_owned(), name);
+        .map_or_else(|| language.get(Phrase::Detached).to_owned(), name);
     let place = match &head.commit {
-        Some(commit) => language.fill("at", &[&branch, &code(commit.short())]),
-        None => language.fill("unborn", &[&branch]),
+        Some(commit) => language.fill(Phrase::At, &[&branch, &code(commit.short())]),
+        None => language.fill(Phrase::Unborn, &[&branch]),
     };
     format!(
         "{place}, {}",
         language.get(if view.state.finalized.is_some() {
-            "finalized"
+            Phrase::Finalized
         } else {
-            "in_progress"
+            Phrase::InProgress
         })
     )
 }
 
 fn memory(view: &View<'_>) -> String {
     if view.state.saved.is_empty() {
-        return view.language.get("none_this_session").to_owned();
+        return view.language.get(Phrase::NoneThisSession).to_owned();
     }
     let row = |saved: &crate::model::Saved| {
         format!(
@@ -321,7 +345,10 @@ fn memory(view: &View<'_>) -> String {
             cell(&encode(&saved.text))
         )
     };
-    let header = format!("| {} |\n|---|---|---|", view.language.get("memory_columns"));
+    let header = format!(
+        "| {} |\n|---|---|---|",
+        view.language.get(Phrase::MemoryColumns)
+    );
     [header]
         .into_iter()
         .chain(view.state.saved.iter().map(row))
@@ -333,14 +360,14 @@ fn metadata(view: &View<'_>) -> String {
     let session = &view.state.session;
     let skills = Some(session.skills.join(", ")).filter(|skills| !skills.is_empty());
     let values = [
-        ("author", &session.author),
-        ("model", &session.model),
-        ("working_directory", &view.snapshot.project),
-        ("skills", &skills),
+        (Phrase::Author, &session.author),
+        (Phrase::Model, &session.model),
+        (Phrase::WorkingDirectory, &view.snapshot.project),
+        (Phrase::Skills, &skills),
     ];
-    let spell = |(key, value): (&str, &Option<String>)| {
+    let spell = |(key, value): (Phrase, &Option<String>)| {
         let value = value.as_ref().map_or_else(
-            || view.language.get("not_recorded").to_owned(),
+            || view.language.get(Phrase::NotRecorded).to_owned(),
             |value| literal(&one_line(value, 200)),
         );
         format!("**{}:** {value}", view.language.get(key))
@@ -349,24 +376,19 @@ fn metadata(view: &View<'_>) -> String {
 }
 
 pub fn lines(view: &View<'_>) -> Map<String, Value> {
-    let (snapshot, language) = (view.snapshot, view.language);
+    let snapshot = view.snapshot;
+    let language = view.language;
     // The step is copied into a block, and what a block holds counts as generated.
     let step = view
         .text_of(Kind::Next)
         .map(|step| encode(&one_line(step, 300)));
-    let failed = snapshot
-        .history_error
-        .iter()
-        .map(|error| language.fill("history_failed", &[&literal(error)]));
-    let changes: Vec<_> = failed
-        .chain(files(&snapshot.changes, language))
-        .chain(todos(snapshot, false, language))
-        .collect();
+    let mut changes = history_failure(snapshot, language);
+    changes.extend(committed(snapshot, language));
     let lines = [
         ("position", position(view).into()),
         (
             "first_step",
-            step.unwrap_or_else(|| language.get("not_filled_in").to_owned())
+            step.unwrap_or_else(|| language.get(Phrase::NotFilledIn).to_owned())
                 .into(),
         ),
         ("commits", commits(snapshot, language).into()),

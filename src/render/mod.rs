@@ -5,13 +5,10 @@ mod facts;
 mod guard;
 pub mod notes;
 mod templates;
+mod time;
 mod view;
 
 pub use facts::{check_line, surroundings};
-pub use templates::{TeamTemplate, Templates};
+pub use templates::{Role, TeamTemplate, Templates};
+pub use time::{MOMENT, STAMP};
 pub use view::View;
-
-/// How a session's date is written, and how files are named after it.
-pub const STAMP: &str = "%Y-%m-%d-%H-%M-%S";
-/// How a moment is written in a sentence.
-pub const MOMENT: &str = "%Y-%m-%d %H:%M";

@@ -2,15 +2,18 @@
 
 use serde_json::{Map, Value};
 
-use super::View;
+use super::view::View;
 use crate::document::inline::{code, encode};
 use crate::model::text::one_line;
-use crate::model::{Answer, Field, Kind, Language, Note, TaskState};
+use crate::model::{Answer, Field, Kind, Language, Note, Phrase, TaskState};
+use strum::VariantArray;
 
 /// Spells a note with all its parts, passing each piece of the user's text through `escape`.
 fn spell(note: &Note, language: Language, escape: impl Fn(&str) -> String) -> String {
     let mut text = escape(&note.text);
-    if let Some(id) = note.id().filter(|_| note.kind == Kind::Task) {
+    if note.kind == Kind::Task
+        && let Some(id) = note.id()
+    {
         text = format!(
             "{id} [{}] {text}",
             note.state.unwrap_or(TaskState::Pending).name()
@@ -19,38 +22,40 @@ fn spell(note: &Note, language: Language, escape: impl Fn(&str) -> String) -> St
     if let Some(path) = &note.path {
         text = format!("{} — {text}", code(path));
     }
-    // A mark stays at the end, also behind the reason.
-    let marks = [
-        (Kind::Assumption, "mark_assumption"),
-        (Kind::Verify, "mark_verify"),
-    ];
-    let typed = |key| {
-        [Language::ENGLISH, language]
-            .into_iter()
-            .find_map(|language| text.strip_suffix(language.get(key)))
-    };
-    let mark = marks
-        .into_iter()
-        .find_map(|(_, key)| Some((key, typed(key)?)));
-    let mark = mark.or_else(|| {
-        marks
-            .into_iter()
-            .find(|(kind, _)| *kind == note.kind && !note.done)
-            .map(|(_, key)| (key, text.as_str()))
-    });
-    let mut parts = vec![
-        mark.map_or(text.as_str(), |(_, before)| before.trim_end())
-            .to_owned(),
-    ];
-    let fields = note.fields().filter(|(field, _)| *field != Field::Path);
-    parts.extend(
-        fields.map(|(field, value)| format!("{}: {}", language.get(field.label()), escape(&value))),
-    );
+    let (text, mark) = split_mark(note, &text, language);
+    let mut parts = vec![text.to_owned()];
+    for (field, value) in note.fields() {
+        if field != Field::Path {
+            parts.push(format!(
+                "{}: {}",
+                language.get(field.label()),
+                escape(&value)
+            ));
+        }
+    }
     parts.extend(note.details.iter().map(|detail| escape(detail)));
-    parts.join(" — ")
-        + &mark
-            .map(|(key, _)| format!(" {}", language.get(key)))
-            .unwrap_or_default()
+    let line = parts.join(" — ");
+    // A mark stays at the end, also behind the reason.
+    match mark {
+        Some(mark) => format!("{line} {}", language.get(mark)),
+        None => line,
+    }
+}
+
+/// Splits off a typed `(assumption)` or `(to verify)`. An open note of those kinds has its mark without typing it.
+fn split_mark<'a>(note: &Note, text: &'a str, language: Language) -> (&'a str, Option<Phrase>) {
+    for mark in [Phrase::MarkAssumption, Phrase::MarkVerify] {
+        for language in [Language::ENGLISH, language] {
+            if let Some(before) = text.strip_suffix(language.get(mark)) {
+                return (before.trim_end(), Some(mark));
+            }
+        }
+    }
+    match note.kind {
+        Kind::Assumption if !note.done => (text.trim_end(), Some(Phrase::MarkAssumption)),
+        Kind::Verify if !note.done => (text.trim_end(), Some(Phrase::MarkVerify)),
+        _ => (text, None),
+    }
 }
 
 pub fn plain(note: &Note) -> String {
@@ -59,9 +64,10 @@ pub fn plain(note: &Note) -> String {
 
 /// Returns the note with the name that commands accept in front.
 pub fn named(note: &Note) -> String {
-    match note.id().filter(|_| note.kind != Kind::Task) {
-        Some(id) => format!("{id} {}", plain(note)),
-        None => plain(note),
+    match note.id() {
+        // A task's line starts with its id already.
+        Some(id) if note.kind != Kind::Task => format!("{id} {}", plain(note)),
+        _ => plain(note),
     }
 }
 
@@ -69,105 +75,137 @@ pub fn prompt(view: &View<'_>) -> String {
     let language = view.language;
     let step = view
         .text_of(Kind::Next)
-        .map(|step| language.fill("prompt_step", &[&encode(step)]));
-    let step = step.unwrap_or_else(|| language.get("prompt_no_step").to_owned());
+        .map(|step| language.fill(Phrase::PromptStep, &[&encode(step)]));
+    let step = step.unwrap_or_else(|| language.get(Phrase::PromptNoStep).to_owned());
     [
-        &language.fill("prompt_read", &[&code(view.path)]),
-        language.get("prompt_compare"),
+        &language.fill(Phrase::PromptRead, &[&code(view.path)]),
+        language.get(Phrase::PromptCompare),
         &step,
     ]
     .join("\n")
 }
 
-pub fn lines(view: &View<'_>) -> Map<String, Value> {
-    let (document, language) = (view.document, view.language);
-    let line = |note: &Note| spell(note, language, encode);
-    let labelled = |label: &str, text: String| format!("**{label}:** {text}");
-    let by_kind = |spell: &dyn Fn(&Note) -> String| -> Map<String, Value> {
-        Kind::ALL
-            .iter()
-            .map(|kind| (kind.to_string(), document.open(*kind).map(spell).collect()))
-            .collect()
-    };
-    let group = |key: &str, notes: Vec<&Note>| {
-        let all: Vec<_> = notes.into_iter().map(line).collect();
-        (!all.is_empty()).then(|| labelled(language.get(key), all.join("; ")))
-    };
-    let progress = [
-        group(
-            "milestones_done",
-            document
-                .of(Kind::Milestone)
-                .filter(|note| note.done)
-                .collect(),
-        ),
-        group(
-            "milestones_pending",
-            document.open(Kind::Milestone).collect(),
-        ),
-        group(
-            "current_task",
-            document
-                .notes()
-                .filter(|note| note.state == Some(TaskState::InProgress))
-                .collect(),
-        ),
-    ];
-    let completed = document
+fn line(note: &Note, language: Language) -> String {
+    spell(note, language, encode)
+}
+
+/// Returns the notes on one line after a bold label, or no line if there are none.
+fn group<'a>(
+    label: &str,
+    notes: impl Iterator<Item = &'a Note>,
+    language: Language,
+) -> Vec<String> {
+    let all: Vec<_> = notes.map(|note| line(note, language)).collect();
+    if all.is_empty() {
+        return Vec::new();
+    }
+    vec![format!("**{label}:** {}", all.join("; "))]
+}
+
+fn progress(view: &View<'_>) -> Vec<String> {
+    let View {
+        document, language, ..
+    } = *view;
+    let reached = document.of(Kind::Milestone).filter(|note| note.done);
+    let current = document
         .notes()
-        .filter(|note| note.kind == Kind::Done || note.done && Kind::TICKABLE.contains(&note.kind));
-    let rejected = document.notes().flat_map(|note| {
-        note.rejected
+        .filter(|note| note.state == Some(TaskState::InProgress));
+    let mut lines = group(language.get(Phrase::MilestonesDone), reached, language);
+    lines.extend(group(
+        language.get(Phrase::MilestonesPending),
+        document.open(Kind::Milestone),
+        language,
+    ));
+    lines.extend(group(language.get(Phrase::CurrentTask), current, language));
+    lines
+}
+
+/// Counts the session's notes with reasons, whether they are still in the file or were promoted.
+fn stored_counts(view: &View<'_>) -> String {
+    let count = |kind: Kind| {
+        let saved = view.state.saved.iter().filter(|saved| saved.kind == kind);
+        let promoted =
+            saved.filter(|saved| view.document.of(kind).all(|note| note.text != saved.text));
+        view.document.of(kind).count() + promoted.count()
+    };
+    let [decisions, preferences, corrections, conventions] = Kind::REASONED.map(count);
+    view.language.fill(
+        Phrase::StoredCounts,
+        &[&decisions, &preferences, &corrections, &conventions],
+    )
+}
+
+fn rejected(view: &View<'_>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for note in view.document.notes() {
+        for option in &note.rejected {
+            lines.push(format!("{} → {}", encode(option), encode(&note.text)));
+        }
+    }
+    lines
+}
+
+/// Returns the variables under `lines` that come from the notes.
+pub fn lines(view: &View<'_>) -> Map<String, Value> {
+    let View {
+        document, language, ..
+    } = *view;
+    let mut open = Map::new();
+    let mut labelled = Map::new();
+    for kind in Kind::VARIANTS {
+        let lines: Vec<_> = document
+            .open(*kind)
+            .map(|note| line(note, language))
+            .collect();
+        let with_heading = lines
             .iter()
-            .map(move |option| format!("{} → {}", encode(option), encode(&note.text)))
-    });
-    let counts = Kind::REASONED.map(|kind| {
-        let saved = view.state.saved.iter().filter(|saved| {
-            saved.kind == kind && document.of(kind).all(|note| note.text != saved.text)
-        });
-        document.of(kind).count() + saved.count()
-    });
-    let no_questions = if document.answer() == Answer::None {
-        "no_open_decisions"
-    } else {
-        "none_recorded"
+            .map(|line| format!("**{}:** {line}", language.heading(*kind)));
+        labelled.insert(kind.to_string(), with_heading.collect());
+        open.insert(kind.to_string(), lines.into());
+    }
+    let first = |label, kind| group(label, document.open(kind).take(1), language);
+    let is_completed =
+        |note: &&Note| note.kind == Kind::Done || note.done && Kind::TICKABLE.contains(&note.kind);
+    let no_questions = match document.answer() {
+        Answer::None => Phrase::NoOpenDecisions,
+        Answer::Open | Answer::NotFilledIn => Phrase::NoneRecorded,
     };
     let topic = view
         .text_of(Kind::Topic)
-        .or(view.snapshot.head.branch.as_deref())
-        .unwrap_or(language.get("title"));
+        .or(view.snapshot.head.branch.as_deref());
     let lines = [
-        ("topic", encode(topic).into()),
+        (
+            "topic",
+            encode(topic.unwrap_or(language.get(Phrase::Title))).into(),
+        ),
         (
             "status",
-            group("kind_status", document.open(Kind::Status).take(1).collect())
-                .into_iter()
-                .collect(),
+            first(language.heading(Kind::Status), Kind::Status).into(),
         ),
         (
             "next_session",
-            group("next_session", document.open(Kind::Next).take(1).collect())
-                .into_iter()
+            first(language.get(Phrase::NextSession), Kind::Next).into(),
+        ),
+        ("open", open.into()),
+        ("labelled", labelled.into()),
+        (
+            "completed",
+            document
+                .notes()
+                .filter(is_completed)
+                .map(|note| line(note, language))
                 .collect(),
         ),
-        ("open", by_kind(&line).into()),
+        ("progress", progress(view).into()),
         (
-            "labelled",
-            by_kind(&|note| labelled(language.heading(note.kind), line(note))).into(),
+            "tasks",
+            document
+                .of(Kind::Task)
+                .map(|note| line(note, language))
+                .collect(),
         ),
-        ("completed", completed.map(line).collect()),
-        ("progress", progress.into_iter().flatten().collect()),
-        ("tasks", document.of(Kind::Task).map(line).collect()),
-        ("rejected", rejected.collect()),
-        (
-            "stored",
-            language
-                .fill(
-                    "stored_counts",
-                    &[&counts[0], &counts[1], &counts[2], &counts[3]],
-                )
-                .into(),
-        ),
+        ("rejected", rejected(view).into()),
+        ("stored", stored_counts(view).into()),
         ("no_questions", language.get(no_questions).into()),
         ("prompt", prompt(view).into()),
     ];

@@ -8,9 +8,11 @@ use anyhow::{Result, anyhow};
 use handlebars::{
     Context, Handlebars, Helper, HelperResult, Output, RenderContext, handlebars_helper,
 };
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
-use super::{View, guard};
+use super::guard::{self, Source};
+use super::view::View;
+use super::{facts, notes};
 use crate::document::{inline, is_known_block};
 use crate::model::Problem;
 
@@ -23,11 +25,18 @@ macro_rules! built_in {
 const BLOCKS: [(&str, &str); 7] = built_in!("blocks": "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot");
 const FORMATS: [(&str, &str); 7] = built_in!("formats": "handoff", "continuation", "summary", "checkpoint", "prompt", "paste", "pr");
 
+/// What a template is used for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Block,
+    Format,
+}
+
 /// A file from the team's template folder.
 pub struct TeamTemplate {
     pub name: String,
-    /// `None` for a file at the top of the folder, which serves as whichever has its name.
-    pub is_block: Option<bool>,
+    /// A file at the top of the folder is a format, which also replaces a block of its name.
+    pub role: Role,
     pub file: String,
     pub source: String,
 }
@@ -98,8 +107,8 @@ static USUAL_BLOCKS: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
 /// The one name that is both a block and a format. Includes mean the block.
 const SUMMARY_FORMAT: &str = "summary-format";
 
-fn registered_name(name: &str, is_block: bool) -> &str {
-    if name == "summary" && !is_block {
+fn registered_name(name: &str, role: Role) -> &str {
+    if name == "summary" && role == Role::Format {
         SUMMARY_FORMAT
     } else {
         name
@@ -123,7 +132,7 @@ impl Templates {
             || self
                 .team
                 .iter()
-                .any(|template| template.name == name && template.is_block == Some(true))
+                .any(|template| template.name == name && template.role == Role::Block)
     }
 
     pub fn format_names(&self) -> Vec<&str> {
@@ -137,21 +146,28 @@ impl Templates {
         names
     }
 
-    /// Maps each template's name to its file and source.
-    fn sources(&self) -> HashMap<&str, (&str, &str)> {
-        let blocks = BLOCKS
-            .into_iter()
-            .map(|(name, source)| (name, (name, source)));
-        let formats = FORMATS
-            .into_iter()
-            .map(|(name, source)| (registered_name(name, false), (name, source)));
-        let team = self.team.iter().map(|team| {
-            (
-                registered_name(&team.name, team.is_block.unwrap_or(false)),
-                (team.file.as_str(), team.source.as_str()),
-            )
-        });
-        blocks.chain(formats).chain(team).collect()
+    /// Returns every template by the name that includes use. The team's replace those built in.
+    fn sources(&self) -> HashMap<&str, Source<'_>> {
+        let mut sources = HashMap::new();
+        for (name, text) in BLOCKS {
+            sources.insert(name, Source { file: name, text });
+        }
+        for (name, text) in FORMATS {
+            sources.insert(
+                registered_name(name, Role::Format),
+                Source { file: name, text },
+            );
+        }
+        for team in &self.team {
+            sources.insert(
+                registered_name(&team.name, team.role),
+                Source {
+                    file: &team.file,
+                    text: &team.source,
+                },
+            );
+        }
+        sources
     }
 
     fn render(&self, name: &str, data: &Context) -> Result<String> {
@@ -165,30 +181,21 @@ impl Templates {
                     .hint("mend the template, or remove it to use the built-in one")
             )
         };
-        let file_of = |name: &str| sources.get(name).map_or(name, |source| source.0).to_owned();
-        guard::check(name, &sources).map_err(|error| broken(error.to_string()))?;
+        let needed = guard::needed_by(name, &sources).map_err(|error| broken(error.to_string()))?;
         let mut registry = self.registry.borrow_mut();
         let registry = registry.get_or_insert_with(with_helpers);
-        let mut needed = vec![name];
-        while let Some((name, (file, source))) =
-            needed.pop().and_then(|name| sources.get_key_value(name))
-        {
-            if !registry.has_template(name) {
-                let line =
-                    |error: &handlebars::TemplateError| error.pos().map_or(1, |place| place.0);
-                let compiled = registry.register_template_string(name, source);
-                compiled.map_err(|error| {
-                    broken(format!("{file}:{}: {}", line(&error), error.reason()))
-                })?;
-                let includes = source
-                    .split('>')
-                    .skip(1)
-                    .filter_map(|after| after.trim_start().split([' ', '}', '~', '\n']).next());
-                needed.extend(includes.filter(|name| sources.contains_key(name)));
+        for name in needed {
+            let Source { file, text } = sources[name];
+            if !registry.has_template(name)
+                && let Err(error) = registry.register_template_string(name, text)
+            {
+                let line = error.pos().map_or(1, |(line, _)| line);
+                return Err(broken(format!("{file}:{line}: {}", error.reason())));
             }
         }
         registry.render_with_context(name, data).map_err(|error| {
-            let file = file_of(error.template_name.as_deref().unwrap_or(name));
+            let name = error.template_name.as_deref().unwrap_or(name);
+            let file = sources.get(name).map_or(name, |source| source.file);
             broken(format!(
                 "{file}:{}: {}",
                 error.line_no.unwrap_or(1),
@@ -199,7 +206,11 @@ impl Templates {
 
     /// Renders the body of each named block that has a template.
     pub fn blocks(&self, names: &[String], view: &View<'_>) -> Result<HashMap<String, String>> {
-        let data = Context::from(view.template_data(!self.team.is_empty()));
+        let data = if self.team.is_empty() {
+            data_for_built_in_blocks(view)
+        } else {
+            whole_data(view)
+        };
         let mut bodies = HashMap::new();
         for name in names.iter().filter(|name| self.has_block(name)) {
             if !bodies.contains_key(name) {
@@ -214,10 +225,7 @@ impl Templates {
     }
 
     pub fn format(&self, name: &str, view: &View<'_>) -> Result<String> {
-        let text = self.render(
-            registered_name(name, false),
-            &Context::from(view.template_data(true)),
-        )?;
+        let text = self.render(registered_name(name, Role::Format), &whole_data(view))?;
         let text = text.trim_end();
         if name == "paste" {
             let fence = "`".repeat((inline::longest_backtick_run(text) + 1).max(4));
@@ -225,4 +233,30 @@ impl Templates {
         }
         Ok(format!("{text}\n"))
     }
+}
+
+/// Returns only what the built-in blocks use, because a hook should not pay for the rest.
+fn data_for_built_in_blocks(view: &View<'_>) -> Context {
+    let data = json!({"date": view.date(), "checks": !view.state.checks.is_empty(), "memory": !view.state.saved.is_empty()});
+    with_text(data, facts::lines(view), view)
+}
+
+/// Returns every variable that `docs/formats.md` lists.
+fn whole_data(view: &View<'_>) -> Context {
+    let mut data = view.json();
+    data["document"] = view.document.text().into();
+    let mut lines = facts::lines(view);
+    lines.extend(notes::lines(view));
+    with_text(data, lines, view)
+}
+
+/// Adds the phrases and the ready-made lines of Markdown.
+fn with_text(mut data: Value, lines: Map<String, Value>, view: &View<'_>) -> Context {
+    let phrases = view
+        .language
+        .entries()
+        .map(|(key, phrase)| (key.to_owned(), phrase.into()));
+    data["t"] = Value::Object(phrases.collect());
+    data["lines"] = Value::Object(lines);
+    Context::from(data)
 }

@@ -1,10 +1,10 @@
 //! The data that `show --json` prints and that every template sees.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{STAMP, facts, notes};
+use super::time::STAMP;
 use crate::document::Document;
-use crate::model::{Currency, Kind, Language, Snapshot, State};
+use crate::model::{Freshness, Kind, Language, Snapshot, State};
 
 /// Files named one by one in JSON and to templates.
 const MAX_FILES: usize = 1000;
@@ -27,16 +27,17 @@ impl View<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let (state, snapshot) = (self.state, self.snapshot);
-        let checks = state.checks.iter().zip(&snapshot.currency).map(|(check, currency)| {
+        let state = self.state;
+        let snapshot = self.snapshot;
+        let checks = state.checks.iter().zip(&snapshot.freshness).map(|(check, freshness)| {
             json!({
                 "command": check.command,
                 "exit": check.exit,
                 "at": check.at,
                 "failed_tests": check.failed_tests,
                 "errors": check.errors,
-                "current": *currency == Currency::Current,
-                "changed_since": if let Currency::Outdated(files) = currency { &files[..] } else { &[] },
+                "current": *freshness == Freshness::Current,
+                "changed_since": if let Freshness::Outdated(files) = freshness { &files[..] } else { &[] },
             })
         });
         let sections = self
@@ -86,25 +87,5 @@ impl View<'_> {
         at.unwrap_or(self.state.session.started)
             .format(STAMP)
             .to_string()
-    }
-
-    /// Adds the phrases and the ready-made Markdown lines to the JSON.
-    /// The built-in blocks need only a part, and a hook should not pay for the rest.
-    pub(super) fn template_data(&self, whole: bool) -> Value {
-        let mut lines = facts::lines(self);
-        let mut data = json!({"date": self.date(), "checks": !self.state.checks.is_empty(), "memory": !self.state.saved.is_empty()});
-        if whole {
-            lines.extend(notes::lines(self));
-            data = self.json();
-            data["document"] = self.document.text().into();
-        }
-        data["t"] = self
-            .language
-            .entries()
-            .map(|(key, phrase)| (key.to_owned(), phrase.into()))
-            .collect::<Map<_, _>>()
-            .into();
-        data["lines"] = lines.into();
-        data
     }
 }

@@ -4,7 +4,7 @@
 
 use anyhow::{Result, bail};
 
-use super::Workspace;
+use super::workspace::Workspace;
 use crate::config::{self, Origin};
 use crate::document::Document;
 use crate::model::{DEFAULT_PATH, Problem, text};
@@ -15,7 +15,7 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
     if workspace.settings.path_origin != Origin::TeamFile || path == DEFAULT_PATH {
         return Ok(());
     }
-    let accepted = workspace.store.local().accepted_paths;
+    let accepted = workspace.worktree().local().accepted_paths;
     if accepted.last() == Some(path) || workspace.repo.is_tracked(&workspace.settings.path)? {
         return Ok(());
     }
@@ -41,11 +41,11 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
 
 /// Records that the file at the handoff's path is the handoff.
 pub fn accept(workspace: &Workspace) -> Result<()> {
-    let mut local = workspace.store.local();
+    let mut local = workspace.worktree().local();
     if local.accepted_paths.last() != Some(&workspace.path) {
         local.accepted_paths.retain(|path| *path != workspace.path);
         local.accepted_paths.push(workspace.path.clone());
-        workspace.store.set_local(&local)?;
+        workspace.worktree().set_local(&local)?;
     }
     Ok(())
 }

@@ -1,132 +1,256 @@
-//! Prepares a handoff for other eyes: secrets masked, narrowed to a scope, in another language.
+//! Prepares a handoff for other eyes: masked, narrowed to a scope, in another language or format.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::{Handoff, Workspace, catalog, changes, facts, history};
-use crate::document::Document;
-use crate::model::{Kind, Language, Note, RepoPath, Session};
-use crate::render::{Templates, View};
-use crate::secrets;
+use super::catalog;
+use super::handoff::Handoff;
+use super::workspace::Workspace;
+use crate::document::{Document, Position};
+use crate::facts::history::{self, Since};
+use crate::facts::{Project, changes, privacy, snapshot};
+use crate::model::text::{one_line, printable, slug};
+use crate::model::{Kind, Language, MEMORY_DIR, Problem, RepoPath, Session, Snapshot};
+use crate::render::Templates;
+use crate::store::{Series, files};
 
-impl Handoff {
-    pub fn view(&self, language: Language) -> View<'_> {
-        View {
-            document: &self.document,
-            state: &self.state,
-            snapshot: &self.snapshot,
-            path: &self.place,
-            language,
+/// The format that is the file itself.
+pub const WHOLE_FILE: &str = "handoff";
+/// The one format that also works outside a repository.
+pub const PASTE: &str = "paste";
+const PULL_REQUEST: &str = "pr";
+
+/// What `show` was asked for.
+pub struct Export<'a> {
+    /// `None` outside a repository.
+    pub workspace: Option<&'a Workspace>,
+    /// In lower case.
+    pub format: &'a str,
+    pub scope: Option<&'a str>,
+    /// `None` leaves it to the settings.
+    pub language: Option<Language>,
+}
+
+/// A handoff that is ready to be rendered.
+pub struct Prepared {
+    pub handoff: Handoff,
+    /// There is a scope, and nothing mentions it.
+    pub missed_scope: bool,
+}
+
+impl Export<'_> {
+    /// Returns the language to render in.
+    pub fn language(&self) -> Language {
+        self.language
+            .or(self.workspace.map(|workspace| workspace.settings.language))
+            .unwrap_or_default()
+    }
+
+    fn with_templates<T>(&self, use_them: impl FnOnce(&Templates) -> Result<T>) -> Result<T> {
+        match self.workspace {
+            Some(workspace) => use_them(workspace.templates()?),
+            None => use_them(&Templates::default()),
         }
     }
 
-    pub fn masked(mut self) -> Self {
-        if let std::borrow::Cow::Owned(text) = secrets::mask(self.document.text()) {
-            self.document = Document::parse(text);
+    /// Widens or narrows the handoff as asked, and takes out what must not leave.
+    pub fn prepare(&self, mut handoff: Handoff) -> Result<Prepared> {
+        self.with_templates(|templates| require_format(templates, self.format))?;
+        if let Some(workspace) = self.workspace
+            && self.format == PULL_REQUEST
+        {
+            widen_to_branch(workspace, &mut handoff)?;
         }
-        self
+        let mut missed_scope = false;
+        if let Some(scope) = self.scope {
+            narrow(
+                self.workspace.map(Workspace::project),
+                &mut handoff,
+                scope,
+                self.language(),
+            )?;
+            missed_scope = is_empty(&handoff);
+        }
+        if let Some(workspace) = self.workspace {
+            handoff.document = Document::parse(privacy::text_for_others(
+                workspace.project(),
+                &handoff.document,
+            )?);
+        }
+        Ok(Prepared {
+            handoff: handoff.masked(),
+            missed_scope,
+        })
     }
 
-    /// Renders the blocks again, after the handoff was narrowed or translated.
-    pub fn with_fresh_blocks(&mut self, templates: &Templates, language: Language) -> Result<()> {
-        self.document = Document::parse(self.document.without_state());
-        let bodies = templates.blocks(&self.document.block_names(), &self.view(language))?;
-        self.document
-            .fill_blocks(|name| bodies.get(name).map(String::as_str));
-        Ok(())
+    /// Renders a prepared handoff in the format.
+    pub fn render(&self, mut handoff: Handoff) -> Result<String> {
+        let language = self.language();
+        self.with_templates(|templates| {
+            // The file's own blocks are in its language, and cover the whole session.
+            if self.format == WHOLE_FILE && (self.language.is_some() || self.scope.is_some()) {
+                handoff.document.translate(language);
+                handoff.document = Document::parse(handoff.document.without_state());
+                let bodies =
+                    templates.blocks(&handoff.document.block_names(), &handoff.view(language))?;
+                handoff.document.fill_blocks(&bodies);
+            }
+            templates.format(self.format, &handoff.view(language))
+        })
+    }
+
+    /// Writes the text under the first free name, and returns that as seen from the current folder.
+    pub fn write_new_file(&self, given: Option<&Path>, text: &str) -> Result<PathBuf> {
+        let here = std::env::current_dir()?;
+        let wanted = match given {
+            Some(path) => path.to_owned(),
+            None => files::inside(
+                self.workspace
+                    .map_or(&here, |workspace| &workspace.repo.root),
+                &self.default_path(),
+            )?,
+        };
+        let stem = wanted.file_stem().unwrap_or_default().to_string_lossy();
+        let ending = wanted
+            .extension()
+            .map(|ending| format!(".{}", ending.to_string_lossy()))
+            .unwrap_or_default();
+        let mut path = wanted.clone();
+        let mut number = 1;
+        while !files::create(&path, printable(text).as_bytes())? {
+            number += 1;
+            path.set_file_name(format!("{stem}-{number}{ending}"));
+        }
+        Ok(path.strip_prefix(&here).unwrap_or(&path).to_owned())
+    }
+
+    fn default_path(&self) -> RepoPath {
+        RepoPath::new(match self.scope {
+            Some(scope) => format!("{MEMORY_DIR}/handoff-{}.md", slug(scope, 60)),
+            None => format!("{MEMORY_DIR}/session-handoff.md"),
+        })
     }
 }
 
-/// Keeps only what concerns one path or word. Returns false if nothing does.
-pub fn narrow(
-    workspace: Option<&Workspace>,
+fn require_format(templates: &Templates, format: &str) -> Result<()> {
+    let names = templates.format_names();
+    if !names.contains(&format) {
+        bail!(
+            Problem::trouble(format!("there is no format \"{}\"", one_line(format, 40)))
+                .hint(format!("the formats are {}", names.join(", ")))
+        );
+    }
+    Ok(())
+}
+
+fn is_empty(handoff: &Handoff) -> bool {
+    let Handoff {
+        document, snapshot, ..
+    } = handoff;
+    snapshot.commits.is_empty()
+        && snapshot.uncommitted.is_empty()
+        && document.notes().all(|note| note.kind.is_single())
+        && document.passages().is_empty()
+}
+
+/// Keeps only what concerns one path or word. The topic and the status stay.
+fn narrow(
+    project: Option<Project<'_>>,
     handoff: &mut Handoff,
     scope: &str,
     language: Language,
-) -> Result<bool> {
+) -> Result<()> {
     let wanted = scope
         .trim_start_matches("./")
         .trim_end_matches('/')
         .to_lowercase();
     let mentions = |text: &str| text.to_lowercase().contains(&wanted);
-    let holds = |path: &RepoPath| mentions(&path.to_string());
-    let (snapshot, mut touched, mut commits) = (&mut handoff.snapshot, HashSet::new(), Vec::new());
-    for summary in std::mem::take(&mut snapshot.commits) {
-        let Some((workspace, commit)) = workspace
-            .and_then(|workspace| Some((workspace, workspace.repo.commit(&summary.id).ok()??)))
-        else {
-            continue;
-        };
-        let paths: Vec<_> = changes::compose(workspace, std::slice::from_ref(&commit))?
-            .into_keys()
-            .collect();
-        if paths.iter().any(holds) {
-            commits.push(summary);
-        } else if mentions(&commit.message) {
-            touched.extend(paths);
-            commits.push(summary);
-        }
+    if let Some(project) = project {
+        narrow_facts(project, &mut handoff.snapshot, &mentions)?;
     }
-    snapshot.commits = commits;
-    snapshot
-        .changes
-        .retain(|change| holds(&change.path) || touched.contains(&change.path));
-    snapshot
-        .uncommitted
-        .retain(|change| holds(&change.path) || touched.contains(&change.path));
-    snapshot
-        .todos
-        .retain(|todo| holds(&todo.path) || touched.contains(&todo.path));
-    let frames = |note: &Note| matches!(note.kind, Kind::Topic | Kind::Status);
     handoff.document.remove(
-        |entry| !frames(&entry.note) && !mentions(&entry.note.full_text()),
+        |entry| !entry.note.kind.is_single() && !mentions(&entry.note.full_text()),
         language,
     );
     handoff
         .document
         .remove_passages(|passage| !mentions(&passage.text) && !mentions(&passage.heading));
-    let has_facts = !snapshot.commits.is_empty() || !snapshot.uncommitted.is_empty();
-    Ok(has_facts
-        || handoff.document.notes().any(|note| !frames(note))
-        || !handoff.document.passages().is_empty())
+    Ok(())
+}
+
+/// A commit whose message alone mentions the scope brings its files with it.
+fn narrow_facts(
+    project: Project<'_>,
+    snapshot: &mut Snapshot,
+    mentions: &dyn Fn(&str) -> bool,
+) -> Result<()> {
+    let mut brought = HashSet::new();
+    for summary in std::mem::take(&mut snapshot.commits) {
+        let Some(commit) = project.repo.commit(&summary.id)? else {
+            continue;
+        };
+        let files = changes::compose(project, std::slice::from_ref(&commit))?;
+        if files.keys().any(|path| mentions(&path.to_string())) {
+            snapshot.commits.push(summary);
+        } else if mentions(&commit.message) {
+            brought.extend(files.into_keys());
+            snapshot.commits.push(summary);
+        }
+    }
+    let is_in_scope = |path: &RepoPath| mentions(&path.to_string()) || brought.contains(path);
+    snapshot.changes.retain(|change| is_in_scope(&change.path));
+    snapshot
+        .uncommitted
+        .retain(|change| is_in_scope(&change.path));
+    snapshot.todos.retain(|todo| is_in_scope(&todo.path));
+    Ok(())
 }
 
 /// Widens a handoff from its session to the whole branch, for a pull request.
-pub fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
+fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     let head = handoff.snapshot.head.clone();
+    let Some(tip) = &head.commit else {
+        return Ok(());
+    };
     let mut session = Session {
         base: None,
         ..handoff.state.session.clone()
     };
-    let hidden = history::boundary(workspace, &head, &mut session)?;
-    let Some(tip) = head.commit.as_ref().filter(|_| !hidden.is_empty()) else {
+    let hidden = history::boundary(&workspace.repo, &head, &mut session)?;
+    // The default branch has no start to go back to.
+    if hidden.is_empty() {
         return Ok(());
+    }
+    let from_the_start = Since {
+        commit: None,
+        time: session.started,
     };
-    let mut work = history::gained(workspace, tip, None, 0, &hidden)?;
-    work.commits.retain(|commit| commit.parents.len() < 2);
-    work.commits.reverse();
-    let whole = facts::without_scan(workspace, &head, &Ok(work));
-    (handoff.snapshot.commits, handoff.snapshot.commits_cut) = (whole.commits, whole.commits_cut);
-    let (mut present, mut earlier) = (handoff.document.keys(), Vec::new());
-    for listed in catalog::list(
-        workspace,
-        Some(&workspace.store.shelf(head.branch.as_deref())),
-        false,
-    )
-    .iter()
-    .rev()
+    let range = history::gained(&workspace.repo, tip, from_the_start, &hidden)?;
+    let without_merges = range
+        .commits
+        .iter()
+        .rev()
+        .filter(|commit| commit.parents.len() < 2);
+    handoff.snapshot.commits = without_merges.map(snapshot::summarise).collect();
+    handoff.snapshot.commits_cut = range.cut;
+
+    let shelf = workspace.store.shelf(head.branch.as_deref());
+    let mut present = handoff.document.keys();
+    let mut done_earlier = Vec::new();
+    for listed in catalog::list(workspace, Some(&shelf), Series::Finalized)
+        .iter()
+        .rev()
     {
-        earlier.extend(
-            listed
-                .document()?
-                .of(Kind::Done)
-                .filter(|note| present.insert(note.key()))
-                .cloned(),
-        );
+        for note in listed.document()?.of(Kind::Done) {
+            if present.insert(note.key()) {
+                done_earlier.push(note.clone());
+            }
+        }
     }
     handoff
         .document
-        .add(&earlier, true, workspace.settings.language);
+        .add(&done_earlier, Position::First, workspace.settings.language);
     Ok(())
 }

@@ -1,144 +1,156 @@
 //! Closes a session.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
-use super::{Draft, Handoff, Intent, Workspace, history, lint};
-use crate::check::Finding;
-use crate::model::{Finalized, Head, Key, Problem, State, now};
-use crate::store::{Ledger, Shelf};
+use super::draft::Draft;
+use super::lint;
+use super::workspace::Workspace;
+use super::writer::custody::{self, IfMissing, Reach};
+use super::writer::{
+    Changed, IfFinalized, Locked, Opening, Patience, Scanning, Transaction, retry,
+};
+use crate::facts::history;
+use crate::facts::worktree::Scan;
+use crate::model::{Finalized, Freshness, Key, now};
 
+/// Whether findings of `check` keep a session open.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strictness {
+    Lenient,
+    Strict,
+}
+
+/// What came of an attempt to close the session.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Closing {
-    Finalized {
-        findings: Vec<Finding>,
-        archived: bool,
-    },
-    /// `--strict` found something.
-    Stopped(Vec<Finding>),
+    /// It is finalized and archived.
+    Archived,
+    /// It is marked as finalized in the file. The store is read-only, and the next run that can will archive it.
+    Marked,
+    /// Strict mode found something.
+    Stopped,
+    /// There are no notes, commits, changes or checks.
     NothingToHandOff,
+    /// It was finalized before, and nothing has changed since.
     Unchanged,
 }
 
-/// Covers what can change without opening a session: the work tree, checks, the "none" answer, metadata.
-fn rest_key(draft: &Draft<'_>) -> Key {
-    let (state, session) = (&draft.state, &draft.state.session);
-    let checks: Vec<_> = state.checks.iter().map(|check| check.at).collect();
-    Key::of(
-        serde_json::json!([
-            checks,
-            draft.document.answer(),
-            session.model,
-            session.skills,
-            state.saved
-        ])
-        .to_string(),
-    )
+impl Closing {
+    /// Tells whether this attempt closed the session.
+    pub fn has_closed(self) -> bool {
+        matches!(self, Closing::Archived | Closing::Marked)
+    }
 }
 
-/// Tells whether `finalize` would do nothing, and why.
-fn needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
-    let (workspace, state) = (draft.workspace, &draft.state);
-    let Some(scan) = draft.scan else {
-        bail!(Problem::trouble("the work tree was not scanned"))
-    };
+/// Closes the session in one transaction.
+///
+/// If it closes, this writes the whole file (notes, fresh blocks, and the state with its `finalized` mark), also one
+/// that is tracked or did not exist. The store then gets that text as the branch's latest copy and as an archived
+/// handoff, and its ledger gets the session's commits. If it does not close, it writes what `status` would.
+pub fn close(workspace: &Workspace, strictness: Strictness) -> Result<Changed<Closing>> {
+    retry(workspace, || {
+        let locked = Locked::acquire(workspace, Scanning::Now, Patience::Command)?;
+        let mut transaction = Transaction::open(locked, Opening::FINALIZE)?;
+        transaction.refuse_conflict()?;
+        transaction.catch_up()?;
+        let closing = transaction.apply(|draft| mark_finalized(draft, strictness));
+        let mut reach = custody::observing(transaction.situation(), IfMissing::Leave);
+        if closing.as_ref().is_ok_and(|closing| closing.has_closed()) {
+            transaction.claim()?;
+            reach = Reach::Everything;
+        }
+        transaction.follow_notes(IfFinalized::Roll)?;
+        let handoff = transaction.commit(reach)?;
+        Ok(Changed {
+            value: closing?,
+            handoff,
+        })
+    })
+}
+
+/// Tells whether `close` would find nothing to close.
+pub fn is_needless(workspace: &Workspace) -> Result<bool> {
+    Ok(workspace
+        .refresh_with(|draft| why_needless(draft))?
+        .value
+        .is_some())
+}
+
+fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closing> {
+    if let Some(closing) = why_needless(draft)? {
+        return Ok(closing);
+    }
+    if strictness == Strictness::Strict && has_findings(draft)? {
+        return Ok(Closing::Stopped);
+    }
+    let at = now();
+    let notes = draft.document.notes_key();
+    draft.state.finalized = Some(Finalized {
+        id: Key::of(format!("{at} {notes} {}", draft.shelf.name)),
+        at,
+        head: draft.head.commit.clone(),
+        notes,
+        rest: rest_key(draft),
+        content: draft.content().unwrap_or_default(),
+    });
+    draft.has_new_notes = true;
+    Ok(if draft.has_store {
+        Closing::Archived
+    } else {
+        Closing::Marked
+    })
+}
+
+fn scan<'a>(draft: &'a Draft<'_>) -> Result<&'a Scan> {
+    draft
+        .scan
+        .as_deref()
+        .context("the work tree was not scanned")
+}
+
+fn why_needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
+    let project = draft.project();
+    let state = &draft.state;
+    let scan = scan(draft)?;
     if let Some(last) = &state.finalized {
-        let same_content =
-            scan.compare(workspace, &last.content, None) == crate::model::Currency::Current;
-        let is_same = same_content
+        let is_same = scan.compare(project, &last.content, None) == Freshness::Current
             && last.notes == draft.document.notes_key()
             && last.rest == rest_key(draft);
         return Ok(is_same.then_some(Closing::Unchanged));
     }
-    let has_commits = history::session_work(workspace, draft.head, &mut state.session.clone())
-        .map_or(true, |work| !work.commits.is_empty());
+    // What could not be read may hold work.
+    let has_no_commits = history::session_commits(project, &draft.head, &mut state.session.clone())
+        .is_ok_and(|range| range.commits.is_empty());
+    let has_no_changes = scan.dirty.is_empty() && scan.error.is_none();
     let is_empty = draft.document.is_blank()
-        && !has_commits
-        && scan.dirty.is_empty()
+        && has_no_commits
+        && has_no_changes
         && state.checks.is_empty()
         && state.saved.is_empty();
     Ok(is_empty.then_some(Closing::NothingToHandOff))
 }
 
-pub fn is_needless(workspace: &Workspace) -> Result<bool> {
-    Ok(workspace
-        .transact(Intent::Read, |draft| needless(draft))?
-        .0
-        .is_some())
+fn has_findings(draft: &Draft<'_>) -> Result<bool> {
+    let scan = scan(draft)?;
+    let current: Vec<_> = draft
+        .state
+        .checks
+        .iter()
+        .filter(|check| scan.freshness(draft.project(), check) == Freshness::Current)
+        .collect();
+    Ok(!lint::findings(draft.workspace, &draft.document, &current)?.is_empty())
 }
 
-pub fn finalize(workspace: &Workspace, strict: bool) -> Result<(Closing, Handoff)> {
-    let (closing, handoff) = workspace.transact(Intent::Finalize, |draft| {
-        if let Some(closing) = needless(draft)? {
-            return Ok(closing);
-        }
-        if strict {
-            let is_current = |check: &&crate::model::CheckRun| {
-                draft.scan.is_some_and(|scan| {
-                    scan.currency(workspace, check) == crate::model::Currency::Current
-                })
-            };
-            let findings = lint::findings(
-                Some(workspace),
-                &draft.document,
-                draft.state.checks.iter().filter(is_current),
-            )?;
-            if !findings.is_empty() {
-                return Ok(Closing::Stopped(findings));
-            }
-        }
-        let (at, notes) = (now(), draft.document.notes_key());
-        let id = Key::of(format!("{at} {notes} {}", draft.shelf.name));
-        let content = draft.content().unwrap_or_default();
-        draft.state.finalized = Some(Finalized {
-            id,
-            at,
-            head: draft.head.commit.clone(),
-            notes,
-            rest: rest_key(draft),
-            content,
-        });
-        draft.wrote = true;
-        Ok(Closing::Finalized {
-            findings: Vec::new(),
-            archived: draft.writable,
-        })
-    })?;
-    let closing = match closing {
-        // Linted afresh, so that line numbers are those of the file as written.
-        Closing::Finalized { archived, .. } => Closing::Finalized {
-            findings: lint::of_handoff(workspace, &handoff)?,
-            archived,
-        },
-        Closing::Stopped(_) => Closing::Stopped(lint::of_handoff(workspace, &handoff)?),
-        other => other,
-    };
-    Ok((closing, handoff))
-}
-
-/// Archives a finalized handoff that the store does not have yet.
-pub(super) fn archive_once(
-    workspace: &Workspace,
-    shelf: &Shelf,
-    state: &State,
-    bytes: &[u8],
-) -> Result<()> {
-    let Some(finalized) = state
-        .finalized
-        .as_ref()
-        .filter(|finalized| !shelf.is_archived(finalized.at, finalized.id))
-    else {
-        return Ok(());
-    };
-    shelf.archive(finalized.at, finalized.id, bytes)?;
-    let head = Head {
-        branch: state.branch.clone(),
-        commit: finalized.head.clone(),
-    };
-    let work =
-        history::session_work(workspace, &head, &mut state.session.clone()).unwrap_or_default();
-    let commits: Vec<_> = work.commits.iter().map(history::ledger_key).collect();
-    workspace.store.record(
-        Ledger::FinalizedCommits,
-        &commits,
-        &state.session.key().to_string(),
-    )
+/// Covers what can change without opening a session: checks, the "none" answer, metadata and lasting memory.
+fn rest_key(draft: &Draft<'_>) -> Key {
+    let state = &draft.state;
+    let checks: Vec<_> = state.checks.iter().map(|check| check.at).collect();
+    let rest = serde_json::json!([
+        checks,
+        draft.document.answer(),
+        state.session.model,
+        state.session.skills,
+        state.saved
+    ]);
+    Key::of(rest.to_string())
 }

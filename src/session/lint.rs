@@ -1,17 +1,16 @@
 //! Asks the repository what the quality gates need to know.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 
-use super::{Handoff, Workspace};
-use crate::check::{self, Facts, Finding, citations};
+use super::copy::HandoffCopy;
+use super::handoff::Handoff;
+use super::workspace::Workspace;
+use crate::check::{self, Evidence, Finding};
 use crate::document::Document;
-use crate::model::{CheckRun, Currency, Problem, RepoPath};
+use crate::facts::stale_paths;
+use crate::facts::worktree::Scan;
+use crate::model::{CheckRun, Freshness, Problem};
 use crate::secrets::{self, Secret};
-
-/// Missing paths looked up in the history at once.
-const MAX_LOOKUPS: usize = 200;
 
 /// Stops text with a suspected secret from leaving the clone. `fate` is what would have become of it.
 pub fn refuse_secrets(name: &str, text: &str, fate: &str) -> Result<()> {
@@ -35,105 +34,46 @@ pub fn secret_refusal(name: &str, secret: &Secret, fate: &str) -> Problem {
     .hint("remove it; if it is not a secret, end the line with <!-- handoff:allow-secret -->")
 }
 
+/// Lints a handoff whose facts are at hand.
 pub fn of_handoff(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<Finding>> {
-    findings(Some(workspace), &handoff.document, current_checks(handoff))
+    findings(workspace, &handoff.document, &handoff.current_checks())
 }
 
 /// Lints any file. Its claims are held against the checks recorded in it or in this branch's handoff.
 pub fn of_file(workspace: Option<&Workspace>, document: &Document) -> Result<Vec<Finding>> {
-    let mut checks = document
-        .state()
-        .unwrap_or_default()
-        .unwrap_or_default()
-        .checks;
     let Some(workspace) = workspace else {
-        return findings(None, document, [].iter());
+        return Ok(check::lint(document, &Evidence::default()));
     };
     let head = workspace.repo.head()?;
-    let stored = super::reconcile::Found::latest_on(&workspace.store.shelf(head.branch.as_deref()))
-        .unwrap_or_default();
-    checks.extend(
-        stored
-            .and_then(|stored| stored.state)
-            .unwrap_or_default()
-            .checks,
-    );
-    let scan = std::cell::LazyCell::new(|| super::worktree::Scan::take(workspace, &head));
-    findings(
-        Some(workspace),
-        document,
-        checks
-            .iter()
-            .filter(|check| scan.currency(workspace, check) == Currency::Current),
-    )
-}
-
-fn current_checks(handoff: &Handoff) -> impl Iterator<Item = &CheckRun> {
-    let all = handoff.state.checks.iter().zip(&handoff.snapshot.currency);
-    all.filter(|(_, currency)| **currency == Currency::Current)
-        .map(|(check, _)| check)
+    // A state that cannot be read backs no claim, and is no reason not to lint the words.
+    let in_file = document.state().unwrap_or_default();
+    let stored =
+        HandoffCopy::latest_on(&workspace.store.shelf(head.branch.as_deref())).unwrap_or_default();
+    let states = in_file
+        .into_iter()
+        .chain(stored.and_then(|copy| copy.state));
+    let mut checks: Vec<_> = states.flat_map(|state| state.checks).collect();
+    if !checks.is_empty() {
+        let scan = Scan::take(workspace.project(), &head);
+        checks.retain(|check| scan.freshness(workspace.project(), check) == Freshness::Current);
+    }
+    findings(workspace, document, &checks.iter().collect::<Vec<_>>())
 }
 
 /// Lints any document. `current` are the recorded checks that ran on this very code.
-pub fn findings<'a>(
-    workspace: Option<&Workspace>,
+pub(super) fn findings(
+    workspace: &Workspace,
     document: &Document,
-    current: impl Iterator<Item = &'a CheckRun>,
+    current: &[&CheckRun],
 ) -> Result<Vec<Finding>> {
-    let current: Vec<_> = current.collect();
     let has_passing_run = current.iter().any(|check| check.exit == 0)
         && current.iter().all(|check| check.failed_tests.is_empty());
-    let gone = workspace
-        .map(|workspace| gone_paths(workspace, document))
-        .transpose()?
-        .unwrap_or_default();
+    let gone = stale_paths::cited_in(&workspace.repo, document)?;
     Ok(check::lint(
         document,
-        &Facts {
+        &Evidence {
             has_passing_run,
             gone,
         },
     ))
-}
-
-/// A missing path is stale only if git once tracked it. Most are outputs, plans or short names.
-fn gone_paths(workspace: &Workspace, document: &Document) -> Result<HashSet<String>> {
-    let repo = &workspace.repo;
-    let cited: std::collections::BTreeSet<_> = document
-        .prose_lines()
-        .flat_map(|(_, line)| citations::find(line))
-        .map(|cited| cited.path)
-        .collect();
-    let missing = cited
-        .iter()
-        .map(|path| RepoPath::new(path.trim_end_matches('/')));
-    let missing = missing.filter(|path| {
-        crate::git::is_safe_path(path) && repo.root.join(path.to_path()).symlink_metadata().is_err()
-    });
-    let missing: Vec<_> = missing.take(MAX_LOOKUPS).collect();
-    let removed = repo.removals(&missing)?;
-    let was_tracked: HashSet<_> = removed
-        .keys()
-        .flat_map(|path| path.folders().chain([path.clone()]))
-        .collect();
-    let suspects: Vec<_> = missing
-        .iter()
-        .filter(|path| was_tracked.contains(*path) && !repo.is_ignored(path).unwrap_or(false))
-        .collect();
-    let tracked = if suspects.is_empty() {
-        Vec::new()
-    } else {
-        repo.tracked_paths()?
-    };
-    let names_another = |path: &RepoPath| {
-        let tail = [b"/", path.as_bytes()].concat();
-        tracked
-            .iter()
-            .any(|other| other == path || other.as_bytes().ends_with(&tail))
-    };
-    Ok(suspects
-        .into_iter()
-        .filter(|path| !names_another(path))
-        .flat_map(|path| [path.to_string(), format!("{path}/")])
-        .collect())
 }

@@ -1,33 +1,28 @@
-//! A session's life: refresh, notes, finalize, resume. Every write goes through `Workspace::transact`.
+//! A session's life: refresh, notes, finalize, resume. Every write to the handoff goes through `writer`.
 
-mod anchors;
+pub mod briefing;
 pub mod catalog;
-mod changes;
+mod committed;
 pub mod consent;
+mod copy;
 mod draft;
-pub mod drift;
 pub mod export;
-mod facts;
 pub mod finalize;
-mod history;
+mod handoff;
 pub mod hooks;
-mod lineage;
 pub mod lint;
 mod notice;
-pub mod own_commits;
-pub mod privacy;
-mod reconcile;
-mod roll;
 pub mod run;
 mod select;
-mod trailers;
+pub mod stranded;
 pub mod vanished;
 mod workspace;
-mod worktree;
 mod writer;
 
+pub use committed::new_path as new_committed_path;
 pub use draft::Draft;
+pub use handoff::Handoff;
 pub use notice::Notice;
 pub use select::select;
-pub use workspace::{Keeping, Workspace};
-pub use writer::{Handoff, Intent};
+pub use workspace::{Visibility, Workspace};
+pub use writer::Changed;

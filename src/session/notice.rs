@@ -15,7 +15,7 @@ pub enum Notice {
     Restored,
     Adopted { path: String },
     Rival { other: String },
-    Vanished { notes: Vec<Note>, id: Option<Key> },
+    Vanished { notes: Vec<Note>, id: Key },
     MovedOut { blocks: Vec<String> },
     MendedMarkers,
     Rolled { removed: usize, id: Key },
@@ -27,20 +27,26 @@ pub enum Notice {
 /// Counts the open notes in words, decisions first. Returns `None` if there are none.
 pub fn open_notes<'a>(notes: impl Iterator<Item = &'a Note>) -> Option<String> {
     let open: Vec<_> = notes.filter(|note| note.is_open()).collect();
-    let (questions, rest): (Vec<&Note>, Vec<&Note>) = open
-        .into_iter()
-        .partition(|note| note.kind == Kind::Question);
-    let steps = rest.iter().filter(|note| note.kind == Kind::Next).count();
+    let questions: Vec<_> = open
+        .iter()
+        .filter(|note| note.kind == Kind::Question)
+        .collect();
+    let steps = open.iter().filter(|note| note.kind == Kind::Next).count();
+    let others = open.len() - questions.len() - steps;
     let mut parts = Vec::new();
-    parts.extend(questions.first().map(|first| {
-        format!(
+    if let Some(first) = questions.first() {
+        parts.push(format!(
             "{} ({})",
             count(questions.len(), "open decision"),
             one_line(&first.text, 50)
-        )
-    }));
-    parts.extend((steps > 0).then(|| count(steps, "next step")));
-    parts.extend((rest.len() > steps).then(|| count(rest.len() - steps, "note")));
+        ));
+    }
+    if steps > 0 {
+        parts.push(count(steps, "next step"));
+    }
+    if others > 0 {
+        parts.push(count(others, "note"));
+    }
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
@@ -82,8 +88,7 @@ impl fmt::Display for Notice {
                     count(notes.len(), "open note"),
                     some_of(&names, 5)
                 )?;
-                id.iter()
-                    .try_for_each(|id| write!(f, "; to undo: git handoff restore {id}"))
+                write!(f, "; to undo: git handoff restore {id}")
             }
             Notice::MovedOut { blocks } => {
                 write!(

@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
 use crate::model::{Kind, Problem};
+use strum::VariantArray;
 
 fn listed(entry: &Entry) -> String {
     format!(
@@ -17,6 +18,78 @@ fn listed(entry: &Entry) -> String {
     )
 }
 
+/// How a user named a note.
+enum Name {
+    /// `Q1`, `T-002`, or a bare number, whose kind may be left open.
+    Number(Option<Kind>, u32),
+    /// A piece of its text, in lower case.
+    Words(String),
+}
+
+impl Name {
+    fn parse(name: &str, numbered: Option<Kind>) -> Self {
+        let name = name.trim().to_lowercase();
+        let digits = name.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "-#".contains(c));
+        let Ok(number) = digits.parse() else {
+            return Name::Words(name);
+        };
+        let letter = name[..name.len() - digits.len()].trim_end_matches('-');
+        let has_letter = |kind: &Kind| {
+            kind.letter()
+                .is_some_and(|own| own.to_string().eq_ignore_ascii_case(letter))
+        };
+        match letter {
+            "" | "#" => Name::Number(numbered, number),
+            "t" => Name::Number(Some(Kind::Task), number),
+            _ => match Kind::VARIANTS.iter().copied().find(has_letter) {
+                Some(kind) => Name::Number(Some(kind), number),
+                None => Name::Words(name),
+            },
+        }
+    }
+}
+
+fn by_number(document: &Document, kind: Option<Kind>, number: u32) -> Vec<&Entry> {
+    // A task is only ever named by its whole id.
+    let is_of_kind = |entry: &Entry| match kind {
+        Some(kind) => entry.note.kind == kind,
+        None => entry.note.kind != Kind::Task,
+    };
+    document
+        .entries()
+        .iter()
+        .filter(|entry| is_of_kind(entry) && entry.note.number == Some(number))
+        .collect()
+}
+
+/// Prefers open notes to ticked ones, and then a note that says exactly this.
+fn by_words<'a>(eligible: &[&'a Entry], words: &str) -> Vec<&'a Entry> {
+    if words.is_empty() {
+        return Vec::new();
+    }
+    let mut matches = eligible.to_vec();
+    matches.retain(|entry| entry.note.text.to_lowercase().contains(words));
+    prefer(&mut matches, |entry| !entry.note.done);
+    prefer(&mut matches, |entry| {
+        entry.note.text.to_lowercase() == words
+    });
+    matches.dedup_by(|one, other| one.note.says_the_same(&other.note));
+    matches
+}
+
+fn prefer(matches: &mut Vec<&Entry>, is_better: impl Fn(&&Entry) -> bool) {
+    if matches.iter().any(&is_better) {
+        matches.retain(is_better);
+    }
+}
+
+fn with_candidates(mut problem: Problem, entries: &[&Entry]) -> Problem {
+    for entry in entries.iter().take(8) {
+        problem = problem.hint(listed(entry));
+    }
+    problem
+}
+
 /// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.
 pub fn select(
     document: &Document,
@@ -24,63 +97,17 @@ pub fn select(
     kinds: &[Kind],
     numbered: Option<Kind>,
 ) -> Result<Entry> {
-    let wanted = name.trim().to_lowercase();
-    let digits = wanted.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "-#".contains(c));
-    let by_letter = match wanted[..wanted.len() - digits.len()].trim_end_matches('-') {
-        "" | "#" => Some(numbered),
-        "t" => Some(Some(Kind::Task)),
-        letter => Kind::ALL
-            .iter()
-            .find(|kind| {
-                kind.letter()
-                    .is_some_and(|own| own.to_string().eq_ignore_ascii_case(letter))
-            })
-            .map(|kind| Some(*kind)),
+    let mut eligible: Vec<_> = document
+        .entries()
+        .iter()
+        .filter(|entry| kinds.contains(&entry.note.kind))
+        .collect();
+    let matches = match Name::parse(name, numbered) {
+        Name::Number(kind, number) => by_number(document, kind, number),
+        Name::Words(words) => by_words(&eligible, &words),
     };
-    let id = by_letter.zip(digits.parse::<u32>().ok());
-    let eligible = || {
-        document
-            .entries()
-            .iter()
-            .filter(|entry| kinds.contains(&entry.note.kind))
-    };
-    let mut found: Vec<_> = match id {
-        Some((kind, number)) => {
-            let is_kind = |entry: &&Entry| {
-                kind.map_or(entry.note.kind != Kind::Task, |kind| {
-                    entry.note.kind == kind
-                })
-            };
-            document
-                .entries()
-                .iter()
-                .filter(is_kind)
-                .filter(|entry| entry.note.number == Some(number))
-                .collect()
-        }
-        None => eligible()
-            .filter(|entry| !wanted.is_empty() && entry.note.text.to_lowercase().contains(&wanted))
-            .collect(),
-    };
-    let narrowings: [&dyn Fn(&&Entry) -> bool; 2] =
-        [&|entry| !entry.note.done || id.is_some(), &|entry| {
-            entry.note.text.to_lowercase() == wanted
-        }];
-    for better in narrowings {
-        if found.iter().any(better) {
-            found.retain(better);
-        }
-    }
-    found.dedup_by(|one, other| id.is_none() && one.note.says_the_same(&other.note));
     let name = one_line(name, 60);
-    let with_list = |problem: Problem, entries: Vec<&Entry>| {
-        entries
-            .into_iter()
-            .take(8)
-            .map(listed)
-            .fold(problem, Problem::hint)
-    };
-    match found[..] {
+    match matches[..] {
         [entry] if kinds.contains(&entry.note.kind) => Ok(entry.clone()),
         [entry] => bail!(
             Problem::refusal(format!(
@@ -92,21 +119,16 @@ pub fn select(
             )
         ),
         [] => {
-            let problem = Problem::refusal(format!("no note matches \"{name}\""));
-            let problem = problem.hint(
+            eligible.retain(|entry| !entry.note.done);
+            let problem = Problem::refusal(format!("no note matches \"{name}\"")).hint(
                 "name one by its number or a piece of its text; `git handoff status` shows them",
             );
-            bail!(with_list(
-                problem,
-                eligible().filter(|entry| !entry.note.done).collect()
-            ))
+            bail!(with_candidates(problem, &eligible))
         }
         _ => {
-            let problem = Problem::refusal(format!("\"{name}\" matches {} notes", found.len()));
-            bail!(with_list(
-                problem.hint("use its name from this list, or more of its text"),
-                found
-            ))
+            let problem = Problem::refusal(format!("\"{name}\" matches {} notes", matches.len()))
+                .hint("use its name from this list, or more of its text");
+            bail!(with_candidates(problem, &matches))
         }
     }
 }

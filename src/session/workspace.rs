@@ -5,15 +5,19 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::Notice;
-use crate::config::{self, Settings};
+use super::notice::Notice;
+use crate::config::{self, Origin, Settings};
+use crate::facts::Project;
 use crate::git::Repo;
-use crate::model::{COMMITTED_DIR, Kind, MEMORY_DIR, Problem, RepoPath};
-use crate::render::{TeamTemplate, Templates};
-use crate::store::{Store, files};
+use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, now};
+use crate::render::{Role, TeamTemplate, Templates};
+use crate::store::{Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
+/// Notices kept for a later run to pass on.
+const MAX_UNSAID: usize = 10;
 
+/// Everything that a command works on. `writer` has the methods that write the handoff.
 pub struct Workspace {
     pub repo: Repo,
     pub settings: Settings,
@@ -26,7 +30,8 @@ pub struct Workspace {
 
 /// How git sees the handoff file, which decides who may write it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Keeping {
+pub enum Visibility {
+    /// Untracked and ignored.
     Private,
     Tracked,
     /// Untracked, and no ignore rule holds.
@@ -34,59 +39,131 @@ pub enum Keeping {
 }
 
 impl Workspace {
+    /// Reads the settings, and refuses any that lead outside the work tree.
     pub fn open(repo: Repo) -> Result<Self> {
-        let team_file = files::read_text(
-            &files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?,
-            config::MAX_BYTES,
-        )?;
-        let mut settings = Settings::resolve(
-            team_file.as_ref().map(|(text, _)| text.as_str()),
-            &repo.config().0,
-        )?;
-        let notices = RefCell::new(settings.warnings.drain(..).map(Notice::Setting).collect());
-        let store = Store::new(&repo.common_dir, &repo.git_dir);
+        let team_file = files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?;
+        let yaml = files::read_text(&team_file, config::MAX_BYTES)?.map(|(text, _)| text);
+        let mut settings = Settings::resolve(yaml.as_deref(), repo.config())?;
+        let notices = settings.warnings.drain(..).map(Notice::Setting).collect();
         let workspace = Self {
             path: settings.path.to_string(),
+            store: Store::new(&repo.common_dir, &repo.git_dir),
             repo,
             settings,
-            store,
             templates: OnceCell::new(),
-            notices,
+            notices: RefCell::new(notices),
         };
         workspace.file()?;
-        workspace
-            .settings
-            .template
-            .iter()
-            .try_for_each(|folder| files::inside(&workspace.repo.root, folder).map(drop))?;
+        if let Some(folder) = &workspace.settings.template {
+            files::inside(&workspace.repo.root, folder)?;
+        }
         Ok(workspace)
     }
 
-    pub fn file(&self) -> Result<PathBuf> {
-        let file = files::inside(&self.repo.root, &self.settings.path)?;
-        // A git directory need not be called `.git`.
-        if file.starts_with(&self.repo.common_dir)
-            && !self.repo.root.starts_with(&self.repo.common_dir)
-        {
-            bail!(
-                Problem::trouble(format!("{} is inside the git directory", self.path))
-                    .hint("choose another `path`")
-            );
+    /// Returns what `facts` takes.
+    pub fn project(&self) -> Project<'_> {
+        Project {
+            repo: &self.repo,
+            settings: &self.settings,
+            store: &self.store,
         }
-        if let Some(inner) = self
-            .settings
-            .path
-            .folders()
-            .find(|folder| self.repo.root.join(folder.to_path()).join(".git").exists())
-        {
-            bail!(
-                Problem::trouble(format!("{} is inside the repository {inner}", self.path))
-                    .hint("choose another `path`")
-            );
+    }
+
+    /// Returns this work tree's own files in the store.
+    pub fn worktree(&self) -> WorktreeFiles {
+        self.store.worktree()
+    }
+
+    /// Returns the handoff's full path, if that is a safe place to write.
+    pub fn file(&self) -> Result<PathBuf> {
+        let Repo {
+            root, common_dir, ..
+        } = &self.repo;
+        let file = files::inside(root, &self.settings.path)?;
+        let misplaced = |place: &str| {
+            Problem::trouble(format!("{} is inside {place}", self.path))
+                .hint("choose another `path`")
+        };
+        // A git directory need not be called `.git`.
+        if file.starts_with(common_dir) && !root.starts_with(common_dir) {
+            bail!(misplaced("the git directory"));
+        }
+        for folder in self.settings.path.folders() {
+            if root.join(folder.to_path()).join(".git").exists() {
+                bail!(misplaced(&format!("the repository {folder}")));
+            }
         }
         Ok(file)
     }
 
+    /// Refuses a handoff of more than the largest size.
+    pub fn require_room_for(&self, bytes: usize) -> Result<()> {
+        if bytes as u64 > MAX_HANDOFF_BYTES {
+            bail!(
+                Problem::trouble(format!("{} would grow past the limit of 8 MiB", self.path))
+                    .hint("shorten it; it was left as it is")
+            );
+        }
+        Ok(())
+    }
+
+    /// Tells how git sees the file.
+    pub fn visibility(&self) -> Result<Visibility> {
+        let path = &self.settings.path;
+        if self.repo.is_tracked(path)? {
+            return Ok(Visibility::Tracked);
+        }
+        Ok(if self.repo.is_ignored(path)? {
+            Visibility::Private
+        } else {
+            Visibility::Exposed
+        })
+    }
+
+    /// Makes git ignore the file if it can, and tells how git sees it then.
+    pub(super) fn claim(&self) -> Result<Visibility> {
+        let visibility = self.visibility()?;
+        // An exclude file that cannot be written leaves the handoff exposed, which is reported as such.
+        if visibility == Visibility::Exposed
+            && matches!(self.repo.exclude(&self.settings.path), Ok(true))
+        {
+            return Ok(Visibility::Private);
+        }
+        Ok(visibility)
+    }
+
+    /// Returns a handoff that someone keeps at another usual path, unless they have chosen the path.
+    pub fn rival(&self) -> Option<String> {
+        const NAMES: [&str; 4] = [
+            "handoff.md",
+            "session_handoff.md",
+            "session-handoff.md",
+            "handover.md",
+        ];
+        if self.settings.path_origin != Origin::Default {
+            return None;
+        }
+        for folder in ["", "docs/", ".claude/"] {
+            for name in files::names_in(&self.repo.root.join(folder)) {
+                if NAMES.contains(&name.to_lowercase().as_str()) {
+                    return Some(format!("{folder}{name}"));
+                }
+            }
+        }
+        None
+    }
+
+    /// Returns a session that this user begins now.
+    pub(super) fn new_session(&self) -> Session {
+        Session {
+            started: now(),
+            author: self.project().user_name(),
+            email: self.project().user_emails().into_iter().next(),
+            ..Session::default()
+        }
+    }
+
+    /// Adds something for the user to hear of, once.
     pub fn notify(&self, notice: Notice) {
         let mut notices = self.notices.borrow_mut();
         if !notices.contains(&notice) {
@@ -101,173 +178,83 @@ impl Workspace {
             .retain(|notice| !is_superseded(notice));
     }
 
-    /// Refuses a handoff of more than the largest size.
-    pub fn require_room_for(&self, bytes: usize) -> Result<()> {
-        if bytes as u64 > crate::model::MAX_HANDOFF_BYTES {
-            bail!(
-                Problem::trouble(format!("{} would grow past the limit of 8 MiB", self.path))
-                    .hint("shorten it; it was left as it is")
-            );
-        }
-        Ok(())
-    }
-
+    /// Takes this run's notices.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.notices.take()
     }
 
-    /// Tells how git sees the file. With `claim`, first tries to make git ignore it.
-    pub fn keeping(&self, claim: bool) -> Result<Keeping> {
-        let path = &self.settings.path;
-        Ok(match () {
-            () if self.repo.is_tracked(path)? => Keeping::Tracked,
-            () if self.repo.is_ignored(path)?
-                || claim && self.repo.exclude(path).unwrap_or(false) =>
-            {
-                Keeping::Private
-            }
-            () => Keeping::Exposed,
-        })
+    /// Takes the notices of earlier runs that had nobody to tell. If that cannot be recorded, they wait.
+    pub fn take_unsaid(&self) -> Vec<String> {
+        let mut local = self.worktree().local();
+        let unsaid = std::mem::take(&mut local.unsaid);
+        if unsaid.is_empty() || self.worktree().set_local(&local).is_err() {
+            return Vec::new();
+        }
+        unsaid
     }
 
-    /// Tells whether a path is the tool's own, and so never counts as a change.
-    pub fn owns(&self, path: &RepoPath) -> bool {
-        let text = String::from_utf8_lossy(path.as_bytes());
-        let Some((folder, name)) = text
-            .rsplit_once('/')
-            .filter(|_| *path != self.settings.path)
-        else {
-            return *path == self.settings.path;
-        };
-        let is_note = || {
-            Kind::LASTING.iter().any(|kind| {
-                name.strip_prefix(kind.name())
-                    .is_some_and(|rest| rest.starts_with('-'))
-            })
-        };
-        let is_named = || {
-            [
-                "MEMORY.md",
-                "resume-point.md",
-                "session-handoff",
-                "handoff-",
-            ]
-            .iter()
-            .any(|start| name.starts_with(start))
-        };
-        name.ends_with(".md")
-            && (folder == COMMITTED_DIR || folder == MEMORY_DIR && (is_named() || is_note()))
-    }
-
-    /// Tells whether a path may be named in a handoff.
-    pub fn reports(&self, path: &RepoPath) -> bool {
-        !self.owns(path) && !self.settings.excludes(path)
-    }
-
-    /// Returns a handoff that someone keeps at another usual path.
-    pub fn rival(&self) -> Option<String> {
-        const NAMES: [&str; 4] = [
-            "handoff.md",
-            "session_handoff.md",
-            "session-handoff.md",
-            "handover.md",
-        ];
-        let within = |folder: &str| {
-            let found = files::names_in(&self.repo.root.join(folder))
-                .into_iter()
-                .find(|name| NAMES.contains(&name.to_lowercase().as_str()));
-            found.map(|name| format!("{folder}{name}"))
-        };
-        ["", "docs/", ".claude/"]
+    /// Keeps this run's notices for the next one that has a person to tell.
+    pub fn keep_notices(&self) {
+        // Every run finds those about settings again.
+        let notices = self
+            .take_notices()
             .into_iter()
-            .filter(|_| self.settings.path_origin == config::Origin::Default)
-            .find_map(within)
+            .filter(|notice| !matches!(notice, Notice::Setting(_)));
+        let lines: Vec<_> = notices.map(|notice| notice.to_string()).collect();
+        if lines.is_empty() {
+            return;
+        }
+        let mut local = self.worktree().local();
+        local.unsaid.retain(|line| !lines.contains(line));
+        local.unsaid.extend(lines);
+        local
+            .unsaid
+            .drain(..local.unsaid.len().saturating_sub(MAX_UNSAID));
+        let _ = self.worktree().set_local(&local);
     }
 
-    pub fn project(&self) -> String {
-        self.repo
-            .root
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    }
-
-    /// Names a committed handoff. The milliseconds keep two branches from choosing one name.
-    pub fn committed_name(&self, at: crate::model::Time) -> String {
-        let author = Some(crate::model::text::slug(
-            &self.user_name().unwrap_or_default(),
-            40,
-        ))
-        .filter(|slug| !slug.is_empty());
-        format!(
-            "handoff-{}-{}-{}.md",
-            at.format(crate::render::STAMP),
-            at.format("%3f"),
-            author.as_deref().unwrap_or("unknown")
-        )
-    }
-
-    pub fn user_name(&self) -> Option<String> {
-        self.repo
-            .config()
-            .get("user.name")
-            .map(str::to_owned)
-            .or_else(|| std::env::var("GIT_AUTHOR_NAME").ok())
-    }
-
-    /// Returns the addresses that this user commits under. A hook's `GIT_AUTHOR_EMAIL` is that of
-    /// the commit just made, whoever wrote it, so it counts only when nothing else is set.
-    pub fn user_emails(&self) -> Vec<String> {
-        let mut emails: Vec<_> = ["author.email", "user.email"]
-            .iter()
-            .filter_map(|key| self.repo.config().get(key))
-            .map(str::to_owned)
-            .collect();
-        let variables = if emails.is_empty() {
-            &["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL", "EMAIL"][..]
-        } else {
-            &["GIT_COMMITTER_EMAIL"]
-        };
-        emails.extend(variables.iter().filter_map(|name| std::env::var(name).ok()));
-        emails
-    }
-
+    /// Returns the templates, reading the team's on first use.
     pub fn templates(&self) -> Result<&Templates> {
         if let Some(templates) = self.templates.get() {
             return Ok(templates);
         }
+        let team = match &self.settings.template {
+            Some(folder) => self.read_team_templates(folder)?,
+            None => Vec::new(),
+        };
+        Ok(self.templates.get_or_init(|| Templates::new(team)))
+    }
+
+    fn read_team_templates(&self, top: &RepoPath) -> Result<Vec<TeamTemplate>> {
+        let root = &self.repo.root;
+        if !root.join(top.to_path()).is_dir() {
+            self.notify(Notice::Setting(format!(
+                "the template folder {top} does not exist; using the built-in templates"
+            )));
+        }
         let mut team = Vec::new();
-        if let Some(top) = &self.settings.template {
-            if !self.repo.root.join(top.to_path()).is_dir() {
-                self.notify(Notice::Setting(format!(
-                    "the template folder {top} does not exist; using the built-in templates"
-                )));
-            }
-            for (folder, is_block) in [
-                ("", None),
-                ("blocks/", Some(true)),
-                ("formats/", Some(false)),
-            ] {
-                for name in files::names_in(&self.repo.root.join(top.to_path()).join(folder)) {
-                    let Some(stem) = name.strip_suffix(".hbs") else {
-                        continue;
-                    };
-                    let file = format!("{top}/{folder}{name}");
-                    let read = files::read_text(
-                        &files::inside(&self.repo.root, &RepoPath::new(&file))?,
-                        MAX_TEMPLATE_BYTES,
-                    )?;
-                    let name = stem.trim_end_matches(".md").to_lowercase();
-                    team.extend(read.map(|(source, _)| TeamTemplate {
-                        name,
-                        is_block,
-                        file,
-                        source: source.replace("\r\n", "\n"),
-                    }));
-                }
+        for (folder, role) in [
+            ("", Role::Format),
+            ("blocks/", Role::Block),
+            ("formats/", Role::Format),
+        ] {
+            for name in files::names_in(&root.join(top.to_path()).join(folder)) {
+                let Some(stem) = name.strip_suffix(".hbs") else {
+                    continue;
+                };
+                let file = format!("{top}/{folder}{name}");
+                let path = files::inside(root, &RepoPath::new(&file))?;
+                let Some((source, _)) = files::read_text(&path, MAX_TEMPLATE_BYTES)? else {
+                    continue;
+                };
+                team.push(TeamTemplate {
+                    name: stem.trim_end_matches(".md").to_lowercase(),
+                    role,
+                    file,
+                    source: source.replace("\r\n", "\n"),
+                });
             }
         }
-        Ok(self.templates.get_or_init(|| Templates::new(team)))
+        Ok(team)
     }
 }

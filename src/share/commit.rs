@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use crate::facts::{history, own_commits, privacy};
 use crate::git::{Rejection, Verify, path_list};
 use crate::model::{COMMITTED_DIR, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
-use crate::session::{Handoff, Keeping, Workspace, catalog, lint, own_commits, privacy};
-use crate::store::files;
+use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
+use crate::store::{Ledger, Series, files};
 
 const AGAIN: &str = "run `git handoff finalize --commit` again";
 
@@ -22,11 +23,11 @@ pub fn commit(
         return Ok(None);
     };
     lint::refuse_secrets(&workspace.path, handoff.document.text(), "committed")?;
-    if let Some(operation) = repo.operation() {
+    if let Some(operation) = repo.operation()? {
         bail!(
             Problem::refusal(format!(
                 "a {} is in progress, so nothing was committed",
-                operation.name()
+                operation
             ))
             .hint(format!("finish it, then {AGAIN}"))
         );
@@ -37,7 +38,7 @@ pub fn commit(
         .commit_message
         .replace("{branch}", &branch);
     let message = own_commits::message(&subject, finalized.id);
-    if handoff.keeping == Keeping::Tracked {
+    if handoff.visibility == Visibility::Tracked {
         return commit_tracked(workspace, &message, verify);
     }
     commit_copy(workspace, handoff, finalized, &message, verify)
@@ -57,7 +58,7 @@ fn commit_tracked(
     {
         return Ok(None);
     }
-    let commit = Commit {
+    let commit = SingleFileCommit {
         workspace,
         path: &path,
         message,
@@ -75,17 +76,14 @@ fn commit_copy(
     verify: Verify,
 ) -> Result<Option<RepoPath>> {
     let repo = &workspace.repo;
-    let listed = catalog::list(workspace, None, false);
+    let listed = catalog::list(workspace, None, Series::Finalized);
     if listed
         .iter()
         .any(|listed| listed.id == finalized.id && listed.committed.is_some())
     {
         return Ok(None);
     }
-    let path = RepoPath::new(format!(
-        "{COMMITTED_DIR}/{}",
-        workspace.committed_name(finalized.at)
-    ));
+    let path = new_committed_path(workspace.project(), finalized.at);
     let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
     if let Some(filter) = filters.get(&workspace.settings.path)
         && filter != crate::git::lfs::FILTER
@@ -104,10 +102,10 @@ fn commit_copy(
     let file = files::inside(&repo.root, &path)?;
     files::replace(
         &file,
-        privacy::text_for_others(workspace, &handoff.document)?.as_bytes(),
+        privacy::text_for_others(workspace.project(), &handoff.document)?.as_bytes(),
     )?;
 
-    let commit = Commit {
+    let commit = SingleFileCommit {
         workspace,
         path: &path,
         message,
@@ -129,14 +127,14 @@ fn commit_copy(
 }
 
 /// A commit of one file, which the project's hooks may check and reformat.
-struct Commit<'a> {
+struct SingleFileCommit<'a> {
     workspace: &'a Workspace,
     path: &'a RepoPath,
     message: &'a str,
     verify: Verify,
 }
 
-impl Commit<'_> {
+impl SingleFileCommit<'_> {
     fn make(&self) -> Result<()> {
         let repo = &self.workspace.repo;
         let staged_before: HashSet<_> = repo
@@ -168,7 +166,19 @@ impl Commit<'_> {
                 bail!(explain(&rejection));
             }
         }
-        own_commits::record_head(self.workspace)
+        self.keep_out_of_sessions()
+    }
+
+    /// Enters the commit in the ledger as no session's work, in case a hook took its trailer away.
+    fn keep_out_of_sessions(&self) -> Result<()> {
+        let Some(head) = self.workspace.repo.head()?.commit else {
+            return Ok(());
+        };
+        self.workspace.store.record(
+            Ledger::FinalizedCommits,
+            &[history::ledger_key(&head)],
+            "handoff",
+        )
     }
 
     fn content(&self) -> Result<Option<Vec<u8>>> {

@@ -6,7 +6,7 @@ use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result, bail};
 
-use super::parcel::{WORK_FOLDERS, Work};
+use super::parcel::{SentWork, WORK_FOLDERS};
 use crate::git::lfs::{self, LfsObject};
 use crate::git::{Filters, ListedObject, ObjectReader, Repo};
 use crate::model::{ObjectId, Problem, RepoPath};
@@ -14,7 +14,7 @@ use crate::secrets::{self, Secret};
 
 /// Where in the work an object comes from.
 #[derive(Clone, PartialEq)]
-enum Source {
+enum Provenance {
     Disk,
     Index,
     Commit(ObjectId),
@@ -32,7 +32,7 @@ pub struct Inspector<'a> {
 
 /// What one object holds.
 #[derive(Default)]
-struct Content {
+struct Inspection {
     secrets: Vec<Secret>,
     lfs_object: Option<LfsObject>,
     /// It has content, and not the header that git-crypt gives it.
@@ -50,13 +50,16 @@ impl<'a> Inspector<'a> {
     }
 
     /// Refuses work that would bring a secret to a remote which has the commits `held`.
-    pub fn inspect(&mut self, work: &Work, held: &[ObjectId]) -> Result<()> {
+    pub fn inspect(&mut self, work: &SentWork, held: &[ObjectId]) -> Result<()> {
         let base_tree = self
             .repo
             .tree_of(Some(&work.base))?
             .context("the work's commit is gone")?;
         let mut outgoing = Vec::new();
-        for (tree, source) in [(&work.files, Source::Disk), (&work.index, Source::Index)] {
+        for (tree, source) in [
+            (&work.files, Provenance::Disk),
+            (&work.index, Provenance::Index),
+        ] {
             let objects = self
                 .repo
                 .objects_beyond(tree, std::slice::from_ref(&base_tree))?;
@@ -67,7 +70,7 @@ impl<'a> Inspector<'a> {
             if object.path.is_none() {
                 commit = object.id.clone();
             }
-            outgoing.push((object, Source::Commit(commit.clone())));
+            outgoing.push((object, Provenance::Commit(commit.clone())));
         }
 
         let paths = outgoing
@@ -96,11 +99,11 @@ impl<'a> Inspector<'a> {
     fn inspect_object(
         &mut self,
         object: &ListedObject,
-        source: &Source,
+        source: &Provenance,
         filters: &Filters,
         held: &[ObjectId],
     ) -> Result<()> {
-        let Content {
+        let Inspection {
             mut secrets,
             lfs_object,
             is_plain,
@@ -113,7 +116,7 @@ impl<'a> Inspector<'a> {
             let wants_encryption = filters
                 .get(path)
                 .is_some_and(|filter| filter.starts_with("git-crypt"));
-            if wants_encryption && is_plain && *source != Source::Disk {
+            if wants_encryption && is_plain && *source != Provenance::Disk {
                 bail!(not_encrypted(path, source));
             }
             // Line 0 stands for the name.
@@ -130,10 +133,10 @@ impl<'a> Inspector<'a> {
         }
     }
 
-    fn read(&mut self, id: &ObjectId) -> Result<Content> {
+    fn read(&mut self, id: &ObjectId) -> Result<Inspection> {
         self.objects.read(id, |object| {
             if object.is_tree {
-                return Ok(Content::default());
+                return Ok(Inspection::default());
             }
             let mut start = Vec::new();
             object
@@ -148,7 +151,7 @@ impl<'a> Inspector<'a> {
                     File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
                 secrets.extend(secrets::find_in_stream(BufReader::new(content))?);
             }
-            Ok(Content {
+            Ok(Inspection {
                 secrets,
                 lfs_object,
                 is_plain,
@@ -193,22 +196,22 @@ impl<'a> Inspector<'a> {
     }
 }
 
-fn not_encrypted(path: &RepoPath, source: &Source) -> Problem {
+fn not_encrypted(path: &RepoPath, source: &Provenance) -> Problem {
     let refusal = |place: String| {
         Problem::refusal(format!(
             "{place} is not encrypted by git-crypt, so nothing was pushed"
         ))
     };
     match source {
-        Source::Commit(id) => refusal(format!("{path} in the unpushed commit {}", id.short()))
+        Provenance::Commit(id) => refusal(format!("{path} in the unpushed commit {}", id.short()))
             .hint("run `git-crypt unlock` and make that commit again, or push it yourself if it may be read"),
-        Source::Disk | Source::Index => {
+        Provenance::Disk | Provenance::Index => {
             refusal(format!("the staged {path}")).hint("stage it again with `git add --renormalize`")
         }
     }
 }
 
-fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Source) -> Problem {
+fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Provenance) -> Problem {
     if let (Some(path), 0) = (path, secret.line) {
         return Problem::refusal(format!(
             "the file name {path} holds what looks like {}, so nothing was pushed",
@@ -218,15 +221,15 @@ fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Source) -> Problem
     }
     let name = path.map_or("the message".to_owned(), RepoPath::to_string);
     let place = match source {
-        Source::Disk => format!("{name}:{}", secret.line),
-        Source::Index => format!("the staged {name}:{}", secret.line),
-        Source::Commit(id) => format!("{name} in the unpushed commit {}", id.short()),
+        Provenance::Disk => format!("{name}:{}", secret.line),
+        Provenance::Index => format!("the staged {name}:{}", secret.line),
+        Provenance::Commit(id) => format!("{name} in the unpushed commit {}", id.short()),
     };
     let way_out = match source {
-        Source::Commit(_) => {
+        Provenance::Commit(_) => {
             "take it out of that commit, or push the commit yourself if it is not a secret"
         }
-        Source::Disk | Source::Index => {
+        Provenance::Disk | Provenance::Index => {
             "remove it, or add the file to `exclude`; if it is not a secret, put `handoff:allow-secret` in a comment on that line"
         }
     };

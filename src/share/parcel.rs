@@ -24,7 +24,7 @@ pub const MAX_WORK_BYTES: u64 = 100 << 20;
 
 /// Uncommitted work. Its trees are also entries of the parcel, which is what makes git carry them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Work {
+pub struct SentWork {
     /// The commit it stands on, which is a parent of the parcel.
     pub base: ObjectId,
     /// The whole index.
@@ -71,7 +71,7 @@ pub struct Parcel {
     tree: ObjectId,
     pub document: Document,
     pub sender: Received,
-    pub work: Option<Work>,
+    pub work: Option<SentWork>,
 }
 
 /// Reads the entries of one parcel, and says where it was from when one is unusable.
@@ -159,7 +159,7 @@ impl Opener<'_> {
             .map_err(|error| filtering::failed(&error).into())
     }
 
-    fn work(&self) -> Result<Option<Work>> {
+    fn work(&self) -> Result<Option<SentWork>> {
         for name in [FILTERED_MANIFEST, MANIFEST] {
             if let Some(json) = self.read(name)? {
                 let work = serde_json::from_slice(&json)
@@ -213,7 +213,7 @@ pub fn wrap(
     workspace: &Workspace,
     branch: &str,
     handoff: &str,
-    work: Option<&Work>,
+    work: Option<&SentWork>,
     previous: Option<&Parcel>,
 ) -> Result<ObjectId> {
     let repo = &workspace.repo;

@@ -11,11 +11,14 @@ use super::sync;
 use super::work_in::{Applied, Incoming};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
-use crate::session::{Intent, Notice, Workspace};
+use crate::session::{Notice, Workspace};
+
+/// How long each call to the remote may take before `resume` answers from what is here.
+const SYNC_DEADLINE: Duration = Duration::from_secs(4);
 
 /// What to pull, and from where.
 #[derive(Default)]
-pub struct Request<'a> {
+pub struct PullOptions<'a> {
     /// `None` is where `git push` goes.
     pub remote: Option<&'a str>,
     pub with_work: bool,
@@ -24,7 +27,7 @@ pub struct Request<'a> {
 }
 
 /// How a pull ended.
-pub enum Outcome {
+pub enum PullResult {
     Pulled(Pulled),
     /// The remote has no handoff for this branch, which is a refusal if the user asked for it.
     Nothing(Problem),
@@ -47,14 +50,35 @@ pub enum Arrival {
     Applied(Applied),
 }
 
+/// Pulls for `handoff.sync`, which must not keep a reader waiting or fail. What happened goes into the notices.
+pub fn before_reading(workspace: &Workspace) {
+    if !workspace.settings.sync {
+        return;
+    }
+    let options = PullOptions {
+        deadline: Some(SYNC_DEADLINE),
+        ..PullOptions::default()
+    };
+    let said = match pull(workspace, &options) {
+        Ok(PullResult::Pulled(Pulled {
+            tally: Some(tally),
+            place,
+            ..
+        })) => format!("pulled from {place}: {tally}"),
+        Ok(_) => return,
+        Err(error) => format!("{error}; this is the handoff as it is in this clone"),
+    };
+    workspace.notify(Notice::Other(said));
+}
+
 /// Pulls the current branch's handoff.
-pub fn pull(workspace: &Workspace, request: &Request<'_>) -> Result<Outcome> {
-    let chosen = Remote::choose(workspace, request.remote, request.deadline)?;
+pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResult> {
+    let chosen = Remote::choose(workspace, options.remote, options.deadline)?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
-        return Ok(Outcome::Nothing(nothing_there(&chosen)?));
+        return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
     let work = match &parcel.work {
-        Some(work) if request.with_work => {
+        Some(work) if options.with_work => {
             let incoming = Incoming::prepare(workspace, work, &remote)?;
             sync::rehearse(workspace, &remote, &parcel)?;
             Arrival::Applied(incoming.apply()?)
@@ -72,10 +96,10 @@ pub fn pull(workspace: &Workspace, request: &Request<'_>) -> Result<Outcome> {
     ) {
         run_post_merge(workspace)?;
     }
-    if tally.is_none() && request.with_work {
-        workspace.read(Intent::Read)?;
+    if tally.is_none() && options.with_work {
+        workspace.refresh()?;
     }
-    Ok(Outcome::Pulled(Pulled {
+    Ok(PullResult::Pulled(Pulled {
         place: remote.place(),
         sender: parcel.sender,
         tally,

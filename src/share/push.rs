@@ -4,23 +4,24 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use super::cargo::{self, Cargo};
 use super::merge::Tally;
-use super::outgoing::Inspector;
-use super::parcel::{self, Parcel, Work};
+use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
-use super::{sync, work_out};
+use super::sync;
+use crate::facts::privacy;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
 use crate::model::text::{count, generated_line, one_line, some_of};
-use crate::model::{Kind, ObjectId, Problem, RepoPath};
+use crate::model::{Kind, ObjectId, Problem};
 use crate::secrets;
-use crate::session::{Handoff, Intent, Notice, Workspace, lint, privacy, vanished};
+use crate::session::{Handoff, Notice, Workspace, lint, vanished};
 
 /// Tries when others keep pushing first.
 const ATTEMPTS: usize = 6;
 
 /// What to push, and where.
-pub struct Request<'a> {
+pub struct PushOptions<'a> {
     /// `None` is where `git push` goes.
     pub remote: Option<&'a str>,
     pub with_work: bool,
@@ -55,22 +56,16 @@ struct RemoteState {
     published: Vec<Vec<ObjectId>>,
 }
 
-/// Uncommitted work and unpushed commits that have passed the inspection.
-struct Cargo {
-    work: Work,
-    lfs_objects: Vec<LfsObject>,
-    description: Vec<String>,
-}
-
 /// Pushes the current branch's handoff.
-pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
-    let remote = Remote::choose(workspace, request.remote, None)?;
-    let current = workspace.read(Intent::Read)?;
-    refuse_a_rewrite(workspace, &current, request.occasion)?;
-    let theirs = ask_remote(workspace, &remote, request)?;
+pub fn push(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Sent> {
+    let remote = Remote::choose(workspace, options.remote, None)?;
+    let current = workspace.refresh()?;
+    refuse_a_rewrite(workspace, &current, options.occasion)?;
+    let theirs = ask_remote(workspace, &remote, options)?;
     refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
-    let cargo = if request.with_work {
-        load(workspace, &theirs)?
+    let cargo = if options.with_work {
+        let parcel = theirs.parcel.as_ref().map(|parcel| &parcel.commit);
+        cargo::load(workspace, &theirs.published, parcel)?
     } else {
         None
     };
@@ -84,7 +79,7 @@ pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
     let mut contents = vec![describe_handoff(&remote, &current)];
     match &cargo {
         Some(cargo) => contents.extend(cargo.description.iter().cloned()),
-        None if request.with_work => {
+        None if options.with_work => {
             contents.push("no work: nothing is uncommitted or unpushed".to_owned())
         }
         None => {}
@@ -98,7 +93,7 @@ pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
             Some(_) => contents.push(format!(
                 "in place of the uncommitted work that {owner} had sent"
             )),
-            None if request.with_work => {
+            None if options.with_work => {
                 contents.push(format!("{owner}'s uncommitted work stays there"))
             }
             None => {}
@@ -110,11 +105,11 @@ pub fn push(workspace: &Workspace, request: &Request<'_>) -> Result<Sent> {
         merged: None,
         unchanged: false,
     };
-    if request.occasion != Occasion::Trial {
+    if options.occasion != Occasion::Trial {
         deliver(
             workspace,
             &remote,
-            request,
+            options,
             theirs.parcel,
             cargo.as_ref(),
             &mut sent,
@@ -143,6 +138,7 @@ fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<Strin
     let owner = one_line(owner, 60);
     (Some(&owner)
         != workspace
+            .project()
             .user_name()
             .map(|name| one_line(&name, 60))
             .as_ref())
@@ -187,11 +183,11 @@ fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion
 fn ask_remote(
     workspace: &Workspace,
     remote: &Remote<'_>,
-    request: &Request<'_>,
+    options: &PushOptions<'_>,
 ) -> Result<RemoteState> {
     let tip = match remote.fetch_tip() {
         Ok(tip) => tip,
-        Err(error) if request.occasion == Occasion::Trial => {
+        Err(error) if options.occasion == Occasion::Trial => {
             workspace.notify(Notice::Other(format!("{error}; going by the last fetch")));
             return Ok(RemoteState {
                 parcel: None,
@@ -201,7 +197,7 @@ fn ask_remote(
         Err(error) => return Err(error),
     };
     let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
-    let published = if request.with_work {
+    let published = if options.with_work {
         remote.published_commits()?
     } else {
         Vec::new()
@@ -225,66 +221,11 @@ fn refuse_new_secrets(workspace: &Workspace, handoff: &str, theirs: Option<&Parc
     }
 }
 
-/// Packs and inspects the work. Returns `None` if nothing is uncommitted or unpushed.
-fn load(workspace: &Workspace, theirs: &RemoteState) -> Result<Option<Cargo>> {
-    let repo = &workspace.repo;
-    let packed = work_out::pack(workspace)?;
-    let mut unpushed = Vec::new();
-    let mut lfs_objects = Vec::new();
-    for published in &theirs.published {
-        let mut held = published.clone();
-        held.extend(theirs.parcel.as_ref().map(|parcel| parcel.commit.clone()));
-        let mut inspector = Inspector::new(repo)?;
-        inspector.inspect(&packed.work, &held)?;
-        lfs_objects.extend(inspector.into_lfs_objects());
-        if unpushed.is_empty() {
-            unpushed = repo.commits(&packed.work.base, published, usize::MAX)?;
-        }
-    }
-    if packed.paths.is_empty() && unpushed.is_empty() {
-        return Ok(None);
-    }
-
-    let names = |paths: &[RepoPath]| {
-        paths
-            .iter()
-            .map(|path| one_line(&path.to_string(), 100))
-            .collect::<Vec<_>>()
-    };
-    let mut description = Vec::new();
-    if !packed.paths.is_empty() {
-        let files = count(packed.paths.len(), "uncommitted file");
-        description.push(format!("{files}: {}", some_of(&names(&packed.paths), 20)));
-    }
-    if !unpushed.is_empty() {
-        let describe = |commit: &crate::model::Commit| {
-            generated_line(&format!("{} {}", commit.id.short(), commit.subject()), 60)
-        };
-        let subjects: Vec<_> = unpushed.iter().map(describe).collect();
-        description.push(format!(
-            "{}: {}",
-            count(unpushed.len(), "unpushed commit"),
-            some_of(&subjects, 5)
-        ));
-    }
-    if !packed.left_behind.is_empty() {
-        description.push(format!(
-            "not the changes inside other repositories: {}",
-            some_of(&names(&packed.left_behind), 5)
-        ));
-    }
-    Ok(Some(Cargo {
-        work: packed.work,
-        lfs_objects,
-        description,
-    }))
-}
-
 /// Merges what the remote has and pushes the result, again if someone else pushed in between.
 fn deliver(
     workspace: &Workspace,
     remote: &Remote<'_>,
-    request: &Request<'_>,
+    options: &PushOptions<'_>,
     mut theirs: Option<Parcel>,
     cargo: Option<&Cargo>,
     sent: &mut Sent,
@@ -293,19 +234,15 @@ fn deliver(
         if let Some(parcel) = &theirs {
             sent.merged = sync::take_in(workspace, remote, parcel)?.or(sent.merged);
         }
-        let (_, ours) = workspace.transact(Intent::Edit, |draft| {
-            draft.require_store("push")?;
-            draft.note_uncommitted_work();
-            Ok(())
-        })?;
-        let text = privacy::text_for_others(workspace, &ours.document)?;
+        let ours = refresh_for_sending(workspace)?;
+        let text = privacy::text_for_others(workspace.project(), &ours.document)?;
         refuse_new_secrets(workspace, &text, theirs.as_ref())?;
         sent.contents[0] = describe_handoff(remote, &ours);
         let work = match (cargo, &theirs) {
             (Some(cargo), _) => Some(&cargo.work),
             // From a clean tree, `--work` takes back the user's own work, and nobody else's.
             (None, Some(parcel))
-                if request.with_work && owner_of_foreign_work(workspace, parcel).is_none() =>
+                if options.with_work && owner_of_foreign_work(workspace, parcel).is_none() =>
             {
                 None
             }
@@ -323,7 +260,7 @@ fn deliver(
             remote,
             cargo.map_or(&[], |cargo| &cargo.lfs_objects),
         )?;
-        let Some(rejection) = remote.send(Some(&commit), request.verify)? else {
+        let Some(rejection) = remote.send(Some(&commit), options.verify)? else {
             return sync::remember(workspace, remote, &commit, &text);
         };
         let tip = remote.fetch_tip()?;
@@ -340,11 +277,21 @@ fn deliver(
     )
 }
 
+/// Refreshes the handoff, and records in it the uncommitted work of this moment.
+fn refresh_for_sending(workspace: &Workspace) -> Result<Handoff> {
+    let changed = workspace.edit(|draft| {
+        draft.require_store("push")?;
+        draft.record_uncommitted_work();
+        Ok(())
+    })?;
+    Ok(changed.handoff)
+}
+
 /// Work that someone sent stays on the remote until this branch has moved past it.
 fn work_still_on_offer<'a>(
     workspace: &Workspace,
     theirs: Option<&'a Parcel>,
-) -> Result<Option<&'a Work>> {
+) -> Result<Option<&'a SentWork>> {
     let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else {
         return Ok(None);
     };
@@ -377,8 +324,8 @@ pub struct Withdrawal {
 }
 
 /// Deletes the current branch's handoff from the remote.
-pub fn withdraw(workspace: &Workspace, request: &Request<'_>) -> Result<Withdrawal> {
-    let chosen = Remote::choose(workspace, request.remote, None)?;
+pub fn withdraw(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Withdrawal> {
+    let chosen = Remote::choose(workspace, options.remote, None)?;
     let mut withdrawal = Withdrawal {
         place: chosen.place(),
         existed: false,
@@ -388,8 +335,8 @@ pub fn withdraw(workspace: &Workspace, request: &Request<'_>) -> Result<Withdraw
             continue;
         };
         remote.refuse_a_real_branch(&tip)?;
-        if request.occasion != Occasion::Trial
-            && let Some(rejection) = remote.send(None, request.verify)?
+        if options.occasion != Occasion::Trial
+            && let Some(rejection) = remote.send(None, options.verify)?
         {
             bail!(remote.explain(&rejection));
         }

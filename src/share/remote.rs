@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 
 use super::parcel::Parcel;
-use crate::git::{Git, Rejection, Repo, Verify};
+use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
 use crate::model::text::generated_line;
 use crate::model::{ObjectId, Problem};
 use crate::session::Workspace;
@@ -94,7 +94,8 @@ impl<'a> Remote<'a> {
         }
         let local = self.under_local_name();
         let tracking = format!("refs/remotes/{}/{}", self.name, self.branch);
-        let is_another_branch = matches!(self.workspace.repo.resolve(&tracking), Ok(Some(_)));
+        let is_another_branch =
+            is_branch_name(&self.name) && self.workspace.repo.resolve(&tracking)?.is_some();
         if local.reference != self.reference && (!is_another_branch || local.was_used()?) {
             others.push(local);
         }

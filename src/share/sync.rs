@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::merge::{self, Tally};
+use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
 use crate::document::Document;
 use crate::model::ObjectId;
-use crate::session::{Intent, Workspace};
+use crate::session::Workspace;
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -64,15 +64,10 @@ pub fn remember(
 /// Fails if `take_in` would, and changes no note.
 pub fn rehearse(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<()> {
     let relation = relation(workspace, remote, parcel)?;
-    workspace.transact(Intent::Amend, |draft| {
+    workspace.amend(|draft| {
         let mut trial = draft.clone();
-        merge::from_remote(
-            &mut trial,
-            relation.base(),
-            &parcel.document,
-            &parcel.sender,
-        )?;
-        workspace.require_room_for(trial.document.text().len())
+        trial.receive(relation.base(), &parcel.document, &parcel.sender)?;
+        workspace.require_room_for(trial.document().text().len())
     })?;
     Ok(())
 }
@@ -87,9 +82,11 @@ pub fn take_in(
     if matches!(relation, Relation::AlreadyMerged) {
         return Ok(None);
     }
-    let (tally, _) = workspace.transact(Intent::Amend, |draft| {
-        merge::from_remote(draft, relation.base(), &parcel.document, &parcel.sender)
+    let merged = workspace.amend(|draft| {
+        let before = draft.document().clone();
+        draft.receive(relation.base(), &parcel.document, &parcel.sender)?;
+        Ok(Tally::between(&before, draft.document()))
     })?;
     remember(workspace, remote, &parcel.commit, parcel.document.text())?;
-    Ok(Some(tally))
+    Ok(Some(merged.value))
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use super::filtering;
-use super::parcel::{Filtered, Form, MAX_FILE_BYTES, MAX_WORK_BYTES, Work};
+use super::parcel::{Filtered, Form, MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
 use crate::git::{Filters, IndexEdit, Repo, ScratchIndex, lfs};
 use crate::model::{Dirty, Mode, ObjectId, Problem, RepoPath};
 use crate::session::Workspace;
 
 /// The work, stored in this clone and not yet sent.
 pub struct Packed {
-    pub work: Work,
+    pub work: SentWork,
     /// The uncommitted files in it.
     pub paths: Vec<RepoPath>,
     /// Submodules and nested repositories with changes.
@@ -44,7 +44,7 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
     refuse_too_much(repo, &changes, &filters)?;
     let [index, files] = store_trees(repo, &base, &changes, &filters)?;
 
-    let mut work = Work {
+    let mut work = SentWork {
         base,
         index,
         files,
@@ -53,6 +53,7 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
         form: Form::Added,
         reencoded: repo.any_is_reencoded(&with_content)?,
         author: workspace
+            .project()
             .user_name()
             .map(|name| crate::model::text::one_line(&name, 60)),
         filtered: filters

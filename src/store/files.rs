@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::model::text::{self, Saving};
+use crate::model::text::{self, FileEncoding};
 use crate::model::{Problem, RepoPath};
 
 /// Returns a file's bytes, or `None` if it does not exist.
@@ -42,7 +42,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Saving)> {
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, FileEncoding)> {
     let problem = || {
         Problem::trouble(format!("{} is not UTF-8 or UTF-16 text", path.display()))
             .hint("save it as UTF-8; it was left as it is")
@@ -50,7 +50,7 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Saving)> {
     Ok(text::decode(bytes).ok_or_else(problem)?)
 }
 
-pub fn read_text(path: &Path, limit: u64) -> Result<Option<(String, Saving)>> {
+pub fn read_text(path: &Path, limit: u64) -> Result<Option<(String, FileEncoding)>> {
     read(path, limit)?
         .map(|bytes| decode(path, &bytes))
         .transpose()
@@ -129,11 +129,11 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
 /// Removes a file, then each folder above it that this leaves empty, up to `top`.
 pub fn remove(path: &Path, top: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
-    let _ = path
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| folder.starts_with(top) && *folder != top)
-        .try_for_each(fs::remove_dir);
+    for folder in path.ancestors().skip(1) {
+        if folder == top || !folder.starts_with(top) || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
     Ok(())
 }
 

@@ -1,4 +1,7 @@
-//! What one work tree's hooks have done and said. Losing it costs at most a repeated reminder.
+//! What is known of one work tree: whose handoff its file holds, and what its hooks have done and said.
+//!
+//! No note is kept here. If it is lost, reminders repeat, and a file that has lost its state comment too is taken for
+//! the current branch's.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -7,8 +10,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, files};
-use crate::model::{Key, ObjectId, Time};
+use super::files;
+use crate::model::{Key, ObjectId, Time, Via};
 use crate::secrets;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,7 +53,7 @@ pub struct HookRun {
     pub head: Option<ObjectId>,
     pub branch: Option<String>,
     /// The installations that have reported this one event.
-    pub via: Vec<String>,
+    pub via: Vec<Via>,
     pub refused: bool,
 }
 
@@ -61,20 +64,27 @@ pub struct Swallowed {
     pub message: String,
 }
 
-impl Store {
-    fn worktree_file(&self, extension: &str) -> PathBuf {
-        self.folder
-            .join(format!("worktree-{}.{extension}", self.worktree))
+/// One work tree's files in the store.
+pub struct WorktreeFiles {
+    stem: PathBuf,
+}
+
+impl WorktreeFiles {
+    pub(super) fn new(stem: PathBuf) -> Self {
+        Self { stem }
+    }
+
+    fn file(&self, extension: &str) -> PathBuf {
+        self.stem.with_extension(extension)
     }
 
     pub fn local(&self) -> Local {
-        serde_json::from_slice(&fs::read(self.worktree_file("json")).unwrap_or_default())
-            .unwrap_or_default()
+        serde_json::from_slice(&fs::read(self.file("json")).unwrap_or_default()).unwrap_or_default()
     }
 
     pub fn set_local(&self, local: &Local) -> Result<()> {
         // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
-        let path = self.worktree_file("json");
+        let path = self.file("json");
         let mut json = serde_json::to_vec(&local.masked())?;
         let Ok(mut file) = File::options().write(true).open(&path) else {
             return files::replace(&path, &json);
@@ -85,15 +95,15 @@ impl Store {
 
     /// Notes that the file is behind, for the background process to find.
     pub fn request_catch_up(&self) -> Result<()> {
-        Ok(fs::write(self.worktree_file("behind"), "")?)
+        Ok(fs::write(self.file("behind"), "")?)
     }
 
     pub fn catch_up_is_requested(&self) -> bool {
-        self.worktree_file("behind").exists()
+        self.file("behind").exists()
     }
 
     pub fn take_catch_up_request(&self) -> bool {
-        fs::remove_file(self.worktree_file("behind")).is_ok()
+        fs::remove_file(self.file("behind")).is_ok()
     }
 
     /// Returns the lock that makes this the work tree's only background process, if it is free.
@@ -101,7 +111,7 @@ impl Store {
         let file = File::options()
             .create(true)
             .append(true)
-            .open(self.worktree_file("worker"))
+            .open(self.file("worker"))
             .ok()?;
         file.try_lock().is_ok().then_some(file)
     }

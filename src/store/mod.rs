@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-pub use local::{HookRun, Local, Swallowed};
-pub use shelf::{Label, Loss, LostNote, Shelf, Stored};
+pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
+pub use shelf::{Label, Loss, LostNote, Series, Shelf};
 
 use crate::model::{Key, text};
 
@@ -103,6 +103,11 @@ impl Store {
     /// Returns the folder for half-written files, which must not show in `git status`.
     pub fn scratch(&self) -> PathBuf {
         self.folder.join("tmp")
+    }
+
+    /// Returns the files that belong to this work tree alone.
+    pub fn worktree(&self) -> WorktreeFiles {
+        WorktreeFiles::new(self.folder.join(format!("worktree-{}", self.worktree)))
     }
 
     /// Makes a temporary folder for this work tree, and removes any that a killed run left behind.

@@ -47,11 +47,20 @@ pub struct LostNote {
     pub excerpt: String,
 }
 
+/// The two series of copies on a shelf.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Series {
+    /// One for each finalized session, kept for good.
+    Finalized,
+    /// One for each change of the typed text; only the newest are kept.
+    Drafts,
+}
+
+/// One copy on a shelf.
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub id: Key,
     pub at: Time,
-    pub finalized: bool,
     pub path: PathBuf,
 }
 
@@ -108,19 +117,21 @@ impl Shelf {
         self.folder.join("bases").join(Key::of(partner).to_string())
     }
 
-    fn copy_path(&self, finalized: bool, at: Time, id: Key) -> PathBuf {
-        self.copies_folder(finalized)
+    fn copy_path(&self, series: Series, at: Time, id: Key) -> PathBuf {
+        self.copies_folder(series)
             .join(format!("{:014}-{id}.md", at.timestamp_millis()))
     }
 
-    fn copies_folder(&self, finalized: bool) -> PathBuf {
-        self.folder
-            .join(if finalized { "finalized" } else { "drafts" })
+    fn copies_folder(&self, series: Series) -> PathBuf {
+        self.folder.join(match series {
+            Series::Finalized => "finalized",
+            Series::Drafts => "drafts",
+        })
     }
 
     /// Returns the finalized handoffs or the drafts, oldest first.
-    pub fn copies(&self, finalized: bool) -> Vec<Stored> {
-        let folder = self.copies_folder(finalized);
+    pub fn copies(&self, series: Series) -> Vec<Stored> {
+        let folder = self.copies_folder(series);
         let parse = |name: &String| {
             let (millis, id) = name.strip_suffix(".md")?.split_once('-')?;
             let at = chrono::DateTime::from_timestamp_millis(millis.parse().ok()?)?
@@ -128,7 +139,6 @@ impl Shelf {
             Some(Stored {
                 id: Key::try_from(id.to_owned()).ok()?,
                 at: at.fixed_offset(),
-                finalized,
                 path: folder.join(name),
             })
         };
@@ -137,37 +147,37 @@ impl Shelf {
 
     /// Keeps a draft and returns its id. The oldest beyond the bound go.
     pub fn keep_draft(&self, bytes: &[u8]) -> Result<Key> {
-        let (id, drafts) = (Key::of(bytes), self.copies(false));
-        if drafts.last().is_none_or(|last| last.id != id) {
-            let after_last = drafts
-                .last()
-                .map(|last| last.at + chrono::TimeDelta::milliseconds(1));
-            files::replace(
-                &self.copy_path(
-                    false,
-                    crate::model::now().max(after_last.unwrap_or_default()),
-                    id,
-                ),
-                bytes,
-            )?;
-            for old in drafts.iter().rev().skip(MAX_DRAFTS - 1) {
-                fs::remove_file(&old.path)
-                    .with_context(|| format!("cannot remove {}", old.path.display()))?;
+        let id = Key::of(bytes);
+        let drafts = self.copies(Series::Drafts);
+        let mut at = crate::model::now();
+        if let Some(last) = drafts.last() {
+            if last.id == id {
+                return Ok(id);
             }
+            // Drafts sort by their time, also if the clock stands still or goes back.
+            at = at.max(last.at + chrono::TimeDelta::milliseconds(1));
+        }
+        files::replace(&self.copy_path(Series::Drafts, at, id), bytes)?;
+        for old in drafts.iter().rev().skip(MAX_DRAFTS - 1) {
+            fs::remove_file(&old.path)
+                .with_context(|| format!("cannot remove {}", old.path.display()))?;
         }
         Ok(id)
     }
 
     pub fn archived(&self, at: Time, id: Key) -> Result<Option<Vec<u8>>> {
-        files::read(&self.copy_path(true, at, id), MAX_HANDOFF_BYTES)
+        files::read(
+            &self.copy_path(Series::Finalized, at, id),
+            MAX_HANDOFF_BYTES,
+        )
     }
 
     pub fn is_archived(&self, at: Time, id: Key) -> bool {
-        self.copy_path(true, at, id).exists()
+        self.copy_path(Series::Finalized, at, id).exists()
     }
 
     pub fn archive(&self, at: Time, id: Key, bytes: &[u8]) -> Result<()> {
-        files::replace(&self.copy_path(true, at, id), bytes)
+        files::replace(&self.copy_path(Series::Finalized, at, id), bytes)
     }
 
     pub fn move_to(&self, other: &Shelf) -> Result<()> {

@@ -46,8 +46,8 @@ fn the_command_reference_is_the_parsers() {
 
 #[test]
 fn every_rule_and_template_variable_is_documented() {
-    let rules = regex::Regex::new(r#"Rule \{ name: "([a-z-]+)""#).unwrap();
-    let source = page("src/check/mod.rs");
+    let rules = regex::Regex::new(r#"Rule \{\s+name: "([a-z-]+)""#).unwrap();
+    let source = page("src/check/rules.rs");
     assert_eq!(
         rules
             .captures_iter(&source)

@@ -12,7 +12,8 @@ fn uncommitted_work_arrives_exactly() {
     w.cd("app").sh("c unpushed; echo 1 >> both; git add both; echo 2 >> both; rm gone; git rm -q staged-gone; git mv old new; chmod +x mode; git rm -q --cached cached
         rm -r to-dir to-file; mkdir to-dir; echo y > to-dir/y; echo z > to-file; printf '\\0\\377' > 'bin ary'; ln -s ../nowhere link; printf 'a\\r\\n' > crlf.bat
         echo i > intent; git add -N intent; echo a > added; git add added; rm added; h next 'Go on'; h finalize");
-    let (before, config) = (w.sh(TREE), w.read(".git/config"));
+    let before = w.sh(TREE);
+    let config = w.read(".git/config");
     w.sh("h push --work --dry-run; git ls-remote origin")
         .has("1 unpushed commit")
         .lacks("\trefs/handoff");

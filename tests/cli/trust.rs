@@ -124,7 +124,8 @@ fn only_strict_stops_at_a_warning_and_a_run_backs_a_claim() {
 
 #[test]
 fn secrets_are_masked_when_generated_and_never_leave_when_typed() {
-    let (w, token) = (World::new(), token());
+    let w = World::new();
+    let token = token();
     w.sh(&format!("echo '# TODO: {token}' > todo; c 'Use {token}\n\nNext: rotate {token}'; h run -- sh -c 'echo {token}; false' || :; h finalize"));
     w.sh("cat memory/*; find .git/handoff -type f -exec cat {} +")
         .has("[masked]")

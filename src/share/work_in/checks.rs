@@ -7,20 +7,22 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{Incoming, RESEND, place, refuse};
+use super::incoming::Incoming;
+use super::place;
+use super::refusal::{RESEND, refuse};
 use crate::git::Repo;
 use crate::model::text::some_of;
 use crate::model::{Delta, Dirty, Mode, Problem, RepoPath, Version};
-use crate::share::parcel::Work;
+use crate::share::parcel::SentWork;
 use crate::store::files;
 
 const MAKE_CLEAN: &str = "commit or stash your own work first, so that the tree is clean";
 
 /// Requires a branch that can fast-forward to the work, and no other git command halfway done.
-pub fn repository_is_ready(repo: &Repo, work: &Work) -> Result<()> {
-    if let Some(operation) = repo.operation() {
+pub fn repository_is_ready(repo: &Repo, work: &SentWork) -> Result<()> {
+    if let Some(operation) = repo.operation()? {
         bail!(refuse(
-            &format!("this tree has a {} in progress", operation.name()),
+            &format!("this tree has a {} in progress", operation),
             "finish or abort it first"
         ));
     }
@@ -73,6 +75,13 @@ pub fn nothing_is_lost(incoming: &Incoming<'_>) -> Result<()> {
         survey.check_place(delta)?;
     }
     Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Occupant {
+    File,
+    Folder,
 }
 
 struct Survey<'a> {
@@ -149,7 +158,7 @@ impl Survey<'_> {
         if let Some(obstacle) = self.obstacle_above(path) {
             // One that the work removes or replaces has its own check.
             if delta.new.is_some() && self.incoming.plan.change_at(&obstacle).is_none() {
-                bail!(self.in_the_way(&obstacle, "file")?);
+                bail!(self.in_the_way(&obstacle, Occupant::File)?);
             }
             return Ok(());
         }
@@ -159,7 +168,7 @@ impl Survey<'_> {
         };
         if found.is_dir() {
             if place::is_file(delta.new.as_ref()) && self.holds_other_files(path)? {
-                bail!(self.in_the_way(path, "folder")?);
+                bail!(self.in_the_way(path, Occupant::Folder)?);
             }
             return Ok(());
         }
@@ -171,8 +180,9 @@ impl Survey<'_> {
             .listed
             .get(path)
             .is_some_and(|entry| entry.in_index.is_none());
-        let (Some(old), false) = (&delta.old, is_untracked) else {
-            bail!(self.in_the_way(path, "file")?)
+        let old = match &delta.old {
+            Some(old) if !is_untracked => old,
+            _ => bail!(self.in_the_way(path, Occupant::File)?),
         };
         if self.unwatched.contains(path) && !self.holds(path, &found, old)? {
             bail!(own_changes(&[path.to_string()]));
@@ -231,9 +241,9 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn in_the_way(&self, path: &RepoPath, what: &str) -> Result<Problem> {
+    fn in_the_way(&self, path: &RepoPath, what: Occupant) -> Result<Problem> {
         // A folder that is not ignored as a whole holds ignored files, or the tree would not be clean.
-        let is_ignored = what == "folder" || self.repo().is_ignored(path)?;
+        let is_ignored = what == Occupant::Folder || self.repo().is_ignored(path)?;
         let cause = format!(
             "the work would overwrite the {} {what} {path}",
             if is_ignored { "ignored" } else { "untracked" }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Incoming;
+use super::incoming::Incoming;
 use crate::git::{IndexEdit, path_list};
 use crate::model::{Mode, ObjectId, RepoPath, Version};
 use crate::store::files;

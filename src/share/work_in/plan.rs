@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use ignore::gitignore::Gitignore;
 
-use super::{RESEND, refuse};
+use super::refusal::{RESEND, refuse};
 use crate::git::{IndexEdit, Repo, is_safe_path};
 use crate::model::{Delta, Mode, ObjectId, Problem, RepoPath, Version};
 use crate::session::Workspace;
-use crate::share::parcel::{MAX_FILE_BYTES, MAX_WORK_BYTES, Work};
+use crate::share::parcel::{MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
 
 /// The changes from this clone's HEAD to the sender's work tree and index, unpushed commits included.
-pub struct Plan {
+pub struct Changeset {
     pub head: Option<ObjectId>,
     /// Each path whose file changes, or that is new to the index. `old` is its version in HEAD.
     pub on_disk: Vec<Delta>,
@@ -33,8 +33,8 @@ pub fn unsafe_place(path: &RepoPath) -> Problem {
     )
 }
 
-impl Plan {
-    pub fn draw_up(workspace: &Workspace, work: &Work) -> Result<Self> {
+impl Changeset {
+    pub fn draw_up(workspace: &Workspace, work: &SentWork) -> Result<Self> {
         let repo = &workspace.repo;
         let head = repo.head()?.commit;
         let head_tree = repo.tree_of(head.as_ref())?;
@@ -157,7 +157,7 @@ fn refuse_unsafe_path(workspace: &Workspace, path: &RepoPath) -> Result<()> {
 /// Refuses work that no work tree could have given, such as a file that lies under a symlink.
 fn refuse_inconsistent(
     workspace: &Workspace,
-    work: &Work,
+    work: &SentWork,
     index: &BTreeMap<RepoPath, Version>,
     unstaged: &BTreeMap<RepoPath, Option<Version>>,
     sent: &BTreeSet<RepoPath>,

@@ -1,0 +1,59 @@
+//! Where a client's files go: into a work tree or the home folder.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::client::Client;
+use crate::model::{Audience, RepoPath};
+use crate::session::Workspace;
+use crate::store::files;
+
+/// Stands in every hook command of ours.
+pub(super) const SIGNATURE: &str = "git-handoff hook agent-";
+pub(super) const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+
+/// The folder that a client's files are relative to, and whom they are for.
+pub struct Destination<'a> {
+    /// `None` for the home folder.
+    pub workspace: Option<&'a Workspace>,
+    pub audience: Audience,
+}
+
+impl Destination<'_> {
+    pub(super) fn path(&self, relative: &str) -> Result<PathBuf> {
+        if let Some(workspace) = self.workspace {
+            return files::inside(&workspace.repo.root, &RepoPath::new(relative));
+        }
+        let path = std::env::home_dir()
+            .context("there is no home folder")?
+            .join(relative);
+        // People link their own settings into a dotfiles folder; the link must stay a link.
+        Ok(path.canonicalize().unwrap_or(path))
+    }
+
+    pub(super) fn settings_name(&self, client: &Client) -> &'static str {
+        match client.personal_file {
+            Some(personal) if self.audience == Audience::Clone => personal,
+            _ => client.shared_file,
+        }
+    }
+
+    /// Tells whether a file is the team's, and this installation is not.
+    pub(super) fn is_off_limits(&self, relative: &str) -> Result<bool> {
+        match self.workspace {
+            Some(workspace) if self.audience == Audience::Clone => {
+                workspace.repo.is_tracked(&RepoPath::new(relative))
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Tells whether a settings file can be read and names one of our hooks.
+    pub(super) fn has_our_hooks(&self, relative: &str) -> bool {
+        let text = self
+            .path(relative)
+            .and_then(|path| files::read_text(&path, MAX_SETTINGS_BYTES));
+        matches!(text, Ok(Some((text, _))) if text.contains(SIGNATURE))
+    }
+}

@@ -1,0 +1,36 @@
+//! Opens the workspace for a command, and afterwards says what the run noticed, also if it failed.
+
+use anyhow::Result;
+
+use super::out;
+use super::outcome::Outcome;
+use crate::git::Repo;
+use crate::install;
+use crate::session::Workspace;
+
+/// Runs a command that sets the repository up.
+pub fn for_set_up(
+    repo: Repo,
+    command: impl FnOnce(&Workspace) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let workspace = Workspace::open(repo)?;
+    let outcome = command(&workspace);
+    out::notices(&workspace);
+    outcome
+}
+
+/// Runs any other command, with a word to a teammate who has not set it up.
+pub fn for_work(
+    repo: Repo,
+    command: impl FnOnce(&Workspace) -> Result<Outcome>,
+) -> Result<Outcome> {
+    for_set_up(repo, |workspace| {
+        install::mention_if_missing(workspace)?;
+        command(workspace)
+    })
+}
+
+/// As `for_work`, in the repository of the current folder.
+pub fn here(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
+    for_work(Repo::discover()?, command)
+}

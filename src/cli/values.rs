@@ -1,0 +1,51 @@
+//! Parsers for the values of arguments.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantArray;
+
+use crate::agent::{CLIENTS, Client};
+use crate::git::Verify;
+use crate::install::Method;
+use crate::model::{Kind, TaskState};
+
+/// Accepts any words, also bytes that are not UTF-8, but not an empty argument.
+pub fn words() -> impl TypedValueParser<Value = String> {
+    clap::builder::OsStringValueParser::new().try_map(|raw| {
+        Some(raw.to_string_lossy().trim().to_owned())
+            .filter(|text| !text.is_empty())
+            .ok_or("it is empty")
+    })
+}
+
+/// Accepts the name of one of these kinds.
+pub fn kinds(allowed: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(allowed.iter().map(|kind| kind.name()))
+        .try_map(|name| Kind::parse(&name).ok_or("unknown kind"))
+}
+
+/// Accepts a task's state.
+pub fn task_states() -> impl TypedValueParser<Value = TaskState> {
+    PossibleValuesParser::new(TaskState::VARIANTS.iter().map(|state| state.name()))
+        .try_map(|name| TaskState::parse(&name).ok_or("unknown state"))
+}
+
+/// Accepts the name of a coding agent.
+pub fn clients() -> impl TypedValueParser<Value = &'static Client> {
+    PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name))
+        .try_map(|name| Client::named(&name).ok_or("unknown agent"))
+}
+
+/// Accepts a way of installing.
+pub fn methods() -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(<Method as strum::VariantNames>::VARIANTS)
+        .try_map(|name| name.parse::<Method>())
+}
+
+/// Reads `--no-verify`.
+pub fn verify_unless(no_verify: bool) -> Verify {
+    if no_verify {
+        Verify::SkipHooks
+    } else {
+        Verify::WithHooks
+    }
+}

@@ -1,0 +1,199 @@
+//! Adds notes and passages, in the place and style of those that are there.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::entry::{Entry, Passage, Shape};
+use super::inline::encode;
+use super::outline::Section;
+use super::parsed::{Document, Splice};
+use super::style::Style;
+use crate::model::{Kind, Language, Note, Phrase};
+
+/// Where new notes go in their list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    First,
+    Last,
+}
+
+impl Document {
+    /// Adds notes of one kind to their section, in its style.
+    pub fn add(&mut self, notes: &[Note], position: Position, language: Language) {
+        let Some(kind) = notes.first().map(|note| note.kind) else {
+            return;
+        };
+        self.clear_fillers(kind);
+        let before = self.clone();
+        self.remember_numbers(notes, self.addition(notes, position, language));
+        // Odd Markdown above the new lines can swallow them; a section of their own cannot be.
+        let present = self.keys();
+        if !notes.iter().all(|note| present.contains(&note.key())) {
+            *self = before;
+            let body = new_list(kind, notes, language);
+            self.remember_numbers(notes, self.new_section(None, language.heading(kind), &body));
+        }
+        if position == Position::First {
+            self.renumber_steps();
+        }
+    }
+
+    /// Applies an addition, and keeps the new notes' numbers where their list shows none.
+    fn remember_numbers(&mut self, notes: &[Note], addition: Splice) {
+        self.apply(vec![addition]);
+        let numbers: HashMap<_, _> = notes
+            .iter()
+            .filter_map(|note| Some((note.key(), note.number?)))
+            .collect();
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.shown_number.is_none() && entry.note.kind != Kind::Next)
+        {
+            entry.note.number = numbers
+                .get(&entry.note.key())
+                .copied()
+                .or(entry.note.number);
+        }
+    }
+
+    fn addition(&self, notes: &[Note], position: Position, language: Language) -> Splice {
+        let kind = notes[0].kind;
+        if let Some((neighbour, style)) = self.end_of_list(kind, position) {
+            let shown = neighbour.shown_number.unwrap_or(0);
+            let (at, number) = match position {
+                Position::First => (neighbour.span.start, shown),
+                Position::Last => (neighbour.span.end, shown.saturating_add(1)),
+            };
+            return self.lines_at(at, &spell_all(&style, notes, number, language));
+        }
+        let Some(section) = self.section_for(kind) else {
+            return self.new_section(
+                Some(kind),
+                language.heading(kind),
+                &new_list(kind, notes, language),
+            );
+        };
+        if let Some((table, columns)) = self.empty_table(section) {
+            return self.lines_at(
+                table.end,
+                &spell_all(&Style::Table(columns), notes, 1, language),
+            );
+        }
+        let body = new_list(kind, notes, language);
+        match position {
+            Position::First => self.paragraph_at(section.body.start, &body),
+            Position::Last => self.paragraph_in(section, &body),
+        }
+    }
+
+    /// Returns the first or last note of a kind's first list, with that list's style.
+    fn end_of_list(&self, kind: Kind, position: Position) -> Option<(&Entry, Style)> {
+        let of_kind = self.entries.iter().filter(|entry| entry.note.kind == kind);
+        let mut listed = of_kind.filter_map(|entry| Some((entry, Style::of(entry, &self.text)?)));
+        let (top, style) = listed.next()?;
+        if position == Position::First {
+            return Some((top, style));
+        }
+        let home = self.sections.iter().find(|section| {
+            section.kind == Some(kind) && (section.heading..section.end).contains(&(top.line - 1))
+        });
+        let is_at_home = |entry: &Entry| match home {
+            Some(home) => entry.line <= home.end,
+            None => entry.section == top.section,
+        };
+        listed
+            .take_while(|(entry, _)| is_at_home(entry))
+            .last()
+            .or(Some((top, style)))
+    }
+
+    /// Sets the topic or the status. What stands there is replaced only if `replaceable` allows.
+    pub fn set(&mut self, note: &Note, replaceable: impl Fn(&Note) -> bool, language: Language) {
+        let text = encode(&note.text);
+        let held = self
+            .entries
+            .iter()
+            .find(|entry| entry.note.kind == note.kind);
+        let replaceable_entry = held.filter(|held| replaceable(&held.note));
+        let splice = if note.kind == Kind::Topic {
+            let line = format!("# {text} — {}\n", language.get(Phrase::Title));
+            match self.title_line() {
+                Some(span) if held.is_none() || replaceable_entry.is_some() => Splice(span, line),
+                _ => self.paragraph_at(self.layout.top, &line),
+            }
+        } else {
+            let line = format!("> **{}:** {text}\n", language.heading(Kind::Status));
+            match self.status_line(replaceable_entry) {
+                Some(span) => Splice(span, line),
+                None => self.paragraph_at(self.below_title(), &line),
+            }
+        };
+        self.apply(vec![splice]);
+    }
+
+    /// Returns the title's line, unless it is underlined and so takes two.
+    fn title_line(&self) -> Option<Range<usize>> {
+        let title = self.sections.iter().find(|section| section.is_title)?;
+        let line = &self.layout.lines[title.heading];
+        line.content(&self.text)
+            .starts_with('#')
+            .then(|| line.span.clone())
+    }
+
+    /// Returns the line that a new status may replace: a plain old one, or the placeholder.
+    fn status_line(&self, old: Option<&Entry>) -> Option<Range<usize>> {
+        if let Some(old) = old
+            && old.shape == Shape::Label
+            && old.note.details.is_empty()
+        {
+            return Some(old.span.clone());
+        }
+        self.placeholders(Kind::Status)
+            .into_iter()
+            .find(|span| self.text[span.clone()].starts_with('>'))
+    }
+
+    /// Adds passages that share a heading under that heading, which is made if need be.
+    pub(super) fn add_passages(&mut self, passages: &[&Passage]) {
+        let Some(heading) = passages.first().map(|passage| &passage.heading) else {
+            return;
+        };
+        let body = passages
+            .iter()
+            .map(|passage| format!("{}\n", passage.text))
+            .collect::<Vec<_>>()
+            .join("\n");
+        let matches = |section: &&Section| {
+            if heading.is_empty() {
+                section.is_title
+            } else {
+                section.title == *heading
+            }
+        };
+        self.apply(vec![match self.sections.iter().find(matches) {
+            Some(section) => self.paragraph_at(self.end_of(section.body.clone()), &body),
+            None if heading.is_empty() => self.paragraph_at(self.below_title(), &body),
+            None => self.new_section(None, heading, &body),
+        }]);
+    }
+}
+
+/// Spells notes as a list or table of their own.
+fn new_list(kind: Kind, notes: &[Note], language: Language) -> String {
+    let style = Style::default_for(kind);
+    style.header(language) + &spell_all(&style, notes, 1, language)
+}
+
+/// Steps count on from `first_number`. Questions and decisions show the number they were given.
+fn spell_all(style: &Style, notes: &[Note], first_number: u32, language: Language) -> String {
+    let mut text = String::new();
+    for (note, index) in notes.iter().zip(0..) {
+        let number = match (note.kind, note.number) {
+            (Kind::Question | Kind::Decision, Some(given)) => given,
+            _ => first_number.saturating_add(index),
+        };
+        text.push_str(&style.spell(note, number, language));
+    }
+    text
+}

@@ -1,0 +1,79 @@
+//! Where and how a note stands in the file.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::headings;
+use super::syntax::cells;
+use crate::model::{Field, Note};
+
+/// Separates a note's labelled parts inside one table cell. A line break in its text is `<br>`.
+pub const PART_BREAK: &str = "<br/>";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Item,
+    Row(Rc<[Column]>),
+    Paragraph,
+    Heading(u8),
+    Label,
+    Title,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    Number,
+    Text,
+    Field(Field),
+    Other(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub note: Note,
+    /// Counted from 1.
+    pub line: usize,
+    /// Whole lines.
+    pub(super) span: Range<usize>,
+    /// The first line's text, after any list marker.
+    pub(super) lead: Range<usize>,
+    pub(super) shape: Shape,
+    pub(super) section: usize,
+    pub(super) shown_number: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Passage {
+    pub heading: String,
+    pub text: String,
+    /// It belongs to an earlier session of a rolling log.
+    pub past: bool,
+    pub(super) span: Range<usize>,
+}
+
+pub fn columns(header: &str) -> Vec<Column> {
+    let names: Vec<_> = cells(header)
+        .into_iter()
+        .map(|cell| header[cell].trim_matches('*'))
+        .collect();
+    let is_number =
+        |name: &str| matches!(name.to_lowercase().as_str(), "#" | "no" | "no." | "id" | "");
+    let text = names.iter().position(|name| headings::names_the_text(name));
+    let text = text
+        .or_else(|| names.iter().position(|name| !is_number(name)))
+        .unwrap_or(0);
+    let column = |(index, name): (usize, &&str)| match headings::field(name) {
+        _ if index == text => Column::Text,
+        Some(field) => Column::Field(field),
+        None if is_number(name) => Column::Number,
+        None => Column::Other((*name).to_owned()),
+    };
+    names.iter().enumerate().map(column).collect()
+}
+
+pub const QUESTION_COLUMNS: [Column; 4] = [
+    Column::Number,
+    Column::Text,
+    Column::Field(Field::Options),
+    Column::Field(Field::Impact),
+];

@@ -1,0 +1,208 @@
+//! Remembers what a note's `path:line` pointed at, and finds that line again.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use bstr::ByteSlice;
+
+use super::project::Project;
+use crate::check::citations::{self, Citation};
+use crate::document::Document;
+use crate::git::is_safe_path;
+use crate::model::{Anchor, Key, Keys, Kind, RepoPath};
+
+const MAX_ANCHORS: usize = 40;
+/// Lines remembered on each side of the cited one.
+const CONTEXT: usize = 2;
+
+/// Ignores indentation and line endings, which change without the line changing.
+pub fn line_keys(bytes: &[u8]) -> Vec<Key> {
+    bytes.lines().map(|line| Key::of(line.trim())).collect()
+}
+
+pub fn file_key(lines: &[Key]) -> Key {
+    Key::of(String::from(lines.iter().copied().collect::<Keys>()))
+}
+
+fn window(lines: &[Key], index: usize) -> impl Iterator<Item = Key> + '_ {
+    (0..=2 * CONTEXT).map(move |offset| {
+        (index + offset)
+            .checked_sub(CONTEXT)
+            .and_then(|at| lines.get(at))
+            .copied()
+            .unwrap_or_default()
+    })
+}
+
+/// Keeps the anchors of notes that are still open, and sets those of new notes.
+pub fn update(project: Project<'_>, document: &Document, held: &[Anchor]) -> Result<Vec<Anchor>> {
+    let mut notes: Vec<_> = document.notes().filter(|note| !note.done).collect();
+    notes.sort_by_key(|note| (note.kind != Kind::Next, note.kind == Kind::Done));
+    let mut resolver = Resolver {
+        project,
+        by_file_name: None,
+    };
+    let mut anchors = Vec::new();
+    let mut seen = HashSet::new();
+    for note in notes {
+        let key = note.key();
+        for cited in citations::find(&note.full_text()) {
+            if anchors.len() == MAX_ANCHORS {
+                return Ok(anchors);
+            }
+            if !seen.insert((key, cited.path.clone(), cited.line)) {
+                continue;
+            }
+            // A reworded note has another key, and its citation then means the code as it is now.
+            let is_same = |anchor: &&Anchor| {
+                anchor.note == key
+                    && anchor.line == cited.line
+                    && *anchor.cited.as_ref().unwrap_or(&anchor.path) == cited.path
+            };
+            if let Some(anchor) = held.iter().find(is_same) {
+                anchors.push(anchor.clone());
+            } else if let Some(path) = resolver.resolve(&cited.path)?
+                && project.reports(&path)
+                && is_safe_path(&path)
+            {
+                anchors.push(pin(project, key, cited, &path));
+            }
+        }
+    }
+    Ok(anchors)
+}
+
+fn pin(project: Project<'_>, note: Key, cited: Citation, path: &RepoPath) -> Anchor {
+    let lines = line_keys(&project.read_small(path).unwrap_or_default());
+    let mut anchor = Anchor {
+        note,
+        path: path.to_string(),
+        file: file_key(&lines),
+        line: cited.line,
+        ..Anchor::default()
+    };
+    if cited.path != anchor.path {
+        anchor.cited = Some(cited.path);
+    }
+    if let Some(index) = cited.line.map(|line| line as usize - 1)
+        && let Some(key) = lines.get(index)
+    {
+        anchor.around = window(&lines, index).collect();
+        anchor.repeated = lines.iter().filter(|line| *line == key).count() > 1;
+    }
+    anchor
+}
+
+/// Finds the file that a citation means. People often give only the end of its path.
+struct Resolver<'a> {
+    project: Project<'a>,
+    /// Listed only once a citation is no whole path.
+    by_file_name: Option<HashMap<Vec<u8>, Vec<RepoPath>>>,
+}
+
+impl Resolver<'_> {
+    fn resolve(&mut self, cited: &str) -> Result<Option<RepoPath>> {
+        let path = RepoPath::new(cited);
+        if self.project.repo.root.join(cited).is_file() {
+            return Ok(Some(path));
+        }
+        if self.by_file_name.is_none() {
+            let by_file_name = self.by_file_name.insert(HashMap::new());
+            for tracked in self.project.repo.tracked_paths()? {
+                by_file_name
+                    .entry(tracked.file_name().to_vec())
+                    .or_default()
+                    .push(tracked);
+            }
+        }
+        let Some(namesakes) = self
+            .by_file_name
+            .as_ref()
+            .and_then(|all| all.get(path.file_name()))
+        else {
+            return Ok(None);
+        };
+        let tail = format!("/{cited}");
+        let matches: Vec<_> = namesakes
+            .iter()
+            .filter(|full| full.as_bytes().ends_with(tail.as_bytes()))
+            .collect();
+        Ok(match matches[..] {
+            [only] => Some(only.clone()),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum LineFate {
+    /// It is there unchanged, at this number.
+    At(u32),
+    Changed,
+}
+
+/// Finds the anchored line in the file as it is now. `None` if the anchor holds no line.
+pub fn locate(anchor: &Anchor, lines: &[Key]) -> Option<LineFate> {
+    let cited = *anchor.around.0.get(CONTEXT)?;
+    let line = anchor.line?;
+    let fit = |index: usize| {
+        window(lines, index)
+            .zip(&anchor.around.0)
+            .enumerate()
+            .filter(|(offset, (now, then))| *offset != CONTEXT && now == *then)
+            .count()
+    };
+    let rank = |index: &usize| {
+        (
+            fit(*index),
+            std::cmp::Reverse((*index as u32 + 1).abs_diff(line)),
+        )
+    };
+    let (same, others): (Vec<_>, Vec<_>) =
+        (0..lines.len()).partition(|index| lines[*index] == cited);
+    let Some(best) = same.iter().copied().max_by_key(rank) else {
+        return Some(LineFate::Changed);
+    };
+    // A look-alike elsewhere is not the cited line, if another line now sits among its old neighbours.
+    let is_look_alike = anchor.repeated && others.into_iter().map(fit).max() > Some(fit(best));
+    Some(if is_look_alike {
+        LineFate::Changed
+    } else {
+        LineFate::At(best as u32 + 1)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn follow(before: &str, line: u32, after: &str) -> Option<LineFate> {
+        let keys = |text: &str| line_keys(text.replace(' ', "\n").as_bytes());
+        let around = window(&keys(before), line as usize - 1).collect();
+        locate(
+            &Anchor {
+                line: Some(line),
+                around,
+                repeated: true,
+                ..Anchor::default()
+            },
+            &keys(after),
+        )
+    }
+
+    #[test]
+    fn a_repeated_line_is_told_from_its_twins() {
+        assert_eq!(
+            follow("a b } c d } e f", 6, "a b } c d NEW } e f"),
+            Some(LineFate::At(7))
+        );
+        assert_eq!(
+            follow("a b } c d } e f", 6, "a b } c d }; e f"),
+            Some(LineFate::Changed)
+        );
+        assert_eq!(
+            follow("a b } c d } e f", 3, "a b } c d } e f g"),
+            Some(LineFate::At(3))
+        );
+    }
+}

@@ -1,0 +1,16 @@
+//! What git says: history, changes, the work tree, and how far they have moved from the notes.
+
+pub mod anchors;
+pub mod branches;
+pub mod changes;
+pub mod drift;
+pub mod history;
+pub mod own_commits;
+pub mod privacy;
+mod project;
+pub mod snapshot;
+pub mod stale_paths;
+mod todos;
+pub mod worktree;
+
+pub use project::Project;

@@ -1,0 +1,180 @@
+//! Gathers the snapshot. What cannot be read is said to be unread, never shown as empty.
+
+use anyhow::Result;
+
+use super::changes::Lister;
+use super::history::{self, CommitRange};
+use super::project::Project;
+use super::worktree::{Scan, describe, version_key};
+use crate::check::trailers;
+use crate::git::Repo;
+use crate::model::{
+    Action, Commit, CommitSummary, FileChange, Freshness, Head, RepoPath, Snapshot, Stage, State,
+    Upstream,
+};
+use crate::secrets;
+
+fn upstream(repo: &Repo, head: &Head) -> Result<Option<Upstream>> {
+    let Head {
+        branch: Some(branch),
+        commit: Some(tip),
+    } = head
+    else {
+        return Ok(None);
+    };
+    let Some(full_name) = repo.upstream_ref(branch)? else {
+        return Ok(None);
+    };
+    let name = full_name
+        .trim_start_matches("refs/remotes/")
+        .trim_start_matches("refs/heads/")
+        .to_owned();
+    let Some(base) = repo.resolve(&full_name)? else {
+        return Ok(Some(Upstream {
+            name,
+            ahead: 0,
+            behind: 0,
+            gone: true,
+        }));
+    };
+    let [ahead, behind] = repo.ahead_behind(tip, &base)?;
+    Ok(Some(Upstream {
+        name,
+        ahead,
+        behind,
+        gone: false,
+    }))
+}
+
+/// Returns a commit's subject and reason, masked.
+pub fn summarise(commit: &Commit) -> CommitSummary {
+    let message = secrets::mask_generated(&commit.message);
+    let subject = message
+        .trim_start()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim();
+    CommitSummary {
+        id: commit.id.clone(),
+        subject: subject.to_owned(),
+        reason: trailers::reason(&message),
+    }
+}
+
+/// Returns what is known without looking at any file.
+pub fn without_scan(project: Project<'_>, head: &Head, range: &Result<CommitRange>) -> Snapshot {
+    let mut snapshot = Snapshot {
+        head: head.clone(),
+        project: Some(project.name()),
+        ..Snapshot::default()
+    };
+    match range {
+        Ok(range) => {
+            snapshot.commits = range.commits.iter().map(summarise).collect();
+            snapshot.commits_cut = range.cut;
+        }
+        Err(error) => snapshot.history_error = Some(describe(error)),
+    }
+    snapshot
+}
+
+/// Adds the files that the commits changed, and the upstream.
+fn add_history(
+    snapshot: &mut Snapshot,
+    repo: &Repo,
+    lister: &mut Lister<'_>,
+    range: &Result<CommitRange>,
+) -> Result<()> {
+    if let Ok(range) = range {
+        snapshot.changes = lister.committed(&range.commits)?;
+    }
+    snapshot.upstream = upstream(repo, &snapshot.head)?;
+    Ok(())
+}
+
+/// Adds the operation in progress and the stashes.
+fn add_surroundings(snapshot: &mut Snapshot, repo: &Repo) -> Result<()> {
+    snapshot.operation = repo.operation()?;
+    for entry in repo.reflog("refs/stash")?.iter().rev() {
+        snapshot
+            .stashes
+            .push(secrets::mask_generated(&entry.message).into_owned());
+    }
+    Ok(())
+}
+
+/// Returns all the facts. Each of the state's checks that is still current is restated against HEAD, so that it
+/// can be judged in a clone that lacks the commit it ran on.
+pub fn gather(
+    project: Project<'_>,
+    scan: &Scan,
+    range: &Result<CommitRange>,
+    state: &mut State,
+) -> Snapshot {
+    let mut snapshot = without_scan(project, &scan.head, range);
+    let mut lister = Lister::new(project);
+    let history = add_history(&mut snapshot, project.repo, &mut lister, range);
+    let surroundings = add_surroundings(&mut snapshot, project.repo);
+    if let Err(error) = history.and(surroundings) {
+        snapshot.history_error = Some(describe(&error));
+    }
+    snapshot.scan_error.clone_from(&scan.error);
+    match lister.uncommitted(&scan.dirty) {
+        Ok(uncommitted) => snapshot.uncommitted = uncommitted,
+        Err(error) => snapshot.scan_error = Some(describe(&error)),
+    }
+    snapshot.todos = lister.todos();
+    for check in &mut state.checks {
+        let freshness = scan.freshness(project, check);
+        if freshness == Freshness::Current
+            && let Ok(content) = scan.content(project)
+        {
+            check.content = content;
+        }
+        snapshot.freshness.push(freshness);
+    }
+    snapshot
+}
+
+/// Returns the facts of a stored handoff, as of the commit it was last written at.
+pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
+    let head = Head {
+        branch: state.branch.clone(),
+        commit: state.head.clone(),
+    };
+    let range = history::session_commits(project, &head, &mut state.session.clone());
+    let mut snapshot = without_scan(project, &head, &range);
+    if let Err(error) = add_history(
+        &mut snapshot,
+        project.repo,
+        &mut Lister::new(project),
+        &range,
+    ) {
+        snapshot.history_error = Some(describe(&error));
+    }
+    let then = state.written.as_ref().map(|written| &written.content);
+    for (path, key) in then.iter().flat_map(|content| &content.files) {
+        let action = if *key == version_key(None) {
+            Action::Deleted
+        } else {
+            Action::Modified
+        };
+        snapshot.uncommitted.push(FileChange {
+            path: RepoPath::new(path),
+            action,
+            from: None,
+            stage: Some(Stage::Unstaged),
+            lines: None,
+        });
+    }
+    for check in &state.checks {
+        let ran_on_that = Some(&check.content) == then;
+        snapshot.freshness.push(if ran_on_that {
+            Freshness::Current
+        } else {
+            Freshness::Unknown
+        });
+    }
+    snapshot
+}

@@ -1,0 +1,173 @@
+//! Questions about a repository that are put together from its basic reads.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::index_file;
+use super::program::records;
+use super::reader::ReflogEntry;
+use super::repo::Repo;
+use crate::model::{Commit, Delta, ObjectId, Operation, RepoPath};
+
+impl Repo {
+    /// Returns a commit's tree, if there is a commit and it is in this clone.
+    pub fn tree_of(&self, commit: Option<&ObjectId>) -> Result<Option<ObjectId>> {
+        let Some(id) = commit else { return Ok(None) };
+        Ok(self.commit(id)?.map(|commit| commit.tree))
+    }
+
+    /// Returns what a commit changed against its first parent.
+    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<Delta>> {
+        let before = self.tree_of(commit.parents.first())?;
+        self.diff_trees(before.as_ref(), Some(&commit.tree))
+    }
+
+    /// Tells whether a commit has a file at a path.
+    pub fn commit_has(&self, commit: Option<&ObjectId>, path: &RepoPath) -> Result<bool> {
+        let Some(tree) = self.tree_of(commit)? else {
+            return Ok(false);
+        };
+        Ok(self.version_in(&tree, path)?.is_some())
+    }
+
+    /// Tells whether `ancestor` is in this clone and part of the history of `tip`.
+    pub fn is_ancestor(&self, ancestor: &ObjectId, tip: &ObjectId) -> Result<bool> {
+        if ancestor == tip {
+            return Ok(true);
+        }
+        Ok(self.commit(ancestor)?.is_some()
+            && self.merge_base(ancestor, tip)?.as_ref() == Some(ancestor))
+    }
+
+    /// Returns a ref's log, oldest first.
+    pub fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+        self.reflog_start(name, usize::MAX)
+    }
+
+    /// Returns a local branch's log, oldest first.
+    pub fn branch_log(&self, branch: &str) -> Result<Vec<ReflogEntry>> {
+        self.reflog(&format!("refs/heads/{branch}"))
+    }
+
+    /// Returns the commit of a local branch.
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>> {
+        self.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    /// Tells whether HEAD or the index has a path.
+    pub fn is_tracked(&self, path: &RepoPath) -> Result<bool> {
+        if self.commit_has(self.head()?.commit.as_ref(), path)? {
+            return Ok(true);
+        }
+        Ok(!index_file::certainly_lacks(&self.git_dir, path) && self.in_index(path)?)
+    }
+
+    /// Returns the git command that has stopped halfway, if one has.
+    pub fn operation(&self) -> Result<Option<Operation>> {
+        const FILES: [(&str, Operation); 5] = [
+            ("rebase-merge", Operation::Rebase),
+            ("rebase-apply/applying", Operation::Am),
+            ("rebase-apply", Operation::Rebase),
+            ("MERGE_HEAD", Operation::Merge),
+            ("BISECT_LOG", Operation::Bisect),
+        ];
+        const REFS: [(&str, Operation); 2] = [
+            ("CHERRY_PICK_HEAD", Operation::CherryPick),
+            ("REVERT_HEAD", Operation::Revert),
+        ];
+        for (name, operation) in FILES.into_iter().chain(REFS) {
+            if self.git_dir.join(name).exists() {
+                return Ok(Some(operation));
+            }
+        }
+        // A reftable repository, which gix does not open, has no file for a ref.
+        if self.gix.is_none() {
+            for (name, operation) in REFS {
+                if self.resolve(name)?.is_some() {
+                    return Ok(Some(operation));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tells whether git has set uncommitted work aside and will put it back after the hook.
+    pub fn holds_autostash(&self) -> bool {
+        [
+            "rebase-merge/autostash",
+            "rebase-apply/autostash",
+            "MERGE_AUTOSTASH",
+        ]
+        .iter()
+        .any(|name| self.git_dir.join(name).exists())
+    }
+
+    /// Tells whether one of the newest stashes has taken this ignored file, as `git stash --all` does.
+    pub fn is_stashed(&self, path: &RepoPath) -> Result<bool> {
+        for id in self
+            .reflog("refs/stash")?
+            .into_iter()
+            .rev()
+            .take(10)
+            .filter_map(|entry| entry.id)
+        {
+            let Some(stash) = self.commit(&id)? else {
+                continue;
+            };
+            // The third parent holds the untracked files.
+            if self.commit_has(stash.parents.get(2), path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Returns every path in the index.
+    pub fn tracked_paths(&self) -> Result<Vec<RepoPath>> {
+        let listed = self.git(&["ls-files", "-z"]).bytes()?;
+        Ok(records(&listed).map(RepoPath::new).collect())
+    }
+
+    /// Returns the paths whose changes `git status` does not look for: `assume-unchanged` and `skip-worktree`.
+    pub fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
+        let listed = self.git(&["ls-files", "-v", "-z"]).bytes()?;
+        let unwatched =
+            records(&listed).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
+        Ok(unwatched
+            .filter_map(|record| record.get(2..))
+            .map(RepoPath::new)
+            .collect())
+    }
+
+    /// Returns the newest commit of HEAD's history that removed each of the paths, if any did.
+    pub fn removals(&self, paths: &[RepoPath]) -> Result<HashMap<RepoPath, ObjectId>> {
+        let mut removals = HashMap::new();
+        if paths.is_empty() || self.head()?.commit.is_none() {
+            return Ok(removals);
+        }
+        let args = [
+            "log",
+            "-z",
+            "--format=%H",
+            "--name-only",
+            "--no-renames",
+            "--diff-filter=D",
+            "HEAD",
+            "--",
+        ];
+        let output = self.git(&args).paths(paths).bytes()?;
+        let mut commit = None;
+        for record in records(&output) {
+            let record = record.strip_prefix(b"\n").unwrap_or(record);
+            if let Some(id) = ObjectId::parse(&String::from_utf8_lossy(record)) {
+                commit = Some(id);
+            } else if let Some(id) = &commit {
+                removals
+                    .entry(RepoPath::new(record))
+                    .or_insert_with(|| id.clone());
+            }
+        }
+        Ok(removals)
+    }
+}

@@ -1,0 +1,46 @@
+//! The reads that both gix and the `git` program answer. `Repo` says what each means.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::model::{Commit, Delta, Dirty, Head, ObjectId, RepoPath, Version};
+
+/// One line of a ref's log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReflogEntry {
+    pub id: Option<ObjectId>,
+    pub time: i64,
+    pub message: String,
+}
+
+/// The name in the `filter` attribute of each path that has one.
+pub type Filters = BTreeMap<RepoPath, String>;
+
+/// Whether a scan of the work tree lists untracked files.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Untracked {
+    List,
+    Skip,
+}
+
+pub(super) trait Reader {
+    fn head(&self) -> Result<Head>;
+    fn resolve(&self, name: &str) -> Result<Option<ObjectId>>;
+    fn symbolic_target(&self, name: &str) -> Result<Option<String>>;
+    fn branches(&self) -> Result<Vec<String>>;
+    fn upstream_ref(&self, branch: &str) -> Result<Option<String>>;
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>>;
+    fn commit(&self, id: &ObjectId) -> Result<Option<Commit>>;
+    fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>>;
+    fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>>;
+    fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]>;
+    fn diff_trees(&self, old: Option<&ObjectId>, new: Option<&ObjectId>) -> Result<Vec<Delta>>;
+    fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>>;
+    fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>>;
+    fn in_index(&self, path: &RepoPath) -> Result<bool>;
+    fn is_ignored(&self, path: &RepoPath) -> Result<bool>;
+    fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters>;
+    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>>;
+    fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>>;
+}

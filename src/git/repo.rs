@@ -1,0 +1,180 @@
+//! An open repository. Each read goes to gix first, and to the `git` program if gix fails.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::gix_reader::{self, GixReader};
+use super::program::Git;
+use super::program_reader::ProgramReader;
+use super::reader::{Filters, Reader, ReflogEntry, Untracked};
+use super::{index_file, trace};
+use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
+
+/// A repository with a work tree.
+pub struct Repo {
+    /// The top of the work tree.
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+    /// The git directory that all work trees share.
+    pub common_dir: PathBuf,
+    pub(super) gix: Option<GixReader>,
+    pub(super) program: ProgramReader,
+    pub(super) config: GitConfig,
+}
+
+impl Repo {
+    fn read<T>(&self, name: &str, ask: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
+        if let Some(gix) = &self.gix {
+            match ask(gix) {
+                Ok(answer) => return Ok(answer),
+                Err(error) => trace::event(|| format!("gix left {name} to git: {error:#}")),
+            }
+        }
+        ask(&self.program)
+    }
+
+    /// As `read`, unless git would scan faster: gix uses neither fsmonitor nor the untracked cache.
+    fn scan<T>(&self, name: &str, ask: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
+        if self.is_large() || self.config.boolean("core.fsmonitor") == Some(true) {
+            trace::event(|| format!("gix left {name} to git: the tree is large or has fsmonitor"));
+            return ask(&self.program);
+        }
+        self.read(name, ask)
+    }
+
+    /// Starts a `git` command in this repository.
+    pub fn git(&self, args: &[&str]) -> Git {
+        self.program.git(args)
+    }
+
+    /// Returns git's configuration as it was when the repository was opened.
+    pub fn config(&self) -> &GitConfig {
+        &self.config
+    }
+
+    /// Tells whether a scan of the work tree would be felt in a commit.
+    pub fn is_large(&self) -> bool {
+        index_file::is_large(&self.git_dir)
+    }
+
+    /// Returns the current branch and commit.
+    pub fn head(&self) -> Result<Head> {
+        self.read("head", |reader| reader.head())
+    }
+
+    /// Returns the commit that a full ref name points at.
+    pub fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
+        self.read("resolve", |reader| reader.resolve(name))
+    }
+
+    /// Returns the full name that a symbolic ref points at.
+    pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        self.read("symbolic_target", |reader| reader.symbolic_target(name))
+    }
+
+    /// Returns the names of the local branches.
+    pub fn branches(&self) -> Result<Vec<String>> {
+        self.read("branches", |reader| reader.branches())
+    }
+
+    /// Returns the full name of a branch's upstream ref, which may no longer exist.
+    pub fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
+        self.read("upstream_ref", |reader| reader.upstream_ref(branch))
+    }
+
+    /// Returns the oldest `limit` entries of a ref's log.
+    pub fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
+        self.read("reflog_start", |reader| reader.reflog_start(name, limit))
+    }
+
+    /// Returns `None` for a commit that is not in this clone, and an error for one that cannot be read.
+    pub fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
+        self.read("commit", |reader| reader.commit(id))
+    }
+
+    /// Returns up to `limit` commits that `tip` reaches and `hidden` do not, newest first.
+    pub fn commits(
+        &self,
+        tip: &ObjectId,
+        hidden: &[ObjectId],
+        limit: usize,
+    ) -> Result<Vec<Commit>> {
+        self.read("commits", |reader| reader.commits(tip, hidden, limit))
+    }
+
+    /// Returns the newest commit that both reach.
+    pub fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {
+        self.read("merge_base", |reader| reader.merge_base(one, other))
+    }
+
+    /// Counts the commits that only `tip` has, and those that only `base` has.
+    pub fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]> {
+        self.read("ahead_behind", |reader| reader.ahead_behind(tip, base))
+    }
+
+    /// Compares two trees file by file, in path order. `None` is the empty tree.
+    pub fn diff_trees(&self, old: Option<&ObjectId>, new: Option<&ObjectId>) -> Result<Vec<Delta>> {
+        self.read("diff_trees", |reader| reader.diff_trees(old, new))
+    }
+
+    /// Returns the file that a tree has at a path.
+    pub fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>> {
+        self.read("version_in", |reader| reader.version_in(tree, path))
+    }
+
+    /// Returns `None` for a blob over `limit` bytes or not in this clone.
+    pub fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
+        self.read("blob", |reader| reader.blob(id, limit))
+    }
+
+    /// Tells whether the index has an entry for a path.
+    pub fn in_index(&self, path: &RepoPath) -> Result<bool> {
+        self.read("in_index", |reader| reader.in_index(path))
+    }
+
+    /// Tells whether the ignore rules match, whether or not the file is tracked.
+    pub fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
+        self.read("is_ignored", |reader| reader.is_ignored(path))
+    }
+
+    /// Returns the `filter` attribute of those paths that have one, whether or not that filter is set up.
+    pub fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters> {
+        self.read("filters_of", |reader| reader.filters_of(paths))
+    }
+
+    /// Returns what `git status` would list, in path order, with each untracked file by name.
+    pub fn status(&self) -> Result<Vec<Dirty>> {
+        let untracked = match self.config.boolean("status.showUntrackedFiles") {
+            Some(false) => Untracked::Skip,
+            _ => Untracked::List,
+        };
+        self.scan("status", |reader| reader.status(untracked))
+    }
+
+    /// As `status`, with no setting hiding anything.
+    pub fn full_status(&self) -> Result<Vec<Dirty>> {
+        self.program
+            .status_with(&["--untracked-files=all", "--ignore-submodules=none"])
+    }
+
+    /// Returns the ids that `git add` would give these regular files.
+    pub fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.scan("hash_files", |reader| reader.hash_files(paths))
+    }
+
+    /// Returns the id that these bytes have as a blob.
+    pub fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId> {
+        gix_reader::hash_blob(self.hash_kind(), bytes)
+    }
+
+    pub(super) fn hash_kind(&self) -> gix::hash::Kind {
+        match self.config.get("extensions.objectFormat") {
+            Some("sha256") => gix::hash::Kind::Sha256,
+            _ => gix::hash::Kind::Sha1,
+        }
+    }
+}

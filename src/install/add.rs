@@ -1,0 +1,255 @@
+//! Plans an installation: for each hook, the first way that fits.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use strum::VariantArray;
+
+use super::lefthook::ConfigFile;
+use super::plan::{ConfigScope, Plan};
+use super::script::{self, Caller};
+use super::site::{self, Folder, Site};
+use super::slot::Slot;
+use super::{untrack, ways};
+use crate::config::{self, Origin};
+use crate::git::has_config_hooks;
+use crate::model::{Audience, DEFAULT_PATH, FileEdit, GitHook, Problem};
+use crate::session::{Notice, Visibility, Workspace, hooks};
+
+/// The team's settings as `--team` first writes them.
+pub(super) const TEAM_FILE: &str = include_str!("../../templates/handoff.yml");
+
+/// Where hooks are defined.
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Method {
+    Config,
+    Files,
+}
+
+fn too_old(what: &str, instead: &str) -> Problem {
+    Problem::refusal(format!("{what} needs git 2.54 or later"))
+        .hint(format!("upgrade git, or {instead}"))
+}
+
+/// Refuses to start a second handoff beside one that the user already keeps.
+pub fn refuse_a_rival(workspace: &Workspace) -> Result<()> {
+    if !workspace.file()?.exists()
+        && let Some(other) = workspace.rival()
+    {
+        bail!(
+            Problem::refusal(format!(
+                "{other} looks like a handoff already, so nothing was installed"
+            ))
+            .hint(format!(
+                "to keep using it, set `path` and install again: git config handoff.path {other}"
+            ))
+            .hint(format!(
+                "to start another beside it: git config handoff.path {DEFAULT_PATH}"
+            ))
+        );
+    }
+    Ok(())
+}
+
+/// Plans the hooks for one clone and, for a team, the files that it commits.
+pub fn plan_install(
+    workspace: &Workspace,
+    audience: Audience,
+    method: Option<Method>,
+) -> Result<Plan> {
+    let site = Site::survey(workspace)?;
+    let by_config = method != Some(Method::Files) && has_config_hooks()?;
+    if method == Some(Method::Config) && !by_config {
+        bail!(too_old("`--method config`", "use `--method files`"));
+    }
+    let mut installer = Installer {
+        site,
+        plan: Plan::default(),
+        team_carries_hooks: false,
+    };
+    if audience == Audience::Team {
+        installer.plan_team_file()?;
+        installer.plan_team_hooks()?;
+    }
+    for hook in GitHook::VARIANTS.iter().copied() {
+        if by_config {
+            installer
+                .plan
+                .set_config_hook(hook, ConfigScope::Clone, workspace.repo.config());
+        } else {
+            installer.plan_file(hook)?;
+        }
+    }
+    Ok(installer.plan)
+}
+
+/// Plans the hooks in the machine's git configuration.
+pub fn plan_global() -> Result<Plan> {
+    if !has_config_hooks()? {
+        bail!(too_old(
+            "`--global`",
+            "use `git handoff install --recursive DIR`"
+        ));
+    }
+    let config = ConfigScope::Machine.read(None)?;
+    let mut plan = Plan::default();
+    for hook in GitHook::VARIANTS {
+        plan.set_config_hook(*hook, ConfigScope::Machine, &config);
+    }
+    Ok(plan)
+}
+
+struct Installer<'a> {
+    site: Site<'a>,
+    plan: Plan,
+    /// Files that the team commits will run the hooks.
+    team_carries_hooks: bool,
+}
+
+impl Installer<'_> {
+    fn plan_team_file(&mut self) -> Result<()> {
+        let workspace = self.site.workspace;
+        if workspace.settings.has_team_file {
+            return Ok(());
+        }
+        let mut yaml = TEAM_FILE.to_owned();
+        if workspace.settings.path_origin != Origin::Default {
+            let chosen = format!("path: {}", serde_json::to_string(&workspace.path)?);
+            yaml = yaml.replace(&format!("# path: {DEFAULT_PATH}"), &chosen);
+        }
+        self.plan.edit(FileEdit::write(
+            workspace.repo.root.join(config::FILE_NAME),
+            yaml,
+        ));
+        Ok(())
+    }
+
+    fn plan_team_hooks(&mut self) -> Result<()> {
+        let caller = if self.site.has_husky {
+            Caller::Husky
+        } else {
+            Caller::Team
+        };
+        for hook in GitHook::VARIANTS.iter().copied() {
+            if let Some(path) = self.site.team_script(hook)? {
+                self.plan_script(&path, hook, caller);
+            } else if let Some(lefthook) = &self.site.lefthook {
+                lefthook.plan(hook, ConfigFile::Team, &mut self.plan)?;
+            } else {
+                self.plan.remarks.push("No hook manager here can carry the hooks, so each teammate runs `git handoff install` once.".to_owned());
+                return Ok(());
+            }
+        }
+        self.team_carries_hooks = true;
+        Ok(())
+    }
+
+    fn plan_file(&mut self, hook: GitHook) -> Result<()> {
+        const BY_TEAM: &str =
+            "run `git handoff install --team` and commit the result, or use git 2.54 or later";
+        if ways::runs_without_us(&self.site, hook)? {
+            return Ok(());
+        }
+        match self.site.folder.clone() {
+            Folder::Own(folder) => self.plan_own_script(&folder.join(hook.name()), hook)?,
+            Folder::Husky | Folder::Tracked(_) if self.team_carries_hooks => {}
+            Folder::Husky => self.plan.obstruct(
+                "husky owns the hooks here, and has no private place for one more",
+                BY_TEAM,
+            ),
+            Folder::Tracked(folder) => self.plan.obstruct(
+                format!("the hooks folder {} is in the work tree", folder.display()),
+                format!(
+                    "{BY_TEAM}, or add to each hook: {}",
+                    script::line_for("NAME")
+                ),
+            ),
+            Folder::Shared(folder) => self.plan.obstruct(
+                format!(
+                    "{} is shared with other repositories",
+                    folder.join(hook.name()).display()
+                ),
+                format!("add this line to it: {}", script::line_for(hook.name())),
+            ),
+            Folder::Disabled(value) => self
+                .plan
+                .obstruct(site::disabled(&value), site::ENABLE_HOOKS),
+        }
+        Ok(())
+    }
+
+    /// Plans a hook in this clone's own hooks folder.
+    fn plan_own_script(&mut self, path: &Path, hook: GitHook) -> Result<()> {
+        // lefthook moves other scripts aside whenever it reinstalls itself, so it must know of ours.
+        if let Some(lefthook) = &self.site.lefthook
+            && !self.team_carries_hooks
+            && !lefthook.has(hook, ConfigFile::Team)
+        {
+            lefthook.plan(hook, ConfigFile::Local, &mut self.plan)?;
+        }
+        match Slot::of(path) {
+            Slot::Lefthook if self.site.lefthook.is_some() => {}
+            Slot::PreCommit => {
+                self.plan_script(&path.with_extension("legacy"), hook, Caller::Script)
+            }
+            _ => self.plan_script(path, hook, Caller::Script),
+        }
+        Ok(())
+    }
+
+    fn plan_script(&mut self, path: &Path, hook: GitHook, caller: Caller) {
+        // husky runs its scripts through `sh`, so they need not be executable.
+        let is_husky = caller == Caller::Husky;
+        let content = match Slot::of(path) {
+            Slot::Empty => Ok(script::whole(hook, caller)),
+            Slot::Shell(text) => Ok(script::with_block(&text, hook, caller)),
+            Slot::Unrunnable(text, _)
+                if is_husky && !text.contains(&b'\r') || script::is_whole(&text) =>
+            {
+                Ok(script::with_block(&text, hook, caller))
+            }
+            Slot::Unrunnable(_, why) | Slot::Other(why) => Err(why),
+            Slot::Lefthook | Slot::PreCommit => Err("is rewritten by its hook manager"),
+        };
+        match content {
+            Ok(content) => self.plan.edit(FileEdit {
+                executable: !is_husky,
+                ..FileEdit::write(path.to_owned(), content)
+            }),
+            Err(why) => self.plan.obstruct(
+                format!("{} {why}, so it was left alone", path.display()),
+                format!("have it run: {}", script::line_for(hook.name())),
+            ),
+        }
+    }
+}
+
+/// What the first refresh after an installation found.
+pub struct FirstSnapshot {
+    pub is_private: bool,
+    pub warning: Option<String>,
+}
+
+/// Creates or adopts the handoff, and notes why hooks will not write it if that is so.
+pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
+    let handoff = workspace.start()?;
+    hooks::mark_seen(workspace, &handoff.snapshot.head);
+    let path = workspace.path.clone();
+    match handoff.visibility {
+        Visibility::Private => {
+            return Ok(FirstSnapshot {
+                is_private: true,
+                warning: untrack::overwrite_warning(workspace)?,
+            });
+        }
+        // After `--untrack` it is tracked only until the next commit, as was just said.
+        Visibility::Tracked if !workspace.repo.in_index(&workspace.settings.path)? => {}
+        Visibility::Tracked => workspace.notify(Notice::Tracked { path }),
+        Visibility::Exposed => workspace.notify(Notice::Exposed { path }),
+    }
+    Ok(FirstSnapshot {
+        is_private: false,
+        warning: None,
+    })
+}

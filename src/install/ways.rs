@@ -1,0 +1,233 @@
+//! The ways in which a hook is set up to reach the tool, and whether git would take them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use bstr::ByteSlice;
+
+use super::lefthook::ConfigFile;
+use super::script;
+use super::site::{self, Folder, Site};
+use super::slot::{Slot, read_script};
+use crate::git::has_config_hooks;
+use crate::model::{GitHook, Via};
+use crate::session::{Notice, Workspace};
+use crate::store::files;
+
+/// One way in which a hook is set up to reach the tool.
+pub struct Way {
+    pub how: String,
+    /// Why git would not run it.
+    pub fault: Option<Fault>,
+    /// A plain `install` wrote it, and may write it again.
+    is_ours_to_update: bool,
+}
+
+/// What keeps a hook from running, and the fix.
+pub struct Fault {
+    pub cause: String,
+    pub fix: String,
+}
+
+fn fault(cause: impl Into<String>, fix: impl Into<String>) -> Option<Fault> {
+    Some(Fault {
+        cause: cause.into(),
+        fix: fix.into(),
+    })
+}
+
+/// Returns every way that is set up for a hook.
+pub fn of(site: &Site<'_>, hook: GitHook) -> Result<Vec<Way>> {
+    let active = match &site.folder {
+        Folder::Own(folder) | Folder::Tracked(folder) | Folder::Shared(folder) => {
+            Some(folder.join(hook.name()))
+        }
+        Folder::Husky | Folder::Disabled(_) => None,
+    };
+    let mut ways = Vec::from_iter(by_config(site.workspace, hook)?);
+    if let Some(path) = &active {
+        ways.extend(by_script(site, path));
+        ways.extend(by_lefthook(site, hook, path));
+    }
+    ways.extend(by_team_script(site, hook, active.as_deref()));
+    ways.extend(by_bypassed_script(site, hook, active));
+    Ok(ways)
+}
+
+/// Tells whether a hook reaches the tool in a way that a plain `install` did not make.
+pub fn runs_without_us(site: &Site<'_>, hook: GitHook) -> Result<bool> {
+    Ok(of(site, hook)?
+        .iter()
+        .any(|way| way.fault.is_none() && !way.is_ours_to_update))
+}
+
+/// Tells a teammate whose clone has the team's settings and no working hooks.
+pub fn mention_if_missing(workspace: &Workspace) -> Result<()> {
+    if !workspace.settings.has_team_file || workspace.settings.enabled == Some(false) {
+        return Ok(());
+    }
+    if of(&Site::survey(workspace)?, GitHook::PostCommit)?
+        .iter()
+        .all(|way| way.fault.is_some())
+    {
+        workspace.notify(Notice::Other("this project uses git handoff, and its hooks do not run in this clone; run `git handoff install`".to_owned()));
+    }
+    Ok(())
+}
+
+fn by_config(workspace: &Workspace, hook: GitHook) -> Result<Option<Way>> {
+    let config = workspace.repo.config();
+    let section = script::config_section(hook);
+    let Some(command) = config.get(&format!("{section}.command")) else {
+        return Ok(None);
+    };
+    let is_global = command.contains(&format!("VIA={}", Via::Global));
+    let has_opted_in = workspace.settings.has_team_file || workspace.settings.enabled == Some(true);
+    let fault = if !has_config_hooks()? {
+        fault(
+            "this git is older than 2.54 and ignores it",
+            "git handoff install --method files",
+        )
+    } else if config.boolean(&format!("{section}.enabled")) == Some(false) {
+        fault(
+            "it is switched off",
+            format!("git config --unset {section}.enabled"),
+        )
+    } else if config.get(&format!("{section}.event")) != Some(hook.name()) {
+        fault("it has no event", "git handoff install")
+    } else if is_global && !has_opted_in {
+        fault(
+            "this repository has not opted in",
+            "git config handoff.enabled true",
+        )
+    } else {
+        None
+    };
+    let how = if is_global {
+        "global git config"
+    } else {
+        "this clone's git config"
+    };
+    Ok(Some(Way {
+        how: how.to_owned(),
+        fault,
+        is_ours_to_update: !is_global,
+    }))
+}
+
+fn calls_us(path: &Path) -> bool {
+    let script = read_script(path).unwrap_or_default();
+    ["git-handoff hook", "git handoff hook", "git_handoff_bin"]
+        .iter()
+        .any(|call| script.contains_str(call))
+}
+
+fn shown(site: &Site<'_>, path: &Path) -> String {
+    path.strip_prefix(&site.workspace.repo.root)
+        .unwrap_or(path)
+        .display()
+        .to_string()
+}
+
+/// Looks at the script that git runs, and at the one that pre-commit would run first.
+fn by_script(site: &Site<'_>, active: &Path) -> Vec<Way> {
+    let mut paths = vec![active.to_owned()];
+    if matches!(Slot::of(active), Slot::PreCommit) {
+        paths.push(active.with_extension("legacy"));
+    }
+    let mut ways = Vec::new();
+    for path in paths.iter().filter(|path| calls_us(path)) {
+        let fault = match Slot::of(path) {
+            Slot::Unrunnable(_, why) => fault(why, "git handoff install"),
+            _ if !path
+                .metadata()
+                .is_ok_and(|found| files::is_executable(&found)) =>
+            {
+                fault("is not executable", "make it executable with chmod +x")
+            }
+            _ => None,
+        };
+        let has_our_block = script::has_block(&read_script(path).unwrap_or_default());
+        ways.push(Way {
+            how: shown(site, path),
+            fault,
+            is_ours_to_update: has_our_block && matches!(site.folder, Folder::Own(_)),
+        });
+    }
+    ways
+}
+
+fn by_lefthook(site: &Site<'_>, hook: GitHook, active: &Path) -> Vec<Way> {
+    let Some(lefthook) = &site.lefthook else {
+        return Vec::new();
+    };
+    let mut ways = Vec::new();
+    for file in [ConfigFile::Team, ConfigFile::Local] {
+        if lefthook.has(hook, file) && !calls_us(active) {
+            let fault = match Slot::of(active) {
+                Slot::Lefthook => None,
+                _ => fault("lefthook has not installed this hook", "lefthook install"),
+            };
+            ways.push(Way {
+                how: "lefthook".to_owned(),
+                fault,
+                is_ours_to_update: file == ConfigFile::Local,
+            });
+        }
+    }
+    ways
+}
+
+/// Looks at a committed script that git does not run itself, such as husky's.
+fn by_team_script(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Option<Way> {
+    // A hooks folder behind a symlink is not looked into.
+    let path = site.team_script(hook).ok()??;
+    if Some(path.as_path()) == active || !calls_us(&path) {
+        return None;
+    }
+    let repo = &site.workspace.repo;
+    let huskys_folder = repo
+        .root
+        .join(repo.config().get("core.hooksPath").unwrap_or_default());
+    let is_live = matches!(site.folder, Folder::Husky) && huskys_folder.join(hook.name()).exists();
+    let fault = if is_live {
+        None
+    } else {
+        fault(
+            "the project's hooks are not set up in this work tree",
+            "run the project's set-up, such as `npm install`",
+        )
+    };
+    Some(Way {
+        how: shown(site, &path),
+        fault,
+        is_ours_to_update: false,
+    })
+}
+
+/// Finds our script in git's default folder while `core.hooksPath` leads past it.
+fn by_bypassed_script(site: &Site<'_>, hook: GitHook, active: Option<PathBuf>) -> Option<Way> {
+    let default = site
+        .workspace
+        .repo
+        .common_dir
+        .join("hooks")
+        .join(hook.name());
+    if active.and_then(|path| path.canonicalize().ok()) == default.canonicalize().ok()
+        || !calls_us(&default)
+    {
+        return None;
+    }
+    let fault = match &site.folder {
+        Folder::Disabled(value) => fault(site::disabled(value), site::ENABLE_HOOKS),
+        _ => fault(
+            "core.hooksPath points elsewhere",
+            "git handoff install --team",
+        ),
+    };
+    Some(Way {
+        how: shown(site, &default),
+        fault,
+        is_ours_to_update: true,
+    })
+}

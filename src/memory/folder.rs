@@ -1,0 +1,77 @@
+//! Reads the memory folder.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use super::file::{Memory, Retirement};
+use crate::model::text::one_line;
+use crate::model::{MEMORY_DIR, Problem, RepoPath, now};
+use crate::session::Workspace;
+use crate::store::files;
+
+/// The generated list of memories.
+pub const INDEX: &str = "MEMORY.md";
+/// The generated pointer to the handoff.
+pub const POINTER: &str = "resume-point.md";
+const MAX_FILE_BYTES: u64 = 256 << 10;
+
+/// Reads every memory, newest first, marking those that no longer apply. Other files in the folder are passed over.
+pub fn load(workspace: &Workspace) -> Vec<Memory> {
+    let Ok(folder) = files::inside(&workspace.repo.root, &RepoPath::new(MEMORY_DIR)) else {
+        return Vec::new();
+    };
+    let mut all = Vec::new();
+    for name in files::names_in(&folder) {
+        let path = format!("{MEMORY_DIR}/{name}");
+        let file = folder.join(&name);
+        let is_generated = path == workspace.path || name == INDEX || name == POINTER;
+        if name.to_lowercase().ends_with(".md")
+            && !is_generated
+            && !file.is_symlink()
+            && let Ok(Some((text, _))) = files::read_text(&file, MAX_FILE_BYTES)
+        {
+            all.extend(Memory::parse(path, &text));
+        }
+    }
+    let superseded: HashSet<_> = all
+        .iter()
+        .filter_map(|memory| memory.supersedes.clone())
+        .collect();
+    let today = now().date_naive();
+    for memory in &mut all {
+        if superseded.contains(&memory.name) {
+            memory.retired = Some(Retirement::Superseded);
+        } else if memory.until.is_some_and(|until| until < today) {
+            memory.retired = Some(Retirement::Expired);
+        }
+    }
+    all.sort_by_key(|memory| std::cmp::Reverse(memory.date));
+    all
+}
+
+/// Finds a memory by its name, its file, or a unique piece of its name.
+pub fn named<'a>(all: &'a [Memory], name: &str) -> Result<&'a Memory> {
+    let stem = name.trim_start_matches("memory/").trim_end_matches(".md");
+    let path = format!("{MEMORY_DIR}/{stem}.md");
+    if let Some(exact) = all
+        .iter()
+        .find(|memory| memory.name == stem || memory.path == path)
+    {
+        return Ok(exact);
+    }
+    match all
+        .iter()
+        .filter(|memory| memory.name.contains(stem))
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => Ok(only),
+        _ => bail!(
+            Problem::refusal(format!(
+                "no single memory is named \"{}\"",
+                one_line(name, 60)
+            ))
+            .hint("`git handoff search WORDS` shows their files")
+        ),
+    }
+}

@@ -1,0 +1,135 @@
+//! Turns notes into lasting memory: what may be stored, storing it, and proving that it can be found.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use super::advice::advice;
+use super::file::{Details, Memory};
+use super::search::Corpus;
+use super::{folder, index};
+use crate::check::wording;
+use crate::document::{Document, Entry};
+use crate::model::text::one_line;
+use crate::model::{Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
+use crate::session::{Workspace, lint};
+use crate::store::files;
+
+/// Returns the notes that may become lasting memory without being named: settled ones with a reason.
+pub fn promotable(document: &Document) -> Vec<Entry> {
+    let is_settled =
+        |note: &Note| Kind::REASONED.contains(&note.kind) && !note.done && !is_doubted(note);
+    document
+        .entries()
+        .iter()
+        .filter(|entry| is_settled(&entry.note) && wording::has_reason(&entry.note))
+        .cloned()
+        .collect()
+}
+
+fn is_doubted(note: &Note) -> bool {
+    let text = note.full_text();
+    let has_mark = |language: &Language| {
+        [Phrase::MarkAssumption, Phrase::MarkVerify]
+            .into_iter()
+            .any(|mark| text.contains(language.get(mark)))
+    };
+    Language::ALL.iter().any(has_mark)
+}
+
+/// Memories that are ready to be stored.
+pub struct Batch {
+    memories: Vec<Memory>,
+    /// Signs that one will not age well.
+    pub warnings: Vec<String>,
+}
+
+/// Makes memories of notes. Each must have its reason.
+pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) -> Result<Batch> {
+    let existing = folder::load(workspace);
+    if let Some(name) = &details.supersedes {
+        details.supersedes = Some(folder::named(&existing, name)?.name.clone());
+    }
+    let mut batch = Batch {
+        memories: Vec::new(),
+        warnings: Vec::new(),
+    };
+    for note in notes {
+        if !wording::has_reason(&note) {
+            bail!(
+                Problem::refusal("lasting memory always has its reason, and this note gives none")
+                    .hint("add --why \"…\"")
+            );
+        }
+        let memory = Memory::new(note, &workspace.project().name(), &details);
+        batch.warnings.extend(advice(&memory, &existing));
+        batch.memories.push(memory);
+    }
+    Ok(batch)
+}
+
+/// A memory that was written.
+pub struct Remembered {
+    pub path: String,
+    /// Set if a search does not find it among the first three.
+    pub missed: Option<Miss>,
+}
+
+/// A search that should have found a memory.
+pub struct Miss {
+    pub query: String,
+    /// Tags that would help.
+    pub tags: Vec<String>,
+}
+
+/// Writes the memories, lists them in the handoff and removes the notes that they were `promoted` from.
+/// Each is then searched for, by `query` or else by its own text.
+pub fn store(
+    workspace: &Workspace,
+    batch: &Batch,
+    promoted: &[Entry],
+    query: Option<&str>,
+) -> Result<Vec<Remembered>> {
+    write(workspace, &batch.memories, promoted)?;
+    index::write_index(workspace)?;
+    let corpus = Corpus::gather(workspace)?;
+    let mut remembered = Vec::new();
+    for memory in &batch.memories {
+        let query = query.unwrap_or(&memory.note.text);
+        let missed = corpus.missing_tags(memory, query).map(|tags| Miss {
+            query: query.to_owned(),
+            tags,
+        });
+        remembered.push(Remembered {
+            path: memory.path.clone(),
+            missed,
+        });
+    }
+    Ok(remembered)
+}
+
+fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Result<()> {
+    for memory in memories {
+        lint::refuse_secrets("the note", &memory.to_file(), "stored")?;
+    }
+    let keys: HashSet<_> = promoted.iter().map(|entry| entry.note.key()).collect();
+    workspace.edit(|draft| {
+        for memory in memories {
+            let file = files::inside(&workspace.repo.root, &RepoPath::new(&memory.path))?;
+            files::create(&file, memory.to_file().as_bytes())?;
+            draft.record_saved(Saved {
+                at: now(),
+                path: memory.path.clone(),
+                kind: memory.note.kind,
+                text: one_line(&memory.note.text, 160),
+            });
+        }
+        if draft.has_store() {
+            let mut leaving = draft.document().entries().to_vec();
+            leaving.retain(|entry| keys.contains(&entry.note.key()));
+            draft.remove(&leaving)?;
+        }
+        Ok(())
+    })?;
+    Ok(())
+}

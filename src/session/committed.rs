@@ -1,0 +1,80 @@
+//! The handoffs that `finalize --commit` has put into the work tree.
+
+use std::path::PathBuf;
+
+use chrono::NaiveDateTime;
+
+use super::copy::HandoffCopy;
+use crate::facts::Project;
+use crate::git::Repo;
+use crate::model::{COMMITTED_DIR, Key, RepoPath, Time, text};
+use crate::render::STAMP;
+use crate::store::files;
+
+const PREFIX: &str = "handoff-";
+
+/// One committed handoff.
+pub struct Committed {
+    pub id: Key,
+    pub branch: Option<String>,
+    pub date: Time,
+    /// From the top of the work tree.
+    pub path: String,
+    pub file: PathBuf,
+    pub copy: HandoffCopy,
+}
+
+/// Returns the path for a handoff to be committed. The milliseconds keep two branches from choosing one name.
+pub fn new_path(project: Project<'_>, at: Time) -> RepoPath {
+    let author = text::slug(&project.user_name().unwrap_or_default(), 40);
+    let author = if author.is_empty() {
+        "unknown"
+    } else {
+        &author
+    };
+    RepoPath::new(format!(
+        "{COMMITTED_DIR}/{PREFIX}{}-{}-{author}.md",
+        at.format(STAMP),
+        at.format("%3f")
+    ))
+}
+
+/// Returns the committed handoffs, newest first by name. Files that cannot be read are passed over.
+pub fn all(repo: &Repo) -> impl Iterator<Item = Committed> + '_ {
+    let names = files::names_in(&repo.root.join(COMMITTED_DIR));
+    names.into_iter().rev().filter_map(|name| read(repo, &name))
+}
+
+fn read(repo: &Repo, name: &str) -> Option<Committed> {
+    let stamp = name.strip_prefix(PREFIX)?.strip_suffix(".md")?;
+    let path = format!("{COMMITTED_DIR}/{name}");
+    let file = files::inside(&repo.root, &RepoPath::new(&path)).ok()?;
+    let copy = HandoffCopy::read(&file).ok()??;
+    let (id, date) = match copy
+        .state
+        .as_ref()
+        .and_then(|state| state.finalized.as_ref())
+    {
+        Some(finalized) => (finalized.id, finalized.at),
+        None => {
+            let (date, _) = NaiveDateTime::parse_and_remainder(stamp, STAMP).ok()?;
+            (Key::of(name), date.and_utc().fixed_offset())
+        }
+    };
+    let branch = copy.state.as_ref().and_then(|state| state.branch.clone());
+    Some(Committed {
+        id,
+        branch,
+        date,
+        path,
+        file,
+        copy,
+    })
+}
+
+/// Returns a branch's newest committed handoff.
+pub fn newest(repo: &Repo, branch: &str) -> Option<Committed> {
+    // Names hold local times, so the newest may not sort last.
+    let of_branch = all(repo).filter(|committed| committed.branch.as_deref() == Some(branch));
+    of_branch.take(10).max_by_key(|committed| committed.date)
+}

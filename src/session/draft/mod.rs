@@ -1,0 +1,134 @@
+//! The handoff while a transaction holds it, and the changes that commands make to it.
+
+mod copies;
+mod notes;
+mod records;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use anyhow::{Result, bail};
+
+use super::notice::Notice;
+use super::workspace::Workspace;
+use crate::document::Document;
+use crate::facts::worktree::Scan;
+use crate::facts::{Project, anchors};
+use crate::model::{Content, Head, Key, Language, Problem, State, Written, now};
+use crate::store::Shelf;
+
+/// Closed notes remembered for merges that have no common version.
+const MAX_CLOSED: usize = 100;
+
+/// A handoff in memory. Nothing done to it reaches the file until its transaction commits.
+#[derive(Clone)]
+pub struct Draft<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) document: Document,
+    pub(super) state: State,
+    pub(super) shelf: Shelf,
+    pub(super) head: Head,
+    /// Without a writable store there is no copy, so nothing typed may be removed.
+    pub(super) has_store: bool,
+    pub(super) scan: Option<Rc<Scan>>,
+    /// Every line that the tool is known to have written into this file's blocks.
+    pub(super) generated: HashSet<Key>,
+    /// The notes are new since the moment that drift is measured from.
+    pub(super) has_new_notes: bool,
+    /// Said only if the file is written.
+    pub(super) notices: Vec<Notice>,
+}
+
+impl<'a> Draft<'a> {
+    /// Returns the text and its notes.
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    /// Returns what the state comment will hold.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Tells whether the store can be written, which it cannot in some agents' sandboxes.
+    pub fn has_store(&self) -> bool {
+        self.has_store
+    }
+
+    /// Returns the language of the tool's own words in the file.
+    pub fn language(&self) -> Language {
+        self.workspace.settings.language
+    }
+
+    pub(super) fn project(&self) -> Project<'a> {
+        self.workspace.project()
+    }
+
+    /// Refuses an action that could lose words while no copy can be kept.
+    pub fn require_store(&self, action: &str) -> Result<()> {
+        if !self.has_store {
+            bail!(Problem::refusal(format!("cannot {action} here: the git directory is read-only, so no copy could be kept")).hint("adding and ticking notes still work; do this where the git directory is writable"));
+        }
+        Ok(())
+    }
+
+    /// Returns the fingerprint of the work tree, or `None` if it could not be scanned.
+    pub(super) fn content(&self) -> Option<Content> {
+        self.scan.as_ref()?.content(self.project()).ok()
+    }
+
+    /// Puts deleted markers back and moves typed words out of the blocks, which are about to be replaced.
+    pub(super) fn rescue_typed_words(&mut self) -> Result<()> {
+        let templates = self.workspace.templates()?;
+        if self.document.mend_markers(&self.generated) > 0 {
+            self.notices.push(Notice::MendedMarkers);
+        }
+        let blocks = self
+            .document
+            .rescue_typed(|name| templates.has_block(name), &self.generated);
+        if !blocks.is_empty() {
+            self.notices.push(Notice::MovedOut { blocks });
+        }
+        let notes = self.document.notes_key();
+        self.has_new_notes = self
+            .state
+            .written
+            .as_ref()
+            .is_none_or(|written| written.notes != notes);
+        Ok(())
+    }
+
+    /// Brings the state in line with the notes.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        self.document.tidy_placeholders(self.language());
+        self.count_numbers();
+        self.state.numbers = self.document.unshown_numbers();
+        self.state.closed.keep_newest(MAX_CLOSED);
+        let notes = self.document.notes_key();
+        if !self.has_new_notes {
+            if let Some(written) = &mut self.state.written {
+                written.notes = notes;
+            }
+            return Ok(());
+        }
+        // With no scan there is nothing to date the notes by, and the next run that has one does it.
+        let Some(scan) = &self.scan else {
+            return Ok(());
+        };
+        let can_read_files = scan.error.is_none();
+        let content = self.content().unwrap_or_default();
+        self.state.written = Some(Written {
+            at: now(),
+            head: self.head.commit.clone(),
+            notes,
+            content,
+        });
+        match anchors::update(self.project(), &self.document, &self.state.anchors) {
+            Ok(anchors) => self.state.anchors = anchors,
+            // The failed scan is reported, and must not cost the note.
+            Err(_) if !can_read_files => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}

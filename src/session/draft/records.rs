@@ -1,0 +1,79 @@
+//! What the state records beside the notes: checks, lasting memory, the model, and uncommitted work.
+
+use anyhow::Result;
+
+use super::Draft;
+use crate::facts::history::{self, Since};
+use crate::model::{CheckRun, Saved};
+
+const MAX_CHECKS: usize = 6;
+/// Lasting memories listed in one handoff.
+const MAX_SAVED: usize = 40;
+
+impl Draft<'_> {
+    /// Records a check in place of the last run of the same command.
+    pub fn record_check(&mut self, check: CheckRun) {
+        let checks = &mut self.state.checks;
+        checks.retain(|held| held.command != check.command);
+        checks.push(check);
+        checks.drain(..checks.len().saturating_sub(MAX_CHECKS));
+    }
+
+    /// Lists a lasting memory as stored in this session.
+    pub fn record_saved(&mut self, memory: Saved) {
+        let saved = &mut self.state.saved;
+        saved.retain(|held| held.path != memory.path);
+        saved.push(memory);
+        saved.drain(..saved.len().saturating_sub(MAX_SAVED));
+    }
+
+    /// Records the model that did the work.
+    pub fn record_model(&mut self, model: &str) {
+        self.state.session.model = Some(model.to_owned());
+    }
+
+    /// Records a skill or plugin that was active.
+    pub fn record_skill(&mut self, skill: &str) {
+        let skills = &mut self.state.session.skills;
+        if !skills.iter().any(|held| held == skill) {
+            skills.push(skill.to_owned());
+        }
+    }
+
+    /// Makes the uncommitted work of this moment the work that a receiver is told of.
+    /// A clean tree that only passes a received handoff on keeps the sender's.
+    pub fn record_uncommitted_work(&mut self) {
+        let is_dirty = self
+            .scan
+            .as_ref()
+            .is_some_and(|scan| !scan.dirty.is_empty());
+        if self.state.received.is_some() && !is_dirty {
+            return;
+        }
+        if let Some(content) = self.content()
+            && let Some(written) = &mut self.state.written
+        {
+            written.content = content;
+        }
+    }
+
+    /// Counts this user's commits since the notes were last written, in a session that is still open.
+    pub fn commits_since_last_note(&mut self) -> Result<usize> {
+        if self.has_new_notes || self.state.finalized.is_some() {
+            return Ok(0);
+        }
+        let project = self.project();
+        let Some(written) = &self.state.written else {
+            return Ok(0);
+        };
+        let since = Since {
+            commit: written.head.as_ref(),
+            time: written.at,
+        };
+        Ok(
+            history::own_since(project, &self.head, &mut self.state.session, since)?
+                .commits
+                .len(),
+        )
+    }
+}

@@ -1,0 +1,11 @@
+//! What each git hook does: refresh, remind, and leave slow work to a background process.
+
+pub mod background;
+mod event;
+mod guard;
+mod reminders;
+mod respond;
+
+pub use event::Event;
+pub use guard::{are_switched_off, guarded, mark_seen};
+pub use respond::{prepare, respond};

@@ -1,0 +1,91 @@
+//! Runs a check, passes its output on, and records the result with the content it ran on.
+
+mod interrupts;
+mod relay;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+
+pub use relay::Outputs;
+
+use super::handoff::Handoff;
+use super::workspace::Workspace;
+use crate::facts::worktree::Scan;
+use crate::model::text::generated_line;
+use crate::model::{CheckRun, Content, now};
+use crate::secrets;
+
+/// Runs the command in the current folder.
+pub fn execute(
+    workspace: &Workspace,
+    command: &[OsString],
+    outputs: Outputs<'_>,
+) -> io::Result<CheckRun> {
+    let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let words: Vec<_> = command
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let secrets = secrets::secret_arguments(&words);
+    let mut check = CheckRun {
+        command: spell(workspace, &words, &secrets)?,
+        ..CheckRun::default()
+    };
+    match fingerprint(workspace) {
+        Ok(content) => check.content = content,
+        Err(_) => check.unscanned = true,
+    }
+    check.at = now();
+
+    let mut interrupts = interrupts::Watch::start()?;
+    let mut child = Command::new(program)
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let digest = relay::until_the_end(&mut child, outputs, &secrets, &mut interrupts)?;
+    let status = child.wait()?;
+    interrupts.pass_on(&mut child);
+
+    check.exit = status
+        .code()
+        .unwrap_or_else(|| 128 + interrupts::signal_of(status));
+    check.interrupted = interrupts.seen;
+    if check.exit != 0 && !check.interrupted {
+        check.errors = digest.errors();
+        check.more_failed = digest.more_failed();
+        check.failed_tests = digest.failed_tests;
+    }
+    Ok(check)
+}
+
+fn fingerprint(workspace: &Workspace) -> Result<Content> {
+    let project = workspace.project();
+    Scan::take(project, &project.repo.head()?).content(project)
+}
+
+/// Returns the command as it could be typed at the top of the work tree.
+fn spell(workspace: &Workspace, words: &[String], secrets: &[String]) -> io::Result<String> {
+    let mut line = shell_words::join(words.iter().map(|word| secrets::mask_values(word, secrets)));
+    if let Ok(folder) = std::env::current_dir()?.strip_prefix(&workspace.repo.root)
+        && !folder.as_os_str().is_empty()
+    {
+        line = format!(
+            "cd {} && {line}",
+            shell_words::quote(&folder.to_string_lossy())
+        );
+    }
+    Ok(generated_line(&line, 300))
+}
+
+/// Writes a result into the handoff.
+pub fn record(workspace: &Workspace, check: &CheckRun) -> Result<Handoff> {
+    let saved = workspace.edit(|draft| {
+        draft.record_check(check.clone());
+        Ok(())
+    })?;
+    Ok(saved.handoff)
+}

@@ -1,0 +1,36 @@
+//! Keeps each finalized handoff, and records whose work its commits were.
+
+use anyhow::Result;
+
+use crate::facts::{Project, history};
+use crate::model::{Head, State};
+use crate::store::{Ledger, Shelf};
+
+/// Archives a handoff that is finalized and that the shelf does not have yet.
+pub fn once(project: Project<'_>, shelf: &Shelf, state: &State, bytes: &[u8]) -> Result<()> {
+    let Some(finalized) = &state.finalized else {
+        return Ok(());
+    };
+    if shelf.is_archived(finalized.at, finalized.id) {
+        return Ok(());
+    }
+    shelf.archive(finalized.at, finalized.id, bytes)?;
+    let head = Head {
+        branch: state.branch.clone(),
+        commit: finalized.head.clone(),
+    };
+    // A received handoff may stand on commits that are not here. An unreadable history is reported in the blocks.
+    let Ok(range) = history::session_commits(project, &head, &mut state.session.clone()) else {
+        return Ok(());
+    };
+    let keys: Vec<_> = range
+        .commits
+        .iter()
+        .map(|commit| history::ledger_key(&commit.id))
+        .collect();
+    project.store.record(
+        Ledger::FinalizedCommits,
+        &keys,
+        &state.session.key().to_string(),
+    )
+}

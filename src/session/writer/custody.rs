@@ -1,0 +1,163 @@
+//! Who may write what. Everything here is pure, and the test at the end is the whole table.
+
+use crate::session::workspace::Visibility;
+
+/// Whose the file in the work tree is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Custody {
+    /// Git ignores it, so the tool may rewrite it at any time.
+    Ours,
+    /// Git sees it and the store is read-only, so it is the only place for the state.
+    OnlyCopy,
+    /// Git sees it, so it changes only as the user asks.
+    Users,
+    /// It holds another branch's handoff, which a read-only store could not take.
+    Foreign,
+}
+
+impl Custody {
+    /// Returns the custody of a file that holds the current branch's handoff.
+    pub fn of(visibility: Visibility, has_store: bool) -> Self {
+        match visibility {
+            Visibility::Private => Custody::Ours,
+            Visibility::Exposed if !has_store => Custody::OnlyCopy,
+            Visibility::Exposed | Visibility::Tracked => Custody::Users,
+        }
+    }
+}
+
+/// What a transaction found when it opened.
+#[derive(Clone, Copy, Debug)]
+pub struct Situation {
+    pub custody: Custody,
+    pub file: FileState,
+}
+
+/// Whether there is a handoff, and whether git has a hand in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileState {
+    /// The file is there, or the store has its text.
+    Present,
+    /// This branch has no handoff yet.
+    Missing,
+    /// It has conflict markers, which only a person can resolve.
+    Conflicted,
+    /// `git stash --all` holds it, and `git stash pop` refuses to put a file where one exists.
+    Stashed,
+}
+
+/// What to do where a branch has no handoff.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IfMissing {
+    Create,
+    Leave,
+}
+
+/// How much of a transaction's result is written. From `StoreOnly` on, the store gets a copy if it can take one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    /// Neither the file nor the store.
+    Nothing,
+    /// The file stays as it is.
+    StoreOnly,
+    /// The file is written only to bring this branch's handoff out of the store.
+    Swap,
+    /// The file gets the changed notes, and keeps its blocks and state comment as they are.
+    TypedText,
+    /// The file gets notes, blocks and state.
+    Everything,
+}
+
+/// The rule for a run that was not asked to change anything.
+pub fn observing(situation: Situation, if_missing: IfMissing) -> Reach {
+    match (situation.file, situation.custody) {
+        (FileState::Missing, _) if if_missing == IfMissing::Leave => Reach::Nothing,
+        (_, Custody::Foreign) => Reach::Nothing,
+        (FileState::Conflicted | FileState::Stashed, _)
+        | (_, Custody::OnlyCopy | Custody::Users) => Reach::StoreOnly,
+        (FileState::Present | FileState::Missing, Custody::Ours) => Reach::Everything,
+    }
+}
+
+/// The rule for a run that only needs the right branch's text in the file.
+pub fn looking(situation: Situation) -> Reach {
+    match observing(situation, IfMissing::Leave) {
+        Reach::Everything => Reach::Swap,
+        less => less,
+    }
+}
+
+/// The rule for a change that the user asked for, and that succeeded.
+pub fn editing(custody: Custody) -> Reach {
+    match custody {
+        Custody::Ours | Custody::OnlyCopy => Reach::Everything,
+        Custody::Users | Custody::Foreign => Reach::TypedText,
+    }
+}
+
+/// The rule for a change that failed. What the transaction did before it is still worth keeping.
+pub fn after_failed_edit(situation: Situation) -> Reach {
+    match (situation.file, situation.custody) {
+        (FileState::Missing, _) | (_, Custody::Foreign) => Reach::Nothing,
+        (FileState::Conflicted | FileState::Stashed, _) | (_, Custody::Users) => Reach::StoreOnly,
+        (_, Custody::Ours | Custody::OnlyCopy) => Reach::Everything,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_ignored_file_is_ours() {
+        assert_eq!(Custody::of(Visibility::Private, false), Custody::Ours);
+        assert_eq!(Custody::of(Visibility::Tracked, false), Custody::Users);
+        assert_eq!(Custody::of(Visibility::Exposed, true), Custody::Users);
+        assert_eq!(Custody::of(Visibility::Exposed, false), Custody::OnlyCopy);
+    }
+
+    #[test]
+    fn who_may_write_what() {
+        use Custody::*;
+        use FileState::*;
+
+        let mut table = row("custody file look refresh hook edit failed-edit");
+        for custody in [Ours, OnlyCopy, Users, Foreign] {
+            for file in [Present, Missing, Conflicted, Stashed] {
+                let situation = Situation { custody, file };
+                let look = looking(situation);
+                let refresh = observing(situation, IfMissing::Leave);
+                let hook = observing(situation, IfMissing::Create);
+                let edit = editing(custody);
+                let failed = after_failed_edit(situation);
+                table += &row(&format!(
+                    "{custody:?} {file:?} {look:?} {refresh:?} {hook:?} {edit:?} {failed:?}"
+                ));
+            }
+        }
+        insta::assert_snapshot!(table, @"
+        custody     file        look        refresh     hook        edit        failed-edit
+        Ours        Present     Swap        Everything  Everything  Everything  Everything
+        Ours        Missing     Nothing     Nothing     Everything  Everything  Nothing
+        Ours        Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
+        Ours        Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
+        OnlyCopy    Present     StoreOnly   StoreOnly   StoreOnly   Everything  Everything
+        OnlyCopy    Missing     Nothing     Nothing     StoreOnly   Everything  Nothing
+        OnlyCopy    Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
+        OnlyCopy    Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
+        Users       Present     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
+        Users       Missing     Nothing     Nothing     StoreOnly   TypedText   Nothing
+        Users       Conflicted  StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
+        Users       Stashed     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
+        Foreign     Present     Nothing     Nothing     Nothing     TypedText   Nothing
+        Foreign     Missing     Nothing     Nothing     Nothing     TypedText   Nothing
+        Foreign     Conflicted  Nothing     Nothing     Nothing     TypedText   Nothing
+        Foreign     Stashed     Nothing     Nothing     Nothing     TypedText   Nothing
+        ");
+    }
+
+    fn row(cells: &str) -> String {
+        let padded: String = cells.split(' ').map(|cell| format!("{cell:<12}")).collect();
+        format!("{}\n", padded.trim_end())
+    }
+}

@@ -1,0 +1,55 @@
+//! Replaces the handoff file, unless someone has saved it since it was read.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::lock::Overtaken;
+use crate::session::workspace::Workspace;
+use crate::store::files::Replacement;
+
+/// Whether the content must be on the disk before it takes the file's place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Durability {
+    /// It has words that are nowhere else yet.
+    Flush,
+    /// The next run could make it again, and a commit would feel the wait.
+    Cached,
+}
+
+/// Puts `new` in place if the file still holds `old`, and fails with `Overtaken` otherwise.
+pub fn replace_unless_changed(
+    workspace: &Workspace,
+    file: &Path,
+    old: Option<&[u8]>,
+    new: &[u8],
+    durability: Durability,
+) -> Result<()> {
+    workspace.require_room_for(new.len())?;
+    let failed = || format!("cannot write {}", workspace.path);
+    let folder = file.parent().with_context(failed)?;
+    if old.is_none() {
+        fs::create_dir_all(folder).with_context(failed)?;
+    }
+    let put_from = |scratch: &Path| -> io::Result<bool> {
+        let replacement = Replacement::prepare(file, new, scratch)?;
+        if durability == Durability::Flush {
+            replacement.sync()?;
+        }
+        if fs::read(file).ok().as_deref() != old {
+            return Ok(false);
+        }
+        replacement.put(file)?;
+        Ok(true)
+    };
+    // The store's folder keeps a killed run's leftovers out of `git status`, if a rename can cross from there.
+    let was_put = put_from(&workspace.store.scratch())
+        .or_else(|_| put_from(folder))
+        .with_context(failed)?;
+    if !was_put {
+        bail!(Overtaken);
+    }
+    Ok(())
+}

@@ -1,0 +1,329 @@
+//! The steps of a write, in the order that a recipe takes them: open, catch up, apply, follow the notes, commit.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::custody::{Custody, FileState, IfMissing, Reach, Situation};
+use super::lineage::{self, Lineage};
+use super::lock::Locked;
+use super::opening::Opening;
+use super::replace::{Durability, replace_unless_changed};
+use super::roll::{self, IfFinalized};
+use super::{archive, blocks, load, locate, trailers};
+use crate::document::Document;
+use crate::facts::history::{self, CommitRange};
+use crate::facts::privacy;
+use crate::model::text::FileEncoding;
+use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, State};
+use crate::session::copy::HandoffCopy;
+use crate::session::draft::Draft;
+use crate::session::handoff::Handoff;
+use crate::session::workspace::Visibility;
+use crate::session::{consent, vanished};
+use crate::store::{Lock, files};
+
+/// One attempt to read, change and replace the handoff, under the store's lock.
+pub struct Transaction<'a> {
+    draft: Draft<'a>,
+    opening: Opening,
+    file: PathBuf,
+    /// The file's bytes as they were read.
+    on_disk: Option<Vec<u8>>,
+    encoding: FileEncoding,
+    conflict_line: Option<usize>,
+    /// The draft's text and state before any step.
+    loaded_document: Document,
+    loaded_state: State,
+    /// False if this branch had no handoff.
+    existed: bool,
+    visibility: Visibility,
+    situation: Situation,
+    lineage: Option<Lineage>,
+    /// The session's commits. A failure to read them goes into the handoff, and stops nothing.
+    commits: Result<CommitRange>,
+    ended: &'static [Operation],
+    _lock: Lock,
+}
+
+impl<'a> Transaction<'a> {
+    /// Reads the file and brings out the current branch's handoff.
+    ///
+    /// The file is not written yet. Text that the store has not seen is stored under its own branch, and git is made to
+    /// ignore the path if there is or will be a handoff.
+    pub fn open(locked: Locked<'a>, opening: Opening) -> Result<Self> {
+        let Locked {
+            workspace,
+            head,
+            scan,
+            lock,
+        } = locked;
+        let file = workspace.file()?;
+        let on_disk = files::read(&file, MAX_HANDOFF_BYTES)?;
+        let mut copy = None;
+        if let Some(bytes) = &on_disk {
+            consent::require(workspace, bytes)?;
+            copy = Some(HandoffCopy::decode(&file, bytes)?);
+        }
+        let conflict_line = copy.as_ref().and_then(|copy| copy.document.conflict_line());
+
+        let is_in_use = opening.if_missing == IfMissing::Create
+            || copy.is_some()
+            || workspace.store.shelf(head.branch.as_deref()).exists();
+        let visibility = if lock.writable && is_in_use {
+            workspace.claim()?
+        } else {
+            workspace.visibility()?
+        };
+        let given = locate::Circumstances {
+            workspace,
+            head: &head,
+            visibility,
+            has_store: lock.writable,
+            opening,
+        };
+        let mut located = locate::locate(&given, copy)?;
+        let loaded = load::load(&given, &mut located)?;
+
+        let custody = if located.is_foreign {
+            Custody::Foreign
+        } else {
+            Custody::of(visibility, lock.writable)
+        };
+        let file_state = if conflict_line.is_some() {
+            FileState::Conflicted
+        } else if !loaded.exists && opening.if_missing == IfMissing::Leave {
+            FileState::Missing
+        } else if on_disk.is_none() && workspace.repo.is_stashed(&workspace.settings.path)? {
+            FileState::Stashed
+        } else if loaded.exists {
+            FileState::Present
+        } else {
+            FileState::Missing
+        };
+        Ok(Self {
+            loaded_document: loaded.document.clone(),
+            loaded_state: loaded.state.clone(),
+            draft: Draft {
+                workspace,
+                document: loaded.document,
+                state: loaded.state,
+                shelf: located.shelf,
+                head,
+                has_store: lock.writable,
+                scan,
+                generated: loaded.generated,
+                has_new_notes: false,
+                notices: loaded.notices,
+            },
+            opening,
+            file,
+            on_disk,
+            encoding: loaded.encoding,
+            conflict_line,
+            existed: loaded.exists,
+            visibility,
+            situation: Situation {
+                custody,
+                file: file_state,
+            },
+            lineage: located.lineage,
+            commits: Ok(CommitRange::default()),
+            ended: &[],
+            _lock: lock,
+        })
+    }
+
+    /// Returns what the rules of `custody` decide by.
+    pub fn situation(&self) -> Situation {
+        self.situation
+    }
+
+    /// Tells whether this transaction was opened to create a missing handoff.
+    pub fn if_missing(&self) -> IfMissing {
+        self.opening.if_missing
+    }
+
+    /// Tells whether the work tree had the file.
+    pub fn had_file(&self) -> bool {
+        self.on_disk.is_some()
+    }
+
+    /// Refuses a file with conflict markers.
+    pub fn refuse_conflict(&self) -> Result<()> {
+        if let Some(line) = self.conflict_line {
+            bail!(
+                Problem::refusal(format!(
+                    "{}:{line} has conflict markers",
+                    self.draft.workspace.path
+                ))
+                .hint("resolve them, then run this again")
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses a file that holds another branch's handoff, of which no copy could be kept.
+    pub fn refuse_foreign(&self) -> Result<()> {
+        if self.situation.custody == Custody::Foreign {
+            bail!(
+                Problem::refusal(format!(
+                    "{} holds another branch's handoff, so it was left as it is",
+                    self.draft.workspace.path
+                ))
+                .hint("run this where the git directory is writable")
+            );
+        }
+        Ok(())
+    }
+
+    /// Leaves out of the blocks operations that have ended, though git still shows them.
+    pub fn consider_ended(&mut self, operations: &'static [Operation]) {
+        self.ended = operations;
+    }
+
+    /// Takes in what happened since the last run: words typed in blocks, work after `finalize`, and notes in commits.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.draft.rescue_typed_words()?;
+        // This branch's commits are not the work of the handoff that the file holds.
+        if self.situation.custody != Custody::Foreign {
+            self.commits = self.follow_commits();
+        }
+        Ok(())
+    }
+
+    fn follow_commits(&mut self) -> Result<CommitRange> {
+        roll::follow_commits(&mut self.draft)?;
+        let range = self.session_commits()?;
+        trailers::take_notes(&mut self.draft, &range.commits)?;
+        Ok(range)
+    }
+
+    fn session_commits(&mut self) -> Result<CommitRange> {
+        history::session_commits(
+            self.draft.project(),
+            &self.draft.head,
+            &mut self.draft.state.session,
+        )
+    }
+
+    /// Runs a change on the draft. One that fails leaves the draft as it was.
+    pub fn apply<T>(&mut self, change: impl FnOnce(&mut Draft<'_>) -> Result<T>) -> Result<T> {
+        let before = self.draft.clone();
+        let result = change(&mut self.draft);
+        if result.is_err() {
+            self.draft = before;
+        }
+        result
+    }
+
+    /// Makes git ignore the path, for a recipe that only now knows that it will write the file.
+    pub fn claim(&mut self) -> Result<()> {
+        if self.draft.has_store {
+            self.visibility = self.draft.workspace.claim()?;
+        }
+        Ok(())
+    }
+
+    /// Rolls or reopens a finalized session whose notes have changed, and brings the state in line with the notes.
+    pub fn follow_notes(&mut self, if_finalized: IfFinalized) -> Result<()> {
+        let session = self.draft.state.session.key();
+        roll::follow_notes(&mut self.draft, if_finalized)?;
+        if self.draft.state.session.key() != session {
+            self.commits = self.session_commits();
+        }
+        self.draft.settle()
+    }
+
+    /// Fills the blocks, then writes the file and the store as far as `reach` allows.
+    /// Fails with `Overtaken` if the file was saved since it was read.
+    pub fn commit(mut self, reach: Reach) -> Result<Handoff> {
+        let workspace = self.draft.workspace;
+        // A file that git sees can leave with any commit.
+        if self.visibility != Visibility::Private {
+            privacy::remove_private_hashes(workspace.project(), &mut self.draft.state)?;
+        }
+        let typed_only = (reach == Reach::TypedText).then(|| self.draft.document.clone());
+        let snapshot = blocks::refresh(
+            &mut self.draft,
+            &self.commits,
+            &self.loaded_state,
+            self.ended,
+        )?;
+
+        let is_as_read = || self.on_disk == Some(self.encoding.encode(self.loaded_document.text()));
+        match reach {
+            Reach::Nothing => {}
+            Reach::StoreOnly => self.shelve(&self.loaded_document, &self.loaded_state)?,
+            Reach::Swap if is_as_read() => self.shelve(&self.draft.document, &self.draft.state)?,
+            Reach::Swap | Reach::TypedText | Reach::Everything => {
+                let document = typed_only.as_ref().unwrap_or(&self.draft.document);
+                self.write_file(document)?;
+                self.shelve(document, &self.draft.state)?;
+            }
+        }
+
+        let reaches_the_file = !matches!(reach, Reach::Nothing | Reach::StoreOnly);
+        if self.draft.has_store && (reaches_the_file || self.had_file()) {
+            consent::accept(workspace)?;
+        }
+        if reaches_the_file {
+            for notice in self.draft.notices {
+                workspace.notify(notice);
+            }
+        }
+        Ok(Handoff {
+            document: self.draft.document,
+            state: self.draft.state,
+            snapshot,
+            place: workspace.path.clone(),
+            exists: self.existed || reaches_the_file,
+            visibility: self.visibility,
+            scan: self.draft.scan,
+        })
+    }
+
+    /// Replaces the file, and keeps a draft of it if its typed text is new.
+    fn write_file(&self, document: &Document) -> Result<()> {
+        let bytes = self.encoding.encode(document.text());
+        let has_new_words = !document.has_same_typed_text(&self.loaded_document);
+        if self.on_disk.as_ref() != Some(&bytes) {
+            let durability = if has_new_words {
+                Durability::Flush
+            } else {
+                Durability::Cached
+            };
+            replace_unless_changed(
+                self.draft.workspace,
+                &self.file,
+                self.on_disk.as_deref(),
+                &bytes,
+                durability,
+            )?;
+        }
+        if has_new_words && self.draft.has_store {
+            self.draft.shelf.keep_draft(&bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the branch's latest copy, with the state even where the file does not carry it, and archives it once finalized.
+    fn shelve(&self, document: &Document, state: &State) -> Result<()> {
+        let Draft {
+            workspace,
+            shelf,
+            has_store,
+            ..
+        } = &self.draft;
+        if !has_store {
+            return Ok(());
+        }
+        let bytes = self.encoding.encode(&document.text_with_state(state)?);
+        if shelf.latest()?.as_ref() != Some(&bytes) {
+            shelf.set_latest(&bytes)?;
+        }
+        lineage::label(workspace, shelf, state, self.lineage.as_ref())?;
+        archive::once(workspace.project(), shelf, state, &bytes)?;
+        vanished::forget_recovered(shelf, document, state)
+    }
+}

@@ -332,7 +332,10 @@ fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
             continue;
         };
         if setting.is_personal() {
-            warnings.push(format!("{place}: `{setting}` is personal and is ignored here; set it with `git config handoff.{setting}`"));
+            warnings.push(format!(
+                "{place}: `{setting}` is personal and is ignored here; \
+                 set it with `git config handoff.{setting}`"
+            ));
             continue;
         }
         let values = match value {

@@ -78,6 +78,7 @@ pub static CLIENTS: [Client; 4] = [
 pub const SKILL: &str = include_str!("../../templates/SKILL.md");
 
 impl Client {
+    /// Returns the client with this name, in any letter case.
     pub fn named(name: &str) -> Option<&'static Client> {
         CLIENTS
             .iter()

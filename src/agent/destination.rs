@@ -21,6 +21,7 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
+    /// Returns where a client's file goes for this audience.
     pub(super) fn path(&self, relative: &str) -> Result<PathBuf> {
         if let Some(workspace) = self.workspace {
             return files::inside(&workspace.repo.root, &RepoPath::new(relative));
@@ -32,6 +33,7 @@ impl Destination<'_> {
         Ok(path.canonicalize().unwrap_or(path))
     }
 
+    /// Returns the settings file for this audience: the personal one for a clone, if the client has one.
     pub(super) fn settings_name(&self, client: &Client) -> &'static str {
         match client.personal_file {
             Some(personal) if self.audience == Audience::Clone => personal,

@@ -13,6 +13,7 @@ use crate::model::text::{self, FileEncoding};
 use crate::model::{Audience, FileEdit, Problem, Via};
 use crate::store::files;
 
+/// Returns the path of our skill in a client's skills folder.
 pub(super) fn skill_name(client: &Client) -> String {
     format!("{}/handoff/SKILL.md", client.skills)
 }
@@ -22,6 +23,7 @@ fn is_our_skill(path: &Path) -> bool {
         .is_ok_and(|skill| skill.contains("compatibility: Requires git and git-handoff."))
 }
 
+/// Reads a settings file, keeping its comments and layout.
 pub(super) fn parse(path: &Path) -> Result<(CstRootNode, FileEncoding)> {
     let (json, encoding) = files::read_text(path, MAX_SETTINGS_BYTES)?.unwrap_or_default();
     let options = jsonc_parser::ParseOptions {

@@ -1,5 +1,6 @@
 //! Finds the paths, and `path:line` places, that a piece of text names.
 
+/// A path that a note names, with its line if it gives one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Citation {
     pub path: String,
@@ -52,6 +53,7 @@ pub fn find(text: &str) -> Vec<Citation> {
     words(text).chain(spaced).filter_map(citation).collect()
 }
 
+/// Returns a path in the text that lies in someone's home folder.
 pub fn home_path(text: &str) -> Option<&str> {
     const HOMES: [&str; 6] = [
         "/home/",

@@ -7,3 +7,4 @@ pub mod trailers;
 pub mod wording;
 
 pub use rules::{Evidence, Finding, Level, lint};
+mod words;

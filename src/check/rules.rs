@@ -13,6 +13,7 @@ use crate::secrets;
 /// About 10,000 tokens. Nine in ten real handoffs are under 17 kB.
 const READABLE_BYTES: usize = 40_000;
 
+/// How much a finding weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -21,6 +22,7 @@ pub enum Level {
     Warning,
 }
 
+/// Something that `check` found on a line, and how to mend it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub rule: &'static str,

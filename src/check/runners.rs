@@ -9,6 +9,7 @@ const MAX_TESTS: usize = 10;
 const MAX_ERRORS: usize = 5;
 const MAX_COUNTED: usize = 100_000;
 
+/// What is kept of a command's output: failed tests and error lines.
 #[derive(Default)]
 pub struct Digest {
     pub failed_tests: Vec<String>,
@@ -131,6 +132,7 @@ impl Digest {
         }
     }
 
+    /// Returns how many failed tests are not listed by name.
     pub fn more_failed(&self) -> usize {
         self.seen.len() - self.failed_tests.len()
     }

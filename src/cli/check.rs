@@ -15,6 +15,7 @@ use crate::model::{MAX_HANDOFF_BYTES, Problem};
 use crate::session::{Workspace, lint};
 use crate::store::files;
 
+/// The arguments of `check`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Any Markdown handoff [default: this branch's]
@@ -39,6 +40,7 @@ pub fn describe(file: &str, finding: &Finding) -> String {
     format!("{file}:{line}: {level}: {message} [{rule}]\n    fix: {fix}")
 }
 
+/// Lints the handoff, or the named file.
 pub fn run(args: &Args) -> Result<Outcome> {
     let Some(file) = &args.file else {
         return open::here(|workspace| {

@@ -12,6 +12,7 @@ use crate::session::Workspace;
 use crate::store::Store;
 use crate::{agent, install};
 
+/// The arguments of `doctor`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Print JSON
@@ -19,6 +20,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Reports what is set up and what needs mending.
 pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover()?;
     let store = Store::new(&repo.common_dir, &repo.git_dir);

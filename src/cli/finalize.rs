@@ -13,6 +13,7 @@ use crate::session::{Changed, Handoff, Visibility, Workspace, lint};
 use crate::share::push::{Occasion, PushOptions};
 use crate::{memory, share};
 
+/// The arguments of `finalize`.
 #[derive(clap::Args)]
 pub struct Args {
     /// What the session was about; becomes the title

@@ -21,6 +21,7 @@ enum Artifact {
     Markdown,
 }
 
+/// The arguments of `generate`.
 #[derive(clap::Args)]
 pub struct Args {
     /// What to generate
@@ -37,6 +38,7 @@ _git_handoff() {
     _githandoff git-handoff "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
 }"#;
 
+/// Prints or writes the man pages, the reference or a completion script.
 pub fn run(args: &Args, parser: clap::Command) -> Result<Outcome> {
     let text = match (args.target, &args.dir) {
         (Artifact::Man, Some(folder)) => {

@@ -12,6 +12,7 @@ use crate::install::{self, Method, Plan, Tense, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
 use crate::session::{Workspace, consent};
 
+/// The flags that say where hooks go.
 #[derive(clap::Args)]
 pub struct Scope {
     /// Include the files that the team commits
@@ -31,6 +32,7 @@ pub struct Scope {
     dry_run: bool,
 }
 
+/// The arguments of `install`.
 #[derive(clap::Args)]
 pub struct Install {
     #[command(flatten)]
@@ -129,6 +131,7 @@ fn in_each_clone(folder: &Path, action: impl Fn(&Workspace) -> Result<Outcome>) 
     Ok(Outcome::findings_if(any_failed))
 }
 
+/// Sets up hooks in each place that the flags name.
 pub fn install(args: &Install) -> Result<Outcome> {
     // In a workspace of its own, because it may change the `path` setting.
     if args.untrack {
@@ -227,6 +230,7 @@ fn start_handoff(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Result<()
     out::line("  git handoff finalize")
 }
 
+/// Removes hooks from each place that the flags name.
 pub fn uninstall(scope: &Scope) -> Result<Outcome> {
     scope.each(|destination| {
         // Naming an agent leaves the git hooks and the other agents alone.

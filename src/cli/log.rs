@@ -13,6 +13,7 @@ use crate::session::Workspace;
 use crate::session::catalog::{self, Listed};
 use crate::store::Series;
 
+/// The arguments of `log`.
 #[derive(clap::Args)]
 pub struct Args {
     /// List every branch's, not only this one's
@@ -26,6 +27,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Lists stored handoffs.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let shelf = workspace
         .store

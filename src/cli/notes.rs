@@ -14,6 +14,7 @@ use crate::model::{Kind, Note, Problem, TaskState};
 use crate::secrets;
 use crate::session::{Draft, Workspace, select};
 
+/// The arguments of `next`.
 #[derive(clap::Args)]
 pub struct Next {
     /// What to do, concretely enough for a newcomer to start
@@ -24,6 +25,7 @@ pub struct Next {
     first: bool,
 }
 
+/// The arguments of `ask`.
 #[derive(clap::Args)]
 pub struct Ask {
     /// The question to settle
@@ -43,6 +45,7 @@ pub struct Ask {
     none: bool,
 }
 
+/// The arguments of `decide`.
 #[derive(clap::Args)]
 #[command(override_usage = "git handoff decide [QUESTION] <TEXT> --why <X> [--over <X>]...")]
 pub struct Decide {
@@ -60,6 +63,7 @@ pub struct Decide {
     over: Vec<String>,
 }
 
+/// The note that `done` or `drop` acts on.
 #[derive(clap::Args)]
 pub struct Choice {
     /// Its number (1, N1, Q1, D1), its task id, or a unique piece of its text
@@ -67,6 +71,7 @@ pub struct Choice {
     note: String,
 }
 
+/// The arguments of `note`.
 #[derive(clap::Args)]
 pub struct Any {
     /// The kind of note
@@ -124,6 +129,7 @@ fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome
     Ok(Outcome::Fine)
 }
 
+/// Adds a next step.
 pub fn next(workspace: &Workspace, args: Next) -> Result<Outcome> {
     let position = if args.first {
         Position::First
@@ -133,6 +139,7 @@ pub fn next(workspace: &Workspace, args: Next) -> Result<Outcome> {
     add(workspace, &Note::new(Kind::Next, args.text), position)
 }
 
+/// Opens a decision, or says that none is open.
 pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
     let Some(text) = args.text else {
         return change(workspace, |draft| {
@@ -154,6 +161,7 @@ fn find_question(document: &Document, name: Option<&str>) -> Result<Option<Entry
     select(document, name, &[Kind::Question], Some(Kind::Question)).map(Some)
 }
 
+/// Records a decision, and closes the question that it answers.
 pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
     let (question, text) = match &args.text {
         Some(text) => (Some(args.first.as_str()), text),
@@ -193,6 +201,7 @@ pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
     })
 }
 
+/// Ticks a note.
 pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
         let entry = select(
@@ -211,6 +220,7 @@ pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     })
 }
 
+/// Removes a note.
 pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
         let entry = select(draft.document(), &args.note, Kind::VARIANTS, None)?;
@@ -219,6 +229,7 @@ pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     })
 }
 
+/// Adds a note of the named kind.
 pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
     let is_task_id = args
         .text

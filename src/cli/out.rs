@@ -1,4 +1,5 @@
-//! Results to stdout and messages to stderr. Whatever passes through here shows no secret and cannot drive the terminal.
+//! Results to stdout and messages to stderr.
+//! Whatever passes through here shows no secret and cannot drive the terminal.
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -32,6 +33,7 @@ fn safe(text: impl Display) -> String {
     printable(&secrets::mask(&text.to_string())).into_owned()
 }
 
+/// Prints a line of the result on stdout.
 pub fn line(text: impl Display) -> Result<()> {
     write(&format!("{}\n", safe(text).trim_end_matches('\n')))
 }
@@ -41,6 +43,7 @@ pub fn labelled(style: Style, label: &str, text: impl Display) -> Result<()> {
     write(&format!("{style}{}{style:#}{}\n", safe(label), safe(text)))
 }
 
+/// Prints a JSON result on stdout, with credentials masked.
 pub fn json(mut value: serde_json::Value) -> Result<()> {
     secrets::mask_json(&mut value, secrets::mask);
     let escape = |c: char| {
@@ -83,18 +86,22 @@ pub fn exit_with_usage(error: &clap::Error) -> ! {
     std::process::exit(error.exit_code())
 }
 
+/// Prints a remark on stderr.
 pub fn tell(text: impl Display) {
     message(DIM, "handoff", text);
 }
 
+/// Prints a warning on stderr.
 pub fn warn(text: impl Display) {
     message(YELLOW, "warning", text);
 }
 
+/// Prints a way out on stderr.
 pub fn hint(text: impl Display) {
     message(DIM, "hint", text);
 }
 
+/// Prints an error and its hints on stderr.
 pub fn error(error: &anyhow::Error) {
     message(RED, "error", format!("{error:#}"));
     hints(error);

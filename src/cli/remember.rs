@@ -11,6 +11,7 @@ use crate::memory::remember::{self, Miss, Remembered};
 use crate::model::{Kind, Note};
 use crate::session::{Workspace, select};
 
+/// The arguments of `remember`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The kind of insight
@@ -39,6 +40,7 @@ pub struct Args {
     promote: Option<Option<String>>,
 }
 
+/// Saves a lasting memory note.
 pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
     let document = workspace.look()?.document;
     let promoted = match &args.promote {

@@ -12,6 +12,7 @@ use crate::{config, memory, share};
 const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff pull` fetches one, \
                           `git handoff log --all` lists others, and `git handoff install` starts one.";
 
+/// The arguments of `resume`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Another branch whose handoff to read
@@ -24,6 +25,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Prints the briefing that opens a session.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     if args.branch.is_none() {
         out::progress("Asking the remote", || {

@@ -12,6 +12,7 @@ use crate::model::{Language, Problem};
 use crate::render::check_line;
 use crate::session::{Workspace, run};
 
+/// The arguments of `run`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The program and its arguments
@@ -19,6 +20,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+/// Runs a command and records its result as a check.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let outputs = run::Outputs {
         stdout: &mut std::io::stdout(),
@@ -27,7 +29,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let check = match run::execute(workspace, &args.command, outputs) {
         Ok(check) => check,
         Err(error) => {
-            let problem = Problem::trouble(format!("cannot run {}: {error}", args.command[0].to_string_lossy())).hint("give the program and each argument separately; for shell syntax use `run -- sh -c '…'`");
+            let problem = Problem::trouble(format!(
+                "cannot run {}: {error}",
+                args.command[0].to_string_lossy()
+            ))
+            .hint(
+                "give the program and each argument separately; for \
+                 shell syntax use `run -- sh -c '…'`",
+            );
             out::error(&problem.into());
             // As a shell would answer.
             let status = if error.kind() == ErrorKind::NotFound {

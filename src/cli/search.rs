@@ -12,6 +12,7 @@ use crate::session::Workspace;
 
 const MAX_RESULTS: usize = 10;
 
+/// The arguments of `search`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Words to look for
@@ -28,6 +29,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Searches lasting memory and past handoffs.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let corpus = out::progress("Reading notes", || Corpus::gather(workspace))?;
     let only = Only {

@@ -12,6 +12,7 @@ use crate::share;
 use crate::share::pull::{self, Arrival};
 use crate::share::push::{self, Occasion};
 
+/// The arguments of `push`.
 #[derive(clap::Args)]
 pub struct Push {
     /// [default: where `git push` goes]
@@ -30,6 +31,7 @@ pub struct Push {
     no_verify: bool,
 }
 
+/// The arguments of `pull`.
 #[derive(clap::Args)]
 pub struct Pull {
     /// [default: where `git push` goes]
@@ -39,12 +41,14 @@ pub struct Pull {
     work: bool,
 }
 
+/// The arguments of `merge`.
 #[derive(clap::Args)]
 pub struct Merge {
     /// The branch, which may be deleted already
     branch: String,
 }
 
+/// Sends this branch's handoff to a remote.
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
     let options = push::PushOptions {
         remote: args.remote.as_deref(),
@@ -94,6 +98,7 @@ pub fn send(workspace: &Workspace, options: &push::PushOptions<'_>) -> Result<()
     Ok(())
 }
 
+/// Takes in this branch's handoff from a remote.
 pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
     let options = pull::PullOptions {
         remote: args.remote.as_deref(),
@@ -134,6 +139,7 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// Brings another branch's notes into this handoff.
 pub fn merge(workspace: &Workspace, args: &Merge) -> Result<Outcome> {
     let tally = share::merge::from_branch(workspace, &args.branch)?;
     out::line(format!("Merged the handoff of {}: {tally}.", args.branch))?;

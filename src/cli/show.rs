@@ -13,6 +13,7 @@ use crate::model::Language;
 use crate::session::export::{self, Export};
 use crate::session::{Handoff, Workspace, catalog};
 
+/// The arguments of `show`.
 #[derive(clap::Args)]
 pub struct Args {
     /// A stored handoff's ID, or a branch
@@ -35,6 +36,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Prints a handoff in the chosen format.
 pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover();
     if repo.is_err() && args.format == export::PASTE && args.which.is_none() {

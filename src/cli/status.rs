@@ -12,6 +12,7 @@ use crate::session::{Handoff, Workspace, stranded};
 
 const MAX_LISTED: usize = 6;
 
+/// The arguments of `status`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Print JSON
@@ -19,6 +20,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Prints a short summary of the handoff.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.refresh())?;
     let stranded = stranded::describe(workspace, &handoff)?;

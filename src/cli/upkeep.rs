@@ -8,12 +8,14 @@ use super::outcome::Outcome;
 use crate::model::Problem;
 use crate::session::{Workspace, catalog, hooks};
 
+/// The arguments of `restore`.
 #[derive(clap::Args)]
 pub struct Restore {
     /// An ID from `git handoff log` or `git handoff log --drafts`
     id: String,
 }
 
+/// Refreshes the blocks, also in a tracked file.
 pub fn snapshot(workspace: &Workspace) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.snapshot())?;
     hooks::mark_seen(workspace, &handoff.snapshot.head);
@@ -25,6 +27,7 @@ pub fn snapshot(workspace: &Workspace) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// Puts a stored copy in the handoff's place.
 pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     // Unseen text gets its draft first, so that the ID may be one that this run announces.
     workspace.look()?;
@@ -37,6 +40,7 @@ pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// Opens the handoff in git's editor.
 pub fn edit(workspace: &Workspace) -> Result<Outcome> {
     let file = workspace.file()?;
     if !file.exists() {

@@ -8,6 +8,7 @@ use super::lines::{Marker, Role, marker};
 use super::parsed::{Document, Splice};
 use crate::model::{Key, Keys, Kind, Language, State};
 
+/// Tells whether a block is one of the built-in ones.
 pub fn is_known_block(name: &str) -> bool {
     [
         "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot",
@@ -20,6 +21,7 @@ fn line_key(line: &str) -> Key {
     Key::of(line.replace([' ', '\t', '\r', '\\'], ""))
 }
 
+/// Returns a key for each line of a block that is not blank.
 pub fn line_keys(body: &str) -> impl Iterator<Item = Key> + '_ {
     body.lines()
         .filter(|line| !line.trim().is_empty())
@@ -31,6 +33,7 @@ fn framed(name: &str, body: &str) -> String {
 }
 
 impl Document {
+    /// Returns the names of the document's blocks, in order.
     pub fn block_names(&self) -> Vec<String> {
         self.layout
             .blocks

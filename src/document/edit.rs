@@ -108,6 +108,7 @@ impl Document {
         Some(start + span.start..start + span.end)
     }
 
+    /// Sets the state of the task with this number.
     pub fn set_task_state(&mut self, number: u32, state: TaskState) {
         let tasks = self
             .entries
@@ -166,6 +167,7 @@ impl Document {
         }
     }
 
+    /// Removes the passages that `unwanted` picks.
     pub fn remove_passages(&mut self, unwanted: impl Fn(&Passage) -> bool) {
         self.apply(
             self.removal(

@@ -10,6 +10,7 @@ use crate::model::{Field, Note};
 /// Separates a note's labelled parts inside one table cell. A line break in its text is `<br>`.
 pub const PART_BREAK: &str = "<br/>";
 
+/// The Markdown form in which a note was written.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     Item,
@@ -20,6 +21,7 @@ pub enum Shape {
     Title,
 }
 
+/// What a table's column holds.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
     Number,
@@ -28,6 +30,7 @@ pub enum Column {
     Other(String),
 }
 
+/// A note and its place in the text.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub note: Note,
@@ -42,6 +45,7 @@ pub struct Entry {
     pub(super) shown_number: Option<u32>,
 }
 
+/// Typed text that is no note, with the heading above it.
 #[derive(Clone, Debug)]
 pub struct Passage {
     pub heading: String,
@@ -51,6 +55,7 @@ pub struct Passage {
     pub(super) span: Range<usize>,
 }
 
+/// Reads a table's header row.
 pub fn columns(header: &str) -> Vec<Column> {
     let names: Vec<_> = cells(header)
         .into_iter()

@@ -7,6 +7,7 @@ use strum::VariantArray;
 
 use crate::model::{Field, Kind, Language, Phrase};
 
+/// What a heading says about its section.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Notes(Kind),
@@ -153,10 +154,12 @@ pub fn meaning(title: &str) -> Option<Meaning> {
     })
 }
 
+/// Returns the field that a label such as `Why` names, in any language.
 pub fn field(label: &str) -> Option<Field> {
     TABLE.fields.get(&words(label)).copied()
 }
 
+/// Tells whether a column with this header holds the note's own text.
 pub fn names_the_text(column: &str) -> bool {
     field(column) == Some(Field::Question) || TABLE.text_columns.contains(&words(column).as_str())
 }
@@ -178,12 +181,14 @@ pub fn label(line: &str) -> Option<(&str, usize)> {
     (spaced && !label.contains('`')).then(|| (label, line.len() - rest.trim_start().len()))
 }
 
+/// Tells whether a text is one that the tool puts in an empty section.
 pub fn is_placeholder(text: &str) -> bool {
     TABLE
         .placeholders
         .contains(&text.trim().trim_matches(['_', '*']))
 }
 
+/// Tells whether a text is the tool's own phrase for "no open decisions".
 pub fn is_our_none(text: &str) -> bool {
     TABLE.none_phrases.contains(&text.trim())
 }

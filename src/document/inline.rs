@@ -108,6 +108,7 @@ fn entity(text: &str) -> Option<(char, usize)> {
     Some((char::from_u32(digits[..length].parse().ok()?)?, length + 3))
 }
 
+/// Undoes `encode`: returns the text that a piece of Markdown stands for.
 pub fn decode(markdown: &str) -> String {
     let mut out = String::new();
     let mut rest = markdown;
@@ -166,6 +167,7 @@ pub fn code(text: &str) -> String {
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
+/// Returns the length that a fence around this text must exceed.
 pub fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }

@@ -9,6 +9,7 @@ use crate::model::State;
 /// The level of a bold line or `[Label]` that stands in for a heading.
 pub const PSEUDO: u8 = 7;
 
+/// What a line is to the tool.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Role {
     Blank,
@@ -29,6 +30,7 @@ pub enum Role {
 }
 
 impl Role {
+    /// Tells whether a line with this role holds a person's words.
     pub fn is_typed(&self) -> bool {
         !matches!(
             self,
@@ -37,6 +39,7 @@ impl Role {
     }
 }
 
+/// A line's bytes, with its ending, and its role.
 #[derive(Clone, Debug)]
 pub struct Line {
     /// With the line ending.
@@ -45,6 +48,7 @@ pub struct Line {
 }
 
 impl Line {
+    /// Returns the line without its ending.
     pub fn content<'a>(&self, text: &'a str) -> &'a str {
         text[self.span.clone()].trim_end_matches(['\r', '\n'])
     }
@@ -58,6 +62,7 @@ pub struct Block {
     pub end: usize,
 }
 
+/// The lines and blocks of a text.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub lines: Vec<Line>,
@@ -78,17 +83,20 @@ impl Layout {
             .unwrap_or(0)
     }
 
+    /// Returns the index of the line that holds a byte offset.
     pub fn index_at(&self, offset: usize) -> usize {
         self.lines.partition_point(|line| line.span.end <= offset)
     }
 }
 
+/// The comment that begins or ends a named block.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Marker<'a> {
     Begin(&'a str),
     End(&'a str),
 }
 
+/// Reads a line as a block marker.
 pub fn marker(line: &str) -> Option<Marker<'_>> {
     let inner = line
         .trim()
@@ -203,6 +211,7 @@ fn heading(line: &str) -> Option<(u8, &str)> {
         .map(|title| (PSEUDO, title))
 }
 
+/// Finds the role of each line, and the blocks.
 pub fn scan(text: &str) -> Layout {
     let mut layout = Layout::default();
     let mut at = 0;

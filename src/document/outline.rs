@@ -7,6 +7,7 @@ use super::lines::{Layout, PSEUDO, Role};
 use super::syntax::{enumeration, list_marker};
 use crate::model::Kind;
 
+/// A heading and the lines under it.
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     /// The index of the heading line.
@@ -53,6 +54,7 @@ fn session_order(title: &str) -> Option<(Option<&str>, Option<u32>)> {
     (date.is_some() || number.is_some()).then_some((date, number))
 }
 
+/// Splits a text at its headings. The first section is what precedes them.
 pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
     let total = layout.lines.len();
     let mut sections = vec![Section {

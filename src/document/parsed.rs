@@ -26,6 +26,7 @@ pub struct Document {
 pub(super) struct Splice(pub Range<usize>, pub String);
 
 impl Document {
+    /// Reads any text as a handoff. What is not understood is kept.
     pub fn parse(text: impl Into<String>) -> Self {
         let text = text.into();
         let layout = lines::scan(&text);
@@ -116,26 +117,32 @@ impl Document {
         *self = Self::build(text, layout, self.unshown_numbers());
     }
 
+    /// Returns the whole text.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// Returns the notes with their places.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
+    /// Returns the notes in order.
     pub fn notes(&self) -> impl Iterator<Item = &Note> {
         self.entries.iter().map(|entry| &entry.note)
     }
 
+    /// Returns the notes of a kind.
     pub fn of(&self, kind: Kind) -> impl Iterator<Item = &Note> {
         self.notes().filter(move |note| note.kind == kind)
     }
 
+    /// Returns the notes of a kind that are not ticked.
     pub fn open(&self, kind: Kind) -> impl Iterator<Item = &Note> {
         self.of(kind).filter(|note| !note.done)
     }
 
+    /// Returns the key of each note.
     pub fn keys(&self) -> HashSet<Key> {
         self.notes().map(Note::key).collect()
     }
@@ -145,10 +152,12 @@ impl Document {
         &self.passages
     }
 
+    /// Tells whether nobody has written anything.
     pub fn is_blank(&self) -> bool {
         self.entries.is_empty() && self.passages.is_empty() && !self.says_none
     }
 
+    /// Returns what the document says about open decisions.
     pub fn answer(&self) -> Answer {
         if self.open(Kind::Question).next().is_some() {
             Answer::Open
@@ -222,6 +231,7 @@ impl Document {
             .filter(move |(number, _)| is_prose(*number))
     }
 
+    /// Returns the lines that a note takes up.
     pub fn lines_of(&self, entry: &Entry) -> Range<usize> {
         entry.line..self.layout.index_at(entry.span.end) + 1
     }
@@ -273,6 +283,7 @@ impl Document {
             .collect()
     }
 
+    /// Returns the highest number in use for each kind.
     pub fn highest_numbers(&self) -> HashMap<Kind, u32> {
         let mut highest = HashMap::new();
         for (kind, number) in self

@@ -13,6 +13,7 @@ use super::outline::Section;
 use super::syntax::{cells, checkbox, enumeration, is_table_rule, list_marker, task_line};
 use crate::model::{Kind, Note, TaskState};
 
+/// Everything typed in a document.
 #[derive(Default)]
 pub struct Contents {
     pub entries: Vec<Entry>,
@@ -90,6 +91,7 @@ fn parts(first: &str, rest: &str) -> Vec<String> {
     parts
 }
 
+/// Reads the notes and passages of each section.
 pub fn collect(text: &str, layout: &Layout, sections: &[Section]) -> Contents {
     let mut reader = EntryReader {
         text,

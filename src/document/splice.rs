@@ -97,6 +97,7 @@ impl Document {
         last.map_or(lines.start, |last| last + 1)
     }
 
+    /// Returns the first section for a kind of note.
     pub(super) fn section_for(&self, kind: Kind) -> Option<&Section> {
         self.sections
             .iter()

@@ -30,6 +30,7 @@ impl Document {
         Ok(())
     }
 
+    /// Returns the edits that leave this state as the only state comment.
     pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
         let comment = spell(state)?;
         if self.text.ends_with(&comment)

@@ -31,6 +31,7 @@ fn value(yaml: &str) -> Option<Value> {
     })
 }
 
+/// Returns the number that the state comment remembers for each note.
 pub(super) fn numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u32> {
     let numbers = fields(text, layout).find(|(key, _)| *key == "numbers");
     numbers

@@ -6,6 +6,7 @@ use super::inline::{cell, encode};
 use super::syntax::checkbox;
 use crate::model::{Field, Kind, Language, ListStyle, Note, TaskState};
 
+/// How a section writes its notes, so that a new one matches.
 #[derive(Clone, Debug)]
 pub enum Style {
     /// `marker` is what stands before the text, with `#` in place of a number.
@@ -18,6 +19,7 @@ pub enum Style {
 }
 
 impl Style {
+    /// Returns the style of a section that has no notes yet.
     pub fn default_for(kind: Kind) -> Self {
         let list = |marker: &str, checkbox| Style::List {
             marker: marker.to_owned(),

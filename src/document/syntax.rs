@@ -83,6 +83,7 @@ pub fn cells(row: &str) -> Vec<Range<usize>> {
     cells
 }
 
+/// Tells whether a line is the row of dashes under a table's header.
 pub fn is_table_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
 }

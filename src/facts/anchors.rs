@@ -20,6 +20,7 @@ pub fn line_keys(bytes: &[u8]) -> Vec<Key> {
     bytes.lines().map(|line| Key::of(line.trim())).collect()
 }
 
+/// Returns one key for all of a file's lines.
 pub fn file_key(lines: &[Key]) -> Key {
     Key::of(String::from(lines.iter().copied().collect::<Keys>()))
 }
@@ -134,6 +135,7 @@ impl Resolver<'_> {
     }
 }
 
+/// What became of a cited line.
 #[derive(Debug, PartialEq)]
 pub enum LineFate {
     /// It is there unchanged, at this number.

@@ -54,7 +54,8 @@ pub fn was_renamed(repo: &Repo, old: &str) -> Result<bool> {
     Ok(false)
 }
 
-/// Tells whether `head` has a branch's commits. One with no commits of its own is not merged, nor is the default branch.
+/// Tells whether `head` has a branch's commits. One with no commits of its own is not merged, nor
+/// is the default branch.
 pub fn is_merged(repo: &Repo, branch: &str, tip: &ObjectId, head: &ObjectId) -> Result<bool> {
     let has_moved = repo
         .branch_log(branch)?

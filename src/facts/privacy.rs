@@ -1,6 +1,7 @@
 //! Keeps what was learnt from an ignored or filtered file inside this clone.
 //!
-//! The state holds short hashes of files and of their lines, and a line such as `pin: 1234` is easily guessed from its hash.
+//! The state holds short hashes of files and of their lines, and a line such as `pin: 1234` is
+//! easily guessed from its hash.
 
 use anyhow::Result;
 

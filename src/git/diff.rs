@@ -10,6 +10,7 @@ use crate::model::{LineCounts, ObjectId};
 /// Files on each side that are compared line by line for a rename. Exact renames have no limit.
 const MAX_RENAME_CANDIDATES: usize = 40;
 
+/// How two versions of a file differ, by lines.
 pub struct LineDiff {
     pub counts: LineCounts,
     /// The numbers of the new file's added lines.

@@ -15,6 +15,7 @@ use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames
 use super::reader::{Filters, Reader, ReflogEntry, Untracked};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
+/// Reads the repository in this process.
 pub struct GixReader(gix::Repository);
 
 fn ours(id: &gix::oid) -> Result<ObjectId> {
@@ -32,6 +33,7 @@ fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
     })
 }
 
+/// Returns the id that git would give these bytes.
 pub fn hash_blob(kind: gix::hash::Kind, bytes: &[u8]) -> Result<ObjectId> {
     ours(&gix::objs::compute_hash(
         kind,
@@ -41,6 +43,7 @@ pub fn hash_blob(kind: gix::hash::Kind, bytes: &[u8]) -> Result<ObjectId> {
 }
 
 impl GixReader {
+    /// Takes an open repository.
     pub fn new(mut repo: gix::Repository) -> Self {
         // A walk reads each commit once for its parents and once for its message.
         repo.object_cache_size_if_unset(4 << 20);

@@ -43,6 +43,7 @@ fn is_split(git_dir: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Tells whether the index has so many entries that a scan would be felt.
 pub(super) fn is_large(git_dir: &Path) -> bool {
     open(git_dir).is_ok_and(|(_, header)| header.entries >= LARGE_INDEX)
 }

@@ -24,6 +24,7 @@ pub struct Git {
 }
 
 impl Git {
+    /// Prepares a call of `git` in a folder.
     pub fn new(folder: &Path, args: &[&str]) -> Self {
         let mut command = Command::new("git");
         command
@@ -74,6 +75,7 @@ impl Git {
         self
     }
 
+    /// Sets a variable for this call.
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
@@ -91,21 +93,25 @@ impl Git {
         self
     }
 
+    /// Adds an argument.
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.command.arg(argument);
         self
     }
 
+    /// Runs git in another folder.
     pub fn in_folder(mut self, folder: &Path) -> Self {
         self.command.current_dir(folder);
         self
     }
 
+    /// Adds paths as arguments.
     pub fn paths<'a>(mut self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
         self.command.args(paths.into_iter().map(RepoPath::to_path));
         self
     }
 
+    /// Sets what git reads on stdin.
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
         self
@@ -194,6 +200,7 @@ impl Git {
         }
     }
 
+    /// Runs git and returns its stdout. A failure carries what git said.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let name = self.name.clone();
         let output = self.output()?;
@@ -204,18 +211,22 @@ impl Git {
         }
     }
 
+    /// As `bytes`, as text without the final newline.
     pub fn text(self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes()?)
             .trim_end()
             .to_owned())
     }
 
+    /// As `bytes`, for a call that prints one object id.
     pub fn id(self) -> Result<ObjectId> {
         ObjectId::parse(&self.text()?).context("git gave no object id")
     }
 
+    /// As `bytes`, for a call whose output is of no interest.
     pub fn run(self) -> Result<()> {
-        self.bytes().map(drop)
+        self.bytes()?;
+        Ok(())
     }
 }
 

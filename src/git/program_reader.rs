@@ -13,6 +13,7 @@ use super::program::{Git, path_list, records};
 use super::reader::{Filters, Reader, ReflogEntry, Untracked};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
+/// Reads the repository by running `git`.
 pub struct ProgramReader {
     root: PathBuf,
     git_dir: PathBuf,
@@ -21,6 +22,7 @@ pub struct ProgramReader {
 }
 
 impl ProgramReader {
+    /// Starts no process until something is asked.
     pub fn new(root: &Path, git_dir: &Path) -> Self {
         Self {
             root: root.to_owned(),
@@ -29,6 +31,7 @@ impl ProgramReader {
         }
     }
 
+    /// Prepares a call of `git` at the root of the work tree.
     pub fn git(&self, args: &[&str]) -> Git {
         let git = Git::new(&self.root, args);
         // Inherited values may be relative to a folder other than the root.
@@ -43,6 +46,7 @@ impl ProgramReader {
         git
     }
 
+    /// Returns the dirty paths by `git status`, with further options.
     pub fn status_with(&self, options: &[&str]) -> Result<Vec<Dirty>> {
         // Without `-uall`, which would bypass the untracked cache; folders are opened below.
         let output = self

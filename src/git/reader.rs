@@ -24,6 +24,7 @@ pub(super) enum Untracked {
     Skip,
 }
 
+/// The questions that gix and the program must answer alike.
 pub(super) trait Reader {
     fn head(&self) -> Result<Head>;
     fn resolve(&self, name: &str) -> Result<Option<ObjectId>>;

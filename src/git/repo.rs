@@ -171,6 +171,7 @@ impl Repo {
         gix_reader::hash_blob(self.hash_kind(), bytes)
     }
 
+    /// Returns the repository's object format.
     pub(super) fn hash_kind(&self) -> gix::hash::Kind {
         match self.config.get("extensions.objectFormat") {
             Some("sha256") => gix::hash::Kind::Sha256,

@@ -137,7 +137,11 @@ impl Installer<'_> {
             } else if let Some(lefthook) = &self.site.lefthook {
                 lefthook.plan(hook, ConfigFile::Team, &mut self.plan)?;
             } else {
-                self.plan.remarks.push("No hook manager here can carry the hooks, so each teammate runs `git handoff install` once.".to_owned());
+                self.plan.remarks.push(
+                    "No hook manager here can carry the hooks, so each \
+                     teammate runs `git handoff install` once."
+                        .to_owned(),
+                );
                 return Ok(());
             }
         }

@@ -121,6 +121,7 @@ impl Plan {
             .as_deref()
     }
 
+    /// Plans the config entries that make git run one of our hooks.
     pub(super) fn set_config_hook(
         &mut self,
         hook: GitHook,
@@ -147,6 +148,7 @@ impl Plan {
         }
     }
 
+    /// Plans the removal of one hook's config entries.
     pub(super) fn unset_config_hook(
         &mut self,
         hook: GitHook,

@@ -38,7 +38,11 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     if audience == Audience::Team {
         plan_team_removal(&site, &mut plan)?;
     } else if ways::runs_without_us(&site, GitHook::PostCommit)? {
-        plan.remarks.push("Hooks set up for the team or the machine still run; to turn them off here: git config handoff.enabled false".to_owned());
+        plan.remarks.push(
+            "Hooks set up for the team or the machine still run; to turn \
+             them off here: git config handoff.enabled false"
+                .to_owned(),
+        );
     }
     plan_handoff_removal(workspace, &mut plan)?;
     Ok(plan)

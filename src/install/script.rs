@@ -113,14 +113,17 @@ fn block(hook: GitHook, caller: Caller, share: Share) -> String {
     )
 }
 
+/// Returns a hook script that holds nothing but our block.
 pub fn whole(hook: GitHook, caller: Caller) -> Vec<u8> {
     format!("{SHEBANG}{}", block(hook, caller, Share::WholeFile)).into()
 }
 
+/// Tells whether a script holds our block.
 pub fn has_block(script: &[u8]) -> bool {
     script.contains_str(BEGIN)
 }
 
+/// Tells whether we created the script, and did not just add to it.
 pub fn is_whole(script: &[u8]) -> bool {
     script.contains_str(format!("{BEGIN}{WHOLE}"))
 }

@@ -10,8 +10,10 @@ use crate::model::{GitHook, RepoPath};
 use crate::session::Workspace;
 use crate::store::files;
 
-pub const ENABLE_HOOKS: &str = "unset it where `git config --show-origin core.hooksPath` says it is set, or use git 2.54 or later";
+pub const ENABLE_HOOKS: &str = "unset it where `git config --show-origin \
+     core.hooksPath` says it is set, or use git 2.54 or later";
 
+/// Says why a `core.hooksPath` with this value keeps hook files from running.
 pub fn disabled(value: &str) -> String {
     format!(
         "core.hooksPath is {}, so git runs no hook files",

@@ -70,7 +70,11 @@ pub fn mention_if_missing(workspace: &Workspace) -> Result<()> {
         .iter()
         .all(|way| way.fault.is_some())
     {
-        workspace.notify(Notice::Other("this project uses git handoff, and its hooks do not run in this clone; run `git handoff install`".to_owned()));
+        workspace.notify(Notice::Other(
+            "this project uses git handoff, and its hooks do not run \
+             in this clone; run `git handoff install`"
+                .to_owned(),
+        ));
     }
     Ok(())
 }

@@ -40,7 +40,12 @@ pub fn advice(memory: &Memory, others: &[Memory]) -> Vec<String> {
         );
     }
     if let Some(twin) = near_duplicate(memory, others) {
-        advice.push(format!("this is a near-duplicate of {}; to replace that one, delete this file and repeat with --supersedes {}", twin.path, shell_words::quote(&twin.name)));
+        advice.push(format!(
+            "this is a near-duplicate of {}; to replace that one, \
+             delete this file and repeat with --supersedes {}",
+            twin.path,
+            shell_words::quote(&twin.name)
+        ));
     }
     advice
 }

@@ -101,6 +101,7 @@ fn key_decisions(handoff: &Handoff) -> String {
     list
 }
 
+/// Writes the resume point, and lists it in the memory index.
 pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     let document = &handoff.document;
     let first = |kind| {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// The ways in which a repository can have moved on from its handoff.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DriftKind {

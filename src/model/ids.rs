@@ -18,10 +18,12 @@ impl ObjectId {
         (valid && hex.bytes().any(|b| b != b'0')).then(|| Self(hex.to_owned()))
     }
 
+    /// Returns all the hex digits.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// Returns the first seven hex digits.
     pub fn short(&self) -> &str {
         &self.0[..7]
     }
@@ -46,18 +48,22 @@ impl fmt::Display for ObjectId {
 pub struct RepoPath(Vec<u8>);
 
 impl RepoPath {
+    /// Takes a path as git spells it.
     pub fn new(bytes: impl AsRef<[u8]>) -> Self {
         Self(bytes.as_ref().to_vec())
     }
 
+    /// Returns the path as git spells it.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
 
+    /// Returns the path for the file system, still relative to the root.
     pub fn to_path(&self) -> PathBuf {
         self.0.to_path_lossy().into_owned()
     }
 
+    /// Returns what follows the last slash.
     pub fn file_name(&self) -> &[u8] {
         self.0.rsplit_str("/").next().unwrap_or_default()
     }
@@ -94,6 +100,7 @@ impl Serialize for RepoPath {
 pub struct Key(u32);
 
 impl Key {
+    /// Hashes bytes. Keys are stored, so the function must never change.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self((xxhash_rust::xxh3::xxh3_64(bytes.as_ref()) >> 36) as u32)
     }
@@ -125,24 +132,29 @@ impl TryFrom<String> for Key {
 pub struct Keys(pub Vec<Key>);
 
 impl Keys {
+    /// Tells whether there are no keys.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Tells whether a key is listed.
     pub fn contains(&self, key: Key) -> bool {
         self.0.contains(&key)
     }
 
+    /// Returns the keys for repeated lookups.
     pub fn set(&self) -> std::collections::HashSet<Key> {
         self.0.iter().copied().collect()
     }
 
+    /// Appends the keys that are not listed yet.
     pub fn add(&mut self, keys: impl IntoIterator<Item = Key>) {
         let mut known = self.set();
         self.0
             .extend(keys.into_iter().filter(|key| known.insert(*key)));
     }
 
+    /// Drops all but the last `count` keys.
     pub fn keep_newest(&mut self, count: usize) {
         self.0.drain(..self.0.len().saturating_sub(count));
     }

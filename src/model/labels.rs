@@ -111,6 +111,7 @@ impl Language {
             .find(|language| language.code.eq_ignore_ascii_case(code))
     }
 
+    /// Returns each key of the language's table with its phrase.
     pub fn entries(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.table.lines().filter_map(|line| {
             let (key, phrase) = line.split_once('=')?;
@@ -138,6 +139,7 @@ impl Language {
             .unwrap_or_default()
     }
 
+    /// Returns the heading of a kind's section.
     pub fn heading(self, kind: Kind) -> &'static str {
         self.by_key(&format!("kind_{}", kind.name().replace('-', "_")))
     }

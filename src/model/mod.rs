@@ -25,6 +25,7 @@ pub use setup::{Audience, Diagnosis, FileEdit};
 pub use snapshot::*;
 pub use state::*;
 
+/// A moment with the offset of whoever recorded it.
 pub type Time = chrono::DateTime<chrono::FixedOffset>;
 
 /// Returns the local time, to the millisecond.

@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::{Key, Kind, Phrase};
 
+/// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Note {
     pub kind: Kind,
@@ -53,6 +54,7 @@ impl Field {
 }
 
 impl Note {
+    /// Returns a note with no fields.
     pub fn new(kind: Kind, text: impl Into<String>) -> Self {
         Self {
             kind,
@@ -81,6 +83,7 @@ impl Note {
         !self.done && !matches!(self.kind, Kind::Topic | Kind::Status | Kind::Done)
     }
 
+    /// Tells whether this is a decision that is still open.
     pub fn is_open_question(&self) -> bool {
         self.kind == Kind::Question && !self.done
     }
@@ -94,6 +97,7 @@ impl Note {
             }
     }
 
+    /// Returns a field as text, if it is set.
     pub fn get(&self, field: Field) -> Option<String> {
         let joined = |list: &[String]| (!list.is_empty()).then(|| list.join("; "));
         match field {
@@ -128,6 +132,7 @@ impl Note {
         }
     }
 
+    /// Returns the fields that are set, in the order in which they are written.
     pub fn fields(&self) -> impl Iterator<Item = (Field, String)> + '_ {
         Field::VARIANTS
             .iter()

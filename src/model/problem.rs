@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// Whether the tool will not or cannot go on. It decides the exit status.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Severity {
     /// The tool could go on, and will not.
@@ -10,6 +11,7 @@ pub enum Severity {
     Trouble,
 }
 
+/// An error for the user: the cause, and the ways out.
 #[derive(Debug)]
 pub struct Problem {
     pub severity: Severity,
@@ -18,6 +20,7 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The tool will not do this.
     pub fn refusal(message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Refusal,
@@ -26,6 +29,7 @@ impl Problem {
         }
     }
 
+    /// The tool cannot do this.
     pub fn trouble(message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Trouble,
@@ -33,6 +37,7 @@ impl Problem {
         }
     }
 
+    /// Adds a way out.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self

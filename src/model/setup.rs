@@ -16,6 +16,7 @@ pub struct FileEdit {
 }
 
 impl FileEdit {
+    /// Plans to give a file this content.
     pub fn write(path: PathBuf, content: impl Into<Vec<u8>>) -> Self {
         Self {
             path,
@@ -24,6 +25,7 @@ impl FileEdit {
         }
     }
 
+    /// Plans to delete a file.
     pub fn remove(path: PathBuf) -> Self {
         Self {
             path,
@@ -50,6 +52,7 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Reports something that is in order.
     pub fn fine(subject: &str, detail: impl Into<String>) -> Self {
         Self {
             subject: subject.to_owned(),
@@ -59,6 +62,7 @@ impl Diagnosis {
         }
     }
 
+    /// Reports something that is wrong, and how to mend it.
     pub fn problem(subject: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             ok: false,

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{ObjectId, RepoPath};
 
+/// Where HEAD is: detached if there is no branch, unborn if there is no commit.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Head {
     /// `None` when detached.
@@ -12,6 +13,7 @@ pub struct Head {
     pub commit: Option<ObjectId>,
 }
 
+/// A commit as git stores it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Commit {
     pub id: ObjectId,
@@ -25,6 +27,7 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// Returns the first line of the message.
     pub fn subject(&self) -> &str {
         self.message
             .trim_start()
@@ -35,6 +38,7 @@ impl Commit {
     }
 }
 
+/// What kind of file a tree or the index holds at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     File,
@@ -55,6 +59,7 @@ impl Mode {
         }
     }
 
+    /// Returns the mode as git writes it.
     pub fn octal(self) -> &'static str {
         match self {
             Mode::File => "100644",
@@ -92,6 +97,7 @@ pub struct Dirty {
     pub conflicted: bool,
 }
 
+/// What happened to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -101,6 +107,7 @@ pub enum Action {
     Deleted,
 }
 
+/// How far an uncommitted change has come.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
@@ -111,6 +118,7 @@ pub enum Stage {
     Conflicted,
 }
 
+/// How many lines a change adds and removes, and where.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct LineCounts {
     pub added: u32,
@@ -119,6 +127,7 @@ pub struct LineCounts {
     pub ranges: Vec<[u32; 2]>,
 }
 
+/// A changed file, as the handoff lists it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FileChange {
     pub path: RepoPath,
@@ -130,6 +139,7 @@ pub struct FileChange {
     pub lines: Option<LineCounts>,
 }
 
+/// A TODO comment among the added lines.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Todo {
     pub path: RepoPath,
@@ -137,6 +147,7 @@ pub struct Todo {
     pub text: String,
 }
 
+/// How a branch stands to the one that it tracks.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Upstream {
     pub name: String,
@@ -158,6 +169,7 @@ pub enum Operation {
     Bisect,
 }
 
+/// A commit, as the handoff lists it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CommitSummary {
     pub id: ObjectId,

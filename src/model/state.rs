@@ -8,6 +8,7 @@ use super::{Key, Keys, Kind, ObjectId, Time};
 
 pub const STATE_VERSION: u32 = 1;
 
+/// What the tool remembers between runs, in the comment at the file's end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
@@ -64,6 +65,7 @@ impl State {
     ];
 }
 
+/// When, where and by whom the session began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
@@ -79,11 +81,13 @@ pub struct Session {
 }
 
 impl Session {
+    /// Returns the key that tells this session from the next.
     pub fn key(&self) -> Key {
         Key::of(self.started.to_rfc3339())
     }
 }
 
+/// The mark of a closed session, with what it looked like then.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finalized {
     pub id: Key,
@@ -97,6 +101,7 @@ pub struct Finalized {
     pub content: Content,
 }
 
+/// The repository as it was when the notes last changed. Drift is measured from here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Written {
     pub at: Time,
@@ -125,6 +130,7 @@ pub struct Content {
     pub unlisted: usize,
 }
 
+/// A command that `run` recorded, and its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CheckRun {
@@ -158,6 +164,7 @@ pub struct Anchor {
     pub repeated: bool,
 }
 
+/// A note that this session put into lasting memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     pub at: Time,

@@ -14,6 +14,7 @@ pub struct FileEncoding {
 }
 
 impl FileEncoding {
+    /// Returns the text as bytes in this encoding.
     pub fn encode(self, text: &str) -> Vec<u8> {
         let units = std::iter::once(0xfeff).chain(text.encode_utf16());
         match self.byte_order_mark {

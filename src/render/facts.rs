@@ -266,6 +266,7 @@ fn git_state(snapshot: &Snapshot, language: Language) -> String {
     .join("\n- ")
 }
 
+/// Returns a check with its result, and whether that still holds.
 pub fn check_line(check: &CheckRun, freshness: &Freshness, language: Language) -> String {
     let result = match check.exit {
         _ if check.interrupted => Phrase::Interrupted,
@@ -295,6 +296,7 @@ pub fn check_line(check: &CheckRun, freshness: &Freshness, language: Language) -
     )
 }
 
+/// Returns the lines for all checks, with their errors.
 pub fn checks(view: &View<'_>) -> Vec<String> {
     let with_errors = |(check, freshness): (&CheckRun, _)| {
         let errors = check.errors.iter().map(|error| code(error));
@@ -312,6 +314,7 @@ pub fn checks(view: &View<'_>) -> Vec<String> {
         .collect()
 }
 
+/// Says where HEAD is.
 pub fn position(view: &View<'_>) -> String {
     let head = &view.snapshot.head;
     let language = view.language;
@@ -375,6 +378,7 @@ fn metadata(view: &View<'_>) -> String {
     values.map(spell).join("  ")
 }
 
+/// Returns the variables under `lines` that come from git's facts.
 pub fn lines(view: &View<'_>) -> Map<String, Value> {
     let snapshot = view.snapshot;
     let language = view.language;

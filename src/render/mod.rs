@@ -9,6 +9,6 @@ mod time;
 mod view;
 
 pub use facts::{check_line, surroundings};
-pub use templates::{Role, TeamTemplate, Templates};
+pub use templates::{Purpose, TeamTemplate, Templates};
 pub use time::{MOMENT, STAMP};
 pub use view::View;

@@ -58,6 +58,7 @@ fn split_mark<'a>(note: &Note, text: &'a str, language: Language) -> (&'a str, O
     }
 }
 
+/// Returns a note with all its parts, on one line and unescaped.
 pub fn plain(note: &Note) -> String {
     spell(note, Language::ENGLISH, |text| one_line(text, usize::MAX))
 }
@@ -71,6 +72,7 @@ pub fn named(note: &Note) -> String {
     }
 }
 
+/// Returns the text to paste into the next session.
 pub fn prompt(view: &View<'_>) -> String {
     let language = view.language;
     let step = view

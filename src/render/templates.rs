@@ -27,7 +27,7 @@ const FORMATS: [(&str, &str); 7] = built_in!("formats": "handoff", "continuation
 
 /// What a template is used for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum Purpose {
     Block,
     Format,
 }
@@ -36,11 +36,12 @@ pub enum Role {
 pub struct TeamTemplate {
     pub name: String,
     /// A file at the top of the folder is a format, which also replaces a block of its name.
-    pub role: Role,
+    pub purpose: Purpose,
     pub file: String,
     pub source: String,
 }
 
+/// The built-in templates and the team's, compiled when first used.
 #[derive(Default)]
 pub struct Templates {
     team: Vec<TeamTemplate>,
@@ -107,8 +108,8 @@ static USUAL_BLOCKS: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
 /// The one name that is both a block and a format. Includes mean the block.
 const SUMMARY_FORMAT: &str = "summary-format";
 
-fn registered_name(name: &str, role: Role) -> &str {
-    if name == "summary" && role == Role::Format {
+fn registered_name(name: &str, purpose: Purpose) -> &str {
+    if name == "summary" && purpose == Purpose::Format {
         SUMMARY_FORMAT
     } else {
         name
@@ -116,6 +117,7 @@ fn registered_name(name: &str, role: Role) -> &str {
 }
 
 impl Templates {
+    /// Adds a team's templates to the built-in ones.
     pub fn new(team: Vec<TeamTemplate>) -> Self {
         Self {
             team,
@@ -123,18 +125,21 @@ impl Templates {
         }
     }
 
+    /// Compiles the built-in blocks ahead of their use.
     pub fn compile_usual_blocks() {
         LazyLock::force(&USUAL_BLOCKS);
     }
 
+    /// Tells whether a block of this name can be rendered.
     pub fn has_block(&self, name: &str) -> bool {
         is_known_block(name)
             || self
                 .team
                 .iter()
-                .any(|template| template.name == name && template.role == Role::Block)
+                .any(|template| template.name == name && template.purpose == Purpose::Block)
     }
 
+    /// Returns the names that `--format` accepts.
     pub fn format_names(&self) -> Vec<&str> {
         let mut names = FORMATS.map(|format| format.0).to_vec();
         let added = self
@@ -154,13 +159,13 @@ impl Templates {
         }
         for (name, text) in FORMATS {
             sources.insert(
-                registered_name(name, Role::Format),
+                registered_name(name, Purpose::Format),
                 Source { file: name, text },
             );
         }
         for team in &self.team {
             sources.insert(
-                registered_name(&team.name, team.role),
+                registered_name(&team.name, team.purpose),
                 Source {
                     file: &team.file,
                     text: &team.source,
@@ -224,8 +229,9 @@ impl Templates {
         Ok(bodies)
     }
 
+    /// Renders a whole handoff in a format.
     pub fn format(&self, name: &str, view: &View<'_>) -> Result<String> {
-        let text = self.render(registered_name(name, Role::Format), &whole_data(view))?;
+        let text = self.render(registered_name(name, Purpose::Format), &whole_data(view))?;
         let text = text.trim_end();
         if name == "paste" {
             let fence = "`".repeat((inline::longest_backtick_run(text) + 1).max(4));

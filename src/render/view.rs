@@ -9,6 +9,7 @@ use crate::model::{Freshness, Kind, Language, Snapshot, State};
 /// Files named one by one in JSON and to templates.
 const MAX_FILES: usize = 1000;
 
+/// Everything that a template can show.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub document: &'a Document,
@@ -19,6 +20,7 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
+    /// Returns the text of the first open note of a kind.
     pub fn text_of(&self, kind: Kind) -> Option<&str> {
         self.document
             .open(kind)
@@ -26,6 +28,7 @@ impl View<'_> {
             .map(|note| note.text.as_str())
     }
 
+    /// Returns the handoff as `--json` and the templates see it.
     pub fn json(&self) -> Value {
         let state = self.state;
         let snapshot = self.snapshot;
@@ -77,6 +80,7 @@ impl View<'_> {
         })
     }
 
+    /// Returns the handoff's date: that of `finalize`, else of the last update.
     pub fn date(&self) -> String {
         let at = self
             .state

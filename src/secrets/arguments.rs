@@ -59,7 +59,11 @@ pub fn secret_arguments(arguments: &[String]) -> Vec<String> {
 
 fn option_value<'a>(option: &str, word: &'a str, takes_a_password: bool) -> Option<&'a str> {
     if word.starts_with('-') {
-        return word.strip_prefix("-p").filter(|_| takes_a_password);
+        return if takes_a_password {
+            word.strip_prefix("-p")
+        } else {
+            None
+        };
     }
     if option.starts_with("--") && has_certain_ending(option) || option == "-p" && takes_a_password
     {

@@ -1,7 +1,7 @@
 //! Credentials that only their name gives away: `DB_PASSWORD=…`.
 
+use super::matches::{Certainty, Match};
 use super::placeholders::{is_default, is_placeholder, looks_random};
-use super::{Certainty, Match};
 
 /// A name that ends so holds a credential, in any letter case.
 const CERTAIN_ENDINGS: [&str; 8] = [
@@ -38,11 +38,13 @@ fn is_variable_name(name: &str) -> bool {
         .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
 }
 
+/// Tells whether a name ends in a word that only secrets have.
 pub(super) fn has_certain_ending(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('-', "_");
     CERTAIN_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Tells whether a variable's name suggests a secret.
 pub(super) fn may_name_a_secret(name: &str) -> bool {
     let has_likely_word = is_variable_name(name)
         && (name.split('_').any(|word| LIKELY_WORDS.contains(&word))
@@ -50,6 +52,7 @@ pub(super) fn may_name_a_secret(name: &str) -> bool {
     has_certain_ending(name) || has_likely_word && name != "PWD"
 }
 
+/// Tells whether a value is a switch or a small number.
 pub(super) fn is_plain_setting(value: &str) -> bool {
     let is_small_number = value.len() <= 3 && value.parse::<u16>().is_ok();
     is_small_number
@@ -57,6 +60,7 @@ pub(super) fn is_plain_setting(value: &str) -> bool {
             .contains(&value.to_lowercase().as_str())
 }
 
+/// Finds the values in `NAME=value` that may be secret.
 pub(super) fn find(text: &str) -> Vec<Match> {
     let mut matches = Vec::new();
     let mut examined = 0;

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod assignments;
+mod matches;
 mod placeholders;
 mod stream;
 #[cfg(test)]
@@ -16,6 +17,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::Value;
+
+use matches::{Certainty, Match};
 
 pub use arguments::secret_arguments;
 pub use stream::find_in_stream;
@@ -40,19 +43,6 @@ impl Secret {
     pub fn on_line(self, line: usize) -> Self {
         Self { line, ..self }
     }
-}
-
-/// A stretch of text that one of the detectors takes for a credential.
-struct Match {
-    what: &'static str,
-    span: Range<usize>,
-    certainty: Certainty,
-}
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Certainty {
-    Suspect,
-    Finding,
 }
 
 /// Returns the findings in order, except on lines that allow one.

@@ -4,8 +4,10 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{Certainty, Match, placeholders};
+use super::matches::{Certainty, Match};
+use super::placeholders;
 
+/// The shape of one provider's credential.
 pub(super) struct Pattern {
     pub what: &'static str,
     /// The expression is compiled only for lower-cased text that holds one of these.
@@ -93,6 +95,7 @@ pub(super) const PATTERNS: [Pattern; 13] = [
 /// No token is shorter. Most of what a hook masks is, and costs nothing then.
 const SHORTEST: usize = 20;
 
+/// Finds credentials by their shapes.
 pub(super) fn find(text: &str) -> Vec<Match> {
     static COMPILED: [OnceLock<Option<Regex>>; PATTERNS.len()] =
         [const { OnceLock::new() }; PATTERNS.len()];

@@ -1,11 +1,12 @@
 //! Credentials between a URL's `://` and its `@`. People leave `/`, `@` and `$` in them unescaped.
 
+use super::matches::{Certainty, Match};
 use super::placeholders::{is_default, is_placeholder, looks_random};
-use super::{Certainty, Match};
 
 /// Bounds the look ahead from each `://`, which keeps a text full of them linear.
 const MAX_URL_BYTES: usize = 600;
 
+/// Finds passwords in URLs.
 pub(super) fn find(text: &str) -> Vec<Match> {
     let mut matches = Vec::new();
     if !text.contains('@') {

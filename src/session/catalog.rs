@@ -104,7 +104,10 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
     matches.extend(list(workspace, None, Series::Drafts));
     matches.retain(|listed| id.len() >= 4 && listed.id.to_string().starts_with(&id.to_lowercase()));
     let Some(first) = matches.first() else {
-        bail!(Problem::refusal(format!("there is no handoff \"{}\"", one_line(id, 60))).hint("`git handoff log --all` lists finalized ones, and `git handoff log --drafts` the drafts"))
+        let cause = format!("there is no handoff \"{}\"", one_line(id, 60));
+        let way_out = "`git handoff log --all` lists finalized ones, \
+                       and `git handoff log --drafts` the drafts";
+        bail!(Problem::refusal(cause).hint(way_out))
     };
     if matches.iter().any(|other| other.id != first.id) {
         bail!(

@@ -6,6 +6,7 @@ use crate::model::text::one_line;
 use crate::model::text::{count, some_of};
 use crate::model::{Key, Kind, Note};
 
+/// Something that a run did or met in passing, and that the user should hear of.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     Setting(String),
@@ -108,11 +109,13 @@ impl fmt::Display for Notice {
             }
             Notice::Tracked { path } => write!(
                 f,
-                "{path} is tracked, so hooks leave it alone; `git handoff snapshot` refreshes it, `git handoff install --untrack` makes it private"
+                "{path} is tracked, so hooks leave it alone; `git handoff snapshot` \
+                     refreshes it, `git handoff install --untrack` makes it private"
             ),
             Notice::Exposed { path } => write!(
                 f,
-                "git cannot be made to ignore {path}, so hooks leave it alone; add it to the end of .gitignore, or refresh it with `git handoff snapshot`"
+                "git cannot be made to ignore {path}, so hooks leave it alone; add it to the \
+                     end of .gitignore, or refresh it with `git handoff snapshot`"
             ),
         }
     }

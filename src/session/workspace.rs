@@ -10,7 +10,7 @@ use crate::config::{self, Origin, Settings};
 use crate::facts::Project;
 use crate::git::Repo;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, now};
-use crate::render::{Role, TeamTemplate, Templates};
+use crate::render::{Purpose, TeamTemplate, Templates};
 use crate::store::{Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
@@ -233,10 +233,10 @@ impl Workspace {
             )));
         }
         let mut team = Vec::new();
-        for (folder, role) in [
-            ("", Role::Format),
-            ("blocks/", Role::Block),
-            ("formats/", Role::Format),
+        for (folder, purpose) in [
+            ("", Purpose::Format),
+            ("blocks/", Purpose::Block),
+            ("formats/", Purpose::Format),
         ] {
             for name in files::names_in(&root.join(top.to_path()).join(folder)) {
                 let Some(stem) = name.strip_suffix(".hbs") else {
@@ -249,7 +249,7 @@ impl Workspace {
                 };
                 team.push(TeamTemplate {
                     name: stem.trim_end_matches(".md").to_lowercase(),
-                    role,
+                    purpose,
                     file,
                     source: source.replace("\r\n", "\n"),
                 });

@@ -20,6 +20,7 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Compares a document before and after a merge.
     pub(super) fn between(before: &Document, after: &Document) -> Self {
         let open = |document: &Document| -> HashSet<Key> {
             document

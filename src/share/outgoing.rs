@@ -40,6 +40,7 @@ struct Inspection {
 }
 
 impl<'a> Inspector<'a> {
+    /// Starts with nothing scanned.
     pub fn new(repo: &'a Repo) -> Result<Self> {
         Ok(Self {
             repo,
@@ -230,7 +231,8 @@ fn refusal(secret: &Secret, path: Option<&RepoPath>, source: &Provenance) -> Pro
             "take it out of that commit, or push the commit yourself if it is not a secret"
         }
         Provenance::Disk | Provenance::Index => {
-            "remove it, or add the file to `exclude`; if it is not a secret, put `handoff:allow-secret` in a comment on that line"
+            "remove it, or add the file to `exclude`; if it is not a secret, \
+                 put `handoff:allow-secret` in a comment on that line"
         }
     };
     Problem::refusal(format!(

@@ -42,6 +42,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
+/// Returns a file's bytes as text, with the encoding to write it back in.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, FileEncoding)> {
     let problem = || {
         Problem::trouble(format!("{} is not UTF-8 or UTF-16 text", path.display()))
@@ -50,6 +51,7 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<(String, FileEncoding)> {
     Ok(text::decode(bytes).ok_or_else(problem)?)
 }
 
+/// Reads a text file of at most `limit` bytes, if it exists.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<(String, FileEncoding)>> {
     read(path, limit)?
         .map(|bytes| decode(path, &bytes))
@@ -74,15 +76,15 @@ impl Replacement {
         Ok(Self(draft))
     }
 
+    /// Flushes the content to the disk.
     pub fn sync(&self) -> io::Result<()> {
         self.0.as_file().sync_data()
     }
 
+    /// Renames the file over `target`.
     pub fn put(self, target: &Path) -> io::Result<()> {
-        self.0
-            .persist(target)
-            .map(drop)
-            .map_err(|failed| failed.error)
+        self.0.persist(target)?;
+        Ok(())
     }
 }
 

@@ -14,6 +14,7 @@ use super::files;
 use crate::model::{Key, ObjectId, Time, Via};
 use crate::secrets;
 
+/// What one work tree remembers and never shares.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Local {
@@ -47,6 +48,7 @@ impl Local {
     }
 }
 
+/// The last run of a hook.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HookRun {
     pub at: Time,
@@ -57,6 +59,7 @@ pub struct HookRun {
     pub refused: bool,
 }
 
+/// An error that a hook kept from git, for `doctor` to show.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Swallowed {
     pub at: Time,
@@ -70,6 +73,7 @@ pub struct WorktreeFiles {
 }
 
 impl WorktreeFiles {
+    /// Takes the path, less the extension, that the work tree's files share.
     pub(super) fn new(stem: PathBuf) -> Self {
         Self { stem }
     }
@@ -78,10 +82,12 @@ impl WorktreeFiles {
         self.stem.with_extension(extension)
     }
 
+    /// Reads the record. One that is missing or damaged reads as empty.
     pub fn local(&self) -> Local {
         serde_json::from_slice(&fs::read(self.file("json")).unwrap_or_default()).unwrap_or_default()
     }
 
+    /// Writes the record.
     pub fn set_local(&self, local: &Local) -> Result<()> {
         // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
         let path = self.file("json");
@@ -98,10 +104,12 @@ impl WorktreeFiles {
         Ok(fs::write(self.file("behind"), "")?)
     }
 
+    /// Tells whether a background refresh has been asked for.
     pub fn catch_up_is_requested(&self) -> bool {
         self.file("behind").exists()
     }
 
+    /// Clears that request, and tells whether there was one.
     pub fn take_catch_up_request(&self) -> bool {
         fs::remove_file(self.file("behind")).is_ok()
     }

@@ -17,6 +17,7 @@ pub use shelf::{Label, Loss, LostNote, Series, Shelf};
 
 use crate::model::{Key, text};
 
+/// The folder `handoff` in the git directory, shared by all work trees.
 pub struct Store {
     pub folder: PathBuf,
     worktree: Key,
@@ -28,6 +29,7 @@ pub struct Lock {
     pub writable: bool,
 }
 
+/// The error for a lock that was not freed in time.
 #[derive(Debug)]
 pub struct Busy;
 
@@ -47,6 +49,7 @@ pub enum Ledger {
 }
 
 impl Store {
+    /// Locates the store. Nothing is created.
     pub fn new(common_dir: &Path, git_dir: &Path) -> Self {
         // Relative, so that it survives moving the repository.
         let worktree = Key::of(
@@ -62,6 +65,7 @@ impl Store {
         }
     }
 
+    /// Takes the lock, waiting up to `patience`. A read-only store gives a lock that is not `writable`.
     pub fn lock(&self, patience: Duration) -> Result<Lock> {
         let path = self.folder.join("lock");
         let opened = fs::create_dir_all(self.scratch())
@@ -138,10 +142,12 @@ impl Store {
         self.shelf_named(&name)
     }
 
+    /// Returns the shelf in the folder of this name.
     pub fn shelf_named(&self, name: &str) -> Shelf {
         Shelf::new(self.folder.join("branches"), name)
     }
 
+    /// Returns every shelf.
     pub fn shelves(&self) -> Vec<Shelf> {
         files::names_in(&self.folder.join("branches"))
             .iter()
@@ -154,6 +160,7 @@ impl Store {
         files::replace(&self.original_path(installed), original)
     }
 
+    /// Returns what a file held before `install` gave it this content.
     pub fn original_of(&self, installed: &[u8]) -> Option<Vec<u8>> {
         fs::read(self.original_path(installed)).ok()
     }
@@ -184,6 +191,7 @@ impl Store {
             .collect()
     }
 
+    /// Enters keys in a ledger under their owner.
     pub fn record(&self, ledger: Ledger, keys: &[Key], owner: &str) -> Result<()> {
         let lines = keys
             .iter()

@@ -11,6 +11,7 @@ use crate::model::{Key, Keys, MAX_HANDOFF_BYTES, Time};
 
 pub const MAX_DRAFTS: usize = 50;
 
+/// One branch's folder in the store: its latest copy, drafts and finalized handoffs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shelf {
     pub name: String,
@@ -65,6 +66,7 @@ pub struct Stored {
 }
 
 impl Shelf {
+    /// Locates a shelf. Nothing is created.
     pub(super) fn new(branches: PathBuf, name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -72,14 +74,17 @@ impl Shelf {
         }
     }
 
+    /// Tells whether anything was ever stored here.
     pub fn exists(&self) -> bool {
         self.folder.exists()
     }
 
+    /// Reads the label, if there is a readable one.
     pub fn label(&self) -> Option<Label> {
         serde_json::from_slice(&fs::read(self.folder.join("label.json")).ok()?).ok()
     }
 
+    /// Writes the label.
     pub fn set_label(&self, label: &Label) -> Result<()> {
         files::replace(&self.folder.join("label.json"), &serde_json::to_vec(label)?)
     }
@@ -92,14 +97,17 @@ impl Shelf {
             .flatten())
     }
 
+    /// Records or clears the loss.
     pub fn set_loss(&self, loss: Option<&Loss>) -> Result<()> {
         files::replace(&self.folder.join("loss.json"), &serde_json::to_vec(&loss)?)
     }
 
+    /// Reads the branch's latest copy.
     pub fn latest(&self) -> Result<Option<Vec<u8>>> {
         files::read(&self.folder.join("latest.md"), MAX_HANDOFF_BYTES)
     }
 
+    /// Replaces the branch's latest copy.
     pub fn set_latest(&self, bytes: &[u8]) -> Result<()> {
         files::replace_copy(&self.folder.join("latest.md"), bytes)
     }
@@ -109,6 +117,7 @@ impl Shelf {
         files::read(&self.base_path(partner), MAX_HANDOFF_BYTES)
     }
 
+    /// Records the text from which the next merge with a partner starts.
     pub fn set_base(&self, partner: &str, bytes: &[u8]) -> Result<()> {
         files::replace(&self.base_path(partner), bytes)
     }
@@ -165,6 +174,7 @@ impl Shelf {
         Ok(id)
     }
 
+    /// Reads a finalized handoff.
     pub fn archived(&self, at: Time, id: Key) -> Result<Option<Vec<u8>>> {
         files::read(
             &self.copy_path(Series::Finalized, at, id),
@@ -172,14 +182,17 @@ impl Shelf {
         )
     }
 
+    /// Tells whether a finalized handoff is stored.
     pub fn is_archived(&self, at: Time, id: Key) -> bool {
         self.copy_path(Series::Finalized, at, id).exists()
     }
 
+    /// Stores a finalized handoff.
     pub fn archive(&self, at: Time, id: Key, bytes: &[u8]) -> Result<()> {
         files::replace(&self.copy_path(Series::Finalized, at, id), bytes)
     }
 
+    /// Renames the shelf, as after a rename of its branch.
     pub fn move_to(&self, other: &Shelf) -> Result<()> {
         fs::rename(&self.folder, &other.folder)
             .with_context(|| format!("cannot move {}", self.folder.display()))

@@ -60,6 +60,7 @@ impl<'a> Draft<'a> {
         self.workspace.settings.language
     }
 
+    /// Returns what `facts` needs of the workspace.
     pub(super) fn project(&self) -> Project<'a> {
         self.workspace.project()
     }
@@ -67,7 +68,12 @@ impl<'a> Draft<'a> {
     /// Refuses an action that could lose words while no copy can be kept.
     pub fn require_store(&self, action: &str) -> Result<()> {
         if !self.has_store {
-            bail!(Problem::refusal(format!("cannot {action} here: the git directory is read-only, so no copy could be kept")).hint("adding and ticking notes still work; do this where the git directory is writable"));
+            let cause = format!(
+                "cannot {action} here: the git directory is read-only, so no copy could be kept"
+            );
+            let way_out = "adding and ticking notes still work; \
+                           do this where the git directory is writable";
+            bail!(Problem::refusal(cause).hint(way_out));
         }
         Ok(())
     }

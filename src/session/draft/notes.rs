@@ -154,7 +154,8 @@ impl Draft<'_> {
         if let Some(open) = self.document.open(Kind::Question).next() {
             let id = open.id().unwrap_or_default();
             let way_out = format!(
-                "settle it with `git handoff decide {id} \"…\" --why \"…\"`, or withdraw it with `git handoff drop {id}`"
+                "settle it with `git handoff decide {id} \"…\" --why \
+                     \"…\"`, or withdraw it with `git handoff drop {id}`"
             );
             bail!(
                 Problem::refusal(format!("{id} is still open: {}", one_line(&open.text, 80)))

@@ -15,6 +15,7 @@ mod platform {
     }
 
     impl Watch {
+        /// Starts to watch for interrupts.
         pub fn start() -> std::io::Result<Self> {
             Ok(Self {
                 signals: SignalsInfo::new([SIGINT, SIGTERM, SIGHUP])?,
@@ -37,6 +38,7 @@ mod platform {
         }
     }
 
+    /// Returns the signal that ended a process, or 0.
     pub fn signal_of(status: std::process::ExitStatus) -> i32 {
         std::os::unix::process::ExitStatusExt::signal(&status).unwrap_or(0)
     }
@@ -50,13 +52,16 @@ mod platform {
     }
 
     impl Watch {
+        /// Starts to watch for interrupts.
         pub fn start() -> std::io::Result<Self> {
             Ok(Self { seen: false })
         }
 
+        /// Does nothing: the console tells the child itself.
         pub fn pass_on(&mut self, _: &mut std::process::Child) {}
     }
 
+    /// Returns the signal that ended a process, or 0.
     pub fn signal_of(_: std::process::ExitStatus) -> i32 {
         0
     }

@@ -59,7 +59,8 @@ impl Lineage {
                 .is_none_or(|known| Some(known) == self.birth.first_move)
     }
 
-    /// Makes the shelf under the branch's name the right one: moves an earlier branch's aside, and fetches a renamed one's.
+    /// Makes the shelf under the branch's name the right one: moves an earlier branch's aside, and
+    /// fetches a renamed one's.
     pub fn arrange_shelves(
         &mut self,
         workspace: &Workspace,

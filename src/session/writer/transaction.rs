@@ -307,7 +307,8 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Stores the branch's latest copy, with the state even where the file does not carry it, and archives it once finalized.
+    /// Stores the branch's latest copy, with the state even where the file does not carry it, and
+    /// archives it once finalized.
     fn shelve(&self, document: &Document, state: &State) -> Result<()> {
         let Draft {
             workspace,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::plan::{self, Changeset};
-use crate::git::{Rules, ScratchIndex};
+use crate::git::{Filters, Rules, ScratchIndex, is_safe_path};
 use crate::model::{Mode, RepoPath};
 use crate::session::Workspace;
 use crate::share::filtering;
@@ -41,46 +41,8 @@ impl Incoming<'_> {
         )?;
         index.edit(&self.plan.unstaged)?;
 
-        let mut to_convert = Vec::new();
-        for delta in &self.plan.on_disk {
-            let Some(new) = delta.new.as_ref().filter(|new| new.mode != Mode::Submodule) else {
-                continue;
-            };
-            if self.work.form == Form::Raw
-                && new.mode != Mode::Symlink
-                && self.plan.sent.contains(&delta.path)
-            {
-                let bytes = repo
-                    .blob(&new.id, MAX_FILE_BYTES)?
-                    .context("a file of the work is gone")?;
-                write_raw(&self.converted(&delta.path), &bytes, new.mode)?;
-            } else {
-                to_convert.push(&delta.path);
-            }
-        }
-
-        let sent_filtered: Vec<_> = self
-            .work
-            .filtered
-            .iter()
-            .map(|file| RepoPath::new(&file.path))
-            .collect();
-        if let Some(path) = sent_filtered
-            .iter()
-            .find(|path| !crate::git::is_safe_path(path))
-        {
-            bail!(plan::unsafe_place(path));
-        }
-        let filters = index.filters_of(
-            &to_convert
-                .iter()
-                .copied()
-                .chain(&sent_filtered)
-                .collect::<Vec<_>>(),
-        )?;
-        for (path, sent) in sent_filtered.iter().zip(&self.work.filtered) {
-            filtering::require_at_receiver(repo, path, &sent.filter, &filters)?;
-        }
+        let to_convert = self.write_raw_files()?;
+        let filters = self.require_filters(&index, &to_convert)?;
 
         let folder = self.converted_folder();
         std::fs::create_dir_all(&folder)?;
@@ -100,6 +62,56 @@ impl Incoming<'_> {
         check_out
             .run()
             .map_err(|error| filtering::failed(&error).into())
+    }
+
+    /// Writes the files that need no conversion, and returns the paths of the others.
+    fn write_raw_files(&self) -> Result<Vec<&RepoPath>> {
+        let mut to_convert = Vec::new();
+        for delta in &self.plan.on_disk {
+            let Some(new) = delta.new.as_ref().filter(|new| new.mode != Mode::Submodule) else {
+                continue;
+            };
+            let is_raw = self.work.form == Form::Raw
+                && new.mode != Mode::Symlink
+                && self.plan.sent.contains(&delta.path);
+            if !is_raw {
+                to_convert.push(&delta.path);
+                continue;
+            }
+            let bytes = self
+                .workspace
+                .repo
+                .blob(&new.id, MAX_FILE_BYTES)?
+                .context("a file of the work is gone")?;
+            write_raw(&self.converted(&delta.path), &bytes, new.mode)?;
+        }
+        Ok(to_convert)
+    }
+
+    /// Returns the filter of each path, and refuses if this clone lacks one that the sender used.
+    fn require_filters(
+        &self,
+        index: &ScratchIndex<'_>,
+        to_convert: &[&RepoPath],
+    ) -> Result<Filters> {
+        let sent: Vec<_> = self
+            .work
+            .filtered
+            .iter()
+            .map(|file| RepoPath::new(&file.path))
+            .collect();
+        let mut paths = to_convert.to_vec();
+        for path in &sent {
+            if !is_safe_path(path) {
+                bail!(plan::unsafe_place(path));
+            }
+            paths.push(path);
+        }
+        let filters = index.filters_of(&paths)?;
+        for (path, file) in sent.iter().zip(&self.work.filtered) {
+            filtering::require_at_receiver(&self.workspace.repo, path, &file.filter, &filters)?;
+        }
+        Ok(filters)
     }
 }
 

@@ -90,7 +90,8 @@ fn put(converted: &Path, file: &Path) -> io::Result<()> {
         if converted.is_symlink() {
             return std::os::unix::fs::symlink(fs::read_link(converted)?, beside);
         }
-        fs::copy(converted, beside).map(drop)
+        fs::copy(converted, beside)?;
+        Ok(())
     };
     let beside = tempfile::Builder::new()
         .prefix(".handoff-")

@@ -26,6 +26,7 @@ pub struct Changeset {
     pub out_of_cone: Vec<RepoPath>,
 }
 
+/// Returns the refusal for a path that must not be written.
 pub fn unsafe_place(path: &RepoPath) -> Problem {
     refuse(
         &format!("the work names {path}, which is not a safe place to write"),
@@ -34,6 +35,7 @@ pub fn unsafe_place(path: &RepoPath) -> Problem {
 }
 
 impl Changeset {
+    /// Works out the changes, and refuses work that is unsafe or too large.
     pub fn draw_up(workspace: &Workspace, work: &SentWork) -> Result<Self> {
         let repo = &workspace.repo;
         let head = repo.head()?.commit;
@@ -69,41 +71,8 @@ impl Changeset {
             .iter()
             .map(|delta| (delta.path.clone(), delta.new.clone()))
             .collect();
-        let mut on_disk: BTreeMap<_, _> = to_index
-            .into_iter()
-            .map(|delta| (delta.path.clone(), delta))
-            .collect();
-        for (path, new) in &unstaged {
-            let old = on_disk
-                .get(path)
-                .map_or(index.get(path), |delta| delta.old.as_ref())
-                .cloned();
-            on_disk.insert(
-                path.clone(),
-                Delta {
-                    path: path.clone(),
-                    old,
-                    new: new.clone(),
-                },
-            );
-        }
-
-        let mut out_of_cone = Vec::new();
-        if let Some(cone) = sparse_patterns(repo) {
-            on_disk.retain(|path, delta| {
-                let is_wanted = cone
-                    .matched_path_or_any_parents(path.to_path(), false)
-                    .is_ignore();
-                let is_there = repo.root.join(path.to_path()).symlink_metadata().is_ok();
-                let stays_off_disk =
-                    delta.new.is_some() && !sent.contains(path) && !is_wanted && !is_there;
-                if stays_off_disk {
-                    out_of_cone.push(path.clone());
-                }
-                !stays_off_disk
-            });
-        }
-        let on_disk = on_disk.into_values().collect();
+        let mut on_disk = overlay(to_index, &index, &unstaged);
+        let out_of_cone = take_out_of_cone(repo, &mut on_disk, &sent);
         Ok(Self {
             head,
             on_disk,
@@ -122,6 +91,48 @@ impl Changeset {
             .ok()?;
         self.on_disk.get(index)
     }
+}
+
+/// Lays the unstaged changes over those that lead from HEAD to the sender's index. The result is sorted by path.
+fn overlay(
+    to_index: Vec<Delta>,
+    index: &BTreeMap<RepoPath, Version>,
+    unstaged: &BTreeMap<RepoPath, Option<Version>>,
+) -> Vec<Delta> {
+    let mut deltas = BTreeMap::new();
+    for delta in to_index {
+        deltas.insert(delta.path.clone(), delta);
+    }
+    for (path, new) in unstaged {
+        let delta = deltas.entry(path.clone()).or_insert_with(|| Delta {
+            path: path.clone(),
+            old: index.get(path).cloned(),
+            new: None,
+        });
+        delta.new.clone_from(new);
+    }
+    deltas.into_values().collect()
+}
+
+/// Takes out the committed files that a sparse checkout keeps off the disk, and returns their paths.
+fn take_out_of_cone(
+    repo: &Repo,
+    on_disk: &mut Vec<Delta>,
+    sent: &BTreeSet<RepoPath>,
+) -> Vec<RepoPath> {
+    let Some(cone) = sparse_patterns(repo) else {
+        return Vec::new();
+    };
+    let stays_off_disk = |delta: &mut Delta| {
+        let path = delta.path.to_path();
+        let is_wanted = cone.matched_path_or_any_parents(&path, false).is_ignore();
+        let is_there = repo.root.join(&path).symlink_metadata().is_ok();
+        delta.new.is_some() && !sent.contains(&delta.path) && !is_wanted && !is_there
+    };
+    on_disk
+        .extract_if(.., stays_off_disk)
+        .map(|delta| delta.path)
+        .collect()
 }
 
 fn listing(repo: &Repo, tree: &ObjectId) -> Result<BTreeMap<RepoPath, Version>> {

@@ -13,6 +13,9 @@ use process_control::{ChildExt, Control};
 use super::trace;
 use crate::model::{GitConfig, ObjectId, Problem, RepoPath};
 
+/// Overrides the settings that would change what `git log` prints.
+const PLAIN_LOG: [&str; 4] = ["-c", "log.showSignature=false", "-c", "log.follow=false"];
+
 /// A git command that stays off the network and takes no optional lock, unless told otherwise.
 pub struct Git {
     command: Command,
@@ -27,10 +30,7 @@ impl Git {
     /// Prepares a call of `git` in a folder.
     pub fn new(folder: &Path, args: &[&str]) -> Self {
         let mut command = Command::new("git");
-        command
-            .current_dir(folder)
-            .args(["-c", "log.showSignature=false", "-c", "log.follow=false"])
-            .args(args);
+        command.current_dir(folder).args(PLAIN_LOG).args(args);
         command.env_remove("GIT_INDEX_FILE").envs(Self::FOR_READING);
         let name = args.first().copied().unwrap_or_default().to_owned();
         let settings = std::env::var("GIT_CONFIG_COUNT")
@@ -137,9 +137,10 @@ impl Git {
 
     fn spawn(&mut self) -> Result<Child> {
         trace::event(|| {
+            let arguments = self.command.get_args().skip(PLAIN_LOG.len());
             format!(
                 "git {}",
-                shell_words::join(self.command.get_args().map(OsStr::to_string_lossy))
+                shell_words::join(arguments.map(OsStr::to_string_lossy))
             )
         });
         self.command.spawn().map_err(|error| {

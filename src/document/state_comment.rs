@@ -86,6 +86,11 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
         };
         map.insert(key.to_owned(), value);
     }
+    // Every state has a session. Without one the comment was cut short, perhaps above `branch`,
+    // and would pass for that of a detached HEAD.
+    if !map.contains_key("session") {
+        return Ok(None);
+    }
     Ok(serde_json::from_value(Value::Object(map)).ok())
 }
 

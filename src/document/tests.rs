@@ -78,8 +78,7 @@ fn note_text() -> impl Strategy<Value = String> {
         })
 }
 
-/// Applies the document's steps of a refresh. `tests/cli/words_property.rs` holds the whole binary
-/// to the same property.
+/// Applies the document's steps of a refresh. `tests/cli/words_property.rs` tests the whole binary.
 fn refresh(text: &str) -> String {
     let mut document = Document::parse(text);
     let generated = document

@@ -1,117 +1,177 @@
 //! Coding agents, by payloads in each client's documented shape.
 
+use crate::expect::Expect;
+use crate::world::World;
 use serde_json::{Value, json};
 
-use crate::world::{Expect, World};
+struct Client {
+    name: &'static str,
+    settings: &'static str,
+    start: &'static str,
+    stop: &'static str,
+}
 
-const CLIENTS: [(&str, &str, &str, &str); 4] = [
-    (
-        "claude",
-        ".claude/settings.local.json",
-        "SessionStart",
-        "Stop",
-    ),
-    ("codex", ".codex/hooks.json", "SessionStart", "Stop"),
-    (
-        "gemini",
-        ".gemini/settings.json",
-        "SessionStart",
-        "AfterAgent",
-    ),
-    ("cursor", ".cursor/hooks.json", "sessionStart", "stop"),
-];
+const CLAUDE: Client = Client {
+    name: "claude",
+    settings: ".claude/settings.local.json",
+    start: "SessionStart",
+    stop: "Stop",
+};
+const CODEX: Client = Client {
+    name: "codex",
+    settings: ".codex/hooks.json",
+    start: "SessionStart",
+    stop: "Stop",
+};
+const GEMINI: Client = Client {
+    name: "gemini",
+    settings: ".gemini/settings.json",
+    start: "SessionStart",
+    stop: "AfterAgent",
+};
+const CURSOR: Client = Client {
+    name: "cursor",
+    settings: ".cursor/hooks.json",
+    start: "sessionStart",
+    stop: "stop",
+};
+const CLIENTS: [Client; 4] = [CLAUDE, CODEX, GEMINI, CURSOR];
 
-/// Runs the command that was installed for an event, from outside the repository.
-fn fire(w: &World, file: &str, event: &str, mut payload: Value) -> Value {
-    let entry = &serde_json::from_str::<Value>(&w.read(file)).unwrap()["hooks"][event][0];
-    match entry["command"].is_string() {
-        true => {
-            (payload["workspace_roots"], payload["cursor_version"]) =
-                (json!([w.at("")]), json!("3.0"))
-        }
-        false => payload["cwd"] = json!(w.at("")),
+impl Client {
+    fn installed(&self) -> World {
+        let w = World::bare_bones();
+        w.sh(&format!(
+            "h install --agent {}; h next 'First step'",
+            self.name
+        ));
+        w
     }
-    w.write("../payload", format!("\u{feff}{payload}"));
-    let said = w.sh(&format!(
-        "cd; ({}) < payload",
-        entry["command"]
-            .as_str()
-            .or(entry["hooks"][0]["command"].as_str())
-            .unwrap()
-    ));
-    if said.is_empty() {
-        Value::Null
-    } else {
-        serde_json::from_str(&said).unwrap()
+
+    /// Runs the command that was installed for an event, from outside the repository.
+    fn fire(&self, w: &World, event: &str, mut payload: Value) -> Value {
+        let settings: Value = serde_json::from_str(&w.read(self.settings)).unwrap();
+        let mut entry = &settings["hooks"][event][0];
+        if self.name == CURSOR.name {
+            payload["workspace_roots"] = json!([w.at("")]);
+            payload["cursor_version"] = json!("3.0");
+        } else {
+            payload["cwd"] = json!(w.at(""));
+            entry = &entry["hooks"][0];
+        }
+        w.write("../payload", format!("\u{feff}{payload}"));
+        let command = entry["command"].as_str().unwrap();
+        let ran = w.sh(&format!("cd; ({command}) < payload"));
+        assert_eq!(ran.stderr, "");
+        serde_json::from_str(&ran.stdout).unwrap()
+    }
+
+    fn end_turn(&self, w: &World, payload: Value) -> Value {
+        self.fire(w, self.stop, payload)
     }
 }
 
 #[test]
-fn each_client_gets_the_brief_and_is_asked_once() {
-    for (client, file, start, stop) in CLIENTS {
-        let w = World::bare_bones();
-        w.sh(&format!("h install --agent {client}; h doctor"))
-            .has(&format!("hooks in {file}"));
+fn install_leaves_the_tree_clean() {
+    for client in CLIENTS {
+        let w = client.installed();
+        w.out("h doctor")
+            .has(&format!("hooks in {}", client.settings));
         w.is_clean();
-        w.sh("h next 'First step'; for n in $(seq 20); do h note idea \"$n $(seq 200 | sed 's/.*/<日/' | tr -d '\\n')\"; done");
-        let answer = fire(
-            &w,
-            file,
-            start,
-            json!({"hook_event_name": start, "source": "compact"}),
-        );
-        let brief = answer["additional_context"]
-            .as_str()
-            .or(answer["hookSpecificOutput"]["additionalContext"].as_str())
-            .unwrap()
-            .to_owned()
-            .has("First step");
-        let expected = if client == "cursor" {
-            json!({"additional_context": brief})
-        } else {
-            json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}})
-        };
-        assert!(answer == expected && brief.len() < 10_000);
+    }
+}
 
-        let end_turn = |payload| fire(&w, file, stop, payload);
-        assert_eq!(end_turn(json!({"model": "m-1"})), json!({}));
+#[test]
+fn uninstall_leaves_no_folder_behind() {
+    for client in CLIENTS {
+        let w = client.installed();
+        w.sh("h uninstall");
+        assert_eq!(w.out("LC_ALL=C ls -A"), ".git\nf\nmemory\n");
+    }
+}
+
+#[test]
+fn each_client_gets_a_brief_that_fits() {
+    for client in CLIENTS {
+        let w = client.installed();
+        w.sh(&format!(
+            "for n in $(seq 20); do h note idea \"$n {}\"; done",
+            "<日".repeat(200)
+        ));
+        let payload = json!({"hook_event_name": client.start, "source": "compact"});
+        let mut answer = client.fire(&w, client.start, payload);
+        let brief;
+        if client.name == CURSOR.name {
+            brief = answer["additional_context"].take();
+            assert_eq!(answer, json!({"additional_context": null}));
+        } else {
+            brief = answer["hookSpecificOutput"]["additionalContext"].take();
+            let output = json!({"hookEventName": "SessionStart", "additionalContext": null});
+            assert_eq!(answer, json!({"hookSpecificOutput": output}));
+        }
+        assert!(brief.as_str().unwrap().has("First step").len() < 10_000);
+    }
+}
+
+#[test]
+fn the_end_of_a_turn_refreshes_the_file() {
+    for client in CLIENTS {
+        let w = client.installed();
         w.sh("GIT_HANDOFF=0 c unseen");
-        assert_eq!(
-            end_turn(json!({"stop_hook_active": true, "loop_count": 1})),
-            json!({})
-        );
+        client.end_turn(&w, json!({"model": "m-1"}));
         w.file()
             .has("` unseen")
             .has("**Model:** m-1")
             .has("in progress");
-        let keys: Vec<_> = end_turn(json!({}))
-            .as_object()
-            .unwrap()
-            .keys()
-            .cloned()
-            .collect();
-        assert_eq!(
-            keys.join(" "),
-            if client == "cursor" {
-                "followup_message"
-            } else {
-                "decision reason"
-            }
-        );
-        assert_eq!(end_turn(json!({})), json!({}));
-        w.sh("c more; h ask --none");
-        assert_eq!(end_turn(json!({})), json!({}));
-        w.sh("h uninstall; ls -a")
-            .lacks(".claude\n")
-            .lacks(".agents\n")
-            .lacks(&format!(".{client}\n"));
     }
 }
 
 #[test]
-fn whatever_goes_wrong_the_answer_is_valid_and_the_status_zero() {
+fn work_without_a_note_is_asked_about_once() {
+    for client in CLIENTS {
+        let w = client.installed();
+        assert_eq!(client.end_turn(&w, json!({})), json!({}));
+        w.sh("c work");
+        let answer = client.end_turn(&w, json!({}));
+        let keys: Vec<_> = answer.as_object().unwrap().keys().collect();
+        if client.name == CURSOR.name {
+            assert_eq!(keys, ["followup_message"]);
+        } else {
+            assert_eq!(keys, ["decision", "reason"]);
+        }
+        assert_eq!(client.end_turn(&w, json!({})), json!({}));
+    }
+}
+
+#[test]
+fn a_turn_that_a_hook_prolonged_is_not_asked() {
+    for client in CLIENTS {
+        let w = client.installed();
+        w.sh("c work");
+        let prolonged = json!({"stop_hook_active": true, "loop_count": 1});
+        assert_eq!(client.end_turn(&w, prolonged), json!({}));
+        assert_ne!(client.end_turn(&w, json!({})), json!({}));
+    }
+}
+
+#[test]
+fn work_with_a_note_is_not_asked_about() {
+    for client in CLIENTS {
+        let w = client.installed();
+        w.sh("c work; h ask --none");
+        assert_eq!(client.end_turn(&w, json!({})), json!({}));
+    }
+}
+
+#[test]
+fn a_repository_that_does_not_use_the_tool_gets_no_brief() {
+    World::bare_bones()
+        .sh("echo '{}' | h hook agent-start --client claude")
+        .is_silent();
+}
+
+#[test]
+fn whatever_goes_wrong_the_answer_is_valid() {
     let w = World::bare_bones();
-    assert_eq!(w.sh("echo '{}' | h hook agent-start --client claude"), "");
     w.write(".handoff.yml", "[");
     for call in [
         "agent-stop --client",
@@ -119,35 +179,69 @@ fn whatever_goes_wrong_the_answer_is_valid_and_the_status_zero() {
         "agent-oops",
         "agent-stop --client=codex",
     ] {
-        assert_eq!(w.sh(&format!("echo 'not json' | h hook {call}")), "{}\n");
+        let ran = w.sh(&format!("echo 'not json' | h hook {call}"));
+        assert_eq!(ran.to_string(), "{}\n");
     }
+}
+
+const THEIRS: &str = r#"{
+    // dark is nicer
+    "theme": "dark",
+    "hooks": {"AfterAgent": [{"hooks": [{"command": "mine"}]}]}
+}"#;
+
+fn with_tracked_settings() -> World {
+    let w = World::bare_bones();
+    w.write(GEMINI.settings, THEIRS);
+    w.sh("c settings");
+    w
+}
+
+#[test]
+fn tracked_settings_are_edited_only_for_a_team() {
+    let w = with_tracked_settings();
+    w.exits(1, "h install --agent gemini").stderr_has("--team");
+    w.is_clean();
 }
 
 #[test]
 fn settings_keep_their_keys_order_and_comments() {
-    let w = World::bare_bones();
-    let theirs = "{\n    // dark is nicer\n    \"theme\": \"dark\",\n    \"hooks\": {\"AfterAgent\": [{\"hooks\": [{\"command\": \"mine\"}]}]}\n}";
-    w.write(".gemini/settings.json", theirs);
-    w.exits(1, "c settings; h install --agent gemini")
-        .has("--team");
-    w.sh("h install --team --agent gemini; h install --team --agent gemini")
+    let w = with_tracked_settings();
+    w.sh("h install --team --agent gemini");
+    w.out("h install --team --agent gemini")
         .has("nothing changed");
-    w.read(".gemini/settings.json")
+    w.read(GEMINI.settings)
         .has("{\n    // dark is nicer\n    \"theme\"")
         .has("mine")
         .times("git-handoff hook", 2);
-    w.sh("h uninstall --team --agent gemini");
-    assert_eq!(w.read(".gemini/settings.json"), theirs);
+}
+
+#[test]
+fn uninstall_restores_the_settings() {
+    let w = with_tracked_settings();
+    w.sh("h install --team --agent gemini; h uninstall --team --agent gemini");
+    assert_eq!(w.read(GEMINI.settings), THEIRS);
+}
+
+#[test]
+fn uninstall_keeps_later_edits_of_the_settings() {
+    let w = with_tracked_settings();
     w.sh("h install --team --agent gemini");
-    w.edit(".gemini/settings.json", "\"dark\"", "\"light\"");
+    w.edit(GEMINI.settings, "\"dark\"", "\"light\"");
     w.sh("h uninstall --team");
-    w.read(".gemini/settings.json")
+    w.read(GEMINI.settings)
         .has("// dark is nicer")
         .has("light")
         .has("mine")
         .lacks("handoff")
         .lacks("SessionStart");
-    w.write(".codex/hooks.json", "{\"hooks\": ");
-    w.exits(1, "h install --agent codex").has("cannot parse");
-    assert_eq!(w.read(".codex/hooks.json"), "{\"hooks\": ");
+}
+
+#[test]
+fn broken_settings_are_left_alone() {
+    let w = World::bare_bones();
+    w.write(CODEX.settings, "{\"hooks\": ");
+    w.exits(1, "h install --agent codex")
+        .stderr_has("cannot parse");
+    assert_eq!(w.read(CODEX.settings), "{\"hooks\": ");
 }

@@ -1,37 +1,38 @@
 //! The docs say what the binary does.
 
-use crate::world::{Expect, World};
-
+use crate::expect::{Expect, steady};
+use crate::world::World;
 fn page(name: &str) -> String {
     std::fs::read_to_string(format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// Returns the README's first code block in a language.
+fn readme_block(language: &str) -> String {
+    let readme = page("README.md");
+    let (_, rest) = readme.split_once(&format!("```{language}\n")).unwrap();
+    let (block, _) = rest.split_once("```").unwrap();
+    block.to_owned()
+}
+
+#[track_caller]
+fn shows(actual: &str, excerpt: &str) {
+    let actual = steady(actual);
+    for line in steady(excerpt).lines().filter(|line| *line != "…") {
+        actual.as_str().has(line);
+    }
+}
+
 #[test]
-fn the_readmes_session_runs_and_prints_what_it_shows() {
+fn the_readmes_session_prints_what_it_shows() {
     let w = World::bare_bones();
     w.sh("h install; mkdir src; seq 30 > src/card.tsx; git add -A");
-    let varying = regex::Regex::new(r"\d{4}-\d\d-\d\d[ -][\d:-]+|\b[0-9a-f]{7}\b").unwrap();
-    let steady = |text: &str| varying.replace_all(text, "…").into_owned();
-    let readme = page("README.md");
-    let block = |language: &str| {
-        readme
-            .split(&format!("```{language}\n"))
-            .nth(1)
-            .unwrap()
-            .split("```")
-            .next()
-            .unwrap()
-    };
-    for turn in format!("\n{}", block("console")).split("\n$ ").skip(1) {
+    let session = format!("\n{}", readme_block("console"));
+    for turn in session.split("\n$ ").skip(1) {
         let (command, shown) = turn.split_once('\n').unwrap_or((turn, ""));
-        shown
-            .lines()
-            .filter(|line| *line != "…")
-            .fold(steady(&w.sh(command)), |said, line| said.has(&steady(line)));
+        // A terminal shows both streams.
+        shows(&w.out(&format!("{command} 2>&1")), shown);
         if command.starts_with("git push") {
-            block("markdown")
-                .lines()
-                .fold(steady(&w.file()), |file, line| file.has(&steady(line)));
+            shows(&w.file(), &readme_block("markdown"));
         }
     }
 }
@@ -39,27 +40,26 @@ fn the_readmes_session_runs_and_prints_what_it_shows() {
 #[test]
 fn the_command_reference_is_the_parsers() {
     assert!(
-        World::empty().sh("h generate markdown") == page("docs/commands.md"),
+        World::empty().out("h generate markdown") == page("docs/commands.md"),
         "run: git handoff generate markdown > docs/commands.md"
     );
 }
 
 #[test]
-fn every_rule_and_template_variable_is_documented() {
-    let rules = regex::Regex::new(r#"Rule \{\s+name: "([a-z-]+)""#).unwrap();
+fn every_rule_is_documented() {
+    let rule = regex::Regex::new(r#"Rule \{\s+name: "([a-z-]+)""#).unwrap();
     let source = page("src/check/rules.rs");
-    assert_eq!(
-        rules
-            .captures_iter(&source)
-            .map(|rule| page("docs/checks.md").has(&format!("`{}`", &rule[1])))
-            .count(),
-        14
-    );
+    let rules: Vec<_> = rule.captures_iter(&source).collect();
+    assert_eq!(rules.len(), 14);
+    for rule in rules {
+        page("docs/checks.md").has(&format!("`{}`", &rule[1]));
+    }
+}
+
+#[test]
+fn every_template_variable_is_documented() {
     let data = World::new().json("h show --json");
-    data.as_object()
-        .unwrap()
-        .keys()
-        .fold(page("docs/formats.md"), |docs, key| {
-            docs.has(&format!("`{key}`"))
-        });
+    for key in data.as_object().unwrap().keys() {
+        page("docs/formats.md").has(&format!("`{key}`"));
+    }
 }

@@ -1,6 +1,9 @@
 //! Races, crashes, limits and hostile text.
 
-use crate::world::{Expect, FILE, World};
+use insta::assert_snapshot;
+
+use crate::expect::Expect;
+use crate::world::{FILE, World};
 
 #[test]
 fn twenty_notes_at_once_are_twenty_notes() {
@@ -9,24 +12,75 @@ fn twenty_notes_at_once_are_twenty_notes() {
     assert_eq!(w.notes("idea").len(), 20);
 }
 
+/// Runs `save` each time that the tool asks for the session's commits, which it does between reading and writing.
+fn save_mid_write(w: &World, save: &str) {
+    w.sh("c work; h next old");
+    w.before_git(&format!("case \" $* \" in *' log '*' ^'*) {save};; esac"));
+}
+
 #[test]
-fn a_kill_or_a_full_disk_leaves_the_old_file_or_the_new() {
+fn a_save_in_the_middle_of_a_write_is_kept() {
+    let w = World::new();
+    let save =
+        "mkdir ~/once 2>/dev/null && printf '\\n## Gotchas\\n- saved\\n' >> memory/HANDOFF.md";
+    save_mid_write(&w, save);
+    w.sh("GIT_HANDOFF_READER=git git-handoff next new");
+    assert_eq!(w.notes("gotcha"), ["saved"]);
+    assert_eq!(w.notes("next"), ["old", "new"]);
+}
+
+#[test]
+fn a_file_that_keeps_changing_is_left_alone() {
+    let w = World::new();
+    save_mid_write(&w, "echo more >> memory/HANDOFF.md");
+    assert_snapshot!(w.run("GIT_HANDOFF_READER=git git-handoff next new"), @"
+    [stderr]
+    error: memory/HANDOFF.md or HEAD keeps changing
+    hint: try again when the other program is done
+    [exit 2]
+    ");
+    w.file().lacks("] new");
+}
+
+#[test]
+fn a_failure_of_git_is_not_read_as_a_missing_commit() {
+    let w = World::new();
+    w.sh("c work; h next step");
+    let written_at = w.out("git rev-parse HEAD");
+    w.sh("c more");
+    let fail = "echo 'fatal: disk on fire' >&2; exit 128";
+    let asks_for_it = format!("*' log '*' -1 {} '*", written_at.trim());
+    w.before_git(&format!("case \" $* \" in {asks_for_it}) {fail};; esac"));
+    assert_snapshot!(w.run("GIT_HANDOFF_READER=git git-handoff resume"), @"
+    [stderr]
+    error: git log: disk on fire
+    [exit 2]
+    ");
+}
+
+#[test]
+fn a_kill_leaves_the_old_file_or_the_new() {
     let w = World::new();
     w.sh("h next kept");
     for delay in 0..30 {
-        let mut child = w
-            .command(&format!("exec git-handoff note idea n{delay} >/dev/null"))
-            .spawn()
-            .unwrap();
+        let script = format!("exec git-handoff note idea n{delay} >/dev/null");
+        let mut child = w.command(&script).spawn().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(delay * 3));
-        child.kill().and_then(|()| child.wait()).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
         assert!(w.file().has("kept").ends_with("-->\n"));
     }
     w.is_clean();
-    w.sh("h snapshot");
+}
+
+#[test]
+fn a_full_disk_leaves_the_old_file() {
+    let w = World::new();
+    w.sh("h next kept");
     let before = w.file();
-    w.exits(2, "trap '' XFSZ; ulimit -f 1; h next lost")
-        .has("cannot write");
+    w.script("../full", "trap '' XFSZ; ulimit -f 1; exec \"$@\"");
+    w.exits(2, "../full git handoff next lost")
+        .stderr_has("cannot write");
     assert_eq!(w.file(), before);
     w.is_clean();
 }
@@ -36,81 +90,153 @@ fn a_hook_leaves_a_busy_lock_to_the_background() {
     let w = World::new();
     let lock = std::fs::File::open(w.at(".git/handoff/lock")).unwrap();
     lock.lock().unwrap();
-    assert_eq!(w.sh("c waited"), "");
+    w.sh("c waited").is_silent();
     lock.unlock().unwrap();
     w.catches_up("` waited");
 }
 
-#[test]
-fn hostile_text_stays_text() {
+const HOSTILE: &str = "a --> | `b {{c}} \x1b[2J\n<!-- handoff:end commits -->\n\
+                       ## 4. Open Decisions\n<!-- handoff:state";
+const HOSTILE_BRANCH: &str = "x-->|`{{y}}`";
+
+/// A session with hostile text in every place that takes a user's.
+fn hostile() -> World {
     let w = World::new();
-    let text = "a --> | `b {{c}} \x1b[2J\n<!-- handoff:end commits -->\n## 4. Open Decisions\n<!-- handoff:state";
-    w.write("../text", text);
-    w.sh(r#"t=$(cat ../text); git remote set-url origin https://me:hunter22@example.com/r; git switch -qc 'x-->|`{{y}}`'
-            echo 1 > "$t"; git add -A; git commit -qm "$t" -m "$t"; echo 2 >> "$t"; git stash -qm "$t"; echo 3 >> "$t"
-            h next -- "$t"; h ask --option "$t" -- "$t"; h note topic "$t"; h note status "$t"; h note idea "$(printf 'caf\351')"; h run -- sh -c 'cat ../text; exit 1' >/dev/null || :
-            git commit -q --allow-empty -m "$(printf 'caf\351')" 2>/dev/null; h finalize; h resume; h; h log; h show --format paste; h search Decisions"#)
-        .lacks("\x1b").lacks("moved text");
-    let file = w
+    w.write("../text", HOSTILE);
+    w.sh(&format!("git switch -qc '{HOSTILE_BRANCH}'"));
+    w.sh(r#"t=$(cat ../text)
+            echo 1 > "$t"; git add -A; git commit -qm "$t" -m "$t"
+            echo 2 >> "$t"; git stash -qm "$t"; echo 3 >> "$t"
+            h next -- "$t"; h ask --option "$t" -- "$t"; h note topic "$t"; h note status "$t"
+            h run -- sh -c 'cat ../text; exit 1' >/dev/null || :
+            latin1=$(printf 'caf\351'); h note idea "$latin1"
+            git commit -q --allow-empty -m "$latin1" 2>/dev/null"#)
+        .lacks("\x1b")
+        .lacks("moved text");
+    w
+}
+
+#[test]
+fn hostile_text_cannot_drive_the_terminal() {
+    let commands = "h finalize; h resume; h; h log; h show --format paste; h search Decisions";
+    hostile().sh(commands).lacks("\x1b").lacks("moved text");
+}
+
+#[test]
+fn hostile_text_adds_no_structure_to_the_file() {
+    hostile()
         .file()
         .lacks("\x1b")
-        .lacks("hunter22")
         .times("<!-- handoff:end commits -->", 1)
         .times("<!-- handoff:state", 1)
         .times("\n## 4.", 1);
-    ["next", "question", "topic", "status"]
-        .iter()
-        .for_each(|kind| assert_eq!(w.notes(kind), [text]));
-    let state: serde_yaml::Value = serde_yaml::from_str(
-        file.split("<!-- handoff:state")
-            .nth(1)
-            .unwrap()
-            .trim_end_matches("-->\n"),
-    )
-    .unwrap();
-    assert_eq!(state["branch"], "x-->|`{{y}}`");
-    w.sh("h snapshot");
-    assert_eq!(w.file(), file);
 }
 
 #[test]
-fn settings_cannot_lead_outside_the_work_tree() {
-    let w = World::new();
-    w.sh("mkdir ../outside; ln -s ../outside link; git init -q inner; echo inner > .gitignore");
-    for setting in [
-        "path: ../x.md",
-        "path: /tmp/x.md",
-        "path: .GIT/x.md",
-        "path: link/x.md",
-        "path: x.sh",
-        "path: inner/x.md",
-        "template: link",
-        "template: a/../..",
-    ] {
-        w.write(".handoff.yml", setting);
-        w.exits(2, "c work; h next step").has("hint:");
+fn hostile_notes_are_read_back_whole() {
+    let w = hostile();
+    for kind in ["next", "question", "topic", "status"] {
+        assert_eq!(w.notes(kind), [HOSTILE]);
     }
-    assert_eq!(w.sh("ls ../outside"), "");
 }
 
 #[test]
-fn input_past_a_limit_is_refused() {
+fn hostile_text_leaves_the_state_valid_yaml() {
+    let file = hostile().file();
+    let (_, comment) = file.split_once("<!-- handoff:state").unwrap();
+    let state: serde_yaml::Value = serde_yaml::from_str(comment.trim_end_matches("-->\n")).unwrap();
+    assert_eq!(state["branch"], HOSTILE_BRANCH);
+}
+
+#[test]
+fn hostile_text_is_stable_under_a_refresh() {
+    let w = hostile();
+    w.sh("h finalize");
+    let before = w.file();
+    w.sh("h snapshot");
+    assert_eq!(w.file(), before);
+}
+
+#[test]
+fn a_password_in_a_commit_message_is_masked_in_the_file() {
+    let w = World::new();
+    w.sh("c 'Move to https://me:hunter22@example.com/r'");
+    w.file()
+        .has("Move to https://[masked]@example.com")
+        .lacks("hunter22");
+}
+
+#[test]
+fn a_large_settings_file_is_refused() {
     let w = World::new();
     w.write(".handoff.yml", "#".repeat(300_000));
-    w.exits(2, "h").has("256 KiB");
+    assert_snapshot!(w.run("h"), @"
+    [stderr]
+    error: ~/app/.handoff.yml is over the limit of 256 KiB
+    hint: shorten it; it was left as it is
+    [exit 2]
+    ");
+}
+
+#[test]
+fn deeply_nested_settings_are_refused() {
+    let w = World::new();
     w.write(".handoff.yml", format!("exclude: {}", "[".repeat(200_000)));
-    w.exits(2, "h").has("nest");
+    assert_snapshot!(w.run("h"), @"
+    [stderr]
+    error: .handoff.yml: brackets nest more than 500 deep
+    hint: each line should read `key: value`
+    [exit 2]
+    ");
+}
+
+#[test]
+fn templates_that_include_each_other_are_refused() {
+    let w = World::new();
     w.write(".handoff.yml", "template: t");
     w.write("t/commits.hbs", "\n{{> changes}}");
     w.write("t/changes.hbs", "{{> commits}}");
-    w.exits(2, "h snapshot")
-        .has("t/changes.hbs:1")
-        .has("includes itself");
+    assert_snapshot!(w.run("h snapshot"), @"
+    [stderr]
+    error: t/changes.hbs:1: the template `commits` includes itself
+    hint: mend the template, or remove it to use the built-in one
+    [exit 2]
+    ");
+}
+
+#[test]
+fn a_deeply_nested_template_is_refused() {
+    let w = World::new();
+    w.write(".handoff.yml", "template: t");
     w.write("t/changes.hbs", "{{#if a}}".repeat(5000));
-    w.exits(2, "h snapshot").has("nests too deep");
-    w.write(".handoff.yml", "");
+    assert_snapshot!(w.run("h snapshot"), @"
+    [stderr]
+    error: t/changes.hbs:1: this nests too deep; the limit is 16 blocks, 3 of them loops
+    hint: mend the template, or remove it to use the built-in one
+    [exit 2]
+    ");
+}
+
+#[test]
+fn a_large_handoff_is_refused() {
+    let w = World::new();
     w.write(FILE, "x".repeat((8 << 20) + 1));
-    w.exits(2, "h").has("8 MiB");
+    assert_snapshot!(w.run("h"), @"
+    [stderr]
+    error: ~/app/memory/HANDOFF.md is over the limit of 8 MiB
+    hint: shorten it; it was left as it is
+    [exit 2]
+    ");
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let w = World::new();
     w.write(FILE, "<!-- handoff:state\nversion: 2\n-->\n");
-    w.exits(2, "h next step").has("upgrade");
+    assert_snapshot!(w.run("h next step"), @"
+    [stderr]
+    error: the handoff has format version 2, and this release reads 1
+    hint: upgrade git handoff; the file was left as it is
+    [exit 2]
+    ");
 }

@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::world::World;
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
 
@@ -106,9 +107,9 @@ fn the_installed_hooks_swap_in_another_branchs_handoff() {
 fn the_installed_hooks_still_refresh_and_remind() {
     let w = recorded_world();
     w.sh("git config handoff.remind always; c later")
-        .has("Q1 is open: Cache reviews?");
+        .stderr_has("Q1 is open: Cache reviews?");
     w.file().has("` later");
-    w.sh("git push -q").has("not finalized");
+    w.sh("git push -q").stderr_has("not finalized");
 }
 
 #[test]
@@ -119,7 +120,7 @@ fn the_installed_agent_hook_still_gives_the_brief() {
         .as_str()
         .unwrap();
     w.sh(&format!("echo '{{}}' | ({command})"))
-        .has("Next step: Add the index at app.txt:5");
+        .stdout_has("Next step: Add the index at app.txt:5");
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn every_archived_handoff_and_draft_is_listed_and_opens() {
                 "{id} is not in {listed:?}"
             );
             w.sh(&format!("h show {id}"))
-                .has("Show reviews on the product page");
+                .stdout_has("Show reviews on the product page");
         }
     }
 }
@@ -143,8 +144,8 @@ fn every_archived_handoff_and_draft_is_listed_and_opens() {
 fn lasting_memory_is_recalled() {
     recorded_world()
         .sh("h resume")
-        .has("Prices are in cents — Why: floats lost a cent")
-        .has("The seed data has no");
+        .stdout_has("Prices are in cents — Why: floats lost a cent")
+        .stdout_has("The seed data has no");
 }
 
 #[test]
@@ -152,8 +153,8 @@ fn a_committed_handoff_opens_in_a_fresh_clone() {
     let w = recorded_world();
     w.clone_as("cloud")
         .sh("h resume")
-        .has("Status: Schema chosen")
-        .has("Cache reviews?");
+        .stdout_has("Status: Schema chosen")
+        .stdout_has("Cache reviews?");
 }
 
 #[test]
@@ -161,7 +162,7 @@ fn a_pushed_handoff_arrives_with_its_work() {
     let w = recorded_world();
     w.clone_as("laptop")
         .sh("git switch -qc feature/card; h pull --work");
-    assert_eq!(w.sh("git status --porcelain"), recorded("work-status.txt"));
+    assert_eq!(w.out("git status --porcelain"), recorded("work-status.txt"));
     assert_eq!(w.read("new.txt"), "raw\r\n");
     assert_same_handoff(&w.json("h show --json"), &shown_then("card"));
 }
@@ -181,5 +182,5 @@ fn a_push_continues_the_ref_without_doubling_notes() {
             "One more"
         ]
     );
-    assert_eq!(w.sh("git status --porcelain"), recorded("work-status.txt"));
+    assert_eq!(w.out("git status --porcelain"), recorded("work-status.txt"));
 }

@@ -1,73 +1,167 @@
 //! Everyday git ends exactly as it does without the hooks, and the file stays true.
 
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::world::{BINARY, World};
+const FIXED_DATES: &str =
+    "export GIT_AUTHOR_DATE=2024-01-15T09:00:00Z GIT_COMMITTER_DATE=2024-01-15T09:00:00Z";
+const CLONE: &str = "git init -q; seq 9 > shared; c base; git clone -q --bare . ../origin.git
+    git remote add origin ../origin.git; git fetch -q; git branch -qu origin/main";
+/// The last commits of `topic` and `main` conflict.
+const BRANCHES: &str = "git switch -qc topic; c t1 t; c t2 t; c clash shared
+    git switch -q main; c m1 m; c other shared";
+const OUTCOME: &str = "git log --all --format='%H %D'; git status --porcelain --branch
+    git ls-files -s; git stash list; git diff";
+const RESOLVE: &str = "echo both > shared; git add shared";
 
-const SET_UP: &str = "export GIT_AUTHOR_DATE='2024-01-15T09:00:00Z' GIT_COMMITTER_DATE='2024-01-15T09:00:00Z'
-    git init -q; seq 9 > shared; c base; git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git branch -qu origin/main
-    $INSTALL; git switch -qc topic; c t1 t; c t2 t; c clash shared; git switch -q main; c m1 m; c other shared";
-const REMOTE_MOVES: &str = "git push -q origin topic~1:main";
-
-#[test]
-fn each_operation_ends_as_it_does_without_hooks() {
-    let resolve = "echo both > shared; git add shared";
-    let operations = [
-        "git switch -q topic".to_owned(),
-        "echo x >> m; git commit -qa --amend -m amended".to_owned(),
-        "git switch -q topic; git reset -q --hard HEAD~; git rebase -q main".to_owned(),
-        "git switch -q topic; GIT_SEQUENCE_EDITOR='sed -i.x 2s/pick/squash/' git rebase -qi HEAD~3".to_owned(),
-        format!("git switch -q topic; git rebase -q main || :; {resolve}; git rebase --continue"),
-        "git switch -q topic; git reset -q --hard HEAD~; echo wip >> t; git rebase -q --autostash main".to_owned(),
-        format!("{REMOTE_MOVES}; git pull -q --no-rebase --no-edit"),
-        format!("{REMOTE_MOVES}; git pull -q --rebase"),
-        format!("git merge -q topic || :; {resolve}; git commit -q --no-edit"),
-        "git cherry-pick topic~2 topic~1".to_owned(),
-        "git revert --no-edit HEAD~".to_owned(),
-        "echo wip >> m; git stash -qu; c between; git stash pop -q".to_owned(),
-        "echo wip >> m; git stash -qa; c between; git stash pop -q; c after".to_owned(),
-        "git bisect start HEAD HEAD~2; git bisect run false; git bisect reset".to_owned(),
-        "echo 1 >> m; echo 2 >> f; git add f; git commit -qm only m".to_owned(),
-        "git worktree add -q ../tree topic; (cd ../tree; c there t); git worktree remove ../tree".to_owned(),
-    ];
-    let outcome = "git log --all --format='%H %D'; git status --porcelain --branch; git ls-files -s; git stash list; git diff";
-    for operation in operations {
-        let [with, without] = ["git handoff install", "true"].map(|install| {
-            let w = World::empty();
-            w.sh(&format!("INSTALL='{install}'; {SET_UP}; {operation}"))
-                .lacks("skipped");
-            w
-        });
-        assert_eq!(with.sh(outcome), without.sh(outcome), "{operation}");
-        let head = with.sh("git rev-parse HEAD");
-        with.file()
-            .has(&format!("at `{}`", &head[..7]))
-            .lacks("is in progress");
-        if operation.contains("autostash") {
-            with.catches_up("modified `t` (+1, line 3)");
-        }
-    }
+/// Runs an operation with and without the hooks, and returns the world that has them.
+#[track_caller]
+fn ends_as_without_hooks(operation: &str) -> World {
+    let [with, without] = ["h install", "true"].map(|install| {
+        let w = World::empty();
+        w.sh(&format!(
+            "{FIXED_DATES}; {CLONE}; {install}; {BRANCHES}; {operation}"
+        ))
+        .lacks("skipped");
+        w
+    });
+    assert_eq!(with.out(OUTCOME), without.out(OUTCOME));
+    let head = with.out("git rev-parse HEAD");
+    with.file()
+        .has(&format!("at `{}`", &head[..7]))
+        .lacks("is in progress");
+    with
 }
 
 #[test]
-fn a_long_rebase_does_the_work_once_and_neither_doubles_nor_revives_a_note() {
+fn switch() {
+    ends_as_without_hooks("git switch -q topic");
+}
+
+#[test]
+fn amend() {
+    ends_as_without_hooks("echo x >> m; git commit -qa --amend -m amended");
+}
+
+#[test]
+fn rebase() {
+    ends_as_without_hooks("git switch -q topic; git reset -q --hard HEAD~; git rebase -q main");
+}
+
+#[test]
+fn interactive_squash() {
+    ends_as_without_hooks(
+        "git switch -q topic; GIT_SEQUENCE_EDITOR='sed -i.x 2s/pick/squash/' git rebase -qi HEAD~3",
+    );
+}
+
+#[test]
+fn rebase_with_a_conflict() {
+    ends_as_without_hooks(&format!(
+        "git switch -q topic; git rebase -q main || :; {RESOLVE}; git rebase --continue"
+    ));
+}
+
+#[test]
+fn rebase_with_autostash() {
+    let w = ends_as_without_hooks(
+        "git switch -q topic; git reset -q --hard HEAD~; echo wip >> t
+         git rebase -q --autostash main",
+    );
+    w.catches_up("modified `t` (+1, line 3)");
+}
+
+#[test]
+fn pull_that_merges() {
+    ends_as_without_hooks("git push -q origin topic~1:main; git pull -q --no-rebase --no-edit");
+}
+
+#[test]
+fn pull_that_rebases() {
+    ends_as_without_hooks("git push -q origin topic~1:main; git pull -q --rebase");
+}
+
+#[test]
+fn merge_with_a_conflict() {
+    ends_as_without_hooks(&format!(
+        "git merge -q topic || :; {RESOLVE}; git commit -q --no-edit"
+    ));
+}
+
+#[test]
+fn cherry_pick() {
+    ends_as_without_hooks("git cherry-pick topic~2 topic~1");
+}
+
+#[test]
+fn revert() {
+    ends_as_without_hooks("git revert --no-edit HEAD~");
+}
+
+#[test]
+fn stash_with_untracked_files() {
+    ends_as_without_hooks("echo wip >> m; git stash -qu; c between; git stash pop -q");
+}
+
+#[test]
+fn stash_with_ignored_files() {
+    ends_as_without_hooks("echo wip >> m; git stash -qa; c between; git stash pop -q; c after");
+}
+
+#[test]
+fn bisect() {
+    ends_as_without_hooks("git bisect start HEAD HEAD~2; git bisect run false; git bisect reset");
+}
+
+#[test]
+fn commit_of_one_path() {
+    ends_as_without_hooks("echo 1 >> m; echo 2 >> f; git add f; git commit -qm only m");
+}
+
+#[test]
+fn worktree() {
+    ends_as_without_hooks(
+        "git worktree add -q ../tree topic; (cd ../tree; c there t); git worktree remove ../tree",
+    );
+}
+
+#[test]
+fn a_long_rebase_runs_the_tool_twice() {
     let w = World::new();
-    w.sh("git switch -qc topic; c 'Start\n\nQuestion: Settled?\nQuestion: Open?\nNext: Step' t; h decide Settled yes --why so
-          export GIT_HANDOFF=0; for n in $(seq 100); do c n$n t; done; git switch -q main; c moved; git switch -q topic
-          rm ~/bin/git-handoff");
-    w.write(
+    w.sh(
+        "git switch -qc topic; export GIT_HANDOFF=0; for n in $(seq 100); do c n$n t; done
+          git switch -q main; c moved; git switch -q topic; rm ~/bin/git-handoff",
+    );
+    w.script(
         "../bin/git-handoff",
-        format!(
-            "#!/bin/sh\necho \"$2\" >> ~/calls\nexec '{}' \"$@\"\n",
-            crate::world::BINARY
-        ),
+        &format!("echo \"$2\" >> ~/calls; exec '{BINARY}' \"$@\""),
     );
-    w.sh("chmod +x ~/bin/git-handoff; git rebase -q main");
+    w.sh("git rebase -q main");
     assert_eq!(w.read("../calls"), "post-checkout\npost-rewrite\n");
+    assert_eq!(w.subjects().len(), 100);
+    w.file().has("Earlier commits not shown: 80");
+}
+
+/// A branch whose commit message holds three notes, one of which has been settled since.
+fn with_notes_in_a_commit() -> World {
+    let w = World::new();
+    w.sh("git switch -qc topic; c 'Start\n\nQuestion: Settled?\nQuestion: Open?\nNext: Step' t");
+    w.sh("h decide Settled yes --why so; c second t");
+    w.sh("git switch -q main; c moved; git switch -q topic; git rebase -q main");
+    w
+}
+
+#[test]
+fn rewriting_commits_neither_doubles_nor_revives_a_note() {
+    let w = with_notes_in_a_commit();
     w.sh("git commit -q --amend -m 'Reworded\n\nNext: Step'");
-    assert_eq!(
-        (w.notes("question"), w.notes("next"), w.subjects().len()),
-        (vec!["Open?".into()], vec!["Step".into()], 101)
-    );
-    w.file().has("Earlier commits not shown: 81");
+    assert_eq!(w.notes("question"), ["Open?"]);
+    assert_eq!(w.notes("next"), ["Step"]);
+    assert_eq!(w.subjects(), ["Start", "Reworded"]);
+}
+
+#[test]
+fn merging_commits_does_not_revive_a_note() {
+    let w = with_notes_in_a_commit();
     w.sh("git switch -q main; git merge -q topic");
     assert_eq!(w.notes("question"), ["Open?"]);
 }
@@ -82,17 +176,37 @@ fn other_peoples_and_earlier_sessions_commits_stay_out() {
     assert_eq!(w.subjects(), ["mine"]);
     assert_eq!(w.column("h show --json", "changes", "path"), ["b"]);
     assert!(w.notes("next").is_empty());
-    w.sh("h finalize");
-    w.cd("other").sh("c again c; git push -q");
-    w.cd("app").sh("git pull -q --rebase").lacks("new session");
-    w.sh("echo more >> b; git commit -qa --amend --no-edit")
-        .has("new session");
 }
 
 #[test]
-fn a_conflict_and_a_revert_are_recorded() {
+fn a_pull_after_finalize_begins_no_session() {
     let w = World::new();
-    w.sh("c 'Cache in memory'; git revert --no-edit HEAD; git switch -qc topic; c a; git switch -q main; c b; git merge topic || :; h snapshot");
+    w.sh("c mine b; h finalize");
+    w.clone_as("other").sh("c theirs c; git push -q");
+    w.cd("app").sh("git pull -q --rebase").lacks("new session");
+    assert_eq!(w.json("h show --json")["finalized"], true);
+}
+
+#[test]
+fn an_amend_with_new_content_begins_a_session() {
+    let w = World::new();
+    w.sh("c mine b; h finalize; echo more >> b");
+    w.sh("git commit -qa --amend --no-edit")
+        .stderr_has("new session");
+}
+
+#[test]
+fn a_conflict_is_recorded() {
+    let w = World::new();
+    w.sh("git switch -qc topic; c a; git switch -q main; c b");
+    w.exits(1, "git merge topic");
+    w.sh("h snapshot");
     w.file().has("A merge is in progress").has("conflicted `f`");
+}
+
+#[test]
+fn a_revert_is_recorded_as_a_failed_approach() {
+    let w = World::new();
+    w.sh("c 'Cache in memory'; git revert --no-edit HEAD");
     assert_eq!(w.notes("failed"), ["Cache in memory (reverted)"]);
 }

@@ -1,13 +1,14 @@
 //! Nothing private leaves the clone, and no mistake is sent.
 
-use crate::world::{Expect, FILE, ROT13, World, token};
+use crate::expect::Expect;
+use crate::world::{FILE, ROT13, World, token};
 
 #[track_caller]
 fn stops_the_push(w: &World, script: &str) -> String {
     w.sh(&script.replace("TOKEN", &token()));
     let said = w.exits(1, "h push --work");
     w.sh("git ls-remote origin").lacks("refs/handoff");
-    said.lacks(&token())
+    said.lacks(&token()).stderr
 }
 
 #[test]
@@ -105,7 +106,8 @@ fn no_field_stores_or_prints_a_secret() {
     ))
     .lacks(&token);
     w.sh("h; h resume; h show --json; h doctor; cat memory/*; find .git/handoff -type f -exec cat {} +").lacks(&token);
-    w.exits(2, &format!("h status {token}")).has("[masked]");
+    w.exits(2, &format!("h status {token}"))
+        .stderr_has("[masked]");
 }
 
 #[test]
@@ -140,8 +142,7 @@ fn nothing_derived_from_an_ignored_or_filtered_file_leaves() {
     ];
     for way_out in ways_out {
         let sent = citing_private_files()
-            .run(way_out)
-            .out
+            .out(way_out)
             .lacks("teal")
             .lacks("mauve")
             .lacks("a.env` (+");
@@ -158,7 +159,7 @@ fn nothing_derived_from_an_ignored_or_filtered_file_leaves() {
 fn drift_in_an_ignored_file_is_still_seen_in_this_clone() {
     citing_private_files()
         .sh("h push; echo other > db.yml; h resume")
-        .has("The line at `db.yml:1` has changed");
+        .stdout_has("The line at `db.yml:1` has changed");
 }
 
 #[test]
@@ -170,7 +171,7 @@ fn a_handoff_at_a_filtered_path_travels_through_the_filter() {
     w.objects_of("origin").lacks("teal");
     w.clone_as("laptop")
         .exits(1, "h pull")
-        .has("filter rot, which is not set up");
+        .stderr_has("filter rot, which is not set up");
     w.sh(&format!("{ROT13}; h pull"));
     assert_eq!(w.notes("next"), ["Paint it teal"]);
 }
@@ -187,9 +188,9 @@ fn a_rewrite_that_lost_notes_stops_the_push_even_if_a_hook_saw_it_first() {
     let w = after_a_rewrite();
     w.sh("c work");
     w.exits(1, "h push")
-        .has("1 open note vanished")
-        .has("\"Shared\"")
-        .has("git handoff restore");
+        .stderr_has("1 open note vanished")
+        .stderr_has("\"Shared\"")
+        .stderr_has("git handoff restore");
     w.objects_of("origin").lacks("Mine");
 }
 
@@ -206,6 +207,7 @@ fn neither_a_dry_run_nor_sync_confirms_a_rewrite() {
     let w = after_a_rewrite();
     w.exits(1, "h push --dry-run");
     w.sh("git config handoff.sync true; h finalize; h next More; h finalize")
+        .stderr
         .times("vanished", 2);
     w.objects_of("origin").lacks("Mine");
 }
@@ -215,6 +217,7 @@ fn undoing_a_rewrite_frees_the_push() {
     let w = after_a_rewrite();
     let said = w.exits(1, "h push --dry-run");
     w.sh(said
+        .stderr
         .lines()
         .find_map(|line| line.split("to undo the rewrite: ").nth(1))
         .unwrap());
@@ -227,17 +230,20 @@ fn with_an_arriving_path() -> World {
     w.sh("echo NOTES.md >> .git/info/exclude");
     w.clone_as("mate")
         .sh("echo 'path: NOTES.md' > .handoff.yml; c settings; git push -q");
-    w.cd("app").sh("git pull -q").has("it was left alone");
+    w.cd("app")
+        .sh("git pull -q")
+        .stderr_has("it was left alone");
     w
 }
 
 #[test]
 fn a_path_from_the_team_does_not_take_over_a_private_file() {
     let w = with_an_arriving_path();
-    for command in ["push", "push --work", "next step", "snapshot", "doctor"] {
+    for command in ["push", "push --work", "next step", "snapshot"] {
         w.exits(1, &format!("h {command}"))
-            .has("git handoff install");
+            .stderr_has("git handoff install");
     }
+    w.exits(1, "h doctor").stdout_has("git handoff install");
     w.sh("c work; git switch -qc other; h install --dry-run; c more");
     assert_eq!(w.read("NOTES.md"), "my private notes\n");
     w.sh("cat .git/handoff/branches/*/latest.md")
@@ -262,11 +268,8 @@ fn a_file_that_the_tool_made_at_the_teams_path_stays_its_own_through_a_rewrite()
 fn a_path_that_comes_back_does_not_take_over_a_new_private_file() {
     let w = World::new();
     w.sh("echo 'path: NOTES.md' > .handoff.yml; h snapshot; rm NOTES.md; echo 'path: OTHER.md' > .handoff.yml; h snapshot");
-    w.exits(
-        1,
-        "echo private > NOTES.md; echo 'path: NOTES.md' > .handoff.yml; h push",
-    )
-    .has("it was left alone");
+    w.sh("echo private > NOTES.md; echo 'path: NOTES.md' > .handoff.yml");
+    w.exits(1, "h push").stderr_has("it was left alone");
 }
 
 #[test]
@@ -290,7 +293,7 @@ fn a_rewrite_of_a_tracked_handoff_stops_the_push() {
     let w = World::new();
     w.sh("h next Shared; git add -f memory/HANDOFF.md; git commit -qm track; h push");
     w.write(FILE, "## Next steps\n- Mine\n");
-    w.exits(1, "h push").has("1 open note vanished");
+    w.exits(1, "h push").stderr_has("1 open note vanished");
 }
 
 #[test]
@@ -300,7 +303,7 @@ fn a_filtered_handoff_is_not_committed_unfiltered() {
         "{ROT13}; echo 'memory/HANDOFF.md filter=rot' > .gitattributes; c rules; h next One"
     ));
     w.exits(1, "h finalize --commit")
-        .has("memory/handoffs/** filter=rot");
+        .stderr_has("memory/handoffs/** filter=rot");
 }
 
 #[test]

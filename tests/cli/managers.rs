@@ -1,8 +1,9 @@
 //! The real hook managers, git-lfs, and a git with config hooks. `.ci/run` installs them under
 //! `HANDOFF_TEST_TOOLS` and runs these; a plain `cargo test` ignores them.
 
-use crate::install::{block_lets_other_refs_through, block_refuses_until_finalized};
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::reminders::{block_lets_other_refs_through, block_refuses_until_finalized};
+use crate::world::World;
 
 pub fn world(new_git: bool) -> World {
     let tools = std::env::var("HANDOFF_TEST_TOOLS").expect("run these through .ci/run");
@@ -21,9 +22,11 @@ pub fn world(new_git: bool) -> World {
 
 fn fires(w: &World) {
     w.sh("h ask 'Fires?'; echo wip >> f; git commit -q --allow-empty -m proof")
+        .to_string()
         .times("Q1 is open", 1);
     w.file().has("` proof").has("modified `f`");
     w.sh("git checkout -q f; git push -q origin main")
+        .to_string()
         .times("Q1 is open", 1);
     w.sh("h drop Q1; h finalize; h doctor");
     w.is_clean();
@@ -34,8 +37,8 @@ fn fires(w: &World) {
 fn config_hooks_run_once_beside_files_and_whatever_the_hooks_path() {
     let w = world(true);
     let before = w.read(".git/config");
-    w.sh("h install").has("git config");
-    w.sh("h install").has("nothing changed");
+    w.sh("h install").stdout_has("git config");
+    w.sh("h install").stdout_has("nothing changed");
     w.sh("h install --method files; git config handoff.remind always");
     fires(&w);
     w.sh("git config core.hooksPath /dev/null");
@@ -52,7 +55,7 @@ fn global_hooks_act_only_where_invited() {
     let w = world(true);
     let before = w.read("../.gitconfig");
     w.sh("cd; h install --global");
-    assert_eq!(w.sh("c uninvited"), "");
+    assert_eq!(w.out("c uninvited"), "");
     assert!(!w.at("memory").exists() && !w.at(".git/handoff").exists());
     w.sh("touch .handoff.yml; c invited");
     fires(&w);
@@ -66,19 +69,17 @@ fn global_hooks_act_only_where_invited() {
 fn husky_carries_the_hooks_to_a_teammate() {
     let w = world(false);
     w.write(".husky/pre-push", "cat > ../refs\ntest ! -e ../veto");
-    w.exits(1, "husky; c husky; h install --method files")
-        .has("--team");
+    w.sh("husky; c husky");
+    w.exits(1, "h install --method files").stderr_has("--team");
     w.sh("h install --method files --team; c share; git push -q");
     w.clone_as("mate").sh("husky");
     fires(&w);
     w.read("../refs").has("refs/heads/main");
     block_refuses_until_finalized(&w);
-    w.exits(
-        1,
-        "git config --unset handoff.prePush; touch ../veto; c more; git push -q",
-    );
+    w.sh("git config --unset handoff.prePush; touch ../veto; c more");
+    w.exits(1, "git push -q");
     assert_eq!(
-        w.sh("h uninstall --team >/dev/null; git diff --stat $(git log --format=%H --grep='^husky') -- .husky"),
+        w.out("h uninstall --team >/dev/null; git diff --stat $(git log --format=%H --grep='^husky') -- .husky"),
         ""
     );
 }
@@ -98,10 +99,8 @@ fn lefthook_keeps_running_us_after_it_reinstalls_itself() {
     block_refuses_until_finalized(&w);
     block_lets_other_refs_through(&w);
     w.file().has("` new");
-    w.exits(
-        1,
-        "git config --unset handoff.prePush; touch ../veto; git push -q",
-    );
+    w.sh("git config --unset handoff.prePush; touch ../veto");
+    w.exits(1, "git push -q");
     w.sh("h uninstall; ls -a . .git/hooks")
         .lacks("lefthook-local\n")
         .lacks(".old\n");
@@ -119,7 +118,7 @@ fn lefthook_carries_the_hooks_to_a_teammate() {
     fires(&w);
     block_refuses_until_finalized(&w);
     w.sh("git worktree add -qb tree ../tree; cd ../tree; c linked; cat memory/HANDOFF.md")
-        .has("` linked");
+        .stdout_has("` linked");
     w.sh("h uninstall --team");
     assert_eq!(w.read("lefthook.yml"), LEFTHOOK);
 }
@@ -145,12 +144,10 @@ fn pre_commit_and_prek_run_us_first_whoever_came_first() {
             fires(&w);
             block_refuses_until_finalized(&w);
             block_lets_other_refs_through(&w);
-            w.exits(
-                1,
-                "git config --unset handoff.prePush; touch ../veto; git push -q",
-            );
-            w.exits(1, "h uninstall >/dev/null; ls .git/hooks; git push -q")
-                .lacks("legacy\n");
+            w.sh("git config --unset handoff.prePush; touch ../veto");
+            w.exits(1, "git push -q");
+            w.sh("h uninstall >/dev/null; ls .git/hooks");
+            w.exits(1, "git push -q").lacks("legacy\n");
         }
     }
 }
@@ -164,9 +161,9 @@ fn lfs_objects_reach_the_remote_whoever_came_first() {
         (true, "h install; git lfs install"),
     ] {
         let w = world(new_git);
-        w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {order}; git lfs track '*.bin'; c large a.bin; git push -q origin main")).has("not finalized");
+        w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {order}; git lfs track '*.bin'; c large a.bin; git push -q origin main")).either_has("not finalized");
         assert_eq!(
-            w.sh("find ../origin.git/lfs/objects -type f")
+            w.out("find ../origin.git/lfs/objects -type f")
                 .lines()
                 .count(),
             1,
@@ -191,5 +188,5 @@ fn bash_completes_options_under_git() {
         .sh(&format!(
             "h generate bash > ../completion; bash -c '{complete}'"
         ))
-        .has("--status --strict\n");
+        .stdout_has("--status --strict\n");
 }

@@ -1,6 +1,7 @@
 //! Our pushes and commits beside the project's own hooks and rules.
 
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::world::World;
 
 const FORMAT: &str = r#"for f in memory/handoffs/*.md; do grep -q formatted "$f" || { echo formatted >> "$f"; changed=1; }; done"#;
 
@@ -15,10 +16,10 @@ fn with_hook(name: &str, script: &str) -> World {
 fn a_refusing_pre_push_hook_is_named_with_its_output() {
     let w = with_hook("pre-push", "echo 1 test failed; echo see above >&2; exit 1");
     w.exits(1, "h push")
-        .has("pre-push hook refused")
-        .has("1 test failed")
-        .has("see above")
-        .has("--no-verify")
+        .stderr_has("pre-push hook refused")
+        .stderr_has("1 test failed")
+        .stderr_has("see above")
+        .stderr_has("--no-verify")
         .lacks("refPrefix");
 }
 
@@ -26,7 +27,7 @@ fn a_refusing_pre_push_hook_is_named_with_its_output() {
 fn no_verify_skips_the_pre_push_hook() {
     let w = with_hook("pre-push", "exit 1");
     w.sh("h push --no-verify; h push --delete --no-verify; h finalize --push --no-verify; git ls-remote origin")
-        .has("\trefs/handoff/main");
+        .stdout_has("\trefs/handoff/main");
 }
 
 #[test]
@@ -34,10 +35,11 @@ fn a_refusing_commit_hook_is_named_and_leaves_the_tree_clean() {
     for hook in ["pre-commit", "commit-msg"] {
         let w = with_hook(hook, "echo not so; exit 1");
         w.exits(1, "h finalize --commit")
-            .has(&format!("the {hook} hook refused"))
-            .has("not so");
+            .stderr_has(&format!("the {hook} hook refused"))
+            .stderr_has("not so");
         w.is_clean();
-        w.sh("h finalize --commit --no-verify").has("Committed");
+        w.sh("h finalize --commit --no-verify")
+            .stdout_has("Committed");
     }
 }
 
@@ -49,7 +51,7 @@ fn the_commit_message_is_the_projects_to_choose() {
         "commit_message: 'docs: hand off {branch}'\n",
     );
     w.sh("h finalize --commit");
-    assert_eq!(w.sh("git log -1 --format=%s"), "docs: hand off main\n");
+    assert_eq!(w.out("git log -1 --format=%s"), "docs: hand off main\n");
 }
 
 #[test]
@@ -79,9 +81,9 @@ fn a_hook_that_reformats_our_file_leaves_the_tree_clean() {
     for ending in ["git add memory/handoffs", "", r#"[ -z "$changed" ]"#] {
         let w = with_hook("pre-commit", &format!("{FORMAT}\n{ending}"));
         w.sh("echo mine > staged; git add staged; h finalize --commit");
-        assert_eq!(w.sh("git status --porcelain"), "A  staged\n", "{ending}");
+        assert_eq!(w.out("git status --porcelain"), "A  staged\n", "{ending}");
         assert_eq!(
-            w.sh("git rev-list --count HEAD; tail -n 1 memory/handoffs/*"),
+            w.out("git rev-list --count HEAD; tail -n 1 memory/handoffs/*"),
             "2\nformatted\n"
         );
     }
@@ -90,11 +92,8 @@ fn a_hook_that_reformats_our_file_leaves_the_tree_clean() {
 #[test]
 fn a_key_that_cannot_sign_stops_the_push() {
     let w = World::new();
-    w.exits(
-        2,
-        "git config commit.gpgSign true; git config gpg.program false; h next One; h push",
-    )
-    .has("commit.gpgSign");
+    w.sh("git config commit.gpgSign true; git config gpg.program false; h next One");
+    w.exits(2, "h push").stderr_has("commit.gpgSign");
 }
 
 #[test]
@@ -103,6 +102,6 @@ fn the_parcel_and_the_commit_are_signed_where_commits_are() {
     let w = World::new();
     w.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key
         git config commit.gpgSign true; h next One; h finalize --commit --push");
-    w.sh("git cat-file commit HEAD; git -C ../origin.git cat-file commit refs/handoff/main")
+    w.out("git cat-file commit HEAD; git -C ../origin.git cat-file commit refs/handoff/main")
         .times("BEGIN SSH SIGNATURE", 2);
 }

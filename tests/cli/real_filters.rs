@@ -1,6 +1,7 @@
 //! Handing over with the real git-crypt and git-lfs. `.ci/run` installs them and runs these.
 
-use crate::world::{Expect, World, token};
+use crate::expect::Expect;
+use crate::world::{World, token};
 
 fn with_encrypted_work() -> World {
     let w = World::new();
@@ -31,22 +32,21 @@ fn encrypted_work_leaves_as_ciphertext() {
 fn encrypted_work_arrives_once_the_clone_is_unlocked() {
     let w = with_encrypted_work();
     let look = "git status --porcelain; git diff --cached; git diff; cat new.env";
-    let expected = w.sh(look);
+    let expected = w.out(look);
     w.clone_as("laptop")
         .exits(1, "h pull --work")
-        .has("git-crypt unlock");
+        .stderr_has("git-crypt unlock");
     w.is_clean();
     w.sh("git-crypt unlock ~/key; h pull --work");
-    assert_eq!(w.sh(look), expected);
+    assert_eq!(w.out(look), expected);
 }
 
 #[test]
 #[ignore = "needs git-crypt"]
 fn another_key_stops_the_pull() {
     let w = with_encrypted_work();
-    w.clone_as("laptop")
-        .exits(1, "git-crypt init; h pull --work")
-        .has("could not convert");
+    w.clone_as("laptop").sh("git-crypt init");
+    w.exits(1, "h pull --work").stderr_has("could not convert");
     assert!(!w.at("new.env").exists());
 }
 
@@ -64,9 +64,9 @@ fn lfs_work_arrives_without_the_hook_and_past_the_size_limit() {
     let look = "git status --porcelain; cksum *.bin; git cat-file --filters :a.bin 2>/dev/null";
     w.sh("c unpushed b.bin; echo staged > a.bin; git add a.bin; seq 2000000 > a.bin; h push --work --no-verify");
     w.objects_of("origin").lacks("1999999");
-    let expected = w.sh(look);
+    let expected = w.out(look);
     w.clone_as("laptop").sh("h pull --work");
-    assert_eq!(w.sh(look), expected);
+    assert_eq!(w.out(look), expected);
 }
 
 #[test]
@@ -92,12 +92,10 @@ fn lfs_work_goes_to_a_fork_and_comes_from_there() {
 fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {
     for keep in ["true", "c unpushed"] {
         let w = with_lfs();
-        w.exits(
-            1,
-            &format!("echo {} > a.bin; {keep}; h push --work", token()),
-        )
-        .has("a.bin")
-        .has("a GitHub token");
+        w.sh(&format!("echo {} > a.bin; {keep}", token()));
+        w.exits(1, "h push --work")
+            .stderr_has("a.bin")
+            .stderr_has("a GitHub token");
         assert!(!w.at("../origin.git/lfs/objects").exists());
     }
 }
@@ -106,11 +104,9 @@ fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {
 #[ignore = "needs git-lfs"]
 fn a_failed_upload_leaves_no_ref() {
     let w = with_lfs();
-    w.exits(
-        1,
-        "git config lfs.url file://$HOME/nowhere.git; echo large > a.bin; h push --work",
-    )
-    .has("could not be uploaded");
+    w.sh("git config lfs.url file://$HOME/nowhere.git; echo large > a.bin");
+    w.exits(1, "h push --work")
+        .stderr_has("could not be uploaded");
     w.sh("git ls-remote origin").lacks("refs/handoff");
 }
 
@@ -121,7 +117,7 @@ fn a_missing_lfs_file_stops_the_pull() {
     w.sh("echo wip >> f; echo large > a.bin; h push --work; rm -r ../origin.git/lfs");
     w.clone_as("laptop")
         .exits(1, "h pull --work")
-        .has("could not convert");
+        .stderr_has("could not convert");
     w.is_clean();
 }
 
@@ -132,6 +128,6 @@ fn a_file_that_git_stored_before_its_attribute_stops_the_push() {
         let w = World::new();
         w.sh(&format!("git-crypt init; echo teal > a.env; {keep}; echo '*.env filter=git-crypt' > .gitattributes"));
         w.exits(1, "h push --work")
-            .has("is not encrypted by git-crypt");
+            .stderr_has("is not encrypted by git-crypt");
     }
 }

@@ -1,10 +1,11 @@
 //! A handoff goes where `git push` goes, and is read from there.
 
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::world::World;
 
 #[track_caller]
 fn handoff_refs(w: &World, remote: &str) -> String {
-    w.sh(&format!(
+    w.out(&format!(
         "git -C ~/{remote}.git for-each-ref --format='%(refname)' refs/handoff refs/heads/handoff"
     ))
 }
@@ -29,7 +30,7 @@ fn each_of_gits_settings_chooses_the_remote() {
             ["refs/handoff/fix\n", ""],
             "{setting}"
         );
-        w.sh("h pull").has("nothing new");
+        w.sh("h pull").stdout_has("nothing new");
         w.sh("h push --delete");
         assert_eq!(handoff_refs(&w, "fork"), "");
     }
@@ -54,9 +55,9 @@ fn someone_who_may_only_read_can_pull() {
 
 #[test]
 fn a_pull_from_the_fork_points_to_the_upstream() {
-    with_a_fork()
-        .exits(1, "git config remote.pushDefault fork; h pull")
-        .has("git handoff pull origin");
+    let w = with_a_fork();
+    w.sh("git config remote.pushDefault fork");
+    w.exits(1, "h pull").stderr_has("git handoff pull origin");
 }
 
 #[test]
@@ -88,7 +89,7 @@ fn the_ref_has_the_name_that_git_push_gives_the_branch() {
 fn a_handoff_pushed_under_the_local_name_is_still_found_and_withdrawn() {
     let w = World::new();
     w.sh("git switch -qc review origin/main; h next One; h push; git config push.default upstream; h pull")
-        .has("refs/handoff/review");
+        .stdout_has("refs/handoff/review");
     w.sh("h push --delete");
     assert_eq!(handoff_refs(&w, "origin"), "");
 }
@@ -100,10 +101,10 @@ fn a_host_that_takes_only_branches_works_with_the_setting_that_the_refusal_names
         "../origin.git/hooks/update",
         "#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo only branches; exit 1;; esac\n",
     );
-    let said = w
-        .exits(1, "chmod +x ../origin.git/hooks/update; h next One; h push")
-        .has("only branches");
+    w.sh("chmod +x ../origin.git/hooks/update; h next One");
+    let said = w.exits(1, "h push").stderr_has("only branches");
     let setting = said
+        .stderr
         .lines()
         .find_map(|line| line.split("in each clone: ").nth(1))
         .unwrap();
@@ -116,13 +117,11 @@ fn a_host_that_takes_only_branches_works_with_the_setting_that_the_refusal_names
 #[test]
 fn a_prefix_never_puts_a_real_branch_at_risk() {
     let w = World::new();
-    w.exits(
-        2,
-        "git config handoff.refPrefix refs/heads/; h push --delete",
-    )
-    .has("for handoffs alone");
+    w.sh("git config handoff.refPrefix refs/heads/");
+    w.exits(2, "h push --delete")
+        .stderr_has("for handoffs alone");
     w.sh("git config handoff.refPrefix refs/heads/handoff; git push -q origin main:handoff/main");
-    w.exits(1, "h push --delete").has("is not a handoff");
+    w.exits(1, "h push --delete").stderr_has("is not a handoff");
     assert_eq!(handoff_refs(&w, "origin"), "refs/heads/handoff/main\n");
 }
 
@@ -130,13 +129,13 @@ fn a_prefix_never_puts_a_real_branch_at_risk() {
 fn a_dry_run_works_offline() {
     let w = World::new();
     w.sh("c unpushed; mv ../origin.git ../away; h push --work --dry-run")
-        .has("going by the last fetch")
-        .has("1 unpushed commit");
+        .stderr_has("going by the last fetch")
+        .stdout_has("1 unpushed commit");
 }
 
 #[test]
 fn a_pull_that_finds_nothing_names_the_handoffs_that_are_there() {
-    World::new()
-        .exits(1, "h next One; h push; git switch -qc other; h pull")
-        .has("it has refs/handoff/main");
+    let w = World::new();
+    w.sh("h next One; h push; git switch -qc other");
+    w.exits(1, "h pull").stderr_has("it has refs/handoff/main");
 }

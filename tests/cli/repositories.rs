@@ -1,121 +1,168 @@
 //! Every sort of repository.
 
-use std::os::unix::process::CommandExt;
+use insta::assert_snapshot;
 
-use crate::world::{BINARY, Expect, World};
+use crate::expect::Expect;
+use crate::world::World;
+/// Creates `../src`, a repository to clone.
+const SOURCE: &str = "git init -q ../src
+    (cd ../src; c one a/x; c two b/y; c three a/x; git config uploadpack.allowFilter true)";
+
+/// Runs a session in the shell that ran `set_up`, which may change folder or export variables.
+#[track_caller]
+fn the_main_job_works(set_up: &str) {
+    let session = "h install; c 'Work\n\nQuestion: Why?' a/new; git switch -qc topic
+        echo more >> a/new; (cd a; h next step); h finalize; cat memory/HANDOFF.md; h resume
+        git switch -q main; cat memory/HANDOFF.md; git status --porcelain | grep -v a/new || :";
+    World::empty()
+        .sh(&format!("{SOURCE}; {set_up}; {session}"))
+        .stdout_has("added `a/new` (+1)")
+        .stdout_has("modified `a/new` (+1, line 2)")
+        .stdout_has("| 1 | Why? |")
+        .stdout_has("No drift")
+        .lacks("could not")
+        .lacks("??");
+}
 
 #[test]
-fn the_main_job_works_in_each() {
-    let source = "git init -q ../src; (cd ../src; c one a/x; c two b/y; c three a/x; git config uploadpack.allowFilter true)";
-    let set_ups = [
-        "git init -q".to_owned(),
-        "git init -q --template=".to_owned(),
-        "git init -q --object-format=sha256; c first".to_owned(),
-        // Git before 2.45 has no reftable; the same reader is then forced.
-        "git init -q --ref-format=reftable 2>/dev/null || { git init -q; export GIT_HANDOFF_READER=git; }; c first".to_owned(),
-        format!("{source}; git clone -q --depth 1 file://$HOME/src ."),
-        format!("{source}; git clone -q --filter=blob:none file://$HOME/src .; rm -rf ../src"),
-        format!("{source}; git clone -q --filter=tree:0 file://$HOME/src .; rm -rf ../src"),
-        format!("{source}; git clone -q ../src .; git sparse-checkout set --sparse-index a"),
-        format!("{source}; git init -q; git submodule -q add ../src sub; c first"),
-        format!("{source}; git init -q ../top; (cd ../top; git submodule -q add ../src sub); cd ../top/sub"),
-        "git init -q --bare ../dots; export GIT_DIR=$HOME/dots GIT_WORK_TREE=$PWD; git config status.showUntrackedFiles no".to_owned(),
-    ];
-    for set_up in set_ups {
-        let w = World::empty();
-        let work = "h install; c 'Work\n\nQuestion: Why?' a/new; git switch -qc topic; echo more >> a/new; (cd a; h next step); h finalize; cat memory/HANDOFF.md";
-        let said = w.sh(&format!("{set_up}; {work}; h resume; git switch -q main; cat memory/HANDOFF.md; git status --porcelain | grep -v a/new || :"));
-        said.has("added `a/new` (+1)")
-            .has("modified `a/new` (+1, line 2)")
-            .has("| 1 | Why? |")
-            .has("No drift")
-            .lacks("could not")
-            .lacks("??");
-    }
+fn with_no_commit_yet() {
+    the_main_job_works("git init -q");
+}
+
+#[test]
+fn with_no_hooks_folder() {
+    the_main_job_works("git init -q --template=");
+}
+
+#[test]
+fn with_sha256() {
+    the_main_job_works("git init -q --object-format=sha256; c first");
+}
+
+#[test]
+fn with_reftable() {
+    // Git before 2.45 has no reftable; the same reader is then forced.
+    let older = "git init -q; export GIT_HANDOFF_READER=git";
+    the_main_job_works(&format!(
+        "git init -q --ref-format=reftable || {{ {older}; }}; c first"
+    ));
+}
+
+#[test]
+fn in_a_shallow_clone() {
+    the_main_job_works("git clone -q --depth 1 file://$HOME/src .");
+}
+
+#[test]
+fn in_a_blobless_clone_offline() {
+    the_main_job_works("git clone -q --filter=blob:none file://$HOME/src .; rm -rf ../src");
+}
+
+#[test]
+fn in_a_treeless_clone_offline() {
+    the_main_job_works("git clone -q --filter=tree:0 file://$HOME/src .; rm -rf ../src");
+}
+
+#[test]
+fn with_a_sparse_index() {
+    the_main_job_works("git clone -q ../src .; git sparse-checkout set --sparse-index a");
+}
+
+#[test]
+fn above_a_submodule() {
+    the_main_job_works("git init -q; git submodule -q add ../src sub; c first");
+}
+
+#[test]
+fn inside_a_submodule() {
+    the_main_job_works("git init -q; git submodule -q add ../src sub; cd sub");
+}
+
+#[test]
+fn with_a_git_directory_elsewhere() {
+    the_main_job_works(
+        "git init -q --bare ../dots; export GIT_DIR=$HOME/dots GIT_WORK_TREE=$PWD
+         git config status.showUntrackedFiles no",
+    );
+}
+
+#[test]
+fn outside_a_repository() {
+    assert_snapshot!(World::empty().run("h"), @"
+    [stderr]
+    error: this is not a git repository
+    hint: go into one, or run `git init`
+    [exit 2]
+    ");
+}
+
+#[test]
+fn in_a_bare_repository() {
+    let w = World::empty();
+    w.sh("git init -q --bare");
+    assert_snapshot!(w.run("h"), @"
+    [stderr]
+    error: this is a bare repository, and a handoff needs a work tree
+    hint: run this in a clone, or add one with `git worktree add`
+    [exit 2]
+    ");
 }
 
 #[test]
 fn a_failed_scan_is_never_shown_as_clean() {
     let w = World::new();
-    w.sh("echo '*.bin filter=lfs' > .gitattributes; echo one > a.bin; c add
-          git config filter.lfs.process 'git-lfs-is-not-here filter-process'; git config filter.lfs.required true; echo two > a.bin; touch -t 203001010000 a.bin");
-    w.sh("h next step; h; h resume")
+    w.sh("echo '*.bin filter=lfs' > .gitattributes; echo one > a.bin; c add");
+    w.sh("git config filter.lfs.process 'git-lfs-is-not-here filter-process'");
+    w.sh("git config filter.lfs.required true; echo two > a.bin; touch -t 203001010000 a.bin");
+    w.sh("h next step");
+    w.out("h")
         .has("could not be scanned")
-        .lacks("No drift")
         .lacks("0 uncommitted");
+    w.out("h resume")
+        .has("could not be scanned")
+        .lacks("No drift");
     w.file()
         .has("The work tree could not be scanned")
         .lacks("Nothing uncommitted");
 }
 
-fn is_root(w: &World) -> bool {
-    w.sh("id -u") == "0\n"
-}
-
-/// Runs a script as a user whom permissions bind, which root is not.
-fn unprivileged(w: &World, script: &str) -> (i32, String) {
-    let mut command = w.command(script);
-    if is_root(w) {
-        w.sh(&format!(
-            "rm ~/bin/git-handoff; cp '{BINARY}' ~/bin; chown -R 65534:65534 ~"
-        ));
-        command.uid(65534).gid(65534);
-    }
-    let output = command.output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
-    )
-}
-
-#[test]
-fn a_read_only_git_directory_still_takes_notes() {
-    let w = World::new();
-    w.sh("h ask 'Cache?' --impact slow; h next old; h note status before; c work");
-    let (code, said) = unprivileged(
-        &w,
-        "chmod -R a-w .git; h next new; h done old; h decide 1 No --why so; h finalize --status after; h drop new",
-    );
-    assert_eq!(code, 1, "{said}");
-    said.has("will archive this handoff")
-        .has("read-only, so no copy");
-    w.file()
-        .has("[x] old")
-        .has("~~Cache?~~")
-        .has("slow")
-        .has("before")
-        .has("after");
-    let (code, said) = unprivileged(&w, "chmod -R u+w .git; h log; git status --porcelain");
-    assert_eq!((code, said.has("after").lines().count()), (0, 1));
-}
-
 #[test]
 fn a_repository_that_git_distrusts_is_left_alone() {
     let w = World::bare_bones();
-    let distrust = if is_root(&w) {
-        "chown -R 65534 ."
+    if w.is_root() {
+        w.sh("chown -R 65534 .");
+    }
+    let distrust = if w.is_root() {
+        ""
     } else {
-        "export GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_HANDOFF_READER=git"
+        "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_HANDOFF_READER=git"
     };
-    w.exits(
-        2,
-        &format!("{distrust}; git-handoff hook post-commit; git-handoff next step"),
-    )
-    .has("safe.directory");
-    assert!(!w.at("memory").exists() && !w.at(".git/handoff").exists());
+    w.sh(&format!("{distrust} git-handoff hook post-commit"));
+    w.exits(2, &format!("{distrust} git-handoff next step"))
+        .stderr_has("safe.directory");
+    assert!(!w.at("memory").exists());
+    assert!(!w.at(".git/handoff").exists());
 }
 
 #[test]
 fn a_huge_commit_gives_a_small_file_from_the_background() {
     let w = World::new();
-    let names: String = (0..50_000)
-        .map(|n| format!("100644 @\tdir{}/file{n}\n", n % 500))
-        .collect();
-    w.write("../names", names);
-    w.sh("h ask 'Open?'; sed \"s/@/$(git rev-parse HEAD:f)/\" ../names | git update-index --index-info; git commit -qm Huge").has("Q1 is open");
+    let blob = w.out("git rev-parse HEAD:f");
+    let mut entries = String::new();
+    for n in 0..50_000 {
+        entries += &format!("100644 {}\tdir{}/file{n}\n", blob.trim(), n % 500);
+    }
+    w.write("../entries", entries);
+    w.sh("h ask 'Open?'; git update-index --index-info < ../entries");
+    w.sh("git commit -qm Huge").stderr_has("Q1 is open");
     w.catches_up("More not shown");
     assert!(w.file().has("Huge").len() < 20_000);
-    // The background process must not bring back what was deleted under it.
-    w.sh("git commit -q --allow-empty -m again; rm -r memory; touch .git/handoff/$(basename .git/handoff/*.json .json).behind; git-handoff hook catch-up");
+}
+
+#[test]
+fn the_background_does_not_bring_back_a_deleted_file() {
+    let w = World::new();
+    w.sh("c work; rm -r memory; for f in .git/handoff/*.json; do touch ${f%json}behind; done");
+    w.sh("git-handoff hook catch-up");
     assert!(!w.at("memory").exists());
 }

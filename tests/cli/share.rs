@@ -1,140 +1,257 @@
-//! Handing work to another clone or branch.
+//! Handing work to another clone.
 
-use crate::world::{Expect, FILE, World, token};
+use insta::assert_snapshot;
 
-const TREE: &str = "git status --porcelain; git ls-files -s; find . -path ./.git -prune -o -path ./memory -prune -o -type l -print -o -type f -exec cksum {} + | sort; find . -path ./.git -prune -o -type f -perm -u+x -print";
+use crate::expect::Expect;
+use crate::world::{FILE, World, token};
+/// Prints the index, and the content and mode of every file.
+const TREE: &str = "git status --porcelain; git ls-files -s
+    find . -path ./.git -prune -o -path ./memory -prune -o -type l -print \
+        -o -type f -exec cksum {} + | sort
+    find . -path ./.git -prune -o -type f -perm -u+x -print";
+
+/// `app` has an unpushed commit and every sort of uncommitted change, and `laptop` is a clean clone.
+fn with_work() -> World {
+    let w = World::new();
+    w.sh(
+        "for f in both gone staged-gone old mode to-dir cached; do seq 9 > $f; echo $f >> $f; done
+          mkdir to-file; echo x > to-file/x; echo '*.txt text' > .gitattributes
+          c base; git push -q",
+    );
+    w.clone_as("laptop");
+    w.cd("app")
+        .sh("c unpushed; echo 1 >> both; git add both; echo 2 >> both
+         rm gone; git rm -q staged-gone; git mv old new; chmod +x mode; git rm -q --cached cached
+         rm -r to-dir to-file; mkdir to-dir; echo y > to-dir/y; echo z > to-file
+         printf '\\0\\377' > 'bin ary'; ln -s ../nowhere link; printf 'a\\r\\n' > crlf.bat
+         echo i > intent; git add -N intent; echo a > added; git add added; rm added
+         h next 'Go on'; h finalize");
+    w
+}
 
 #[test]
 fn uncommitted_work_arrives_exactly() {
-    let w = World::new();
-    w.sh("for f in both gone staged-gone old mode to-dir cached; do seq 9 > $f; echo $f >> $f; done; mkdir to-file; echo x > to-file/x; echo '*.txt text' > .gitattributes; c base; git push -q");
-    w.clone_as("laptop");
-    w.cd("app").sh("c unpushed; echo 1 >> both; git add both; echo 2 >> both; rm gone; git rm -q staged-gone; git mv old new; chmod +x mode; git rm -q --cached cached
-        rm -r to-dir to-file; mkdir to-dir; echo y > to-dir/y; echo z > to-file; printf '\\0\\377' > 'bin ary'; ln -s ../nowhere link; printf 'a\\r\\n' > crlf.bat
-        echo i > intent; git add -N intent; echo a > added; git add added; rm added; h next 'Go on'; h finalize");
-    let before = w.sh(TREE);
-    let config = w.read(".git/config");
-    w.sh("h push --work --dry-run; git ls-remote origin")
-        .has("1 unpushed commit")
-        .lacks("\trefs/handoff");
-    w.sh("h push --work")
-        .has("uncommitted files: added, bin ary");
-    assert_eq!(
-        (
-            w.sh(TREE),
-            w.read(".git/config"),
-            w.sh("git log --all --oneline").lines().count()
-        ),
-        (before.clone(), config, 3)
-    );
-    w.cd("laptop")
-        .exits(1, "echo mine > mine; h pull --work")
-        .has("nothing was changed");
-    assert!(!w.at(FILE).exists());
-    w.sh("rm mine; h pull; h resume")
-        .has("pull --work")
-        .has("is not in this tree");
-    w.sh("h pull --work").has("Fast-forwarded");
-    assert_eq!(w.sh(TREE), before);
-    w.sh("h resume; git for-each-ref")
+    let w = with_work();
+    let sent = w.out(TREE);
+    w.sh("h push --work");
+    assert_snapshot!(w.cd("laptop").run("h pull --work"), @"
+    From origin (refs/handoff/main), sent by Dev on …: 1 note added, 0 closed.
+    Fast-forwarded the branch and applied 16 uncommitted files.
+    ");
+    assert_eq!(w.out(TREE), sent);
+}
+
+#[test]
+fn a_dry_run_sends_nothing() {
+    let w = with_work();
+    assert_snapshot!(w.run("h push --work --dry-run"), @"
+    Would send to origin (refs/handoff/main):
+      the handoff of main (1 next step, 0 open decisions)
+      16 uncommitted files: added, bin ary, both, cached, crlf.bat, gone, intent, link, mode, new, old, staged-gone, to-dir, to-dir/y, to-file, to-file/x
+      1 unpushed commit: … unpushed
+    ");
+    w.out("git ls-remote origin").lacks("refs/handoff");
+}
+
+#[test]
+fn push_leaves_the_sender_as_it_was() {
+    let w = with_work();
+    let state = format!("{TREE}; cat .git/config; git log --all --oneline");
+    let before = w.out(&state);
+    assert_snapshot!(w.run("h push --work"), @"
+    Sent to origin (refs/handoff/main):
+      the handoff of main (1 next step, 0 open decisions)
+      16 uncommitted files: added, bin ary, both, cached, crlf.bat, gone, intent, link, mode, new, old, staged-gone, to-dir, to-dir/y, to-file, to-file/x
+      1 unpushed commit: … unpushed
+    ");
+    assert_eq!(w.out(&state), before);
+}
+
+#[test]
+fn pull_leaves_no_ref_behind() {
+    let w = with_work();
+    w.sh("h push --work");
+    w.cd("laptop").sh("h pull --work");
+    w.out("git for-each-ref").lacks("refs/handoff");
+}
+
+#[test]
+fn the_receiver_resumes_where_the_sender_stopped() {
+    let w = with_work();
+    w.sh("h push --work");
+    w.cd("laptop").sh("h pull --work");
+    w.out("h resume")
         .has("Sent by Dev")
         .has("Go on")
         .has("No drift")
-        .has("finalized")
-        .lacks("refs/handoff");
+        .has("finalized");
 }
 
 #[test]
-fn what_must_not_travel_stays_or_stops_the_push() {
-    let w = World::new();
-    w.sh("echo '*.log' > .gitignore; echo 'exclude: [private/]' > .handoff.yml; c rules; git push -q; mkdir private; echo x > private/a; echo x > a.log; echo x > fine");
-    w.exits(
-        1,
-        &format!(
-            "echo {} > key; git add key; echo clean > key; h push --work",
-            token()
-        ),
-    )
-    .has("the staged key:1");
-    w.exits(1, "git commit -qm oops; h push --work")
-        .has("key in the unpushed commit");
-    w.exits(
-        1,
-        "git reset -q --hard HEAD~; head -c 11000000 /dev/zero > big; h push --work",
-    )
-    .has("big is over the limit of 10 MiB");
-    w.sh("rm big; h push --work")
-        .lacks("private")
-        .lacks("a.log");
-    w.clone_as("laptop")
-        .exits(
-            1,
-            "echo fine > .git/info/exclude; echo mine > fine; h pull --work",
-        )
-        .has("overwrite the ignored file fine");
-    assert_eq!(
-        w.sh("rm fine; h pull --work >/dev/null 2>&1; ls"),
-        "f\nfine\nmemory\n"
-    );
-    w.exits(1, "c diverged; h pull --work")
-        .has("cannot fast-forward");
+fn a_plain_pull_says_that_work_is_waiting() {
+    let w = with_work();
+    w.sh("h push --work");
+    assert_snapshot!(w.cd("laptop").run("h pull"), @"
+    From origin (refs/handoff/main), sent by Dev on …: 1 note added, 0 closed.
+    It comes with uncommitted work; `git handoff pull --work` applies it.
+    ");
+    w.out("h resume").has("is not in this tree");
 }
 
 #[test]
-fn both_sides_changes_merge_item_by_item() {
+fn work_is_not_pulled_into_a_dirty_tree() {
+    let w = with_work();
+    w.sh("h push --work");
+    w.cd("laptop").write("mine", "mine");
+    assert_snapshot!(w.run("h pull --work"), @"
+    [stderr]
+    error: this tree has uncommitted changes (mine); nothing was changed
+    hint: commit or stash your own work first, so that the tree is clean
+    hint: `git handoff pull` without --work brings the notes alone
+    [exit 1]
+    ");
+    assert!(!w.at(FILE).exists());
+}
+
+#[test]
+fn work_is_not_pulled_over_an_ignored_file() {
     let w = World::new();
-    w.sh("h ask 'Settled there?'; h ask 'Open?'; h next shared; h note status start; printf '\\n## Design\\n\\nFirst words.\\n' >> memory/HANDOFF.md; h push");
+    w.sh("echo x > fine; h push --work");
     w.clone_as("laptop")
-        .sh("h pull; h decide 1 Yes --why so; h ask 'Theirs?'; h note status there");
-    w.edit(FILE, "First words.", "Their words.");
-    w.sh("h push");
-    w.cd("app").edit(FILE, "First words.", "Our words.");
-    w.sh("h done shared; h ask 'Ours?'; h note status here; h push")
-        .has("merged the remote's handoff first");
-    w.cd("laptop").sh("h pull");
-    for clone in ["app", "laptop"] {
-        assert_eq!(w.cd(clone).notes("question"), ["Open?", "Ours?", "Theirs?"]);
-        assert_eq!((w.notes("next").len(), w.notes("conflict").len()), (0, 2));
-        w.file()
-            .has("Our words.")
-            .has("Their words.")
-            .has("Status: there")
-            .has("| 4 | Theirs?")
-            .lacks("<<<<");
-    }
+        .sh("echo fine > .git/info/exclude; echo mine > fine");
+    assert_snapshot!(w.run("h pull --work"), @"
+    [stderr]
+    error: the work would overwrite the ignored file fine; nothing was changed
+    hint: move that file away first
+    hint: `git handoff pull` without --work brings the notes alone
+    [exit 1]
+    ");
+    assert_eq!(w.read("fine"), "mine\n");
+}
+
+#[test]
+fn work_is_not_pulled_into_a_diverged_branch() {
+    let w = World::new();
+    w.sh("echo x > fine; h push --work");
+    w.clone_as("laptop").sh("c diverged");
+    assert_snapshot!(w.run("h pull --work"), @"
+    [stderr]
+    error: the work stands on …, and this branch cannot fast-forward to that commit; nothing was changed
+    hint: ask the sender to run `git handoff push --work` again from a newer commit, or reset this branch to …
+    hint: `git handoff pull` without --work brings the notes alone
+    [exit 1]
+    ");
+}
+
+#[test]
+fn ignored_and_excluded_files_stay_behind() {
+    let w = World::new();
+    w.sh("echo '*.log' > .gitignore; echo 'exclude: [private/]' > .handoff.yml; c rules");
+    w.sh("git push -q; mkdir private; echo x > private/a; echo x > a.log; echo x > fine");
+    w.sh("h push --work").lacks("private").lacks("a.log");
+    w.clone_as("laptop").sh("h pull --work");
+    assert_eq!(w.out("ls"), "f\nfine\nmemory\n");
+}
+
+#[test]
+fn a_staged_secret_stops_the_push() {
+    let w = World::new();
+    w.sh(&format!(
+        "echo {} > key; git add key; echo clean > key",
+        token()
+    ));
+    assert_snapshot!(w.run("h push --work"), @"
+    [stderr]
+    error: the staged key:1 holds what looks like a GitHub token, so nothing was pushed
+    hint: remove it, or add the file to `exclude`; if it is not a secret, put `handoff:allow-secret` in a comment on that line
+    [exit 1]
+    ");
+}
+
+#[test]
+fn a_secret_in_an_unpushed_commit_stops_the_push() {
+    let w = World::new();
+    w.sh(&format!("echo {} > key; c oops; echo clean > key", token()));
+    assert_snapshot!(w.run("h push --work"), @"
+    [stderr]
+    error: key in the unpushed commit … holds what looks like a GitHub token, so nothing was pushed
+    hint: take it out of that commit, or push the commit yourself if it is not a secret
+    [exit 1]
+    ");
+}
+
+#[test]
+fn a_large_file_stops_the_push() {
+    let w = World::new();
+    w.sh("head -c 11000000 /dev/zero > big");
+    assert_snapshot!(w.run("h push --work"), @"
+    [stderr]
+    error: big is over the limit of 10 MiB, so nothing was pushed
+    hint: commit it, ignore it, or add it to `exclude`
+    [exit 1]
+    ");
 }
 
 #[test]
 fn racing_pushes_all_arrive() {
     let w = World::new();
-    for name in ["two", "three"] {
-        w.clone_as(name);
-    }
-    w.sh("for n in app two three; do (cd ~/$n; h next \"from $n\"); done; for n in app two three; do (cd ~/$n; h push) & done; wait").lacks("error");
-    assert_eq!(
-        w.clone_as("four").sh("h pull; h").matches("from ").count(),
-        3
-    );
+    w.clone_as("two").clone_as("three");
+    w.sh("for n in app two three; do (cd ~/$n; h next \"from $n\"); done");
+    w.sh("for n in app two three; do (cd ~/$n; h push) & done; wait")
+        .lacks("error");
+    w.clone_as("four").sh("h pull");
+    assert_eq!(w.notes("next").len(), 3);
 }
 
 #[test]
-fn a_remote_that_refuses_or_is_gone_costs_nothing() {
+fn a_branch_can_be_pushed_beside_one_that_it_is_a_folder_of() {
     let w = World::new();
-    w.sh("git switch -qc a/b; h next mine; h push; git switch -q main; git branch -qD a/b; git switch -qc a; h next other; h push; h push --delete; git ls-remote origin").times("\trefs/handoff/", 1);
-    w.write(
-        "../origin.git/hooks/pre-receive",
-        "#!/bin/sh\necho not today\nexit 1\n",
-    );
-    w.exits(1, "chmod +x ../origin.git/hooks/pre-receive; h push")
-        .has("not today");
-    w.exits(2, "mv ../origin.git ../away; h pull")
-        .has("cannot reach origin");
-    w.sh("git config handoff.sync true; h finalize; h resume")
-        .has("still only in this clone")
-        .has("as it is in this clone")
-        .has("Next step: other");
-    w.sh("git config remote.origin.uploadpack 'sleep 20 #'; mv ../away ../origin.git; h resume")
-        .has("no answer");
+    w.sh("git switch -qc a/b; h next mine; h push; git switch -q main; git branch -qD a/b");
+    w.sh("git switch -qc a; h next other; h push");
+    w.out("git ls-remote origin").times("\trefs/handoff/", 2);
+}
+
+#[test]
+fn delete_removes_only_this_branchs_ref() {
+    let w = World::new();
+    w.sh("h next mine; h push; git switch -qc a; h push; h push --delete");
+    w.out("git ls-remote origin")
+        .times("\trefs/handoff/", 1)
+        .has("refs/handoff/main");
+}
+
+#[test]
+fn a_remotes_refusal_is_passed_on() {
+    let w = World::new();
+    w.script("../origin.git/hooks/pre-receive", "echo not today; exit 1");
+    w.sh("h next step");
+    w.exits(1, "h push").stderr_has("not today");
+}
+
+#[test]
+fn a_remote_that_is_gone_is_trouble() {
+    let w = World::new();
+    w.sh("rm -rf ../origin.git");
+    w.exits(2, "h pull").stderr_has("cannot reach origin");
+}
+
+#[test]
+fn finalize_pushes_when_asked() {
+    let w = World::new();
+    w.sh("h next travelled; h finalize --push")
+        .lacks("only in this clone");
+    w.clone_as("laptop").sh("h pull");
+    assert_eq!(w.notes("next"), ["travelled"]);
+    assert_eq!(w.json("h show --json")["finalized"], true);
+}
+
+#[test]
+fn a_failed_push_leaves_the_session_finalized() {
+    let w = World::new();
+    w.sh("h next step; rm -rf ../origin.git");
+    w.exits(2, "h finalize --push")
+        .stderr_has("cannot reach origin");
+    assert_eq!(w.json("h show --json")["finalized"], true);
 }
 
 #[test]
@@ -142,79 +259,63 @@ fn sync_pushes_on_finalize_and_pulls_on_resume() {
     let w = World::new();
     w.sh("git config --global handoff.sync true; h next travelled; h finalize");
     w.clone_as("laptop")
-        .sh("h resume")
+        .out("h resume")
         .has("Next step: travelled");
 }
 
 #[test]
-fn a_remotes_parcel_is_only_data() {
+fn sync_offline_fails_neither_finalize_nor_resume() {
     let w = World::new();
-    let parcel = |files: &str| {
-        format!(
-            r#"b=$(echo pwned | git hash-object -w --stdin); inner=$(printf '100755 blob %s\tx\n' $b | git mktree); link=$(printf .. | git hash-object -w --stdin)
-            files=$(printf '{files}' | sed "s/INNER/$inner/; s/LINK/$link/" | git mktree)
-            text=$(printf '## Next\n- \033[31mred\033]0;title\007\n' | git hash-object -w --stdin)
-            work=$(echo "{{\"base\":\"$(git rev-parse HEAD)\",\"index\":\"$(git rev-parse HEAD:)\",\"files\":\"$files\",\"deleted\":[],\"intended\":[]}}" | git hash-object -w --stdin)
-            tree=$(printf '100644 blob %s\tHANDOFF.md\n100644 blob %s\twork.json\n040000 tree %s\tfiles\n' $text $work $files | git mktree)
-            git push -qf origin $(git commit-tree -m x $tree):refs/handoff/main; h pull --work"#
-        )
-    };
+    w.sh("git config handoff.sync true; h next step; rm -rf ../origin.git");
+    w.sh("h finalize").stderr_has("still only in this clone");
+    w.sh("h resume")
+        .stderr_has("as it is in this clone")
+        .stdout_has("Next step: step");
+}
+
+#[test]
+fn sync_does_not_wait_for_a_remote_that_hangs() {
+    let w = World::new();
+    w.sh("git config handoff.sync true; h next step");
+    // The remote leaves its mark only if someone is still waiting for it.
+    w.sh("git config remote.origin.uploadpack 'sleep 30; touch ~/waited #'");
+    w.sh("h resume").stderr_has("no answer");
+    assert!(!w.at("../waited").exists());
+}
+
+/// Pushes a parcel whose files are these lines for `git mktree`, with terminal codes in its notes.
+fn forge_parcel(w: &World, files: &str) {
+    w.sh(&format!(r#"blob() {{ git hash-object -w --stdin; }}
+        inner=$(printf '100755 blob %s\tx\n' $(echo pwned | blob) | git mktree)
+        link=$(printf .. | blob)
+        files=$(printf "{files}" | git mktree)
+        text=$(printf '## Next\n- \033[31mred\033]0;title\007\n' | blob)
+        work=$(printf '{{"base":"%s","index":"%s","files":"%s","deleted":[],"intended":[]}}' \
+            $(git rev-parse HEAD HEAD:) $files | blob)
+        tree=$(printf '100644 blob %s\tHANDOFF.md\n100644 blob %s\twork.json\n040000 tree %s\tfiles\n' \
+            $text $work $files | git mktree)
+        git push -qf origin $(git commit-tree -m x $tree):refs/handoff/main"#));
+}
+
+#[test]
+fn a_parcel_cannot_write_outside_the_work_tree() {
+    let w = World::new();
     for files in [
-        r"040000 tree INNER\t..\n",
-        r"040000 tree INNER\t.GIT\n",
-        r"120000 blob LINK\tup\n040000 tree INNER\tup\n",
+        r"040000 tree $inner\t..\n",
+        r"040000 tree $inner\t.GIT\n",
+        r"120000 blob $link\tup\n040000 tree $inner\tup\n",
     ] {
-        w.exits(1, &parcel(files)).has("not a safe place");
+        forge_parcel(&w, files);
+        w.exits(1, "h pull --work").stderr_has("not a safe place");
         assert!(!w.at("../x").exists());
         w.is_clean();
     }
+}
+
+#[test]
+fn a_parcels_terminal_codes_are_dropped() {
+    let w = World::new();
+    forge_parcel(&w, r"040000 tree $inner\tfine\n");
     w.sh("h pull");
     assert_eq!(w.notes("next"), ["red"]);
-}
-
-#[test]
-fn merge_fetches_stranded_decisions_and_closes_settled_ones() {
-    let w = World::new();
-    w.sh("h ask 'Copied?'; h note status mine; git switch -qc topic; c work; h decide 1 Yes --why so; h ask 'Left?'; h note done finished; h note status theirs; git switch -q main");
-    w.sh("h").lacks("Stranded");
-    w.sh("git merge -q --squash topic; git commit -qm squashed; git branch -qD topic; h; h resume")
-        .times("git handoff merge topic", 2);
-    w.sh("h merge topic").has("2 notes added, 1 closed");
-    assert_eq!(
-        (w.notes("question"), w.notes("decision"), w.notes("status")),
-        (
-            vec!["Left?".into()],
-            vec!["Yes".into()],
-            vec!["mine".into()]
-        )
-    );
-    w.sh("h drop Left; h merge topic; h")
-        .has("0 notes added")
-        .lacks("Stranded");
-    w.sh("git switch -qc kept; c more; h ask 'Merged?'; git switch -q main; git merge -q kept; h")
-        .has("left on the merged branch kept");
-}
-
-#[test]
-fn committed_handoffs_never_conflict_and_are_read_in_a_fresh_clone() {
-    let w = World::new();
-    w.sh("git branch b; git switch -qc a; h next older; h finalize --commit; h next newest --first; echo s > staged; git add staged; h finalize --commit; h finalize --commit").has("committed already");
-    assert_eq!(
-        w.sh("git status --porcelain; git show --name-only --format= | cut -c1-24"),
-        "A  staged\nmemory/handoffs/handoff-\n"
-    );
-    w.sh("h resume; git rm -qf staged").has("No drift");
-    w.sh("git switch -q main; git switch -q b; h next 'on b'; h finalize --commit; git switch -q a; git merge -q --no-edit b; git push -q origin a");
-    w.clone_as("cloud")
-        .sh("git switch -q a; h resume; h show")
-        .has("Next step: newest")
-        .lacks("on b");
-    assert_eq!(
-        (
-            w.column("h log --json", "entries", "id").len(),
-            w.column("h log --all --json", "entries", "id").len()
-        ),
-        (2, 3)
-    );
-    w.is_clean();
 }

@@ -2,7 +2,8 @@
 
 use rexpect::session::{PtySession, spawn_command};
 
-use crate::world::{Expect, World};
+use crate::expect::Expect;
+use crate::world::World;
 
 fn converse(w: &World, command: &str, turns: &[(&str, &str)]) -> PtySession {
     let mut terminal = spawn_command(
@@ -45,7 +46,8 @@ fn finalize_is_a_short_conversation() {
         (w.notes("question"), w.notes("preference")),
         (vec!["Keep?".into()], vec!["Small commits".into()])
     );
-    w.sh("cat memory/decision-*").has("**Why:** fast enough");
+    w.sh("cat memory/decision-*")
+        .stdout_has("**Why:** fast enough");
     w.file().has("Half done").has("| decision | No cache |");
 }
 

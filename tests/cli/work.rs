@@ -1,6 +1,7 @@
 //! Uncommitted work goes as git would send it, and arrives whole or not at all.
 
-use crate::world::{Expect, FILE, ROT13, World};
+use crate::expect::Expect;
+use crate::world::{FILE, ROT13, World};
 
 /// Everything that a refused pull must leave as it was.
 const STATE: &str = "git rev-parse HEAD; git ls-files -s; find . -path ./.git -prune -o -type f -exec cksum {} + | sort";
@@ -15,10 +16,10 @@ fn with_filtered_work() -> World {
 
 #[track_caller]
 fn refused_unchanged(w: &World) -> String {
-    let before = w.sh(STATE);
+    let before = w.out(STATE);
     let said = w.exits(1, "h pull --work");
-    assert_eq!(w.sh(STATE), before);
-    said
+    assert_eq!(w.out(STATE), before);
+    said.stderr
 }
 
 #[test]
@@ -38,7 +39,7 @@ fn filtered_work_comes_back_through_the_receivers_filter() {
     ));
     assert_eq!(w.read("a.env"), "colour=teal\nstaged=yes\nedited=yes\n");
     assert_eq!(
-        w.sh("git cat-file --filters :a.env"),
+        w.out("git cat-file --filters :a.env"),
         "colour=teal\nstaged=yes\n"
     );
 }
@@ -46,7 +47,7 @@ fn filtered_work_comes_back_through_the_receivers_filter() {
 #[test]
 fn filtered_work_is_not_where_the_first_release_looks() {
     let entries =
-        with_filtered_work().sh("git -C ../origin.git ls-tree --name-only refs/handoff/main");
+        with_filtered_work().out("git -C ../origin.git ls-tree --name-only refs/handoff/main");
     assert_eq!(entries, "HANDOFF.md\nfiles\nfiltered-work.json\nindex\n");
 }
 
@@ -82,7 +83,7 @@ fn attributes_that_arrive_with_the_work_apply_to_it() {
 fn a_filter_that_fails_stops_the_push_though_git_would_go_on() {
     let w = World::new();
     w.sh("git config filter.rot.clean false; echo '*.env filter=rot' > .gitattributes; echo teal > a.env");
-    w.exits(1, "h push --work").has("could not convert");
+    w.exits(1, "h push --work").stderr_has("could not convert");
     w.objects_of("origin").lacks("teal");
 }
 
@@ -98,7 +99,7 @@ fn a_filter_that_fails_stops_the_pull() {
 fn a_locked_clone_does_not_send_what_should_be_encrypted() {
     let w = World::new();
     w.sh("echo '*.env filter=git-crypt' > .gitattributes; echo teal > a.env");
-    w.exits(1, "h push --work").has("git-crypt unlock");
+    w.exits(1, "h push --work").stderr_has("git-crypt unlock");
 }
 
 #[test]
@@ -186,8 +187,8 @@ fn a_pull_killed_at_any_call_of_git_can_be_run_again() {
     w.sh("echo '*.log' > .gitignore; c base d/a; c base gone; git push -q; c unpushed
         rm -r d gone; echo file > d; : > .gitignore; echo 1 >> f; git add f; echo 2 >> f; echo i > i; git add -N i
         h next 'Go on'; h push --work");
-    let expected = w.sh("git rev-parse HEAD; git status --porcelain; git diff");
-    let real_git = w.sh("command -v git");
+    let expected = w.out("git rev-parse HEAD; git status --porcelain; git diff");
+    let real_git = w.out("command -v git");
     w.write(
         "../killer/git",
         format!(
@@ -198,12 +199,12 @@ fn a_pull_killed_at_any_call_of_git_can_be_run_again() {
     w.sh("chmod +x ../killer/git");
     for call in 1.. {
         w.clone_as(&format!("clone{call}")).write("own.log", "mine");
-        let killed = w.run(&format!(
+        let killed = w.attempt(&format!(
             ": > ~/calls; KILL_AT={call} PATH=~/killer:$PATH git-handoff pull --work"
         ));
         w.sh("h pull --work; rm own.log");
         assert_eq!(
-            w.sh("git rev-parse HEAD; git status --porcelain; git diff"),
+            w.out("git rev-parse HEAD; git status --porcelain; git diff"),
             expected,
             "killed at call {call}"
         );
@@ -219,10 +220,10 @@ fn a_pull_killed_at_any_call_of_git_can_be_run_again() {
 fn a_pull_killed_between_two_files_can_be_run_again() {
     let w = World::new();
     w.sh("c base gone; git push -q; rm gone; echo wip >> f; echo new > new; echo last > z; h push --work");
-    let expected = w.sh("git status --porcelain");
+    let expected = w.out("git status --porcelain");
     w.clone_as("laptop")
         .sh("rm gone; cp ../app/f ../app/new .; h pull --work");
-    assert_eq!(w.sh("git status --porcelain"), expected);
+    assert_eq!(w.out("git status --porcelain"), expected);
 }
 
 #[test]
@@ -232,7 +233,7 @@ fn a_fast_forward_keeps_a_sparse_checkout_sparse() {
     w.clone_as("laptop")
         .sh("git sparse-checkout set --sparse-index in; h pull --work");
     assert_eq!(
-        w.sh("git status --porcelain; ls . in"),
+        w.out("git status --porcelain; ls . in"),
         " M in/a\n.:\nf\nin\nmemory\n\nin:\na\nb\n"
     );
 }
@@ -271,7 +272,7 @@ fn a_failing_post_merge_hook_is_shown_and_costs_no_note() {
         "grep -q One memory/HANDOFF.md && echo install failed; exit 1",
     );
     w.sh("h pull --work")
-        .has("the post-merge hook failed\n  install failed");
+        .stderr_has("the post-merge hook failed\n  install failed");
 }
 
 #[test]
@@ -280,7 +281,7 @@ fn reencoded_work_arrives_in_its_encoding_and_is_hidden_from_the_first_release()
     w.write("a.txt", b"h\0i\0\n\0");
     w.sh("echo '*.txt working-tree-encoding=UTF-16LE' > .gitattributes; h push --work");
     w.sh("git -C ../origin.git ls-tree refs/handoff/main")
-        .has("filtered-work.json");
+        .stdout_has("filtered-work.json");
     w.clone_as("laptop").sh("h pull --work");
     assert_eq!(w.read("a.txt"), "h\0i\0\n\0");
 }
@@ -300,7 +301,7 @@ fn replacing_a_teammates_work_is_said() {
     w.sh("echo wip >> f; h push --work");
     w.clone_as("mate")
         .sh("echo other >> f; h push --work")
-        .has("in place of the uncommitted work that Dev had sent");
+        .stdout_has("in place of the uncommitted work that Dev had sent");
 }
 
 #[test]

@@ -94,16 +94,16 @@ proptest! {
             work += &format!("{choose}; {fate}\n");
         }
         w.sh(&format!("{before}c base; git push -q\n{work}"));
-        let by_git = w.run(BLOBS_BY_GIT).out;
+        let by_git = w.out(BLOBS_BY_GIT);
         w.sh("h next Go; h push --work");
 
         let by_git: HashSet<_> = by_git.lines().collect();
-        for id in w.run(BLOBS_SENT).out.lines() {
+        for id in w.out(BLOBS_SENT).lines() {
             prop_assert!(by_git.contains(id), "git would not have sent {}", w.sh(&format!("git cat-file blob {id}")));
         }
-        let at_sender = w.run(LOOK).out;
+        let at_sender = w.out(LOOK);
         w.sh(&format!("git clone -q --no-checkout -c core.autocrlf={receiver} ../origin.git ../laptop"));
         w.cd("laptop").sh(&format!("{ROT13}; git reset -q --hard; h pull --work"));
-        prop_assert_eq!(w.run(LOOK).out, at_sender);
+        prop_assert_eq!(w.out(LOOK), at_sender);
     }
 }

@@ -1,11 +1,13 @@
 //! A sealed home folder with a repository `app`, a bare remote `origin.git`, and a shell to drive them.
 
-use std::fmt::Display;
 use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+
+use crate::expect::{Expect, Ran};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
 pub const FILE: &str = "memory/HANDOFF.md";
@@ -20,50 +22,6 @@ pub struct World {
     pub path: String,
     pub folder: std::cell::RefCell<String>,
 }
-
-pub struct Ran {
-    pub code: i32,
-    pub out: String,
-    pub err: String,
-}
-
-impl Ran {
-    pub fn all(&self) -> String {
-        format!("{}{}", self.out, self.err)
-    }
-}
-
-pub trait Expect: Display + Sized {
-    #[track_caller]
-    fn has(self, part: &str) -> Self {
-        assert!(
-            self.to_string().contains(part),
-            "expected {part:?} in:\n{self}"
-        );
-        self
-    }
-
-    #[track_caller]
-    fn lacks(self, part: &str) -> Self {
-        assert!(
-            !self.to_string().contains(part),
-            "did not expect {part:?} in:\n{self}"
-        );
-        self
-    }
-
-    #[track_caller]
-    fn times(self, part: &str, count: usize) -> Self {
-        assert_eq!(
-            self.to_string().matches(part).count(),
-            count,
-            "{part:?} in:\n{self}"
-        );
-        self
-    }
-}
-
-impl Expect for String {}
 
 impl World {
     /// A home folder with no repository in it.
@@ -90,6 +48,7 @@ impl World {
         world
     }
 
+    /// A repository with one pushed commit, and our hooks as scripts.
     pub fn new() -> Self {
         let world = Self::bare_bones();
         world.sh("h install --method files");
@@ -134,34 +93,41 @@ impl World {
         command
     }
 
-    pub fn run(&self, script: &str) -> Ran {
-        let output = self.command(script).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran {
-            code: output.status.code().unwrap_or(-1),
-            out: text(&output.stdout),
-            err: text(&output.stderr),
-        }
+    /// Runs a script of any length, however it ends.
+    pub fn attempt(&self, script: &str) -> Ran {
+        Ran::new(script, &self.command(script).output().unwrap(), self.home())
     }
 
-    /// Runs a script that must end with `code`, and returns all that it printed.
+    /// Runs one command, however it ends. With several, one's failure could pass for another's.
     #[track_caller]
-    pub fn exits(&self, code: i32, script: &str) -> String {
-        let ran = self.run(script);
-        assert_eq!(ran.code, code, "{script}\n{}", ran.all());
-        ran.all()
+    pub fn run(&self, command: &str) -> Ran {
+        assert!(is_one_command(command), "not one command: {command}");
+        self.attempt(command)
+    }
+
+    /// Runs one command that must end with `code`.
+    #[track_caller]
+    pub fn exits(&self, code: i32, command: &str) -> Ran {
+        self.run(command).exits(code)
+    }
+
+    /// Runs a script in which every step must succeed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> Ran {
+        self.attempt(script).exits(0)
+    }
+
+    /// As `sh`, and returns stdout.
+    #[track_caller]
+    pub fn out(&self, script: &str) -> String {
+        self.sh(script).stdout
     }
 
     #[track_caller]
-    pub fn sh(&self, script: &str) -> String {
-        self.exits(0, script)
-    }
-
-    #[track_caller]
-    pub fn json(&self, script: &str) -> Value {
-        let ran = self.run(script);
-        serde_json::from_str(&ran.out)
-            .unwrap_or_else(|error| panic!("{script}: {error}\n{}", ran.all()))
+    pub fn json(&self, command: &str) -> Value {
+        let ran = self.run(command);
+        serde_json::from_str(&ran.stdout)
+            .unwrap_or_else(|error| panic!("{command}: {error}\n{ran}"))
     }
 
     /// Returns one key of each element of a list in a command's JSON.
@@ -214,36 +180,82 @@ impl World {
 
     #[track_caller]
     pub fn is_clean(&self) {
-        assert_eq!(self.sh("git status --porcelain"), "");
+        self.sh("git status --porcelain").is_silent();
     }
 
     /// Returns the content of every object in a bare repository of the home folder, without zero bytes.
     #[track_caller]
     pub fn objects_of(&self, remote: &str) -> String {
-        self.sh(&format!(
+        self.out(&format!(
             "git -C ~/{remote}.git cat-file --batch-all-objects --batch"
         ))
         .replace('\0', "")
     }
 
     /// Installs one of the project's own hooks in the current repository.
-    pub fn hook(&self, name: &str, script: &str) {
-        self.write(
-            &format!(".git/hooks/{name}"),
-            format!("#!/bin/sh\n{script}\n"),
+    pub fn hook(&self, name: &str, body: &str) {
+        self.script(&format!(".git/hooks/{name}"), body);
+    }
+
+    /// Writes an executable `sh` script.
+    pub fn script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        self.sh(&format!("chmod +x {path}"));
+    }
+
+    /// Puts a script in front of git, for `git-handoff` when it is called by that name.
+    pub fn before_git(&self, body: &str) {
+        let git = self.out("command -v git");
+        self.script(
+            "../bin/git",
+            &format!("{body}\nexec '{}' \"$@\"", git.trim()),
         );
-        self.sh(&format!("chmod +x .git/hooks/{name}"));
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.out("id -u") == "0\n"
+    }
+
+    /// Runs one command that cannot write the git directory.
+    #[track_caller]
+    pub fn read_only(&self, command: &str) -> Ran {
+        assert!(is_one_command(command), "not one command: {command}");
+        let mut process = self.command(command);
+        self.sh("chmod -R a-w .git");
+        // Permissions do not bind root.
+        let is_root = self.is_root();
+        if is_root {
+            self.sh(&format!(
+                "if [ -L ~/bin/git-handoff ]; then rm ~/bin/git-handoff; cp '{BINARY}' ~/bin; fi"
+            ));
+            self.sh("chown -R 65534:65534 ~");
+            process.uid(65534).gid(65534);
+        }
+        let output = process.output().unwrap();
+        if is_root {
+            self.sh("chown -R 0:0 ~");
+        }
+        self.sh("chmod -R u+w .git");
+        Ran::new(command, &output, self.home())
     }
 
     /// Waits for the background process to put `part` into the file.
     #[track_caller]
     pub fn catches_up(&self, part: &str) {
-        let _ = (0..600)
-            .take_while(|_| !self.file().contains(part))
-            .inspect(|_| std::thread::sleep(std::time::Duration::from_millis(100)))
-            .count();
+        for _ in 0..600 {
+            if self.file().contains(part) {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
         self.file().has(part);
     }
+}
+
+/// Tells whether a shell line has no separator outside quotes.
+fn is_one_command(line: &str) -> bool {
+    let quoted = regex::Regex::new(r#"'[^']*'|"[^"]*""#).unwrap();
+    !quoted.replace_all(line, "").contains([';', '&', '|', '\n'])
 }
 
 /// A token that is built here, so that no scanner finds one in the source.

@@ -1,0 +1,52 @@
+//! `doctor` finds each problem, and names its fix.
+
+use crate::expect::Expect;
+use crate::world::World;
+
+#[test]
+fn a_sound_clone_has_no_problem() {
+    let w = World::new();
+    w.sh("c work");
+    w.out("h doctor")
+        .has("post-commit; last ran")
+        .lacks("problem");
+}
+
+#[test]
+fn a_commit_that_no_hook_saw() {
+    let w = World::new();
+    w.sh("c work; GIT_HANDOFF=0 c unseen");
+    w.exits(1, "h doctor").stdout_has("1 commit went by unseen");
+}
+
+#[test]
+fn a_hook_that_is_not_executable() {
+    let w = World::new();
+    w.sh("chmod -x .git/hooks/pre-push");
+    w.exits(1, "h doctor")
+        .stdout_has("not executable")
+        .stdout_has("fix: git handoff install");
+}
+
+#[test]
+fn a_handoff_that_git_does_not_ignore() {
+    let w = World::new();
+    w.write(".git/info/exclude", "");
+    w.exits(1, "h doctor").stdout_has("does not ignore");
+}
+
+#[test]
+fn a_hooks_path_that_points_elsewhere() {
+    let w = World::new();
+    w.sh("git config core.hooksPath .husky/_");
+    w.exits(1, "h doctor").stdout_has("points elsewhere");
+}
+
+#[test]
+fn install_mends_what_doctor_found() {
+    let w = World::new();
+    w.sh("chmod -x .git/hooks/pre-push; : > .git/info/exclude");
+    assert_eq!(w.json("h doctor --json")["ok"], false);
+    w.sh("h install --method files");
+    assert_eq!(w.json("h doctor --json")["ok"], true);
+}

@@ -53,7 +53,10 @@ pub struct Args {
 
 /// Everything that `finalize` writes, in order. A refusal at one step keeps what the earlier ones wrote.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    finalize::require_own_file(workspace)?;
+
     // 1. What the flags say goes into the handoff, and then each answer on a terminal as it is given.
+    // An answer may move notes to lasting memory. Each write refreshes the blocks and has git ignore a new file.
     save_flags(workspace, args)?;
     let converses = !args.yes && prompt::is_possible() && !finalize::is_needless(workspace)?;
     if converses {
@@ -106,7 +109,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         commit(workspace, args, &handoff)?;
     }
 
-    // 5. With --push or handoff.sync, the branch's ref on the remote.
+    // 5. With --push or handoff.sync, the branch's ref on the remote, after its notes are merged into the file.
     if args.push || workspace.settings.sync {
         push(workspace, args)?;
     } else if closing.has_closed() && !args.commit {

@@ -51,12 +51,13 @@ pub fn edit(workspace: &Workspace) -> Result<Outcome> {
         out::warn(error);
     }
     out::notices(workspace);
-    let Ok(editor) = workspace.repo.git(&["var", "GIT_EDITOR"]).text() else {
+    let Some(editor) = workspace.repo.git(&["var", "GIT_EDITOR"]).answer()? else {
         bail!(
             Problem::trouble("git has no editor set")
                 .hint("choose one with `git config --global core.editor NAME`")
         )
     };
+    let editor = String::from_utf8_lossy(&editor).trim_end().to_owned();
     // As git does it: the setting is shell text, and the file is an argument to it.
     let status = std::process::Command::new("sh")
         .args(["-c", &format!("{editor} \"$@\""), &editor])

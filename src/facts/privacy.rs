@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::project::Project;
 use super::worktree::version_key;
 use crate::document::Document;
-use crate::model::{Content, Key, Keys, Mode, RepoPath, State, Version};
+use crate::model::{Content, Key, Mode, RepoPath, State, Version};
 
 /// What git would send of a file.
 #[derive(PartialEq)]
@@ -54,8 +54,8 @@ fn remove_private_files(project: Project<'_>, content: &mut Content) -> Result<(
         };
         if !is_public {
             content.files.remove(&name);
-            // The digest covers that file too. This one matches no work tree.
-            content.digest = Keys(vec![Key::default()]);
+            // The digest covers that file too.
+            content.digest = Content::unknown().digest;
         }
     }
     Ok(())

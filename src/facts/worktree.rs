@@ -236,6 +236,9 @@ impl Scan {
 
     /// Compares the work tree with an earlier fingerprint, taken `at` some time.
     pub fn compare(&self, project: Project<'_>, then: &Content, at: Option<Time>) -> Freshness {
+        if *then == Content::unknown() {
+            return Freshness::Unknown;
+        }
         let Ok(overlay) = self.overlay(project, then.tree.as_ref()) else {
             return Freshness::Unknown;
         };

@@ -98,11 +98,12 @@ fn open_with_git(folder: &Path) -> Result<Repo> {
             "git will not open this repository: {error:#}"
         ))),
     };
-    let Ok(root) = ask("--show-toplevel") else {
-        bail!(
+    let root = match ask("--show-toplevel") {
+        Err(error) if error.to_string().contains("must be run in a work tree") => bail!(
             Problem::trouble("this is a bare repository, and a handoff needs a work tree")
                 .hint("run this in a clone, or add one with `git worktree add`")
-        )
+        ),
+        answer => answer?,
     };
     let common_dir = ask("--git-common-dir")?;
     let program = ProgramReader::new(&root, &git_dir);

@@ -185,18 +185,21 @@ impl Git {
             }
         };
         if !output.status.success() {
-            trace::event(|| format!("{} from {}", output.status, failure(&self.name, &output)));
+            trace::event(|| {
+                let line = format!("{} from {}", output.status, failure(&self.name, &output));
+                line.trim_end_matches([':', ' ']).to_owned()
+            });
         }
         Ok(output)
     }
 
-    /// Returns the output, or `None` when git answers "no" with exit status 1.
+    /// Returns the output, or `None` when git answers "no" with exit status 1 and reports no damage.
     pub fn answer(self) -> Result<Option<Vec<u8>>> {
         let name = self.name.clone();
         let output = self.output()?;
         match output.status.code() {
             Some(0) => Ok(Some(output.stdout)),
-            Some(1) => Ok(None),
+            Some(1) if !reports_damage(&output) => Ok(None),
             _ => Err(failure(&name, &output)),
         }
     }
@@ -229,6 +232,14 @@ impl Git {
         self.bytes()?;
         Ok(())
     }
+}
+
+/// Git also exits with 1 for an object in a cut pack, and for a broken ref.
+fn reports_damage(output: &Output) -> bool {
+    output
+        .stderr
+        .lines()
+        .any(|line| line.starts_with(b"error: ") || line.contains_str("broken ref"))
 }
 
 fn failure(name: &str, output: &Output) -> anyhow::Error {

@@ -130,6 +130,16 @@ pub struct Content {
     pub unlisted: usize,
 }
 
+impl Content {
+    /// Returns the fingerprint of a work tree that could not be scanned. No work tree matches it.
+    pub fn unknown() -> Self {
+        Self {
+            digest: Keys(vec![Key::default()]),
+            ..Self::default()
+        }
+    }
+}
+
 /// A command that `run` recorded, and its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -5,13 +5,13 @@ use anyhow::{Context, Result};
 use super::draft::Draft;
 use super::lint;
 use super::workspace::Workspace;
-use super::writer::custody::{self, IfMissing, Reach};
+use super::writer::custody::{self, IfMissing};
 use super::writer::{
     Changed, IfFinalized, Locked, Opening, Patience, Scanning, Transaction, retry,
 };
 use crate::facts::history;
 use crate::facts::worktree::Scan;
-use crate::model::{Finalized, Freshness, Key, now};
+use crate::model::{Content, Finalized, Freshness, Key, now};
 
 /// Whether findings of `check` keep a session open.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,12 +52,13 @@ pub fn close(workspace: &Workspace, strictness: Strictness) -> Result<Changed<Cl
         let locked = Locked::acquire(workspace, Scanning::Now, Patience::Command)?;
         let mut transaction = Transaction::open(locked, Opening::FINALIZE)?;
         transaction.refuse_conflict()?;
+        transaction.refuse_foreign()?;
         transaction.catch_up()?;
         let closing = transaction.apply(|draft| mark_finalized(draft, strictness));
         let mut reach = custody::observing(transaction.situation(), IfMissing::Leave);
         if closing.as_ref().is_ok_and(|closing| closing.has_closed()) {
             transaction.claim()?;
-            reach = Reach::Everything;
+            reach = custody::whole_file(transaction.situation().custody);
         }
         transaction.follow_notes(IfFinalized::Roll)?;
         let handoff = transaction.commit(reach)?;
@@ -65,6 +66,17 @@ pub fn close(workspace: &Workspace, strictness: Strictness) -> Result<Changed<Cl
             value: closing?,
             handoff,
         })
+    })
+}
+
+/// Fails where `close` would for the file's sake, so that no answer is asked for or saved in vain.
+pub fn require_own_file(workspace: &Workspace) -> Result<()> {
+    retry(workspace, || {
+        let locked = Locked::acquire(workspace, Scanning::Skip, Patience::Command)?;
+        if locked.is_writable() {
+            return Ok(());
+        }
+        Transaction::open(locked, Opening::FINALIZE)?.refuse_foreign()
     })
 }
 
@@ -91,7 +103,7 @@ fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closi
         head: draft.head.commit.clone(),
         notes,
         rest: rest_key(draft),
-        content: draft.content().unwrap_or_default(),
+        content: draft.content().unwrap_or_else(Content::unknown),
     });
     draft.has_new_notes = true;
     Ok(if draft.has_store {

@@ -70,6 +70,8 @@ fn a_kill_leaves_the_old_file_or_the_new() {
         child.wait().unwrap();
         assert!(w.file().has("kept").ends_with("-->\n"));
     }
+    w.sh("h note idea after");
+    w.file().has("- after");
     w.is_clean();
 }
 

@@ -43,7 +43,8 @@ fn a_secret_behind_a_replaced_commit_stops_the_push() {
     stops_the_push(
         &World::new(),
         "echo TOKEN > key; c oops; rm key; c tidy; git replace --graft HEAD HEAD~2",
-    );
+    )
+    .has("in the unpushed commit");
 }
 
 #[test]
@@ -65,13 +66,13 @@ fn a_secret_that_the_remote_has_since_dropped_stops_the_push() {
     stops_the_push(
         &w,
         "echo TOKEN > key; c oops; git push -q; git -C ../origin.git update-ref refs/heads/main main~",
-    );
+    ).has("in the unpushed commit");
 }
 
 #[test]
 fn a_secret_that_only_the_fetch_url_has_stops_the_push() {
     let script = "git clone -q --bare . ../fork.git; echo TOKEN > key; c oops; git push -q; git remote set-url --push origin ../fork.git";
-    stops_the_push(&World::new(), script);
+    stops_the_push(&World::new(), script).has("in the unpushed commit");
 }
 
 #[test]

@@ -80,19 +80,20 @@ fn snapshot_refuses_another_branchs_file() {
 #[test]
 fn no_command_loses_the_words_in_another_branchs_file() {
     let commands = [
-        "h",
-        "h show",
-        "h resume",
-        "h log",
-        "h check",
-        "h next more",
-        "h run -- true",
-        "h finalize",
-        "h hook post-commit",
+        ("h", 0),
+        ("h show", 0),
+        ("h resume", 0),
+        ("h log", 0),
+        ("h check", 0),
+        ("h next more", 0),
+        ("h run -- true", 0),
+        ("h finalize --status closed", 1),
+        ("h hook post-commit", 0),
     ];
-    for command in commands {
+    for (command, code) in commands {
         let w = with_another_branchs_file();
-        w.read_only(command);
+        w.read_only(command).exits(code);
+        w.file().lacks("closed");
         w.file().has("on main").has("unsaved");
         w.sh("git switch -q main");
         assert_eq!(w.notes("next")[..2], ["on main", "unsaved"], "{command}");

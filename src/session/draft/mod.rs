@@ -121,19 +121,21 @@ impl<'a> Draft<'a> {
         let Some(scan) = &self.scan else {
             return Ok(());
         };
-        let can_read_files = scan.error.is_none();
-        let content = self.content().unwrap_or_default();
+        let was_scanned = scan.error.is_none();
+        let content = self.content();
         self.state.written = Some(Written {
             at: now(),
             head: self.head.commit.clone(),
             notes,
-            content,
+            content: content.unwrap_or_else(Content::unknown),
         });
+        // A failure here must not cost the note. That of a scan is reported already.
         match anchors::update(self.project(), &self.document, &self.state.anchors) {
             Ok(anchors) => self.state.anchors = anchors,
-            // The failed scan is reported, and must not cost the note.
-            Err(_) if !can_read_files => {}
-            Err(error) => return Err(error),
+            Err(error) if was_scanned => self.notices.push(Notice::Other(format!(
+                "the places that the notes cite were not recorded: {error:#}"
+            ))),
+            Err(_) => {}
         }
         Ok(())
     }

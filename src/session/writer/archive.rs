@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::facts::{Project, history};
-use crate::model::{Head, State};
+use crate::model::{Finalized, Head, State};
 use crate::store::{Ledger, Shelf};
 
 /// Archives a handoff that is finalized and that the shelf does not have yet.
@@ -14,7 +14,11 @@ pub fn once(project: Project<'_>, shelf: &Shelf, state: &State, bytes: &[u8]) ->
     if shelf.is_archived(finalized.at, finalized.id) {
         return Ok(());
     }
-    shelf.archive(finalized.at, finalized.id, bytes)?;
+    record_commits(project, state, finalized)?;
+    shelf.archive(finalized.at, finalized.id, bytes)
+}
+
+fn record_commits(project: Project<'_>, state: &State, finalized: &Finalized) -> Result<()> {
     let head = Head {
         branch: state.branch.clone(),
         commit: finalized.head.clone(),

@@ -95,6 +95,14 @@ pub fn editing(custody: Custody) -> Reach {
     }
 }
 
+/// The rule for `snapshot`, and for a `finalize` that closes the session. Both refuse a foreign file first.
+pub fn whole_file(custody: Custody) -> Reach {
+    match custody {
+        Custody::Ours | Custody::OnlyCopy | Custody::Users => Reach::Everything,
+        Custody::Foreign => Reach::Nothing,
+    }
+}
+
 /// The rule for a change that failed. What the transaction did before it is still worth keeping.
 pub fn after_failed_edit(situation: Situation) -> Reach {
     match (situation.file, situation.custody) {
@@ -121,7 +129,7 @@ mod tests {
         use Custody::*;
         use FileState::*;
 
-        let mut table = row("custody file look refresh hook edit failed-edit");
+        let mut table = row("custody file look refresh hook edit failed-edit snapshot");
         for custody in [Ours, OnlyCopy, Users, Foreign] {
             for file in [Present, Missing, Conflicted, Stashed] {
                 let situation = Situation { custody, file };
@@ -130,29 +138,30 @@ mod tests {
                 let hook = observing(situation, IfMissing::Create);
                 let edit = editing(custody);
                 let failed = after_failed_edit(situation);
+                let snapshot = whole_file(custody);
                 table += &row(&format!(
-                    "{custody:?} {file:?} {look:?} {refresh:?} {hook:?} {edit:?} {failed:?}"
+                    "{custody:?} {file:?} {look:?} {refresh:?} {hook:?} {edit:?} {failed:?} {snapshot:?}"
                 ));
             }
         }
         insta::assert_snapshot!(table, @"
-        custody     file        look        refresh     hook        edit        failed-edit
-        Ours        Present     Swap        Everything  Everything  Everything  Everything
-        Ours        Missing     Nothing     Nothing     Everything  Everything  Nothing
-        Ours        Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
-        Ours        Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
-        OnlyCopy    Present     StoreOnly   StoreOnly   StoreOnly   Everything  Everything
-        OnlyCopy    Missing     Nothing     Nothing     StoreOnly   Everything  Nothing
-        OnlyCopy    Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
-        OnlyCopy    Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly
-        Users       Present     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
-        Users       Missing     Nothing     Nothing     StoreOnly   TypedText   Nothing
-        Users       Conflicted  StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
-        Users       Stashed     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly
-        Foreign     Present     Nothing     Nothing     Nothing     TypedText   Nothing
-        Foreign     Missing     Nothing     Nothing     Nothing     TypedText   Nothing
-        Foreign     Conflicted  Nothing     Nothing     Nothing     TypedText   Nothing
-        Foreign     Stashed     Nothing     Nothing     Nothing     TypedText   Nothing
+        custody     file        look        refresh     hook        edit        failed-edit snapshot
+        Ours        Present     Swap        Everything  Everything  Everything  Everything  Everything
+        Ours        Missing     Nothing     Nothing     Everything  Everything  Nothing     Everything
+        Ours        Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly   Everything
+        Ours        Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly   Everything
+        OnlyCopy    Present     StoreOnly   StoreOnly   StoreOnly   Everything  Everything  Everything
+        OnlyCopy    Missing     Nothing     Nothing     StoreOnly   Everything  Nothing     Everything
+        OnlyCopy    Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly   Everything
+        OnlyCopy    Stashed     StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly   Everything
+        Users       Present     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly   Everything
+        Users       Missing     Nothing     Nothing     StoreOnly   TypedText   Nothing     Everything
+        Users       Conflicted  StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly   Everything
+        Users       Stashed     StoreOnly   StoreOnly   StoreOnly   TypedText   StoreOnly   Everything
+        Foreign     Present     Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
+        Foreign     Missing     Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
+        Foreign     Conflicted  Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
+        Foreign     Stashed     Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
         ");
     }
 

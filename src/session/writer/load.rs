@@ -239,7 +239,10 @@ fn new_state(given: &Circumstances<'_>) -> Result<State> {
     let repo = &workspace.repo;
     let base = match &head.commit {
         // Any branch but the default one starts its first session at its fork, however late the tool sees it.
-        _ if !history::trunk(repo, head.branch.as_deref())?.is_empty() => None,
+        // A default branch that cannot be read is reported with the commits.
+        _ if !history::trunk(repo, head.branch.as_deref()).is_ok_and(|tips| tips.is_empty()) => {
+            None
+        }
         Some(commit) if opening.head_commit == HeadCommit::JustMade => repo
             .commit(commit)?
             .and_then(|commit| commit.parents.into_iter().next()),

@@ -64,6 +64,11 @@ pub struct Locked<'a> {
 }
 
 impl<'a> Locked<'a> {
+    /// Tells whether the store can be written.
+    pub fn is_writable(&self) -> bool {
+        self.lock.writable
+    }
+
     /// Scans first, since that is the slow part, and then locks.
     pub fn acquire(
         workspace: &'a Workspace,

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::custody::{self, IfMissing, Reach};
+use super::custody::{self, IfMissing};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
 use super::opening::{HeadCommit, Opening};
 use super::roll::IfFinalized;
@@ -158,7 +158,8 @@ impl Workspace {
             transaction.refuse_foreign()?;
             transaction.catch_up()?;
             transaction.follow_notes(IfFinalized::Roll)?;
-            transaction.commit(Reach::Everything)
+            let reach = custody::whole_file(transaction.situation().custody);
+            transaction.commit(reach)
         })
     }
 }

@@ -19,7 +19,7 @@ use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::handoff::Handoff;
-use crate::session::workspace::Visibility;
+use crate::session::workspace::{Visibility, Workspace};
 use crate::session::{consent, vanished};
 use crate::store::{Lock, files};
 
@@ -94,7 +94,7 @@ impl<'a> Transaction<'a> {
             FileState::Conflicted
         } else if !loaded.exists && opening.if_missing == IfMissing::Leave {
             FileState::Missing
-        } else if on_disk.is_none() && workspace.repo.is_stashed(&workspace.settings.path)? {
+        } else if on_disk.is_none() && may_be_stashed(workspace) {
             FileState::Stashed
         } else if loaded.exists {
             FileState::Present
@@ -327,4 +327,12 @@ impl<'a> Transaction<'a> {
         archive::once(workspace.project(), shelf, state, &bytes)?;
         vanished::forget_recovered(shelf, document, state)
     }
+}
+
+/// A stash that cannot be read may hold the file. Only a change that the user asked for writes it then.
+fn may_be_stashed(workspace: &Workspace) -> bool {
+    workspace
+        .repo
+        .is_stashed(&workspace.settings.path)
+        .unwrap_or(true)
 }

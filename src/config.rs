@@ -32,6 +32,7 @@ enum Setting {
     PrePush,
     Strict,
     Budget,
+    Base,
     CommitMessage,
     Sync,
     Enabled,
@@ -96,6 +97,8 @@ pub struct Settings {
     pub pre_push: PrePush,
     pub strict: bool,
     pub budget: usize,
+    /// The branch that others are cut from, if that is not to be worked out.
+    pub base: Option<String>,
     /// The message of `finalize --commit`, with `{branch}` to fill in.
     pub commit_message: String,
     /// Where handoffs live on a remote. It ends in `/`.
@@ -175,6 +178,7 @@ impl Settings {
             Setting::PrePush => self.pre_push = choice(value()?)?,
             Setting::Strict => self.strict = boolean(value()?)?,
             Setting::Budget => self.budget = budget(value()?)?,
+            Setting::Base => self.base = Some(value()?.to_owned()),
             Setting::CommitMessage if value()?.is_empty() => bail!("is empty"),
             Setting::CommitMessage => self.commit_message = value()?.to_owned(),
             Setting::Sync => self.sync = boolean(value()?)?,

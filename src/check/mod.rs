@@ -1,6 +1,7 @@
 //! Pure readers of text: the quality gates, and what they and others find in notes, commit messages and test output.
 
 pub mod citations;
+mod message;
 mod rules;
 pub mod runners;
 pub mod trailers;

@@ -1,111 +1,175 @@
 //! Reasons and notes from commit messages.
 
+use super::message::{self, Paragraph, Trailer, is_reference};
 use crate::model::text::shorten;
 use crate::model::{Field, Kind, Note};
 
 const MAX_NOTE_CHARS: usize = 1000;
 
 #[derive(Clone, Copy)]
-enum Trailer {
+enum Meaning {
     Note(Kind),
     /// A part of the note above it.
     Part(Field),
 }
 
-const TRAILERS: [(&str, Trailer); 10] = [
-    ("decision", Trailer::Note(Kind::Decision)),
-    ("why", Trailer::Part(Field::Why)),
-    ("rejected", Trailer::Part(Field::Rejected)),
-    ("question", Trailer::Note(Kind::Question)),
-    ("next", Trailer::Note(Kind::Next)),
-    ("gotcha", Trailer::Note(Kind::Gotcha)),
-    ("failed", Trailer::Note(Kind::Failed)),
-    ("constraint", Trailer::Note(Kind::Requirement)),
-    ("directive", Trailer::Note(Kind::Convention)),
-    ("not-tested", Trailer::Note(Kind::Verify)),
+const TRAILERS: [(&str, Meaning); 10] = [
+    ("decision", Meaning::Note(Kind::Decision)),
+    ("why", Meaning::Part(Field::Why)),
+    ("rejected", Meaning::Part(Field::Rejected)),
+    ("question", Meaning::Note(Kind::Question)),
+    ("next", Meaning::Note(Kind::Next)),
+    ("gotcha", Meaning::Note(Kind::Gotcha)),
+    ("failed", Meaning::Note(Kind::Failed)),
+    ("constraint", Meaning::Note(Kind::Requirement)),
+    ("directive", Meaning::Note(Kind::Convention)),
+    ("not-tested", Meaning::Note(Kind::Verify)),
 ];
 
-fn trailer(line: &str) -> Option<(Trailer, &str)> {
-    let (key, value) = line.split_once(':')?;
-    let (_, trailer) = TRAILERS
+fn meaning(trailer: &Trailer<'_>) -> Option<Meaning> {
+    let (_, meaning) = TRAILERS
         .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(key))?;
-    (!value.starts_with(':')).then(|| (*trailer, value.trim()))
+        .find(|(name, _)| name.eq_ignore_ascii_case(trailer.key))?;
+    Some(*meaning)
 }
 
-fn is_any_trailer(line: &str) -> bool {
-    let is_key = |key: &str| {
-        key.contains('-') && !key.contains(' ') || ["Fixes", "Closes", "Refs"].contains(&key)
-    };
-    trailer(line).is_some() || line.split_once(": ").is_some_and(|(key, _)| is_key(key))
+/// A count or a link tells a reader nothing.
+fn has_words(text: &str) -> bool {
+    text.contains(char::is_alphabetic) && !is_reference(text)
 }
 
-fn body(message: &str) -> impl Iterator<Item = &str> {
-    message.trim_start().lines().skip(1)
+/// Tells bookkeeping, such as `Signed-off-by: …` or `Passed: 40`, from prose with a label, such as `Problem: …`.
+fn is_bookkeeping(trailer: &Trailer<'_>) -> bool {
+    let says_nothing = !has_words(&trailer.value) && trailer.items.is_empty();
+    trailer.key.contains('-') || ["Fixes", "Closes", "Refs"].contains(&trailer.key) || says_nothing
 }
 
-/// Returns the first paragraph of a message's body, without trailers and git's own boilerplate.
+/// Returns a trailer's value and its list as one line.
+fn with_items(trailer: &Trailer<'_>) -> String {
+    let lead_in = trailer.value.trim_end_matches(':');
+    let items = trailer.items.join("; ");
+    if items.is_empty() {
+        trailer.value.clone()
+    } else if lead_in.is_empty() {
+        items
+    } else {
+        format!("{lead_in}: {items}")
+    }
+}
+
+/// Returns the first paragraph of a message's body that is neither trailers nor boilerplate.
 pub fn reason(message: &str) -> Option<String> {
-    let is_filler = |line: &&str| {
-        line.trim().is_empty()
-            || line.starts_with("This reverts commit ")
-            || line.starts_with("(cherry picked from ")
-    };
-    let lines = body(message)
-        .skip_while(is_filler)
-        .take_while(|line| !is_filler(line) && !is_any_trailer(line));
-    Some(lines.map(str::trim).collect::<Vec<_>>().join(" ")).filter(|reason| !reason.is_empty())
-}
-
-/// Returns our trailers in a message, each with its continuation lines joined.
-fn trailers(message: &str) -> Vec<(Trailer, String)> {
-    let mut found: Vec<(Trailer, String)> = Vec::new();
-    let mut follows_a_trailer = false;
-    for line in body(message) {
-        if let Some((trailer, value)) = trailer(line) {
-            found.push((trailer, value.to_owned()));
-            follows_a_trailer = true;
-            continue;
+    for paragraph in message::paragraphs(message) {
+        let mut parts = Vec::new();
+        match paragraph {
+            Paragraph::Prose(lines) => {
+                let ends_it = |line: &str| {
+                    message::keyed(line).is_some_and(|trailer| {
+                        !trailer.value.is_empty() && is_bookkeeping(&trailer)
+                    })
+                };
+                let prose = lines.into_iter().take_while(|line| !ends_it(line));
+                parts.extend(prose.map(|line| line.trim().to_owned()));
+            }
+            Paragraph::Trailers(trailers) => {
+                let prose = trailers
+                    .iter()
+                    .take_while(|trailer| meaning(trailer).is_none() && !is_bookkeeping(trailer));
+                parts.extend(
+                    prose.map(|trailer| format!("{}: {}", trailer.key, with_items(trailer))),
+                );
+            }
         }
-        // Git folds a long trailer with an indent; people mostly just wrap it.
-        let looks_wrapped = line.starts_with(|c: char| c.is_whitespace() || c.is_lowercase());
-        follows_a_trailer &= looks_wrapped && !is_any_trailer(line) && !line.trim().is_empty();
-        if follows_a_trailer && let Some((_, value)) = found.last_mut() {
-            value.extend([" ", line.trim()]);
+        let reason = parts.join(" ");
+        if has_words(&reason) {
+            return Some(reason);
         }
     }
-    found
+    None
 }
 
-/// Returns the subject of the commit that this one reverts. Reverting a revert is no failure.
-fn reverted(subject: &str) -> Option<&str> {
-    let inner = subject.strip_prefix("Revert \"")?.strip_suffix('"')?;
-    (!inner.starts_with("Revert \"")).then_some(inner)
-}
-
-/// Returns the notes that a message holds.
-pub fn notes(message: &str) -> Vec<Note> {
-    let subject = message
+fn subject(message: &str) -> &str {
+    message
         .trim_start()
         .lines()
         .next()
         .unwrap_or_default()
-        .trim();
+        .trim()
+}
+
+/// A change that a commit takes out or puts back, by its subject.
+enum Reversal<'a> {
+    Reverted(&'a str),
+    Reapplied(&'a str),
+}
+
+fn reversal(subject: &str) -> Option<Reversal<'_>> {
+    let mut inner = subject;
+    let mut is_in = true;
+    while let Some((verb @ ("Revert" | "Reapply"), quoted)) = inner.split_once(" \"")
+        && let Some(quoted) = quoted.strip_suffix('"')
+    {
+        is_in ^= verb == "Revert";
+        inner = quoted;
+    }
+    match is_in {
+        _ if inner == subject => None,
+        true => Some(Reversal::Reapplied(inner)),
+        false => Some(Reversal::Reverted(inner)),
+    }
+}
+
+fn failed_attempt(subject: &str) -> Note {
+    Note::new(Kind::Failed, format!("{subject} (reverted)"))
+}
+
+/// Returns the failed attempt that this commit puts back, which then is none.
+pub fn retired(message: &str) -> Option<Note> {
+    match reversal(subject(message))? {
+        Reversal::Reapplied(attempt) => Some(failed_attempt(attempt)),
+        Reversal::Reverted(_) => None,
+    }
+}
+
+/// Returns what a trailer says: one text, or one for each item of a list that stands alone.
+fn values(trailer: &Trailer<'_>, meaning: Meaning) -> Vec<String> {
+    let mut values = match meaning {
+        Meaning::Part(Field::Why) => vec![with_items(trailer)],
+        _ if trailer.value.is_empty() => trailer.items.clone(),
+        Meaning::Part(_) => with_items(trailer).split("; ").map(str::to_owned).collect(),
+        Meaning::Note(_) => vec![with_items(trailer)],
+    };
+    values.retain(|value| has_words(value));
+    values
+        .iter()
+        .map(|value| shorten(value, MAX_NOTE_CHARS))
+        .collect()
+}
+
+/// Returns the notes that a message holds.
+pub fn notes(message: &str) -> Vec<Note> {
+    let subject = subject(message);
     let mut notes = Vec::new();
-    if let Some(attempt) = reverted(subject) {
+    if let Some(Reversal::Reverted(attempt)) = reversal(subject) {
         notes.push(Note {
             why: reason(message),
-            ..Note::new(Kind::Failed, format!("{attempt} (reverted)"))
+            ..failed_attempt(attempt)
         });
     }
-    for (trailer, value) in trailers(message) {
-        let value = shorten(value.trim(), MAX_NOTE_CHARS);
-        if value.is_empty() {
+    for paragraph in message::paragraphs(message) {
+        let Paragraph::Trailers(trailers) = paragraph else {
             continue;
-        }
-        match trailer {
-            Trailer::Note(kind) => notes.push(Note::new(kind, value)),
-            Trailer::Part(field) => add_part(&mut notes, field, &value, subject),
+        };
+        for trailer in &trailers {
+            let Some(meaning) = meaning(trailer) else {
+                continue;
+            };
+            for value in values(trailer, meaning) {
+                match meaning {
+                    Meaning::Note(kind) => notes.push(Note::new(kind, value)),
+                    Meaning::Part(field) => add_part(&mut notes, field, &value, subject),
+                }
+            }
         }
     }
     notes
@@ -133,7 +197,7 @@ mod tests {
 
     #[test]
     fn trailers_count_in_any_case_and_paragraph() {
-        let message = "Page reviews\n\nOffsets skip\nrows.\nDECISION: Page by cursor\nwhy: offsets skip rows\n  under load\n\nMore prose.\n\nRejected: offset\nNot-tested: empty page\nSigned-off-by: x";
+        let message = "Page reviews\n\nOffsets skip\nrows.\n\nDECISION: Page by cursor\nwhy: offsets skip rows\n  under load\n\nMore prose.\n\nRejected: offset\nNot-tested: empty page\nSigned-off-by: x";
         let decision = Note {
             why: Some("offsets skip rows under load".into()),
             rejected: vec!["offset".into()],
@@ -156,6 +220,76 @@ mod tests {
                 ..Note::new(Kind::Failed, "Cache in memory (reverted)")
             }]
         );
+    }
+
+    fn texts(body: &str) -> Vec<String> {
+        notes(&format!("Subject\n\n{body}"))
+            .iter()
+            .map(Note::full_text)
+            .collect()
+    }
+
+    #[test]
+    fn prose_counts_and_links_are_no_notes() {
+        for body in [
+            "What we do\nnext: read the header",
+            "Next: to the point.\nThis line starts anew.",
+            "Passed: 40\nFailed: 0",
+            "Next: #12",
+            "Why: https://example.com/issues/12",
+            "Question::new is gone",
+        ] {
+            assert_eq!(texts(body), [""; 0], "{body}");
+        }
+    }
+
+    #[test]
+    fn footers_and_links_are_no_reason() {
+        for body in [
+            "🤖 Generated with [Agent](https://example.com)\n\nCo-Authored-By: A <a@example.com>",
+            "Resolves: #12",
+            "Fixes #12, #13",
+            "https://example.com/issues/12",
+            "Passed: 40\nFailed: 0",
+        ] {
+            assert_eq!(reason(&format!("Subject\n\n{body}")), None, "{body}");
+        }
+    }
+
+    #[test]
+    fn prose_with_a_label_is_a_reason() {
+        let reason = reason("Subject\n\nProblem: it leaked\nFixes: #12");
+        assert_eq!(reason.as_deref(), Some("Problem: it leaked"));
+    }
+
+    #[test]
+    fn a_list_stays_with_its_trailer() {
+        assert_eq!(
+            texts("Why:\n\n* it leaked\n* it was\n  slow"),
+            ["Subject\nit leaked; it was slow"]
+        );
+        assert_eq!(
+            texts("Why: two faults:\n- one\n- two"),
+            ["Subject\ntwo faults: one; two"]
+        );
+        assert_eq!(texts("Next:\n1. one\n2. two"), ["one", "two"]);
+    }
+
+    #[test]
+    fn a_wrapped_trailer_may_go_on_with_a_capital() {
+        let line = "Gotcha: the lock file is left behind when the host runs";
+        assert_eq!(
+            texts(&format!("{line}\nWindows")),
+            [format!("{} Windows", &line[8..])]
+        );
+    }
+
+    #[test]
+    fn reapplying_retires_the_failed_attempt() {
+        let attempt = notes("Revert \"Cache\"").pop();
+        assert_eq!(retired("Reapply \"Cache\""), attempt);
+        assert_eq!(retired("Revert \"Revert \"Cache\"\""), attempt);
+        assert_eq!(notes("Revert \"Reapply \"Cache\"\"").pop(), attempt);
     }
 
     #[test]

@@ -90,7 +90,7 @@ fn ask_steps(workspace: &Workspace, document: &Document) -> Result<()> {
     for step in document.open(Kind::Next) {
         out::line(format!(
             "{} {}",
-            step.id().unwrap_or_default(),
+            step.name().unwrap_or_default(),
             one_line(&step.text, 200)
         ))?;
     }

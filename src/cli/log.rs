@@ -29,9 +29,7 @@ pub struct Args {
 
 /// Lists stored handoffs.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let shelf = workspace
-        .store
-        .shelf(workspace.look()?.state.branch.as_deref());
+    let shelf = workspace.shelf_of(&workspace.look()?.state);
     let only = if args.all { None } else { Some(&shelf) };
     let series = if args.drafts {
         Series::Drafts

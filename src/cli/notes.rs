@@ -10,9 +10,9 @@ use super::values::{kinds, task_states, words};
 use super::{out, prompt};
 use crate::document::{Document, Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Kind, Note, Problem, TaskState};
+use crate::model::{Ending, Kind, Note, Problem, State, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Workspace, select};
+use crate::session::{Draft, Workspace, select, select_several};
 
 /// The arguments of `next`.
 #[derive(clap::Args)]
@@ -63,12 +63,12 @@ pub struct Decide {
     over: Vec<String>,
 }
 
-/// The note that `done` or `drop` acts on.
+/// The notes that `done` or `drop` acts on.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Its number (1, N1, Q1, D1), its task id, or a unique piece of its text
-    #[arg(value_parser = words())]
-    note: String,
+    /// Each note's number (1, N1, Q1, D1), its task id, or a unique piece of its text
+    #[arg(value_name = "NOTE", value_parser = words(), required = true)]
+    notes: Vec<String>,
 }
 
 /// The arguments of `note`.
@@ -77,7 +77,7 @@ pub struct Any {
     /// The kind of note
     #[arg(value_parser = kinds(Kind::VARIANTS), ignore_case = true)]
     kind: Kind,
-    /// The note; with --state, a task's id updates that task
+    /// The note; with --state, the id or words of a task, or a milestone's words, update it
     #[arg(value_parser = words())]
     text: String,
     /// The reason
@@ -92,7 +92,7 @@ pub struct Any {
 }
 
 fn described(note: &Note) -> String {
-    let name = note.id().unwrap_or_else(|| note.kind.to_string());
+    let name = note.name().unwrap_or_else(|| note.kind.to_string());
     format!("{name}: {}", one_line(&note.text, 100))
 }
 
@@ -126,6 +126,13 @@ fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome
         "Added {}",
         described(as_written.unwrap_or(&changed.value))
     ))?;
+    if position == Position::First {
+        // The other steps have new numbers.
+        let handoff = changed.handoff.masked();
+        for step in handoff.document.open(Kind::Next).skip(1) {
+            out::line(format!("  then {}", described(step)))?;
+        }
+    }
     Ok(Outcome::Fine)
 }
 
@@ -156,9 +163,16 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
     add(workspace, &question, Position::Last)
 }
 
-fn find_question(document: &Document, name: Option<&str>) -> Result<Option<Entry>> {
+fn find_question(document: &Document, state: &State, name: Option<&str>) -> Result<Option<Entry>> {
     let Some(name) = name else { return Ok(None) };
-    select(document, name, &[Kind::Question], Some(Kind::Question)).map(Some)
+    select(
+        document,
+        state,
+        name,
+        &[Kind::Question],
+        Some(Kind::Question),
+    )
+    .map(Some)
 }
 
 /// Records a decision, and closes the question that it answers.
@@ -183,7 +197,8 @@ pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
             bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\""));
         }
         // Nobody should type a reason only to hear that the question does not exist.
-        find_question(&workspace.look()?.document, question)?;
+        let handoff = workspace.look()?;
+        find_question(&handoff.document, &handoff.state, question)?;
         why = prompt::ask("Why")?;
     }
     let decision = Note {
@@ -192,40 +207,51 @@ pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
         ..Note::new(Kind::Decision, text)
     };
     change(workspace, |draft| {
-        let question = find_question(draft.document(), question)?;
+        let question = find_question(draft.document(), draft.state(), question)?;
         let added = described(&draft.decide(question.as_ref(), decision.clone())?);
-        Ok(match question.and_then(|entry| entry.note.id()) {
-            Some(id) => format!("Added {added} (closes {id})"),
+        Ok(match question {
+            Some(question) => format!("Added {added} (closes {})", described(&question.note)),
             None => format!("Added {added}"),
         })
     })
 }
 
-/// Ticks a note.
+/// Ticks notes.
 pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
-        let entry = select(
+        let entries = select_several(
             draft.document(),
-            &args.note,
+            draft.state(),
+            &args.notes,
             &Kind::TICKABLE,
             Some(Kind::Next),
         )?;
-        draft.tick(&entry);
-        let verb = if entry.note.done {
-            "Already done,"
-        } else {
-            "Done"
+        draft.tick(&entries);
+        let line = |entry: &Entry| {
+            let verb = if entry.note.done {
+                "Already done,"
+            } else {
+                "Done"
+            };
+            format!("{verb} {}", described(&entry.note))
         };
-        Ok(format!("{verb} {}", described(&entry.note)))
+        Ok(entries.iter().map(line).collect::<Vec<_>>().join("\n"))
     })
 }
 
-/// Removes a note.
+/// Removes notes.
 pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
-        let entry = select(draft.document(), &args.note, Kind::VARIANTS, None)?;
-        draft.remove(std::slice::from_ref(&entry))?;
-        Ok(format!("Dropped {}", described(&entry.note)))
+        let entries = select_several(
+            draft.document(),
+            draft.state(),
+            &args.notes,
+            Kind::VARIANTS,
+            None,
+        )?;
+        draft.remove(&entries, Ending::Dropped)?;
+        let line = |entry: &Entry| format!("Dropped {}", described(&entry.note));
+        Ok(entries.iter().map(line).collect::<Vec<_>>().join("\n"))
     })
 }
 
@@ -257,6 +283,14 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
     if args.kind == Kind::Task {
         note.state = Some(args.state.unwrap_or(TaskState::Pending));
     }
+    if let Some(state) = args.state
+        && workspace.look()?.document.keys().contains(&note.key())
+    {
+        return change(workspace, |draft| {
+            let updated = draft.update_by_words(&note, state);
+            Ok(format!("{} [{}]", described(&updated), state.name()))
+        });
+    }
     add(workspace, &note, Position::Last)
 }
 
@@ -268,9 +302,9 @@ fn update_task(workspace: &Workspace, id: &str, state: Option<TaskState>) -> Res
         )
     };
     change(workspace, |draft| {
-        let task = select(draft.document(), id, &[Kind::Task], None)?.note;
-        draft.set_task_state(task.number.unwrap_or_default(), state);
-        Ok(format!("{} [{}]", described(&task), state.name()))
+        let task = select(draft.document(), draft.state(), id, &[Kind::Task], None)?;
+        draft.set_state_of(&task, state);
+        Ok(format!("{} [{}]", described(&task.note), state.name()))
     })
 }
 

@@ -9,7 +9,7 @@ use super::values::{kinds, words};
 use crate::memory::Details;
 use crate::memory::remember::{self, Miss, Remembered};
 use crate::model::{Kind, Note};
-use crate::session::{Workspace, select};
+use crate::session::{Handoff, Workspace, select};
 
 /// The arguments of `remember`.
 #[derive(clap::Args)]
@@ -42,11 +42,14 @@ pub struct Args {
 
 /// Saves a lasting memory note.
 pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
-    let document = workspace.look()?.document;
+    let Handoff {
+        document, state, ..
+    } = workspace.look()?;
     let promoted = match &args.promote {
         None => Vec::new(),
         Some(Some(name)) => vec![select(
             &document,
+            &state,
             name,
             &Kind::LASTING,
             Some(Kind::Decision),

@@ -103,7 +103,7 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
     let options = pull::PullOptions {
         remote: args.remote.as_deref(),
         with_work: args.work,
-        deadline: None,
+        is_automatic: false,
     };
     let pulled = match out::progress("Fetching", || pull::pull(workspace, &options))? {
         pull::PullResult::Pulled(pulled) => pulled,

@@ -22,7 +22,7 @@ pub struct Args {
 
 /// Prints a short summary of the handoff.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let handoff = out::scanning(|| workspace.refresh())?;
+    let handoff = out::scanning(|| workspace.refresh_and_count())?;
     let stranded = stranded::describe(workspace, &handoff)?;
     let handoff = handoff.masked();
     out::notices(workspace);
@@ -104,7 +104,7 @@ fn session(handoff: &Handoff) -> String {
 fn open_notes(document: &Document, kind: Kind) -> Vec<String> {
     document
         .open(kind)
-        .map(|note| format!("{} {}", note.id().unwrap_or_default(), note.text))
+        .map(|note| format!("{} {}", note.name().unwrap_or_default(), note.text))
         .collect()
 }
 

@@ -1,11 +1,11 @@
-//! Adds notes and passages, in the place and style of those that are there.
+//! Adds notes, in the place and style of those that are there.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::entry::{Entry, Passage, Shape};
+use super::entry::{Entry, Shape};
 use super::inline::encode;
-use super::outline::Section;
+use super::numbers::Counters;
 use super::parsed::{Document, Splice};
 use super::style::Style;
 use crate::model::{Kind, Language, Note, Phrase};
@@ -18,6 +18,21 @@ pub enum Position {
 }
 
 impl Document {
+    /// Numbers notes of any kinds and adds them.
+    pub fn insert(
+        &mut self,
+        mut notes: Vec<Note>,
+        position: Position,
+        counters: &mut Counters,
+        language: Language,
+    ) {
+        self.give_numbers(&mut notes, counters);
+        notes.sort_by_key(|note| note.kind);
+        for of_one_kind in notes.chunk_by(|one, next| one.kind == next.kind) {
+            self.add(of_one_kind, position, language);
+        }
+    }
+
     /// Adds notes of one kind to their section, in its style.
     pub fn add(&mut self, notes: &[Note], position: Position, language: Language) {
         let Some(kind) = notes.first().map(|note| note.kind) else {
@@ -25,42 +40,41 @@ impl Document {
         };
         self.clear_fillers(kind);
         let before = self.clone();
-        self.remember_numbers(notes, self.addition(notes, position, language));
+        self.apply_with(notes, vec![self.addition(notes, position, language)]);
         // Odd Markdown above the new lines can swallow them; a section of their own cannot be.
         let present = self.keys();
         if !notes.iter().all(|note| present.contains(&note.key())) {
             *self = before;
             let body = new_list(kind, notes, language);
-            self.remember_numbers(notes, self.new_section(None, language.heading(kind), &body));
-        }
-        if position == Position::First {
-            self.renumber_steps();
+            self.apply_with(
+                notes,
+                vec![self.new_section(None, language.heading(kind), &body)],
+            );
         }
     }
 
-    /// Applies an addition, and keeps the new notes' numbers where their list shows none.
-    fn remember_numbers(&mut self, notes: &[Note], addition: Splice) {
-        self.apply(vec![addition]);
-        let numbers: HashMap<_, _> = notes
-            .iter()
-            .filter_map(|note| Some((note.key(), note.number?)))
-            .collect();
-        for entry in self
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.shown_number.is_none() && entry.note.kind != Kind::Next)
-        {
-            entry.note.number = numbers
-                .get(&entry.note.key())
-                .copied()
-                .or(entry.note.number);
+    /// Applies splices that spell these notes, and hands on what the text does not show: records and numbers.
+    pub(super) fn apply_with(&mut self, notes: &[Note], splices: Vec<Splice>) {
+        self.apply(splices);
+        let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
+        for note in notes.iter().rev() {
+            waiting.entry(note.key()).or_default().push(note);
         }
+        for entry in &mut self.entries {
+            if entry.note.record.is_none()
+                && let Some(note) = waiting.get_mut(&entry.note.key()).and_then(Vec::pop)
+            {
+                entry.note.record.clone_from(&note.record);
+                entry.note.number = note.number.or(entry.note.number);
+            }
+        }
+        self.number();
     }
 
     fn addition(&self, notes: &[Note], position: Position, language: Language) -> Splice {
         let kind = notes[0].kind;
         if let Some((neighbour, style)) = self.end_of_list(kind, position) {
-            let shown = neighbour.shown_number.unwrap_or(0);
+            let shown = neighbour.shown.as_ref().map_or(0, |shown| shown.value);
             let (at, number) = match position {
                 Position::First => (neighbour.span.start, shown),
                 Position::Last => (neighbour.span.end, shown.saturating_add(1)),
@@ -129,7 +143,7 @@ impl Document {
                 None => self.paragraph_at(self.below_title(), &line),
             }
         };
-        self.apply(vec![splice]);
+        self.apply_with(std::slice::from_ref(note), vec![splice]);
     }
 
     /// Returns the title's line, unless it is underlined and so takes two.
@@ -153,30 +167,6 @@ impl Document {
             .into_iter()
             .find(|span| self.text[span.clone()].starts_with('>'))
     }
-
-    /// Adds passages that share a heading under that heading, which is made if need be.
-    pub(super) fn add_passages(&mut self, passages: &[&Passage]) {
-        let Some(heading) = passages.first().map(|passage| &passage.heading) else {
-            return;
-        };
-        let body = passages
-            .iter()
-            .map(|passage| format!("{}\n", passage.text))
-            .collect::<Vec<_>>()
-            .join("\n");
-        let matches = |section: &&Section| {
-            if heading.is_empty() {
-                section.is_title
-            } else {
-                section.title == *heading
-            }
-        };
-        self.apply(vec![match self.sections.iter().find(matches) {
-            Some(section) => self.paragraph_at(self.end_of(section.body.clone()), &body),
-            None if heading.is_empty() => self.paragraph_at(self.below_title(), &body),
-            None => self.new_section(None, heading, &body),
-        }]);
-    }
 }
 
 /// Spells notes as a list or table of their own.
@@ -185,12 +175,12 @@ fn new_list(kind: Kind, notes: &[Note], language: Language) -> String {
     style.header(language) + &spell_all(&style, notes, 1, language)
 }
 
-/// Steps count on from `first_number`. Questions and decisions show the number they were given.
+/// A note shows the number that it was given. Any other counts on from `first_number`.
 fn spell_all(style: &Style, notes: &[Note], first_number: u32, language: Language) -> String {
     let mut text = String::new();
     for (note, index) in notes.iter().zip(0..) {
         let number = match (note.kind, note.number) {
-            (Kind::Question | Kind::Decision, Some(given)) => given,
+            (Kind::Next | Kind::Question | Kind::Decision, Some(given)) => given,
             _ => first_number.saturating_add(index),
         };
         text.push_str(&style.spell(note, number, language));

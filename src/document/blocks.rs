@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::generated::{generated_lines, line_key, line_keys};
 use super::lines::{Marker, Role, marker};
 use super::parsed::{Document, Splice};
 use crate::model::{Key, Keys, Kind, Language, State};
@@ -14,18 +15,6 @@ pub fn is_known_block(name: &str) -> bool {
         "summary", "commits", "checks", "changes", "memory", "metadata", "snapshot",
     ]
     .contains(&name)
-}
-
-/// Ignores spacing and escapes, which a formatter may change.
-fn line_key(line: &str) -> Key {
-    Key::of(line.replace([' ', '\t', '\r', '\\'], ""))
-}
-
-/// Returns a key for each line of a block that is not blank.
-pub fn line_keys(body: &str) -> impl Iterator<Item = Key> + '_ {
-    body.lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(line_key)
 }
 
 fn framed(name: &str, body: &str) -> String {
@@ -154,11 +143,13 @@ impl Document {
         let mut names = Vec::new();
         for block in self.layout.blocks.iter().filter(|block| owned(&block.name)) {
             let inner = &self.layout.lines[block.begin + 1..block.end];
-            let typed = inner.iter().filter(|line| {
-                !generated.contains(&line_key(line.content(&self.text)))
-                    || line.content(&self.text).trim().is_empty()
-            });
-            let typed: Vec<_> = typed.map(|line| line.span.clone()).collect();
+            let contents: Vec<_> = inner.iter().map(|line| line.content(&self.text)).collect();
+            let mut typed = Vec::new();
+            for (line, is_generated) in inner.iter().zip(generated_lines(&contents, generated)) {
+                if !is_generated {
+                    typed.push(line.span.clone());
+                }
+            }
             let is_filled =
                 |span: &std::ops::Range<usize>| !self.text[span.clone()].trim().is_empty();
             let (Some(first), Some(last)) = (

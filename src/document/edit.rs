@@ -1,12 +1,15 @@
-//! Ticks, renumbers and removes notes, and keeps the placeholders of empty sections right.
+//! Ticks, rewrites and removes notes, and keeps the placeholders of empty sections right.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::entry::{Entry, PART_BREAK, Passage, QUESTION_COLUMNS, Shape};
+use super::add::Position;
+use super::entry::{Entry, PART_BREAK, Passage, PassageRole, QUESTION_COLUMNS, Shape};
+use super::lines::PSEUDO;
 use super::parsed::{Document, Splice};
+use super::style::Style;
 use super::syntax::{checkbox, task_line};
-use crate::model::{Answer, Kind, Language, Phrase, TaskState};
+use crate::model::{Answer, Kind, Language, Note, Phrase, TaskState};
 
 impl Document {
     /// Removes notes, and what the tool had put around them.
@@ -49,26 +52,41 @@ impl Document {
             .then(|| self.layout.lines[section.heading].span.clone())
     }
 
-    /// Counts each numbered list of steps from 1 again.
-    pub fn renumber_steps(&mut self) {
-        let steps: Vec<_> = self
-            .entries
-            .iter()
-            .filter(|entry| entry.note.kind == Kind::Next && entry.shown_number.is_some())
-            .collect();
-        let lists = steps.chunk_by(|one, next| {
-            one.section == next.section || matches!(next.shape, Shape::Heading(_))
-        });
-        let numbered = lists
-            .flat_map(|list| list.iter().zip(1..))
-            .filter(|(entry, number)| entry.shown_number != Some(*number));
-        let renumber = |(entry, number): (&&Entry, u32)| {
-            let shown = entry.shown_number?.to_string();
-            let start =
-                entry.span.start + self.text[entry.span.start..entry.lead.start].find(&shown)?;
-            Some(Splice(start..start + shown.len(), number.to_string()))
-        };
-        self.apply(numbered.filter_map(renumber).collect());
+    /// Puts new versions in the place of the notes on these lines. Each keeps that note's number.
+    pub fn rewrite(&mut self, mut versions: HashMap<usize, Note>, language: Language) {
+        let mut splices = Vec::new();
+        let mut spelled = Vec::new();
+        let mut moved = Vec::new();
+        for entry in &self.entries {
+            let Some(mut note) = versions.remove(&entry.line) else {
+                continue;
+            };
+            let is_same_kind = note.kind == entry.note.kind;
+            note.number = if is_same_kind {
+                entry.note.number
+            } else {
+                None
+            };
+            match Style::of(entry, &self.text) {
+                Some(style) if is_same_kind => {
+                    let shown = entry.shown.as_ref().map_or(0, |shown| shown.value);
+                    let lines = style.spell(&note, shown, language);
+                    splices.push(Splice(
+                        entry.span.clone(),
+                        lines.trim_start_matches('\n').to_owned(),
+                    ));
+                    spelled.push(note);
+                }
+                _ => {
+                    splices.push(Splice(entry.span.clone(), String::new()));
+                    moved.push(note);
+                }
+            }
+        }
+        self.apply_with(&spelled, splices);
+        for of_one_kind in moved.chunk_by(|one, next| one.kind == next.kind) {
+            self.add(of_one_kind, Position::Last, language);
+        }
     }
 
     /// Marks notes as done: by their task state, their checkbox, or a strike through them.
@@ -173,10 +191,22 @@ impl Document {
             self.removal(
                 self.passages
                     .iter()
-                    .filter(|passage| unwanted(passage))
+                    .filter(|passage| passage.role == PassageRole::Text && unwanted(passage))
                     .map(|passage| passage.span.clone()),
             ),
         );
+        // A heading goes only once nothing stands under it, the deepest first.
+        for level in (1..=PSEUDO).rev() {
+            let is_unwanted = |passage: &&Passage| {
+                passage.role == PassageRole::Statement(level) && unwanted(passage)
+            };
+            let spans = self
+                .passages
+                .iter()
+                .filter(is_unwanted)
+                .map(|passage| passage.span.clone());
+            self.apply(self.removal(spans));
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::headings;
 use super::syntax::cells;
-use crate::model::{Field, Note};
+use crate::model::{Field, Key, Note};
 
 /// Separates a note's labelled parts inside one table cell. A line break in its text is `<br>`.
 pub const PART_BREAK: &str = "<br/>";
@@ -42,7 +42,15 @@ pub struct Entry {
     pub(super) lead: Range<usize>,
     pub(super) shape: Shape,
     pub(super) section: usize,
-    pub(super) shown_number: Option<u32>,
+    pub(super) shown: Option<ShownNumber>,
+}
+
+/// A note's number as the file shows it.
+#[derive(Clone, Debug)]
+pub struct ShownNumber {
+    pub value: u32,
+    /// Where its digits stand.
+    pub span: Range<usize>,
 }
 
 /// Typed text that is no note, with the heading above it.
@@ -52,7 +60,21 @@ pub struct Passage {
     pub text: String,
     /// It belongs to an earlier session of a rolling log.
     pub past: bool,
+    pub(super) role: PassageRole,
+    /// Tells it from other passages, however its lines are wrapped.
+    pub(super) key: Key,
     pub(super) span: Range<usize>,
+}
+
+/// What kind of typed text a passage is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PassageRole {
+    Text,
+    /// A heading or bold line, of this level, that says something by itself.
+    Statement(u8),
+    /// One that only names what stands under it.
+    Caption(u8),
+    FrontMatter,
 }
 
 /// Reads a table's header row.

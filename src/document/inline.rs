@@ -27,6 +27,26 @@ fn backtick_run(text: &str) -> usize {
 
 /// Escapes whatever would end the line, start a block or hide text. Emphasis and code stay as typed.
 pub fn encode(text: &str) -> String {
+    encode_as(text, Semicolon::Text)
+}
+
+/// What a semicolon before a space means.
+#[derive(Clone, Copy, PartialEq)]
+enum Semicolon {
+    Text,
+    Separator,
+}
+
+/// Encodes the items of a list as one line, with semicolons between them.
+pub fn encode_items(items: &[String]) -> String {
+    let encoded: Vec<_> = items
+        .iter()
+        .map(|item| encode_as(item, Semicolon::Separator))
+        .collect();
+    encoded.join("; ")
+}
+
+fn encode_as(text: &str, semicolon: Semicolon) -> String {
     let list_delimiter = list_delimiter(text);
     let mut out = String::new();
     let mut rest = text;
@@ -36,7 +56,8 @@ pub fn encode(text: &str) -> String {
             rest = &rest[push_backticks(&mut out, rest, &mut unclosed)..];
             continue;
         }
-        if Some(text.len() - rest.len()) == list_delimiter {
+        let would_separate = semicolon == Semicolon::Separator && rest.starts_with("; ");
+        if would_separate || Some(text.len() - rest.len()) == list_delimiter {
             out.push('\\');
         }
         rest = &rest[c.len_utf8()..];
@@ -110,12 +131,29 @@ fn entity(text: &str) -> Option<(char, usize)> {
 
 /// Undoes `encode`: returns the text that a piece of Markdown stands for.
 pub fn decode(markdown: &str) -> String {
+    decode_as(markdown, Semicolon::Text).concat()
+}
+
+/// Undoes `encode_items`.
+pub fn decode_items(markdown: &str) -> Vec<String> {
+    decode_as(markdown, Semicolon::Separator)
+}
+
+fn decode_as(markdown: &str, semicolon: Semicolon) -> Vec<String> {
+    let mut items = Vec::new();
     let mut out = String::new();
     let mut rest = markdown;
     let mut unclosed = Vec::new();
-    while let Some(at) = rest.find(['`', '\\', '<', '&']) {
+    while let Some(at) = rest.find(['`', '\\', '<', '&', ';']) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
+        if semicolon == Semicolon::Separator
+            && let Some(next) = rest.strip_prefix("; ")
+        {
+            items.push(std::mem::take(&mut out));
+            rest = next;
+            continue;
+        }
         let escaped = rest
             .strip_prefix('\\')
             .and_then(|after| after.chars().next())
@@ -135,7 +173,8 @@ pub fn decode(markdown: &str) -> String {
         };
         rest = &rest[used..];
     }
-    out + rest
+    items.push(out + rest);
+    items
 }
 
 /// Like `encode`, for text that was never meant as Markdown, such as a commit subject.

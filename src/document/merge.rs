@@ -1,237 +1,281 @@
-//! Merges two handoffs item by item against their common version.
+//! Merges two handoffs note by note. Notes are matched by id, and only a recorded closing closes one.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::add::Position;
-use super::entry::Passage;
+use super::entry::Entry;
+use super::numbers::Counters;
 use super::parsed::Document;
 use crate::model::text::one_line;
-use crate::model::{Key, Kind, Language, Note, Phrase};
+use crate::model::{Closures, Id, Key, Kind, Language, Note, Phrase, Record, Stamp};
 
 /// One of the two handoffs in a merge.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub document: &'a Document,
-    /// The notes that it closed by command. They stand in for the base where that does not know a note.
-    pub closed: &'a HashSet<Key>,
+    pub closures: &'a Closures,
 }
 
-/// The outcome of a merge.
-pub struct Merged {
-    /// Our document, with all of their changes but the new notes.
-    pub document: Document,
-    /// Notes for the caller to number and add.
-    pub incoming: Vec<Note>,
-    /// Notes of ours that the other side closed.
-    pub closed: Vec<Note>,
+/// A merge that brings `theirs` into `ours`.
+pub struct Merge<'a> {
+    /// The last version that both had, which tells who changed a note's words. It may be empty.
+    pub base: &'a Document,
+    pub ours: Side<'a>,
+    pub theirs: Side<'a>,
+    pub language: Language,
 }
 
-/// One version of the handoff, with its notes by key.
-struct Indexed<'a> {
-    document: &'a Document,
-    notes: HashMap<Key, &'a Note>,
+/// What is to be done to our document. Our notes go by their lines.
+#[derive(Default)]
+struct Plan {
+    records: HashMap<usize, Record>,
+    ticked: HashSet<Id>,
+    removed: HashSet<Id>,
+    rewritten: HashMap<usize, Note>,
+    incoming: Vec<Note>,
+    /// Steps that they put before all those that both have.
+    urgent: Vec<Note>,
+    /// Words that would be lost, for the Conflicts section.
+    disputed: Vec<String>,
 }
 
-impl<'a> Indexed<'a> {
-    fn new(document: &'a Document) -> Self {
-        Self {
-            document,
-            notes: document.notes().map(|note| (note.key(), note)).collect(),
-        }
-    }
-
-    fn get(&self, note: &Note) -> Option<&'a Note> {
-        self.notes.get(&note.key()).copied()
-    }
-
-    fn has(&self, note: &Note) -> bool {
-        self.get(note).is_some()
-    }
+fn find<'a>(notes: &HashMap<Id, &'a Entry>, note: &Note) -> Option<&'a Entry> {
+    note.ids().find_map(|id| notes.get(&id)).copied()
 }
 
-struct Merger<'a> {
-    base: Indexed<'a>,
-    ours: Indexed<'a>,
-    theirs: Indexed<'a>,
-    language: Language,
-    removed: HashSet<Key>,
-    ticked: HashSet<Key>,
-    merged: Merged,
+fn revised(note: &Note) -> Option<i64> {
+    note.record.as_ref()?.revised
 }
 
-/// Brings into `ours` what `theirs` did since `base`.
-pub fn merge(base: &Document, ours: Side<'_>, theirs: Side<'_>, language: Language) -> Merged {
-    let mut merger = Merger {
-        base: Indexed::new(base),
-        ours: Indexed::new(ours.document),
-        theirs: Indexed::new(theirs.document),
-        language,
-        removed: HashSet::new(),
-        ticked: HashSet::new(),
-        merged: Merged {
-            document: ours.document.clone(),
-            incoming: Vec::new(),
-            closed: Vec::new(),
-        },
+/// Returns one record for two copies of a note. Both sides choose the same.
+fn joint_record(held: &Note, note: &Note) -> Record {
+    let record = |note: &Note| {
+        note.record
+            .clone()
+            .unwrap_or(Record::new(note.id(), Stamp::default()))
     };
-    let mut seen = HashSet::new();
-    for note in theirs.document.notes() {
-        if note.kind.is_single() || !seen.insert(note.key()) {
-            continue;
-        }
-        match merger.ours.get(note) {
-            Some(held) => merger.both_have(held, note),
-            None => merger.only_they_have(note, ours.closed),
-        }
-    }
-    for note in ours.document.notes() {
-        if !note.kind.is_single() && !merger.theirs.has(note) {
-            merger.only_we_have(note, theirs.closed);
-        }
-    }
-    let document = &mut merger.merged.document;
-    document.tick(|entry| merger.ticked.contains(&entry.note.key()));
-    document.remove(|entry| merger.removed.contains(&entry.note.key()), language);
-    merger.merge_single(Kind::Topic);
-    merger.merge_single(Kind::Status);
-    merger.merge_passages();
-    merger.merged
+    let age = |record: &Record| (record.written.at.unwrap_or(i64::MAX), record.id);
+    let mut joint = std::cmp::min_by_key(record(held), record(note), age);
+    joint.twins = held
+        .ids()
+        .chain(note.ids())
+        .filter(|id| *id != joint.id)
+        .collect();
+    joint.twins.sort();
+    joint.twins.dedup();
+    joint.revised = revised(held).max(revised(note));
+    joint
 }
 
-fn same_words(one: &Note, other: &Note) -> bool {
-    one.full_text() == other.full_text()
+/// Whose words a note is to have.
+enum Wording {
+    Ours,
+    Theirs,
+    Disputed,
 }
 
-impl Merger<'_> {
-    fn conflict(&mut self, text: &str) {
-        let text = self.language.fill(Phrase::BothEdited, &[&text]);
-        self.merged.incoming.push(Note::new(Kind::Conflict, text));
-    }
-
-    fn only_they_have(&mut self, note: &Note, we_closed: &HashSet<Key>) {
-        if let Some(old) = self.base.get(note) {
-            // We closed it; words that they added meanwhile are not dropped in silence.
-            if !same_words(note, old) {
-                self.conflict(&note.full_text());
-            }
-            return;
-        }
-        if we_closed.contains(&note.key()) {
-            return;
-        }
-        if self.did_both_reword(note) {
-            self.conflict(&note.text);
-        }
-        self.merged.incoming.push(note.clone());
-    }
-
-    /// Tells whether each side has its own new words under the number of one old note.
-    fn did_both_reword(&self, note: &Note) -> bool {
-        if note.kind == Kind::Next || note.id().is_none() {
-            return false;
-        }
-        let Some(old) = self
-            .base
-            .document
-            .of(note.kind)
-            .find(|old| old.id() == note.id())
-        else {
-            return false;
+fn whose_wording(old: Option<&Note>, held: &Note, note: &Note) -> Wording {
+    if held.version() == note.version() {
+        let only_they_moved_the_task =
+            held.state != note.state && old.is_none_or(|old| old.state == held.state);
+        return if only_they_moved_the_task && !held.done && !note.done {
+            Wording::Theirs
+        } else {
+            Wording::Ours
         };
-        let we_have_that_number = self
-            .ours
-            .document
-            .of(note.kind)
-            .any(|held| held.id() == note.id());
-        we_have_that_number && !self.ours.has(old) && !self.theirs.has(old)
+    }
+    let is_unchanged = |side: &Note, other: &Note| match old {
+        Some(old) => old.version() == side.version(),
+        None => side.id() == other.id() && revised(side).is_none() && revised(other).is_some(),
+    };
+    if is_unchanged(note, held) {
+        Wording::Ours
+    } else if is_unchanged(held, note) {
+        Wording::Theirs
+    } else {
+        Wording::Disputed
+    }
+}
+
+impl Merge<'_> {
+    /// Returns our document with their changes. New notes get numbers that `counters` have not given out.
+    pub fn run(&self, counters: &mut Counters) -> Document {
+        let mut plan = self.plan();
+        let language = self.language;
+        let mut document = self.ours.document.clone();
+        document.change_records(|entry| plan.records.remove(&entry.line));
+        document.rewrite(plan.rewritten, language);
+        document.tick(|entry| entry.note.ids().any(|id| plan.ticked.contains(&id)));
+        document.remove(
+            |entry| entry.note.ids().any(|id| plan.removed.contains(&id)),
+            language,
+        );
+        for kind in [Kind::Topic, Kind::Status] {
+            plan.disputed.extend(self.merge_single(kind, &mut document));
+        }
+        for text in document.merge_passages(self.base, self.theirs.document) {
+            plan.disputed.push(one_line(text, 80));
+        }
+
+        let mut present = document.keys();
+        for text in plan.disputed {
+            let mut conflict =
+                Note::new(Kind::Conflict, language.fill(Phrase::BothEdited, &[&text]));
+            // The same dispute comes up in other clones and later merges.
+            conflict.set_record(Record::new(conflict.id_by_words(), Stamp::default()));
+            if !conflict.is_closed_in(self.ours.closures) && present.insert(conflict.key()) {
+                plan.incoming.push(conflict);
+            }
+        }
+        document.insert(plan.urgent, Position::First, counters, language);
+        document.insert(plan.incoming, Position::Last, counters, language);
+        document
     }
 
-    fn both_have(&mut self, held: &Note, note: &Note) {
-        let old = self.base.get(note);
-        if held.says_the_same(note) || old.is_some_and(|old| old.says_the_same(note)) {
-            return;
+    fn plan(&self) -> Plan {
+        let base = self.base.by_id();
+        let ours = self.ours.document.by_id();
+        let theirs = self.theirs.document.by_id();
+        let old = |note: &Note| find(&base, note).map(|entry| &entry.note);
+        let mut plan = Plan::default();
+
+        // Open notes that only we have, which they may have written too.
+        let mut twins: HashMap<Key, &Entry> = HashMap::new();
+        for entry in self.ours.document.entries() {
+            let note = &entry.note;
+            if note.kind.is_single() || find(&theirs, note).is_some() {
+                continue;
+            }
+            if note.is_closed_in(self.theirs.closures) {
+                self.they_closed(note, old(note), &mut plan);
+            } else if !note.done {
+                twins.insert(note.key(), entry);
+            }
         }
-        let words_differ = !same_words(held, note);
-        let only_they_edited = words_differ && old.is_some_and(|old| same_words(old, held));
-        let only_the_state_moved = !words_differ && !note.done && !held.done;
-        if only_they_edited || only_the_state_moved {
-            self.removed.insert(note.key());
-            self.merged.incoming.push(Note {
-                number: held.number,
-                done: held.done || note.done,
-                ..note.clone()
-            });
-            return;
+
+        let mut seen = HashSet::new();
+        let mut has_met_a_shared_step = false;
+        let mut leading_steps = Vec::new();
+        for note in self.theirs.document.notes() {
+            if note.kind.is_single() || !seen.insert((note.id(), note.done)) {
+                continue;
+            }
+            let mut held = find(&ours, note);
+            if held.is_none() && note.is_closed_in(self.ours.closures) {
+                dispute_if_changed(note, old(note), &mut plan);
+                continue;
+            }
+            if held.is_none() && !note.done {
+                held = twins.remove(&note.key());
+            }
+            match held {
+                Some(held) => {
+                    has_met_a_shared_step |= note.kind == Kind::Next && !note.done;
+                    both_have(held, note, old(note), &mut plan);
+                }
+                None if note.kind == Kind::Next && !has_met_a_shared_step => {
+                    leading_steps.push(recorded(note))
+                }
+                None => plan.incoming.push(recorded(note)),
+            }
         }
-        if words_differ && !old.is_some_and(|old| same_words(old, note)) {
-            self.conflict(&note.full_text());
+        if has_met_a_shared_step {
+            plan.urgent = leading_steps;
+        } else {
+            plan.incoming.extend(leading_steps);
         }
-        if note.done {
-            self.ticked.insert(note.key());
-        }
+        plan
     }
 
-    fn only_we_have(&mut self, note: &Note, they_closed: &HashSet<Key>) {
-        match self.base.get(note) {
-            None if !they_closed.contains(&note.key()) => return,
-            Some(old) if !same_words(old, note) => self.conflict(&note.full_text()),
+    fn they_closed(&self, note: &Note, old: Option<&Note>, plan: &mut Plan) {
+        // A note that we ticked stays until a session's end takes it, ours or theirs.
+        if note.is_closed_in(self.ours.closures) && old.is_none() {
+            return;
+        }
+        dispute_if_changed(note, old, plan);
+        plan.removed.insert(note.id());
+    }
+
+    /// Merges the topic or the status, whose first note counts as one value. Returns theirs if both changed it.
+    fn merge_single(&self, kind: Kind, document: &mut Document) -> Option<String> {
+        let ours = self.ours.document;
+        let known: HashSet<_> = self
+            .base
+            .of(kind)
+            .chain(ours.of(kind))
+            .map(Note::key)
+            .collect();
+        let is_news =
+            |note: &&Note| !known.contains(&note.key()) && !note.is_closed_in(self.ours.closures);
+        let mut theirs = self.theirs.document.of(kind);
+        let first = theirs.next();
+        let more: Vec<_> = theirs.filter(is_news).map(recorded).collect();
+
+        let mut disputed = None;
+        let held = ours.of(kind).next();
+        let is_replaced = held.is_some_and(|held| held.is_closed_in(self.theirs.closures));
+        match first {
+            Some(new) if is_replaced && !new.is_closed_in(self.ours.closures) => {
+                document.set(&recorded(new), |_| true, self.language)
+            }
+            Some(new) if is_news(&new) => {
+                let old = self.base.of(kind).next();
+                match held.map(|held| whose_wording(old, held, new)) {
+                    None | Some(Wording::Theirs) => {
+                        document.set(&recorded(new), |_| true, self.language)
+                    }
+                    Some(Wording::Ours) => {}
+                    Some(Wording::Disputed) => {
+                        disputed = Some(format!("{}: {}", self.language.heading(kind), new.text))
+                    }
+                }
+            }
+            None if is_replaced => {
+                document.remove(|entry| Some(&entry.note) == held, self.language)
+            }
             _ => {}
         }
-        self.removed.insert(note.key());
-        self.merged.closed.push(note.clone());
+        document.add(&more, Position::Last, self.language);
+        disputed
     }
+}
 
-    /// Merges the topic or the status, whose first note counts as one value.
-    fn merge_single(&mut self, kind: Kind) {
-        let old = self.base.document.of(kind).next().map(Note::key);
-        let held = self.ours.document.of(kind).next().map(Note::key);
-        let mut theirs = self.theirs.document.of(kind);
-        if let Some(new) = theirs.next()
-            && ![old, held].contains(&Some(new.key()))
-        {
-            if held.is_none() || held == old {
-                self.merged.document.set(new, |_| true, self.language);
-            } else {
-                self.conflict(&format!("{}: {}", self.language.heading(kind), new.text));
-            }
-        }
-        let more: Vec<_> = theirs
-            .filter(|note| !self.base.has(note) && !self.ours.has(note))
-            .cloned()
-            .collect();
-        self.merged
-            .document
-            .add(&more, Position::Last, self.language);
+/// A note that arrives without a record must not pass for one that was typed here.
+fn recorded(note: &Note) -> Note {
+    let mut note = note.clone();
+    if note.record.is_none() {
+        note.set_record(Record::new(note.id(), Stamp::default()));
     }
+    note
+}
 
-    fn merge_passages(&mut self) {
-        let key = |passage: &Passage| Key::of(&passage.text);
-        let keys = |document: &Document| document.passages.iter().map(key).collect::<HashSet<_>>();
-        let in_base = keys(self.base.document);
-        let in_ours = keys(&self.merged.document);
-        let in_theirs = keys(self.theirs.document);
-
-        let mut added: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for passage in &self.theirs.document.passages {
-            if !in_base.contains(&key(passage)) && !in_ours.contains(&key(passage)) {
-                added.entry(&passage.heading).or_default().push(passage);
-            }
-        }
-        let mut rewritten_by_both = HashSet::new();
-        for old in &self.base.document.passages {
-            if !in_ours.contains(&key(old)) && !in_theirs.contains(&key(old)) {
-                rewritten_by_both.insert(&old.heading);
-            }
-        }
-
-        self.merged.document.remove_passages(|held| {
-            in_base.contains(&key(held)) && !in_theirs.contains(&key(held))
-        });
-        for (heading, passages) in added {
-            self.merged.document.add_passages(&passages);
-            if rewritten_by_both.contains(heading) {
-                self.conflict(&one_line(&passages[0].text, 80));
-            }
-        }
+/// Words that one side added to a note while the other closed it are not dropped in silence.
+fn dispute_if_changed(note: &Note, old: Option<&Note>, plan: &mut Plan) {
+    if old.is_some_and(|old| old.version() != note.version()) {
+        plan.disputed.push(note.full_text());
     }
+}
+
+fn both_have(held: &Entry, note: &Note, old: Option<&Note>, plan: &mut Plan) {
+    let record = joint_record(&held.note, note);
+    match whose_wording(old, &held.note, note) {
+        Wording::Theirs => {
+            let mut new = Note {
+                done: held.note.done || note.done,
+                ..note.clone()
+            };
+            if held.note.done {
+                new.state = held.note.state;
+            }
+            new.set_record(record);
+            plan.rewritten.insert(held.line, new);
+            return;
+        }
+        Wording::Disputed => plan.disputed.push(note.full_text()),
+        Wording::Ours => {}
+    }
+    if note.done {
+        plan.ticked.insert(record.id);
+    }
+    plan.records.insert(held.line, record);
 }

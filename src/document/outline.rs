@@ -19,6 +19,8 @@ pub struct Section {
     /// 0 for the text above the first heading.
     pub level: u8,
     pub title: String,
+    /// The title of the section that it stands in. Empty under the file's title.
+    pub parent_title: String,
     /// What its own heading says.
     pub meaning: Option<Meaning>,
     /// The kind of its notes, which a subsection inherits.
@@ -137,6 +139,9 @@ fn retire_old_sessions(sections: &mut [Section]) {
 fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout) {
     if parent.meaning == Some(Meaning::Past) {
         section.meaning = Some(Meaning::Past);
+    }
+    if !parent.is_title {
+        section.parent_title.clone_from(&parent.title);
     }
     section.in_item = parent.is_item || parent.in_item;
     let lists_items = matches!(

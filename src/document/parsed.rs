@@ -1,14 +1,14 @@
 //! A handoff's text with what was read from it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::entry::{Entry, Passage};
+use super::entry::{Entry, Passage, PassageRole};
 use super::lines::{self, Layout};
 use super::outline::{self, Section};
 use super::reader::{self, Contents};
 use super::state_comment;
-use crate::model::{Answer, Key, Kind, Language, Note};
+use crate::model::{Answer, Key, Kind, Language, Note, Record, TaskState};
 
 /// A handoff as text, with its notes. Every change splices the text and reads it again.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct Document {
     pub(super) passages: Vec<Passage>,
     /// Someone answered Open Decisions with "none".
     pub(super) says_none: bool,
+    /// The records in the state comment whose words were not found in the text.
+    pub(super) orphans: Vec<Record>,
 }
 
 /// Replaces a range of the text.
@@ -30,29 +32,38 @@ impl Document {
     pub fn parse(text: impl Into<String>) -> Self {
         let text = text.into();
         let layout = lines::scan(&text);
-        let remembered = state_comment::numbers(&text, &layout);
-        Self::build(text, layout, remembered)
+        let records = state_comment::records(&text, &layout);
+        let versions = records.iter().map(|record| record.version).collect();
+        let numbers = state_comment::version_1_numbers(&text, &layout);
+        let mut document = Self::build(text, layout, &versions);
+        document.orphans = document.attach(records);
+        for entry in &mut document.entries {
+            let note = &mut entry.note;
+            note.number = match &note.record {
+                Some(record) => record.number,
+                None => numbers.get(&note.key()).copied(),
+            };
+        }
+        document.number();
+        document
     }
 
-    fn build(text: String, layout: Layout, remembered_numbers: BTreeMap<Key, u32>) -> Self {
+    fn build(text: String, layout: Layout, recorded: &HashSet<Key>) -> Self {
         let sections = outline::sections(&text, &layout);
         let Contents {
             entries,
             passages,
             says_none,
-        } = reader::collect(&text, &layout, &sections);
-        let mut document = Self {
+        } = reader::collect(&text, &layout, &sections, recorded);
+        Self {
             text,
             layout,
             sections,
             entries,
             passages,
             says_none,
-        };
-        for kind in [Kind::Next, Kind::Question, Kind::Decision] {
-            document.number(kind, &remembered_numbers);
+            orphans: Vec::new(),
         }
-        document
     }
 
     /// Returns a new handoff with empty sections and blocks.
@@ -65,56 +76,65 @@ impl Document {
         Self::parse(text)
     }
 
-    /// Gives every note of a kind a number: the one its list shows, where those are all different.
-    fn number(&mut self, kind: Kind, remembered_numbers: &BTreeMap<Key, u32>) {
-        let mut entries: Vec<_> = self
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.note.kind == kind)
-            .collect();
-        let mut used = HashSet::new();
-        for entry in &mut entries {
-            let remembered = remembered_numbers.get(&entry.note.key()).copied();
-            let mut candidates = entry.shown_number.into_iter().chain(remembered);
-            entry.note.number = candidates.find(|number| used.insert(*number));
-        }
-        // Steps are counted by position as soon as one shows no number of its own.
-        let by_position = kind == Kind::Next && used.len() < entries.len();
-        let mut last = if by_position {
-            0
-        } else {
-            used.into_iter().max().unwrap_or(0)
-        };
-        for entry in entries {
-            if by_position || entry.note.number.is_none() {
-                last = last.saturating_add(1);
-                entry.note.number = Some(last);
-            }
+    /// Sorts splices that do not overlap, and gives their text the file's own line ending.
+    fn prepare(&self, splices: &mut [Splice]) {
+        splices.sort_by_key(|Splice(range, _)| (range.start, range.end));
+        let newline = crate::model::text::newline_of(&self.text);
+        let mut reached = 0;
+        for Splice(range, new) in splices {
+            *new = new.replace("\r\n", "\n").replace('\n', newline);
+            *range = range.start.max(reached)..range.end.max(reached);
+            reached = range.end;
         }
     }
 
-    /// Returns the text with splices that do not overlap. New text takes the file's own line ending.
-    pub(super) fn spliced(&self, mut splices: Vec<Splice>) -> String {
-        splices.sort_by_key(|Splice(range, _)| (range.start, range.end));
-        let newline = crate::model::text::newline_of(&self.text);
+    /// Returns the text as it would be with some splices.
+    pub(super) fn spliced(&self, splices: &mut [Splice]) -> String {
+        self.prepare(splices);
         let mut text = String::with_capacity(self.text.len());
         let mut copied = 0;
         for Splice(range, new) in splices {
-            text.push_str(&self.text[copied..range.start.max(copied)]);
-            text.push_str(&new.replace("\r\n", "\n").replace('\n', newline));
-            copied = copied.max(range.end);
+            text.extend([&self.text[copied..range.start], new]);
+            copied = range.end;
         }
         text + &self.text[copied..]
     }
 
-    /// Applies splices, and reads the result.
-    pub(super) fn apply(&mut self, splices: Vec<Splice>) {
+    /// Applies splices, and reads the result. A note whose first line stays keeps its record and its number.
+    pub(super) fn apply(&mut self, mut splices: Vec<Splice>) {
         if splices.is_empty() {
             return;
         }
-        let text = self.spliced(splices);
+        let text = self.spliced(&mut splices);
         let layout = lines::scan(&text);
-        *self = Self::build(text, layout, self.unshown_numbers());
+        let versions = self.notes().map(Note::version).collect();
+        let old = std::mem::replace(self, Self::build(text, layout, &versions));
+        self.orphans = old.orphans;
+
+        let mut splices = splices.iter().peekable();
+        let mut added = 0;
+        let mut removed = 0;
+        for entry in old.entries {
+            let last_byte = old.layout.lines[entry.line - 1].span.end - 1;
+            while let Some(Splice(range, new)) =
+                splices.next_if(|Splice(range, _)| range.end <= last_byte)
+            {
+                added += new.len();
+                removed += range.len();
+            }
+            if splices
+                .peek()
+                .is_some_and(|Splice(range, _)| range.contains(&last_byte))
+            {
+                continue;
+            }
+            let line = self.layout.index_at(last_byte + added - removed) + 1;
+            if let Ok(index) = self.entries.binary_search_by_key(&line, |new| new.line) {
+                self.entries[index].note.record = entry.note.record;
+                self.entries[index].note.number = entry.note.number;
+            }
+        }
+        self.number();
     }
 
     /// Returns the whole text.
@@ -147,9 +167,12 @@ impl Document {
         self.notes().map(Note::key).collect()
     }
 
-    /// Returns the typed text that is not a note: unknown sections, code, lead-ins.
-    pub fn passages(&self) -> &[Passage] {
-        &self.passages
+    /// Returns the typed text that is not a note: unknown sections, code, lead-ins, lone headings.
+    pub fn passages(&self) -> impl Iterator<Item = &Passage> {
+        let says_something = |passage: &&Passage| {
+            matches!(passage.role, PassageRole::Text | PassageRole::Statement(_))
+        };
+        self.passages.iter().filter(says_something)
     }
 
     /// Tells whether nobody has written anything.
@@ -176,18 +199,15 @@ impl Document {
             .map(|section| section.heading + 1)
     }
 
-    /// Changes whenever a note or passage does.
+    /// Changes whenever a note or passage does, and not with their numbers or line breaks.
     pub fn notes_key(&self) -> Key {
-        let notes = self
-            .entries
-            .iter()
-            .map(|entry| &self.text[entry.span.clone()]);
-        let all = notes.chain(self.passages.iter().map(|passage| passage.text.as_str()));
-        Key::of(
-            all.flat_map(str::split_whitespace)
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let mut all = String::new();
+        for note in self.notes() {
+            let state = note.state.map_or("", TaskState::name);
+            all.push_str(&format!("{} {} {state}\n", note.version(), note.done));
+        }
+        all.extend(self.passages.iter().map(|passage| passage.key.to_string()));
+        Key::of(all)
     }
 
     /// Returns the typed lines with their numbers: everything outside blocks and the state comment.
@@ -269,32 +289,5 @@ impl Document {
             .iter()
             .any(|line| starts(line, ">>>>>>> "))
             .then_some(first + 1)
-    }
-
-    /// Returns the numbers that the file does not show, for the state comment to remember.
-    pub fn unshown_numbers(&self) -> BTreeMap<Key, u32> {
-        let kept = self
-            .entries
-            .iter()
-            .filter(|entry| matches!(entry.note.kind, Kind::Question | Kind::Decision));
-        let unshown = kept.filter(|entry| entry.shown_number != entry.note.number);
-        unshown
-            .filter_map(|entry| Some((entry.note.key(), entry.note.number?)))
-            .collect()
-    }
-
-    /// Returns the highest number in use for each kind.
-    pub fn highest_numbers(&self) -> HashMap<Kind, u32> {
-        let mut highest = HashMap::new();
-        for (kind, number) in self
-            .notes()
-            .filter_map(|note| Some((note.kind, note.number?)))
-        {
-            highest
-                .entry(kind)
-                .and_modify(|held: &mut u32| *held = number.max(*held))
-                .or_insert(number);
-        }
-        highest
     }
 }

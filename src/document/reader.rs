@@ -1,17 +1,21 @@
 //! Finds the notes in each section: list items, table rows, paragraphs and `Label: value` lines.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::entry::{Column, Entry, PART_BREAK, Passage, QUESTION_COLUMNS, Shape, columns};
+use super::entry::{
+    Column, Entry, PART_BREAK, Passage, PassageRole, QUESTION_COLUMNS, Shape, ShownNumber, columns,
+};
 use super::headings::{self, Meaning};
 use super::inline::decode;
-use super::lines::{Layout, Role};
+use super::lines::{Layout, PSEUDO, Role};
 use super::outline::Section;
-use super::syntax::{cells, checkbox, enumeration, is_table_rule, list_marker, task_line};
-use crate::model::{Kind, Note, TaskState};
+use super::syntax::{cells, enumeration, is_table_rule, list_marker, words_key};
+use super::wording::{BareLabel, add_field, add_part, note_from, parts, read_note};
+use crate::model::{Key, Kind, Note};
 
 /// Everything typed in a document.
 #[derive(Default)]
@@ -21,85 +25,24 @@ pub struct Contents {
     pub says_none: bool,
 }
 
-fn note_from(kind: Kind, markdown: &str) -> Note {
-    let mut note = Note {
-        kind,
-        ..Note::default()
-    };
-    let mut text = markdown.to_owned();
-    if let Some(checkbox) = checkbox(markdown) {
-        note.done = checkbox.is_ticked;
-        text = checkbox.rest.to_owned();
-    }
-    note.done |= text.starts_with('✅');
-    if let Some((struck, rest)) = text
-        .strip_prefix("~~")
-        .and_then(|rest| rest.rsplit_once("~~"))
-    {
-        note.done = true;
-        text = format!("{struck}{rest}");
-    }
-    if kind == Kind::Task
-        && let Some(task) = task_line(&text)
-    {
-        note.number = Some(task.number);
-        note.done |= task.state == TaskState::Completed;
-        note.state = Some(if note.done {
-            TaskState::Completed
-        } else {
-            task.state
-        });
-        text = task.subject.to_owned();
-    }
-    note.text = decode(&text);
-    note
-}
-
-fn add_part(note: &mut Note, markdown: &str) {
-    match headings::label(markdown).and_then(|(label, at)| Some((headings::field(label)?, at))) {
-        Some((field, at)) => note.append(field, &decode(&markdown[at..])),
-        None => note.details.push(decode(markdown)),
-    }
-}
-
-/// Joins wrapped lines. A blank line, a bullet, a fence or a known label starts a new part.
-fn parts(first: &str, rest: &str) -> Vec<String> {
-    let mut parts = vec![first.trim().to_owned()];
-    let mut follows_a_break = false;
-    for line in rest
-        .lines()
-        .map(|line| line.trim().trim_start_matches("> "))
-    {
-        let is_fence = line.starts_with("```") && !line.trim_start_matches('`').contains('`');
-        if line.is_empty() || is_fence {
-            follows_a_break = true;
-            continue;
-        }
-        let marker = list_marker(line);
-        let is_labelled =
-            headings::label(line).is_some_and(|(label, _)| headings::field(label).is_some());
-        if follows_a_break || is_labelled || marker.is_some() {
-            parts.push(line[marker.unwrap_or(0)..].to_owned());
-        } else if let Some(part) = parts.last_mut() {
-            if !part.is_empty() {
-                part.push(' ');
-            }
-            part.push_str(line);
-        }
-        follows_a_break = false;
-    }
-    parts
-}
-
-/// Reads the notes and passages of each section.
-pub fn collect(text: &str, layout: &Layout, sections: &[Section]) -> Contents {
+/// Reads the notes and passages of each section. `recorded` holds the versions of the notes that are known to be here.
+pub fn collect(
+    text: &str,
+    layout: &Layout,
+    sections: &[Section],
+    recorded: &HashSet<Key>,
+) -> Contents {
     let mut reader = EntryReader {
         text,
         layout,
         sections,
+        recorded,
         index: 0,
         contents: Contents::default(),
     };
+    if layout.top > 0 {
+        reader.passage_as(PassageRole::FrontMatter, "", 0..layout.top);
+    }
     for (index, section) in sections
         .iter()
         .enumerate()
@@ -115,6 +58,7 @@ struct EntryReader<'a> {
     text: &'a str,
     layout: &'a Layout,
     sections: &'a [Section],
+    recorded: &'a HashSet<Key>,
     index: usize,
     contents: Contents,
 }
@@ -141,13 +85,18 @@ impl EntryReader<'_> {
         lines: Range<usize>,
         lead: Range<usize>,
         shape: Shape,
-        shown_number: Option<u32>,
+        shown: Option<ShownNumber>,
     ) {
         if headings::says_none(&self.text[lead.clone()])
             && matches!(shape, Shape::Item | Shape::Paragraph | Shape::Row(_))
         {
             self.contents.says_none |= note.kind == Kind::Question;
         } else if !note.text.is_empty() {
+            let shown = match note.kind {
+                Kind::Task if note.number.is_some() => self.number_in(lead.clone()),
+                Kind::Task => None,
+                _ => shown,
+            };
             let line = lines.start + 1;
             let span = self.span(&lines);
             let section = self.index;
@@ -158,52 +107,94 @@ impl EntryReader<'_> {
                 lead,
                 shape,
                 section,
-                shown_number,
+                shown,
             });
         }
     }
 
+    /// Returns the first number in a piece of the text.
+    fn number_in(&self, span: Range<usize>) -> Option<ShownNumber> {
+        let from_digits = self.text[span.clone()].trim_start_matches(|c: char| !c.is_ascii_digit());
+        let digits = from_digits.split(|c: char| !c.is_ascii_digit()).next()?;
+        let start = span.end - from_digits.len();
+        Some(ShownNumber {
+            value: digits.parse().ok()?,
+            span: start..start + digits.len(),
+        })
+    }
+
+    fn words(&self, kind: Kind, lines: &Range<usize>, from: usize, bare_label: BareLabel) -> Note {
+        let rest = &self.text[self.span(&(lines.start + 1..lines.end))];
+        read_note(kind, &self.line(lines.start)[from..], rest, bare_label)
+    }
+
+    /// Returns the recorded note that these lines are, if they are one that was wrapped anew.
+    fn rewrapped(&self, kind: Kind, lines: &Range<usize>, from: usize) -> Option<Note> {
+        if lines.len() < 2 {
+            return None;
+        }
+        let note = self.words(kind, lines, from, BareLabel::IsText);
+        self.recorded.contains(&note.version()).then_some(note)
+    }
+
     /// Reads a note whose text starts at byte `from` of its first line.
     fn note(&mut self, kind: Kind, lines: Range<usize>, from: usize, shape: Shape) {
-        let first = self.line(lines.start);
-        let parts = parts(
-            &first[from..],
-            &self.text[self.span(&(lines.start + 1..lines.end))],
-        );
-        let mut note = note_from(kind, &parts[0]);
-        for part in &parts[1..] {
-            add_part(&mut note, part);
-        }
-        let number = first[..from]
-            .trim()
-            .trim_end_matches(['.', ')'])
-            .parse()
-            .ok();
+        let note = self
+            .rewrapped(kind, &lines, from)
+            .unwrap_or_else(|| self.words(kind, &lines, from, BareLabel::StartsAPart));
         let start = self.layout.start_of(lines.start);
-        self.push(
-            note,
-            lines,
-            start + from..start + first.trim_end().len().max(from),
-            shape,
-            number,
-        );
+        let lead = start + from..start + self.line(lines.start).trim_end().len().max(from);
+        let shown = match shape {
+            Shape::Item => self.number_in(start..lead.start),
+            _ => None,
+        };
+        self.push(note, lines, lead, shape, shown);
     }
 
     fn passage(&mut self, lines: Range<usize>) {
         let section = &self.sections[self.index];
+        let heading = if section.is_title { "" } else { &section.title };
+        self.passage_as(PassageRole::Text, heading, lines);
+    }
+
+    fn passage_as(&mut self, role: PassageRole, heading: &str, lines: Range<usize>) {
+        let section = &self.sections[self.index];
         let span = self.span(&lines);
         let text = self.text[span.clone()].trim_end().replace("\r\n", "\n");
-        let heading = if section.is_title {
-            String::new()
-        } else {
-            section.title.clone()
-        };
+        // The tool's own headings may be in another language in another copy, so they do not count.
+        let is_under_typed_heading = role == PassageRole::Text && section.meaning.is_none();
+        let key = words_key([if is_under_typed_heading { heading } else { "" }, &text]);
         self.contents.passages.push(Passage {
-            heading,
+            heading: heading.to_owned(),
             text,
             past: section.meaning == Some(Meaning::Past),
+            role,
+            key,
             span,
         });
+    }
+
+    /// Keeps a heading or bold line that is neither a known heading nor a note.
+    fn typed_heading(&mut self, section: &Section) {
+        const SENTENCE_WORDS: usize = 4;
+        let is_underlined = self
+            .layout
+            .lines
+            .get(section.body.start)
+            .is_some_and(|line| line.role == Role::Inert)
+            && self.line(section.heading).starts_with(char::is_alphabetic);
+        let below = section.body.start + usize::from(is_underlined);
+        let has_content = !self.trimmed(below..section.end).is_empty();
+        // Over a list of notes, nothing else would show the line.
+        let is_sentence_over_notes = section.level == PSEUDO
+            && section.kind.is_some()
+            && section.title.split_whitespace().count() >= SENTENCE_WORDS;
+        let role = if has_content && !is_sentence_over_notes {
+            PassageRole::Caption(section.level)
+        } else {
+            PassageRole::Statement(section.level)
+        };
+        self.passage_as(role, &section.parent_title, section.heading..below);
     }
 
     fn section(&mut self, section: &Section) {
@@ -231,6 +222,9 @@ impl EntryReader<'_> {
                 self.heading_note(kind, section, title.end, *level);
                 return;
             }
+        }
+        if section.level > 0 && !section.is_title && section.meaning.is_none() {
+            self.typed_heading(section);
         }
         let is_markdown = |index: usize| {
             matches!(
@@ -261,18 +255,18 @@ impl EntryReader<'_> {
         let (number, words) = enumeration(&section.title).unzip();
         let words = words.unwrap_or(&section.title);
         let mut note = note_from(kind, words);
-        for part in parts("", &self.text[self.span(&(section.heading + 1..lines.end))]) {
+        for part in parts(
+            "",
+            &self.text[self.span(&(section.heading + 1..lines.end))],
+            BareLabel::StartsAPart,
+        ) {
             if !part.is_empty() {
                 add_part(&mut note, &part);
             }
         }
-        self.push(
-            note,
-            lines,
-            title_end - words.len()..title_end,
-            Shape::Heading(level),
-            number,
-        );
+        let lead = title_end - words.len()..title_end;
+        let shown = number.and(self.number_in(title_end - section.title.len()..lead.start));
+        self.push(note, lines, lead, Shape::Heading(level), shown);
     }
 
     /// Splits ordinary Markdown into its top-level pieces, with each list item as a piece of its own.
@@ -362,6 +356,12 @@ impl EntryReader<'_> {
 
     /// Reads `Label: value` lines above the first section.
     fn labels(&mut self, piece: Range<usize>) {
+        if let Some((kind, value_at)) = self.labelled(piece.start)
+            && self.rewrapped(kind, &piece, value_at).is_some()
+        {
+            self.label(piece);
+            return;
+        }
         let starts_a_label = |index: &usize| {
             let line = self.line(*index);
             *index == piece.start || !line.starts_with("  ") && headings::label(line).is_some()
@@ -376,12 +376,19 @@ impl EntryReader<'_> {
         }
     }
 
+    /// Returns the kind of note that a line's label names, and where its value starts.
+    fn labelled(&self, index: usize) -> Option<(Kind, usize)> {
+        let (label, value_at) = headings::label(self.line(index))?;
+        match headings::meaning(label)? {
+            Meaning::Notes(kind) => Some((kind, value_at)),
+            _ => None,
+        }
+    }
+
     /// Reads one label, whose value follows it on its line or stands in a list below.
     fn label(&mut self, lines: Range<usize>) {
         let first = self.line(lines.start);
-        let labelled =
-            headings::label(first).and_then(|(label, at)| Some((headings::meaning(label)?, at)));
-        let Some((Meaning::Notes(kind), value_at)) = labelled else {
+        let Some((kind, value_at)) = self.labelled(lines.start) else {
             self.passage(lines);
             return;
         };
@@ -470,6 +477,7 @@ impl EntryReader<'_> {
         for part in parts {
             add_part(&mut note, part);
         }
+        let start = self.layout.start_of(index);
         let mut number = None;
         for (position, cell) in cells.iter().map(value).enumerate() {
             if position == text_column || matches!(cell.as_str(), "" | "-" | "—") {
@@ -477,19 +485,16 @@ impl EntryReader<'_> {
             }
             match columns.get(position) {
                 Some(Column::Number) => {
-                    number = cell
-                        .trim_matches(|c: char| !c.is_ascii_digit())
-                        .parse()
-                        .ok()
+                    let span = &cells[position];
+                    number = self.number_in(start + span.start..start + span.end);
                 }
-                Some(Column::Field(field)) => note.append(*field, &decode(&cell)),
+                Some(Column::Field(field)) => add_field(&mut note, *field, &cell),
                 Some(Column::Other(name)) => {
                     note.details.push(format!("{name}: {}", decode(&cell)))
                 }
                 Some(Column::Text) | None => note.details.push(decode(&cell)),
             }
         }
-        let start = self.layout.start_of(index);
         self.push(
             note,
             index..index + 1,

@@ -151,7 +151,7 @@ impl Document {
     }
 
     /// Returns the end of the text before the first of the tool's own sections that comes after `number`.
-    fn end_before_frame(&self, number: u8) -> usize {
+    pub(super) fn end_before_frame(&self, number: u8) -> usize {
         let follows = |section: &&Section| matches!(section.meaning, Some(Meaning::Frame(frame)) if frame > number);
         let end = self
             .sections

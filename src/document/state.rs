@@ -10,7 +10,13 @@ use crate::model::State;
 impl Document {
     /// Returns the state, or `None` if the comment is missing or damaged.
     pub fn state(&self) -> Result<Option<State>> {
-        state_comment::read(&self.text, &self.layout)
+        let mut state = state_comment::read(&self.text, &self.layout)?;
+        if let Some(state) = &mut state
+            && state.version == 1
+        {
+            self.upgrade(state);
+        }
+        Ok(state)
     }
 
     fn state_removal(&self) -> Vec<Splice> {
@@ -32,7 +38,7 @@ impl Document {
 
     /// Returns the edits that leave this state as the only state comment.
     pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
-        let comment = spell(state)?;
+        let comment = spell(state, &self.records())?;
         if self.text.ends_with(&comment)
             && self
                 .layout
@@ -63,7 +69,7 @@ impl Document {
 
     /// Returns the text as it would be with this state.
     pub fn text_with_state(&self, state: &State) -> Result<String> {
-        Ok(self.spliced(self.state_splices(state)?))
+        Ok(self.spliced(&mut self.state_splices(state)?))
     }
 
     /// Returns the text as a reader wants it.

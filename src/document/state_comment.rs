@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
-use crate::model::{Key, Problem, STATE_VERSION, State, text};
+use crate::model::{Key, Problem, Record, STATE_VERSION, State, text};
 use crate::secrets;
 
 /// Returns the keys and values of the last state comment.
@@ -31,12 +31,25 @@ fn value(yaml: &str) -> Option<Value> {
     })
 }
 
-/// Returns the number that the state comment remembers for each note.
-pub(super) fn numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u32> {
-    let numbers = fields(text, layout).find(|(key, _)| *key == "numbers");
-    numbers
+fn field<T: serde::de::DeserializeOwned + Default>(text: &str, layout: &Layout, name: &str) -> T {
+    fields(text, layout)
+        .find(|(key, _)| *key == name)
         .and_then(|(_, yaml)| serde_json::from_value(value(yaml)?).ok())
         .unwrap_or_default()
+}
+
+/// Returns the records of the notes, in the order in which those stood.
+pub(super) fn records(text: &str, layout: &Layout) -> Vec<Record> {
+    let lines: Vec<String> = field(text, layout, "notes");
+    lines
+        .iter()
+        .filter_map(|line| Record::parse(line))
+        .collect()
+}
+
+/// Returns the numbers that format version 1 remembered, by each note's words.
+pub(super) fn version_1_numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u32> {
+    field(text, layout, "numbers")
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -88,15 +101,21 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
     }
     // Every state has a session. Without one the comment was cut short, perhaps above `branch`,
     // and would pass for that of a detached HEAD.
-    if !map.contains_key("session") {
+    let Some(Value::Object(session)) = map.get_mut("session") else {
         return Ok(None);
+    };
+    // Version 1 knew one fork.
+    if let Some(fork) = session.remove("fork") {
+        session.insert("forks".to_owned(), Value::Array(vec![fork]));
     }
     Ok(serde_json::from_value(Value::Object(map)).ok())
 }
 
 /// Returns the whole comment.
-pub(super) fn spell(state: &State) -> Result<String> {
+pub(super) fn spell(state: &State, records: &[Record]) -> Result<String> {
     let mut all = serde_json::to_value(state)?;
+    all["version"] = STATE_VERSION.into();
+    all["notes"] = records.iter().map(Record::to_string).collect();
     drop_empty(&mut all);
     secrets::mask_json(&mut all, secrets::mask_generated);
     let mut comment = format!("{STATE_OPENER}\n");

@@ -2,7 +2,7 @@
 
 use super::entry::{Column, Entry, PART_BREAK, QUESTION_COLUMNS, Shape};
 use super::headings;
-use super::inline::{cell, encode};
+use super::inline::{cell, encode, encode_items};
 use super::syntax::checkbox;
 use crate::model::{Field, Kind, Language, ListStyle, Note, TaskState};
 
@@ -56,7 +56,7 @@ impl Style {
                 })
             }
             Shape::Row(columns) => Some(Style::Table(columns.to_vec())),
-            Shape::Heading(level) if entry.shown_number.is_some() && *level <= 6 => {
+            Shape::Heading(level) if entry.shown.is_some() && *level <= 6 => {
                 Some(Style::Heading(*level))
             }
             _ => None,
@@ -109,7 +109,7 @@ impl Style {
                     Column::Text => [vec![struck.clone()], parts(note, columns, language)]
                         .concat()
                         .join(PART_BREAK),
-                    Column::Field(field) => encode(&note.get(*field).unwrap_or_default()),
+                    Column::Field(field) => field_value(note, *field),
                     Column::Other(_) => String::new(),
                 };
                 let cells: Vec<_> = columns.iter().map(|column| cell(&value(column))).collect();
@@ -130,7 +130,7 @@ fn own_words(note: &Note) -> String {
         text.replace_range(..first.len_utf8(), &format!("&#{};", u32::from(first)));
     }
     if note.kind == Kind::Task
-        && let Some(id) = note.id()
+        && let Some(id) = note.name()
     {
         text = format!(
             "{id} [{}] {text}",
@@ -143,17 +143,24 @@ fn own_words(note: &Note) -> String {
 /// Returns a note's labelled parts and details, but for those that have a column of their own.
 fn parts(note: &Note, columns: &[Column], language: Language) -> Vec<String> {
     let mut parts = Vec::new();
-    for (field, value) in note.fields() {
+    for (field, _) in note.fields() {
         if !columns.contains(&Column::Field(field)) {
             parts.push(format!(
                 "{}: {}",
                 language.get(field.label()),
-                encode(&value)
+                field_value(note, field)
             ));
         }
     }
     parts.extend(note.details.iter().map(|detail| encode(detail)));
     parts
+}
+
+fn field_value(note: &Note, field: Field) -> String {
+    if field.is_list() {
+        return encode_items(note.items(field));
+    }
+    encode(&note.get(field).unwrap_or_default())
 }
 
 fn bullets(note: &Note, indent: usize, language: Language) -> String {

@@ -2,7 +2,18 @@
 
 use std::ops::Range;
 
-use crate::model::TaskState;
+use crate::model::{Key, TaskState};
+
+/// Returns a key for some texts that a formatter leaves the same when it wraps lines or aligns a table.
+pub fn words_key<'a>(texts: impl IntoIterator<Item = &'a str>) -> Key {
+    let mut letters = String::new();
+    for line in texts.into_iter().flat_map(str::lines) {
+        if !is_table_rule(line) {
+            letters.extend(line.trim_start_matches(['>', ' ']).split_whitespace());
+        }
+    }
+    Key::of(letters)
+}
 
 /// Returns the length of a line's list marker, with the spaces around it.
 pub fn list_marker(line: &str) -> Option<usize> {

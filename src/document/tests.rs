@@ -7,6 +7,7 @@ use proptest::test_runner::RngSeed;
 use strum::VariantArray;
 
 use super::*;
+use crate::model::{Closures, Ending, Stamp};
 use crate::model::{Kind, Language, Note, STATE_VERSION, State};
 
 const EN: Language = Language::ENGLISH;
@@ -131,23 +132,25 @@ fn side(name: &str, fates: &[Fate], added: usize) -> Document {
 }
 
 fn merged(ours: Document, base: &Document, theirs: &Document) -> Document {
-    let closed = &HashSet::new();
-    let mut merged = merge(
+    let closures = |side: &Document| -> Closures {
+        let still_open: HashSet<_> = side.open(Kind::Next).map(Note::id).collect();
+        let gone = base.notes().filter(|note| !still_open.contains(&note.id()));
+        gone.flat_map(|note| note.closures(Ending::Dropped, &Stamp::default()))
+            .collect()
+    };
+    let merge = Merge {
         base,
-        Side {
+        ours: Side {
             document: &ours,
-            closed,
+            closures: &closures(&ours),
         },
-        Side {
+        theirs: Side {
             document: theirs,
-            closed,
+            closures: &closures(theirs),
         },
-        EN,
-    );
-    for note in merged.incoming {
-        merged.document.add(&[note], Position::Last, EN);
-    }
-    merged.document
+        language: EN,
+    };
+    merge.run(&mut ours.highest_numbers())
 }
 
 proptest! {

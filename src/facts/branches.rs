@@ -1,67 +1,217 @@
-//! What the reflog says of a branch: how it began, what it was called, and whether it is merged.
+//! What git knows of branches: which is the default, and what the reflog says, where there is one.
 
 use anyhow::Result;
 
-use super::history;
-use crate::git::{ReflogEntry, Repo};
+use super::project::Project;
+use crate::git::{ReflogEntry, Repo, is_branch_name};
 use crate::model::{Key, ObjectId};
 
-/// The start of a branch's reflog, which tells it from a later branch of the same name.
+/// A branch that others are measured from.
+#[derive(Default)]
+pub struct Trunk {
+    /// `None` if the repository has no such branch.
+    pub name: Option<String>,
+    /// Its local and remote commits.
+    pub tips: Vec<ObjectId>,
+}
+
+fn named(repo: &Repo, name: &str, folders: &[&str]) -> Result<Option<Trunk>> {
+    let mut tips = Vec::new();
+    for folder in folders {
+        tips.extend(repo.resolve(&format!("refs/{folder}/{name}"))?);
+    }
+    tips.dedup();
+    Ok((!tips.is_empty()).then(|| Trunk {
+        name: Some(name.to_owned()),
+        tips,
+    }))
+}
+
+/// Returns the default branch. `current` counts as existing even before its first commit.
+pub fn default_branch(repo: &Repo, current: Option<&str>) -> Result<Trunk> {
+    let remote_head = repo.symbolic_target("refs/remotes/origin/HEAD")?;
+    let on_remote = remote_head
+        .as_deref()
+        .and_then(|name| name.strip_prefix("refs/remotes/origin/"));
+    let configured = repo
+        .config()
+        .get("init.defaultBranch")
+        .filter(|name| is_branch_name(name));
+    for name in on_remote
+        .into_iter()
+        .chain(configured)
+        .chain(["main", "master", "trunk"])
+    {
+        if let Some(trunk) = named(repo, name, &["heads", "remotes/origin"])? {
+            return Ok(trunk);
+        }
+        if Some(name) == current {
+            return Ok(Trunk {
+                name: Some(name.to_owned()),
+                tips: Vec::new(),
+            });
+        }
+    }
+    Ok(Trunk::default())
+}
+
+/// Returns the branch that the setting `base` names, if it is set and this clone has it.
+pub fn configured_base(project: Project<'_>) -> Result<Option<Trunk>> {
+    match &project.settings.base {
+        Some(name) if is_branch_name(name) => {
+            named(project.repo, name, &["heads", "remotes/origin", "remotes"])
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The commits that are certainly not a branch's own work.
+#[derive(Default)]
+pub struct Base {
+    /// Empty for the default branch and the configured base, which have no start, and where there is neither.
+    pub tips: Vec<ObjectId>,
+    pub is_configured: bool,
+}
+
+/// Returns what a branch is measured from.
+pub fn base_of(project: Project<'_>, branch: Option<&str>) -> Result<Base> {
+    let default = default_branch(project.repo, branch)?;
+    if branch.is_some() && default.name.as_deref() == branch {
+        return Ok(Base::default());
+    }
+    let Some(configured) = configured_base(project)? else {
+        return Ok(Base {
+            tips: default.tips,
+            is_configured: false,
+        });
+    };
+    let name = configured.name.unwrap_or_default();
+    let without_remote = name.split_once('/').map(|(_, rest)| rest);
+    if branch.is_some_and(|branch| branch == name || Some(branch) == without_remote) {
+        return Ok(Base::default());
+    }
+    Ok(Base {
+        tips: [configured.tips, default.tips].concat(),
+        is_configured: true,
+    })
+}
+
+/// The start of a branch's reflog. Git may keep none, or have expired it, so it is only ever a hint.
 #[derive(Clone, Default)]
 pub struct Birth {
-    /// The entry that created the branch, unless the log has lost it.
+    /// Stands for the entry that created the branch.
     pub born: Option<Key>,
-    /// The entry after that.
+    /// Stands for the entry after that.
     pub first_move: Option<Key>,
-    /// The commit at which the branch was created.
-    pub created_at: Option<ObjectId>,
+    /// Set if the branch was cut from something, and did not come with the clone or its first commit.
+    pub cut: Option<Cut>,
+}
+
+/// Where and when a branch was cut.
+#[derive(Clone)]
+pub struct Cut {
+    /// As it was typed, such as `HEAD` or `origin/main`.
+    pub from: String,
+    pub commit: ObjectId,
+    pub time: i64,
 }
 
 /// Reads how a branch began.
 pub fn birth(repo: &Repo, branch: &str) -> Result<Birth> {
-    const CREATIONS: [&str; 3] = ["branch: Created from", "commit (initial)", "clone:"];
+    const CUT: &str = "branch: Created from ";
     let key = |entry: &ReflogEntry| {
         let id = entry.id.as_ref().map_or("", ObjectId::as_str);
         Key::of(format!("{id} {} {}", entry.time, entry.message))
     };
+    let cut = |entry: &ReflogEntry| {
+        Some(Cut {
+            from: entry.message.strip_prefix(CUT)?.to_owned(),
+            commit: entry.id.clone()?,
+            time: entry.time,
+        })
+    };
     let start = repo.reflog_start(&format!("refs/heads/{branch}"), 2)?;
-    let creation = start
-        .first()
-        .filter(|entry| CREATIONS.iter().any(|verb| entry.message.starts_with(verb)));
+    let is_creation = |entry: &&ReflogEntry| {
+        [CUT, "commit (initial)", "clone:"]
+            .iter()
+            .any(|verb| entry.message.starts_with(verb))
+    };
+    let creation = start.first().filter(is_creation);
     Ok(Birth {
         born: creation.map(key),
         first_move: start.get(1).map(key),
-        created_at: creation.and_then(|entry| entry.id.clone()),
+        cut: creation.and_then(cut),
     })
 }
 
+/// Tells whether a branch was checked out from a remote's branch of the same name.
+pub fn is_from_remote(repo: &Repo, branch: &str, birth: &Birth) -> Result<bool> {
+    let is_namesake = |name: &str| {
+        name.trim_start_matches("refs/")
+            .trim_start_matches("remotes/")
+            .split_once('/')
+            .is_some_and(|(_, rest)| rest == branch)
+    };
+    if let Some(cut) = &birth.cut {
+        return Ok(is_namesake(&cut.from));
+    }
+    Ok(repo
+        .upstream_ref(branch)?
+        .is_some_and(|name| is_namesake(&name)))
+}
+
 /// Returns the names that a branch has had, the latest first.
-pub fn former_names(log: &[ReflogEntry]) -> impl Iterator<Item = &str> {
-    let renames = log
+pub fn former_names(repo: &Repo, branch: &str) -> Result<Vec<String>> {
+    let former = |entry: &ReflogEntry| {
+        let names = entry.message.strip_prefix("Branch: renamed refs/heads/")?;
+        Some(names.split(' ').next()?.to_owned())
+    };
+    Ok(repo
+        .branch_log(branch)?
         .iter()
         .rev()
-        .filter_map(|entry| entry.message.strip_prefix("Branch: renamed refs/heads/"));
-    renames.filter_map(|names| names.split(' ').next())
+        .filter_map(former)
+        .collect())
 }
 
-/// Tells whether a name that is gone lives on as another branch.
-pub fn was_renamed(repo: &Repo, old: &str) -> Result<bool> {
-    for branch in repo.branches()? {
-        if former_names(&repo.branch_log(&branch)?).any(|name| name == old) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+/// Returns what HEAD was on, if it moved to a branch as that was created.
+pub fn entered_from(repo: &Repo, branch: &str, created: i64) -> Result<Option<String>> {
+    let source = |entry: &ReflogEntry| {
+        let (from, to) = entry
+            .message
+            .strip_prefix("checkout: moving from ")?
+            .split_once(" to ")?;
+        (to == branch && (created..=created + 1).contains(&entry.time)).then(|| from.to_owned())
+    };
+    Ok(repo.reflog("HEAD")?.iter().rev().find_map(source))
 }
 
-/// Tells whether `head` has a branch's commits. One with no commits of its own is not merged, nor
-/// is the default branch.
-pub fn is_merged(repo: &Repo, branch: &str, tip: &ObjectId, head: &ObjectId) -> Result<bool> {
-    let has_moved = repo
-        .branch_log(branch)?
-        .first()
-        .is_none_or(|first| first.id.as_ref() != Some(tip));
-    Ok(has_moved
-        && !history::trunk(repo, Some(branch))?.is_empty()
-        && repo.is_ancestor(tip, head)?)
+/// Tells whether a reflog entry is that of a commit being made.
+fn made_a_commit(entry: &ReflogEntry) -> bool {
+    let (verb, rest) = entry.message.split_once(':').unwrap_or_default();
+    let is_making = verb.starts_with("commit") || ["cherry-pick", "revert", "am"].contains(&verb);
+    is_making && rest != " fast-forward" || rest.starts_with(" Merge made by")
+}
+
+/// Returns the commits that a ref's log says were made on it.
+pub fn made_on(repo: &Repo, name: &str) -> Result<Vec<ObjectId>> {
+    // `git branch -c` copies the log too.
+    let own = repo
+        .reflog(name)?
+        .into_iter()
+        .rev()
+        .take_while(|entry| !entry.message.starts_with("Branch: copied"));
+    Ok(own
+        .filter(made_a_commit)
+        .filter_map(|entry| entry.id)
+        .collect())
+}
+
+/// Returns the commits that were made since HEAD last moved for another reason.
+pub fn made_since_checkout(repo: &Repo) -> Result<Vec<ObjectId>> {
+    let log = repo.reflog("HEAD")?.into_iter().rev();
+    Ok(log
+        .take_while(made_a_commit)
+        .filter_map(|entry| entry.id)
+        .collect())
 }

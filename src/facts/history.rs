@@ -1,17 +1,17 @@
 //! Which commits are this session's work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::own_commits;
 use super::project::Project;
-use crate::git::{Repo, is_branch_name};
-use crate::model::{Commit, Head, Key, ObjectId, Session, Time};
+use super::{authors, branches, own_commits};
+use crate::git::Repo;
+use crate::model::{Commit, Key, ObjectId, Session, State, Time};
 use crate::store::Ledger;
 
 /// Commits looked at in one walk, so that a hook's cost has a bound.
-const MAX_WALK: usize = 1000;
+pub const MAX_WALK: usize = 1000;
 
 /// The result of a walk.
 #[derive(Default)]
@@ -28,33 +28,6 @@ pub struct Since<'a> {
     pub commit: Option<&'a ObjectId>,
     /// Stands in for the commit if that is not in this clone.
     pub time: Time,
-}
-
-/// Returns the local and remote tips of the default branch. Empty on that branch itself, or without one.
-pub fn trunk(repo: &Repo, branch: Option<&str>) -> Result<Vec<ObjectId>> {
-    let remote_head = repo.symbolic_target("refs/remotes/origin/HEAD")?;
-    let named = remote_head
-        .as_deref()
-        .and_then(|name| name.strip_prefix("refs/remotes/origin/"));
-    let configured = repo
-        .config()
-        .get("init.defaultBranch")
-        .filter(|name| is_branch_name(name));
-    for name in named
-        .into_iter()
-        .chain(configured)
-        .chain(["main", "master", "trunk"])
-    {
-        if Some(name) == branch {
-            break;
-        }
-        let local = repo.branch_tip(name)?;
-        let remote = repo.resolve(&format!("refs/remotes/origin/{name}"))?;
-        if local.is_some() || remote.is_some() {
-            return Ok(local.into_iter().chain(remote).collect());
-        }
-    }
-    Ok(Vec::new())
 }
 
 /// Returns the commits that `tip` has gained and `hidden` lack, newest first, leaving out mere rewrites.
@@ -93,16 +66,7 @@ pub fn gained(
 
 /// Drops the commits that are a rebased or reworded copy of a replaced one. An amend of the content is new work.
 fn drop_rewrites(commits: &mut Vec<Commit>, replaced: &[Commit]) {
-    // What a rebase keeps of a commit.
-    let identity = |commit: &Commit| {
-        Key::of(format!(
-            "{} {} {}",
-            commit.authored,
-            commit.email,
-            commit.subject()
-        ))
-    };
-    let by_identity: HashMap<_, _> = replaced.iter().map(|old| (identity(old), old)).collect();
+    let by_origin: HashMap<_, _> = replaced.iter().map(|old| (old.origin(), old)).collect();
     let by_tree: HashMap<_, _> = replaced
         .iter()
         .map(|old| ((&old.tree, old.authored), old))
@@ -110,73 +74,72 @@ fn drop_rewrites(commits: &mut Vec<Commit>, replaced: &[Commit]) {
     commits.retain(|new| {
         let original = by_tree
             .get(&(&new.tree, new.authored))
-            .or(by_identity.get(&identity(new)));
+            .or(by_origin.get(&new.origin()));
         original.is_none_or(|old| old.parents == new.parents && old.tree != new.tree)
     });
 }
 
-/// Returns the commits that hide the default branch's work from this one, and notes the fork in the session.
-pub fn boundary(repo: &Repo, head: &Head, session: &mut Session) -> Result<Vec<ObjectId>> {
-    let Some(tip) = &head.commit else {
-        return Ok(Vec::new());
-    };
-    let mut trunk = trunk(repo, head.branch.as_deref())?;
-    trunk.dedup();
-    let mut forks = Vec::new();
-    for other in &trunk {
-        forks.extend(repo.merge_base(tip, other)?);
-    }
-    if !forks.contains(tip) {
-        if head.branch.is_some() && !trunk.is_empty() {
-            session.fork = forks.into_iter().next();
+/// How far a handoff's work goes.
+#[derive(Clone, Default)]
+pub struct Extent {
+    /// The commit of its branch.
+    pub tip: Option<ObjectId>,
+    /// The commits made on a detached HEAD while the work tree held the handoff, newest first.
+    pub loose: Vec<Commit>,
+}
+
+impl Extent {
+    /// Returns the extent of a branch that is at this commit.
+    pub fn to(tip: Option<&ObjectId>) -> Self {
+        Self {
+            tip: tip.cloned(),
+            loose: Vec::new(),
         }
-        return Ok(trunk);
     }
-    // Once the branch is merged, only the fork remembered from before shows what its work was.
-    if let Some(fork) = session.fork.as_ref().or(session.base.as_ref())
-        && was_tip_made_here(repo, head)?
-        && repo.commit(fork)?.is_some()
-    {
-        return Ok(vec![fork.clone()]);
-    }
-    Ok(vec![tip.clone()])
 }
 
-/// Tells a branch that was merged from one that was moved onto the default branch.
-fn was_tip_made_here(repo: &Repo, head: &Head) -> Result<bool> {
-    let Some(branch) = &head.branch else {
-        return Ok(true);
-    };
-    let Some(last) = repo.branch_log(branch)?.pop() else {
-        return Ok(false);
-    };
-    Ok(["commit", "rebase", "cherry-pick", "revert"]
-        .iter()
-        .any(|verb| last.message.starts_with(verb)))
+/// Returns the session's forks, as far as this clone has them. For lack of one, the default branch stands in.
+pub fn forks_here(repo: &Repo, session: &Session) -> Result<Vec<ObjectId>> {
+    let mut forks = Vec::new();
+    for fork in &session.forks {
+        match repo.commit(fork)? {
+            Some(_) => forks.push(fork.clone()),
+            None => forks.extend(branches::default_branch(repo, None)?.tips),
+        }
+    }
+    Ok(forks)
 }
 
-/// Returns the non-merge commits on this branch by this user, or by whoever began the session, oldest first.
+/// Returns the non-merge commits of the branch that are this user's, oldest first.
 pub fn own_since(
     project: Project<'_>,
-    head: &Head,
-    session: &mut Session,
+    extent: &Extent,
+    session: &Session,
     since: Since<'_>,
 ) -> Result<CommitRange> {
-    let Some(tip) = &head.commit else {
-        return Ok(CommitRange::default());
+    let mut range = match &extent.tip {
+        Some(tip) => gained(
+            project.repo,
+            tip,
+            since,
+            &forks_here(project.repo, session)?,
+        )?,
+        None => CommitRange::default(),
     };
-    let hidden = boundary(project.repo, head, session)?;
-    let mut range = gained(project.repo, tip, since, &hidden)?;
-    let mut emails = project.user_emails();
-    emails.extend(session.email.clone());
-    let is_own = |commit: &Commit| {
-        emails.is_empty()
-            || emails
-                .iter()
-                .any(|email| email.eq_ignore_ascii_case(&commit.email))
+    authors::retain_own(project, session, &mut range.commits)?;
+    let is_later = |commit: &&Commit| {
+        since
+            .commit
+            .is_none_or(|then| commit.id != *then && commit.authored >= since.time.timestamp())
     };
+    range
+        .commits
+        .splice(..0, extent.loose.iter().take_while(is_later).cloned());
+    let mut seen = HashSet::new();
     range.commits.retain(|commit| {
-        commit.parents.len() < 2 && is_own(commit) && !own_commits::is_ours(project, commit)
+        !commit.is_merge()
+            && seen.insert(commit.id.clone())
+            && !own_commits::is_ours(project, commit)
     });
     range.commits.reverse();
     Ok(range)
@@ -185,15 +148,14 @@ pub fn own_since(
 /// Returns a session's work, oldest first: its own commits, but for those that another session has closed.
 pub fn session_commits(
     project: Project<'_>,
-    head: &Head,
-    session: &mut Session,
+    extent: &Extent,
+    session: &Session,
 ) -> Result<CommitRange> {
-    let base = session.base.clone();
     let since = Since {
-        commit: base.as_ref(),
+        commit: session.base.as_ref(),
         time: session.started,
     };
-    let mut range = own_since(project, head, session, since)?;
+    let mut range = own_since(project, extent, session, since)?;
     let keys: Vec<_> = range
         .commits
         .iter()
@@ -212,4 +174,18 @@ pub fn session_commits(
 /// Returns the key under which the ledger of finalized commits lists a commit.
 pub fn ledger_key(commit: &ObjectId) -> Key {
     Key::of(commit.as_str())
+}
+
+/// Returns the commits of a stored handoff's session, up to `tip`.
+pub fn stored_commits(
+    project: Project<'_>,
+    state: &State,
+    tip: Option<&ObjectId>,
+) -> Result<CommitRange> {
+    let mut session = state.session.clone();
+    // Format version 1 did not always record a fork.
+    if session.forks.is_empty() {
+        session.forks = branches::base_of(project, state.branch.as_deref())?.tips;
+    }
+    session_commits(project, &Extent::to(tip), &session)
 }

@@ -1,11 +1,15 @@
 //! What git says: history, changes, the work tree, and how far they have moved from the notes.
 
 pub mod anchors;
+pub mod authors;
 pub mod branches;
 pub mod changes;
 pub mod drift;
+pub mod forks;
 pub mod history;
+pub mod merged;
 pub mod own_commits;
+pub mod patches;
 pub mod privacy;
 mod project;
 pub mod snapshot;

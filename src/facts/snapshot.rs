@@ -143,7 +143,7 @@ pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
         branch: state.branch.clone(),
         commit: state.head.clone(),
     };
-    let range = history::session_commits(project, &head, &mut state.session.clone());
+    let range = history::stored_commits(project, state, head.commit.as_ref());
     let mut snapshot = without_scan(project, &head, &range);
     if let Err(error) = add_history(
         &mut snapshot,

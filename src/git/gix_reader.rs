@@ -12,7 +12,7 @@ use gix::objs::TreeRefIter;
 use gix::status::plumbing::index_as_worktree::EntryStatus;
 use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
-use super::reader::{Filters, Reader, ReflogEntry, Untracked};
+use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository in this process.
@@ -54,6 +54,10 @@ impl GixReader {
     pub fn config(&self) -> GitConfig {
         let mut config = GitConfig::default();
         for section in self.0.config_snapshot().plumbing().sections() {
+            // gix restates variables such as `GIT_AUTHOR_EMAIL` as settings. Git does not.
+            if section.meta().source == gix::config::Source::EnvOverride {
+                continue;
+            }
             let header = section.header();
             let mut prefix = header.name().to_str_lossy().to_lowercase();
             if let Some(subsection) = header.subsection_name() {
@@ -251,6 +255,19 @@ impl Reader for GixReader {
         walk.take(limit)
             .map(|info| self.describe(&info?.object()?))
             .collect()
+    }
+
+    fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>> {
+        let mailmap = self.0.open_mailmap();
+        let resolve = |person: &Person<'_>| {
+            let signature = gix::actor::SignatureRef {
+                name: person.name.into(),
+                email: person.email.into(),
+                time: "",
+            };
+            mailmap.resolve_cow(signature).email.to_string()
+        };
+        Ok(people.iter().map(resolve).collect())
     }
 
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {

@@ -1,11 +1,13 @@
 //! The repository: reads through gix, and the `git` program for whatever gix cannot do.
 
+mod blame;
 mod diff;
 mod exclude;
 mod filters;
 mod gix_reader;
 mod index_file;
 pub mod lfs;
+mod marks;
 mod names;
 mod objects;
 mod open;
@@ -22,10 +24,11 @@ pub mod trace;
 
 pub use diff::{LineDiff, diff_lines, pair_renames};
 pub use filters::Direction;
+pub use marks::Marks;
 pub use names::{is_branch_name, is_safe_path};
 pub use objects::{ListedObject, ObjectReader};
 pub use program::{Git, has_config_hooks, path_list, read_config};
-pub use reader::{Filters, ReflogEntry};
+pub use reader::{Filters, Person, ReflogEntry};
 pub use repo::Repo;
 pub use scratch_index::{IndexEdit, Rules, ScratchIndex};
 pub use their_hooks::{Rejection, Verify};

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::program::{Git, path_list, records};
-use super::reader::{Filters, Reader, ReflogEntry, Untracked};
+use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository by running `git`.
@@ -283,6 +283,22 @@ impl Reader for ProgramReader {
         let mut revisions = vec![format!("-{limit}"), tip.to_string()];
         revisions.extend(hidden.iter().map(|id| format!("^{id}")));
         self.log(&revisions.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>> {
+        let lines: Vec<_> = people
+            .iter()
+            .map(|person| format!("{} <{}>\n", person.name, person.email))
+            .collect();
+        let answers = self
+            .git(&["check-mailmap", "--stdin"])
+            .input(lines.concat())
+            .text()?;
+        let email = |line: &str| Some(line.rsplit_once('<')?.1.trim_end_matches('>').to_owned());
+        answers
+            .lines()
+            .map(|line| email(line).context("git gave no address"))
+            .collect()
     }
 
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {

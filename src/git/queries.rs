@@ -1,6 +1,7 @@
 //! Questions about a repository that are put together from its basic reads.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -9,6 +10,18 @@ use super::program::records;
 use super::reader::ReflogEntry;
 use super::repo::Repo;
 use crate::model::{Commit, Delta, ObjectId, Operation, RepoPath};
+
+/// A local or remote branch, by its full name.
+pub struct BranchRef {
+    pub name: String,
+    pub tip: ObjectId,
+}
+
+/// A work tree and its branch.
+pub struct Checkout {
+    pub root: PathBuf,
+    pub branch: String,
+}
 
 impl Repo {
     /// Returns a commit's tree, if there is a commit and it is in this clone.
@@ -53,6 +66,43 @@ impl Repo {
     /// Returns the commit of a local branch.
     pub fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>> {
         self.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    /// Returns the local and remote branches, or only those whose history lacks a commit.
+    pub fn all_branches(&self, lacking: Option<&ObjectId>) -> Result<Vec<BranchRef>> {
+        let mut list = self.git(&["for-each-ref", "--format=%(objectname) %(refname)"]);
+        if let Some(commit) = lacking {
+            list = list.arg(format!("--no-contains={commit}"));
+        }
+        let listed = list.arg("refs/heads/").arg("refs/remotes/").text()?;
+        let parse = |line: &str| {
+            let (tip, name) = line.split_once(' ')?;
+            Some(BranchRef {
+                name: name.to_owned(),
+                tip: ObjectId::parse(tip)?,
+            })
+        };
+        Ok(listed.lines().filter_map(parse).collect())
+    }
+
+    /// Returns the work trees that have a branch checked out, the main one first.
+    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
+        let listed = self
+            .git(&["worktree", "list", "--porcelain", "-z"])
+            .bytes()?;
+        let mut checkouts = Vec::new();
+        let mut root = PathBuf::new();
+        for record in records(&listed) {
+            if let Some(path) = record.strip_prefix(b"worktree ") {
+                root = RepoPath::new(path).to_path();
+            } else if let Some(branch) = record.strip_prefix(b"branch refs/heads/") {
+                checkouts.push(Checkout {
+                    root: root.clone(),
+                    branch: String::from_utf8_lossy(branch).into_owned(),
+                });
+            }
+        }
+        Ok(checkouts)
     }
 
     /// Tells whether HEAD or the index has a path.

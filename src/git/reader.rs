@@ -14,6 +14,13 @@ pub struct ReflogEntry {
     pub message: String,
 }
 
+/// A name and an address, as a commit has them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Person<'a> {
+    pub name: &'a str,
+    pub email: &'a str,
+}
+
 /// The name in the `filter` attribute of each path that has one.
 pub type Filters = BTreeMap<RepoPath, String>;
 
@@ -34,6 +41,7 @@ pub(super) trait Reader {
     fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>>;
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>>;
     fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>>;
+    fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>>;
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>>;
     fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]>;
     fn diff_trees(&self, old: Option<&ObjectId>, new: Option<&ObjectId>) -> Result<Vec<Delta>>;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::gix_reader::{self, GixReader};
 use super::program::Git;
 use super::program_reader::ProgramReader;
-use super::reader::{Filters, Reader, ReflogEntry, Untracked};
+use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
 use super::{index_file, trace};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
 
@@ -101,6 +101,11 @@ impl Repo {
         limit: usize,
     ) -> Result<Vec<Commit>> {
         self.read("commits", |reader| reader.commits(tip, hidden, limit))
+    }
+
+    /// Returns each person's address as `.mailmap` has it.
+    pub fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>> {
+        self.read("canonical_emails", |reader| reader.canonical_emails(people))
     }
 
     /// Returns the newest commit that both reach.

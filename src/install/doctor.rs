@@ -8,11 +8,12 @@ use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
 use super::{untrack, ways};
-use crate::facts::own_commits;
+use crate::facts::{branches, own_commits};
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
-use crate::session::{Notice, Visibility, Workspace, consent, hooks};
+use crate::session::roster::Roster;
+use crate::session::{HandoffCopy, Notice, Visibility, Workspace, consent, hooks};
 use crate::store::{Local, Store, files};
 
 /// Examines a clone whose settings can be read.
@@ -27,6 +28,9 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     report.push(unseen_commits(workspace, &local)?);
     report.extend([binary(), man_page()]);
     report.extend(settings(workspace));
+    report.extend(base_branch(workspace)?);
+    // Before the file is looked at, which mends the current branch's copy.
+    report.extend(damaged_copies(workspace)?);
     report.extend(file(workspace)?);
     report.push(store(&workspace.store));
     report.push(last_error(&local));
@@ -243,6 +247,38 @@ fn settings(workspace: &Workspace) -> Vec<Diagnosis> {
         report.push(Diagnosis::fine("settings", sources));
     }
     report
+}
+
+fn base_branch(workspace: &Workspace) -> Result<Option<Diagnosis>> {
+    let Some(name) = &workspace.settings.base else {
+        return Ok(None);
+    };
+    if branches::configured_base(workspace.project())?.is_some() {
+        return Ok(None);
+    }
+    let detail = format!("`base` names {name}, and this clone has no such branch");
+    Ok(Some(Diagnosis::problem(
+        "settings",
+        detail,
+        "fetch that branch, or correct the setting",
+    )))
+}
+
+fn damaged_copies(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
+    let roster = Roster::read(workspace)?;
+    let mut report = Vec::new();
+    for shelf in workspace.store.shelves() {
+        if HandoffCopy::is_damaged_on(&shelf)?
+            && let Some(branch) = roster.branch_of(&shelf.label().unwrap_or_default())?
+        {
+            report.push(Diagnosis::problem(
+                "store",
+                format!("the stored handoff of {branch} is damaged"),
+                "run `git handoff status` on that branch, to replace it with the file or the newest draft",
+            ));
+        }
+    }
+    Ok(report)
 }
 
 fn file(workspace: &Workspace) -> Result<Vec<Diagnosis>> {

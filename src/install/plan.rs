@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::script::{self, Caller};
 use crate::git::{Git, Repo, read_config};
 use crate::model::{FileEdit, GitConfig, GitHook, RepoPath};
-use crate::session::Workspace;
+use crate::session::{Workspace, roster};
 use crate::store::files;
 
 /// Something that the tool will not change, and what the user can do.
@@ -79,6 +79,8 @@ impl Tense {
 pub struct Plan {
     edits: Vec<FileEdit>,
     config: Vec<ConfigEdit>,
+    /// The ids that branches carry in git's configuration go too.
+    pub(super) removes_marks: bool,
     pub obstacles: Vec<Obstacle>,
     pub remarks: Vec<String>,
 }
@@ -194,6 +196,11 @@ impl Plan {
     pub fn apply(&self, workspace: Option<&Workspace>) -> Result<()> {
         for edit in &self.config {
             edit.apply(workspace.map(|workspace| &workspace.repo))?;
+        }
+        if self.removes_marks
+            && let Some(workspace) = workspace
+        {
+            roster::remove_marks(workspace)?;
         }
         for edit in &self.edits {
             match &edit.content {

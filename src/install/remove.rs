@@ -21,6 +21,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     let site = Site::survey(workspace)?;
     let local_config = ConfigScope::Clone.read(Some(&workspace.repo))?;
     let mut plan = Plan::default();
+    plan.removes_marks = true;
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {

@@ -6,7 +6,8 @@ use serde_json::json;
 use serde_yaml::{Mapping, Value};
 use strum::VariantArray;
 
-use crate::document::inline::{decode, encode};
+use crate::document::add_field;
+use crate::document::inline::{decode, encode, encode_items};
 use crate::model::text::{self, one_line};
 use crate::model::{Field, Key, Kind, Language, MEMORY_DIR, Note, now};
 
@@ -109,7 +110,12 @@ impl Memory {
 
         let mut paragraphs = vec![encode(&self.note.text)];
         for (field, value) in self.note.fields() {
-            paragraphs.push(format!("{} {}", bold_label(field), encode(&value)));
+            let spelled = if field.is_list() {
+                encode_items(self.note.items(field))
+            } else {
+                encode(&value)
+            };
+            paragraphs.push(format!("{} {spelled}", bold_label(field)));
         }
         paragraphs.extend(self.note.details.iter().map(|detail| encode(detail)));
         format!(
@@ -187,7 +193,7 @@ fn read_body(note: &mut Note, body: &str) {
             .iter()
             .find_map(|field| Some((*field, paragraph.strip_prefix(&bold_label(*field))?)));
         if let Some((field, value)) = labelled {
-            note.append(field, &decode(value.trim()));
+            add_field(note, field, value.trim());
         } else if !paragraph.is_empty() {
             note.details.push(decode(&paragraph));
         }

@@ -11,7 +11,7 @@ use super::{folder, index};
 use crate::check::wording;
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
+use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
 use crate::session::{Workspace, lint};
 use crate::store::files;
 
@@ -127,7 +127,7 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
         if draft.has_store() {
             let mut leaving = draft.document().entries().to_vec();
             leaving.retain(|entry| keys.contains(&entry.note.key()));
-            draft.remove(&leaving)?;
+            draft.remove(&leaving, Ending::Remembered)?;
         }
         Ok(())
     })?;

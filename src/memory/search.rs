@@ -1,4 +1,4 @@
-//! Searches lasting memory, the current handoff and the archive.
+//! Searches lasting memory, the archive and every branch's handoff.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use super::folder;
 use super::rank::{rank, tokens};
 use crate::document::Document;
 use crate::model::{Key, Kind, Note};
-use crate::session::{Workspace, catalog};
+use crate::session::{HandoffCopy, Workspace, catalog};
 use crate::store::Series;
 
 /// A note that a search can find.
@@ -78,7 +78,7 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// Takes each note from memory, else the current handoff, else the newest archive that has it.
+    /// Takes each note from memory, else the current handoff, else the newest archive that has it, else another branch.
     pub fn gather(workspace: &Workspace) -> Result<Self> {
         let mut corpus = Self::default();
         for memory in folder::load(workspace) {
@@ -100,6 +100,19 @@ impl Corpus {
                 .committed
                 .unwrap_or_else(|| format!("archive:{}", listed.id));
             corpus.add(&document, &place, Some(listed.date.date_naive()));
+        }
+        for shelf in workspace.store.shelves() {
+            // Another branch's unreadable copy is reported when that branch is checked out.
+            if let Some(label) = shelf.label()
+                && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
+            {
+                let place = format!("branch:{}", label.branch.unwrap_or(shelf.name));
+                corpus.add(
+                    &copy.document,
+                    &place,
+                    copy.written_at().map(|at| at.date_naive()),
+                );
+            }
         }
         Ok(corpus)
     }

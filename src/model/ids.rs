@@ -27,6 +27,11 @@ impl ObjectId {
     pub fn short(&self) -> &str {
         &self.0[..7]
     }
+
+    /// Returns the first twelve, which name one commit even in a large history.
+    pub fn abbreviated(&self) -> &str {
+        &self.0[..12]
+    }
 }
 
 impl TryFrom<String> for ObjectId {
@@ -102,13 +107,21 @@ pub struct Key(u32);
 impl Key {
     /// Hashes bytes. Keys are stored, so the function must never change.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self((xxhash_rust::xxh3::xxh3_64(bytes.as_ref()) >> 36) as u32)
+        Id::of(bytes).key()
     }
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:07x}", self.0)
+    }
+}
+
+impl std::str::FromStr for Key {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(hex: &str) -> Result<Self, Self::Err> {
+        u32::from_str_radix(hex, 16).map(Self)
     }
 }
 
@@ -122,7 +135,60 @@ impl TryFrom<String> for Key {
     type Error = std::num::ParseIntError;
 
     fn try_from(hex: String) -> Result<Self, Self::Error> {
-        u32::from_str_radix(&hex, 16).map(Self)
+        hex.parse()
+    }
+}
+
+/// The lasting identity of a note or of a branch's handoff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Id(u64);
+
+impl Id {
+    /// Derives an id, for what two clones must name alike without having met. The function must never change.
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(bytes.as_ref()))
+    }
+
+    /// Returns a random id. The standard library seeds each hasher from the system.
+    pub fn fresh() -> Self {
+        Self(std::hash::BuildHasher::hash_one(
+            &std::hash::RandomState::new(),
+            (),
+        ))
+    }
+
+    /// Returns the short form. For a derived id, that is the key of the same bytes.
+    pub fn key(self) -> Key {
+        Key((self.0 >> 36) as u32)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl std::str::FromStr for Id {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(hex: &str) -> Result<Self, Self::Err> {
+        u64::from_str_radix(hex, 16).map(Self)
+    }
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        hex.parse()
     }
 }
 

@@ -8,22 +8,26 @@ mod kind;
 pub mod labels;
 mod note;
 mod problem;
+mod record;
 mod setup;
 mod snapshot;
 mod state;
 pub mod text;
+mod work;
 
 pub use drift::{Drift, DriftKind};
 pub use git_config::{GitConfig, parse_boolean};
 pub use hook::{GitHook, Via};
-pub use ids::{Key, Keys, ObjectId, RepoPath};
+pub use ids::{Id, Key, Keys, ObjectId, RepoPath};
 pub use kind::{Kind, ListStyle};
 pub use labels::{Language, Phrase};
 pub use note::{Answer, Field, Note, TaskState};
 pub use problem::{Problem, Severity};
+pub use record::{Closure, Closures, Ending, Record, Stamp, time_of};
 pub use setup::{Audience, Diagnosis, FileEdit};
 pub use snapshot::*;
 pub use state::*;
+pub use work::{PatchId, WorkCommit};
 
 /// A moment with the offset of whoever recorded it.
 pub type Time = chrono::DateTime<chrono::FixedOffset>;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Key, Kind, Phrase};
+use super::{Closure, Closures, Ending, Id, Key, Kind, Phrase, Record, Stamp};
 
 /// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -24,6 +24,9 @@ pub struct Note {
     pub question: Option<String>,
     /// Whatever else stands under the note.
     pub details: Vec<String>,
+    /// `None` until the tool has recorded the note.
+    #[serde(skip)]
+    pub record: Option<Record>,
 }
 
 /// A labelled part of a note: a sub-bullet in a list, a column in a table.
@@ -39,6 +42,11 @@ pub enum Field {
 }
 
 impl Field {
+    /// Tells whether it holds several items, with semicolons between them.
+    pub fn is_list(self) -> bool {
+        matches!(self, Field::Rejected | Field::Options)
+    }
+
     /// Returns the phrase that labels it.
     pub fn label(self) -> Phrase {
         match self {
@@ -63,14 +71,75 @@ impl Note {
         }
     }
 
-    /// Identifies the note across copies of the file, whatever its number, tick or spacing.
+    /// Returns the note's identity. With no record, that is derived from its words.
+    pub fn id(&self) -> Id {
+        match &self.record {
+            Some(record) => record.id,
+            None => self.id_by_words(),
+        }
+    }
+
+    /// Returns its id, and those of the twins that were merged into it.
+    pub fn ids(&self) -> impl Iterator<Item = Id> + '_ {
+        let twins = self.record.iter().flat_map(|record| &record.twins);
+        std::iter::once(self.id()).chain(twins.copied())
+    }
+
+    /// Returns the id that every clone gives these words when it finds them without a record.
+    pub fn id_by_words(&self) -> Id {
+        self.hash(&self.text)
+    }
+
+    /// Stands for the note's kind and text, whatever its number, tick or spacing.
     pub fn key(&self) -> Key {
-        let words: Vec<_> = self.text.split_whitespace().collect();
-        Key::of(format!("{} {}", self.kind, words.join(" ")))
+        self.id_by_words().key()
+    }
+
+    /// As `key`, and covers its other parts too.
+    pub fn version(&self) -> Key {
+        self.hash(&self.full_text()).key()
+    }
+
+    fn hash(&self, text: &str) -> Id {
+        let words: Vec<_> = text.split_whitespace().collect();
+        Id::of(format!("{} {}", self.kind, words.join(" ")))
+    }
+
+    /// Attaches a record, which then knows the note by its present words.
+    pub fn set_record(&mut self, record: Record) {
+        self.record = Some(Record {
+            key: self.key(),
+            version: self.version(),
+            ..record
+        });
+    }
+
+    /// Returns who wrote the note and when, as far as that is recorded.
+    pub fn written(&self) -> Stamp {
+        self.record
+            .as_ref()
+            .map(|record| record.written.clone())
+            .unwrap_or_default()
+    }
+
+    /// Tells whether one of these closures is this note's.
+    pub fn is_closed_in(&self, closures: &Closures) -> bool {
+        self.ids().any(|id| closures.contains(id))
+    }
+
+    /// Returns what records the closing of this note.
+    pub fn closures(&self, ending: Ending, by: &Stamp) -> Vec<Closure> {
+        self.ids()
+            .map(|id| Closure {
+                id,
+                ending,
+                by: by.clone(),
+            })
+            .collect()
     }
 
     /// Returns the name that commands accept, such as `Q1` or `T-001`.
-    pub fn id(&self) -> Option<String> {
+    pub fn name(&self) -> Option<String> {
         let number = self.number?;
         match self.kind {
             Kind::Task => Some(format!("T-{number:03}")),
@@ -88,38 +157,43 @@ impl Note {
         self.kind == Kind::Question && !self.done
     }
 
-    /// Compares everything but the number, which depends on the file the note is in.
+    /// Compares everything but the number and the record, which depend on the file that the note is in.
     pub fn says_the_same(&self, other: &Note) -> bool {
         *self
             == Note {
                 number: self.number,
+                record: self.record.clone(),
                 ..other.clone()
             }
     }
 
-    /// Returns a field as text, if it is set.
-    pub fn get(&self, field: Field) -> Option<String> {
-        let joined = |list: &[String]| (!list.is_empty()).then(|| list.join("; "));
+    /// Returns the items of a list field, or the one value of another.
+    pub fn items(&self, field: Field) -> &[String] {
         match field {
-            Field::Why => self.why.clone(),
-            Field::Rejected => joined(&self.rejected),
-            Field::Options => joined(&self.options),
-            Field::Impact => self.impact.clone(),
-            Field::Tried => self.tried.clone(),
-            Field::Path => self.path.clone(),
-            Field::Question => self.question.clone(),
+            Field::Why => self.why.as_slice(),
+            Field::Rejected => &self.rejected,
+            Field::Options => &self.options,
+            Field::Impact => self.impact.as_slice(),
+            Field::Tried => self.tried.as_slice(),
+            Field::Path => self.path.as_slice(),
+            Field::Question => self.question.as_slice(),
         }
     }
 
-    /// Adds to a field, keeping what it already holds.
+    /// Returns a field as text, if it is set.
+    pub fn get(&self, field: Field) -> Option<String> {
+        let items = self.items(field);
+        (!items.is_empty()).then(|| items.join("; "))
+    }
+
+    /// Adds one item to a field, keeping what it already holds.
     pub fn append(&mut self, field: Field, value: &str) {
         if value.is_empty() {
             return;
         }
-        let parts = value.split("; ").map(str::to_owned);
         let slot = match field {
-            Field::Rejected => return self.rejected.extend(parts),
-            Field::Options => return self.options.extend(parts),
+            Field::Rejected => return self.rejected.push(value.to_owned()),
+            Field::Options => return self.options.push(value.to_owned()),
             Field::Why => &mut self.why,
             Field::Impact => &mut self.impact,
             Field::Tried => &mut self.tried,
@@ -129,6 +203,19 @@ impl Note {
         match slot {
             Some(held) => held.extend(["; ", value]),
             None => *slot = Some(value.to_owned()),
+        }
+    }
+
+    /// Takes in the parts of a note with the same text that this one lacks.
+    pub fn absorb(&mut self, other: &Note) {
+        for field in Field::VARIANTS {
+            for item in other.items(*field) {
+                let is_held =
+                    |held: &String| held == item || !field.is_list() && held.contains(item);
+                if !self.items(*field).iter().any(is_held) {
+                    self.append(*field, item);
+                }
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ObjectId, RepoPath};
+use super::{Key, ObjectId, RepoPath};
 
 /// Where HEAD is: detached if there is no branch, unborn if there is no commit.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +27,21 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// Returns a key for what a rebase, an amend or a cherry-pick keeps of the commit.
+    pub fn origin(&self) -> Key {
+        Key::of(format!(
+            "{} {} {}",
+            self.authored,
+            self.email,
+            self.subject()
+        ))
+    }
+
+    /// Tells whether it has several parents.
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
     /// Returns the first line of the message.
     pub fn subject(&self) -> &str {
         self.message

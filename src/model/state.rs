@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Keys, Kind, ObjectId, Time};
+use super::{Closures, Id, Key, Keys, Kind, ObjectId, Time};
 
-pub const STATE_VERSION: u32 = 1;
+pub const STATE_VERSION: u32 = 2;
 
-/// What the tool remembers between runs, in the comment at the file's end.
+/// What the tool remembers between runs, in the comment at the file's end. The notes' records stand
+/// there too, and are read into the notes themselves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
     pub version: u32,
     /// `None` for a handoff begun on a detached HEAD.
     pub branch: Option<String>,
+    /// Tells this handoff from that of another branch with the same name, in this clone.
+    pub id: Option<Id>,
     /// The commit and time that the blocks are as of.
     pub head: Option<ObjectId>,
     pub updated: Option<Time>,
@@ -28,13 +31,15 @@ pub struct State {
     pub anchors: Vec<Anchor>,
     /// Lasting memory stored during this session.
     pub saved: Vec<Saved>,
-    /// The highest number given out for each kind, so that none is used twice.
+    /// The highest number given out for each kind, so that none is used twice. Steps start again when they are counted.
     pub counters: BTreeMap<Kind, u32>,
-    /// Numbers of questions and decisions whose list shows none.
-    pub numbers: BTreeMap<Key, u32>,
-    /// Notes already taken from commit messages.
+    /// The numbers of the steps that were dropped here since the steps were last counted.
+    pub freed: Vec<u32>,
+    /// Notes already taken from commit messages, each by its words and by its id.
     pub taken: Keys,
-    /// Notes that were decided, dropped, ticked or promoted.
+    /// The closings of ticked notes, and the newest others. The shelf has the rest.
+    pub closures: Closures,
+    /// The words of the notes that were closed in format version 1.
     pub closed: Keys,
     /// Notes present at adoption that the tool would otherwise replace or roll away.
     pub adopted: Keys,
@@ -44,7 +49,7 @@ pub struct State {
 
 impl State {
     /// The keys that may open a line of the state comment.
-    pub const FIELDS: [&str; 17] = [
+    pub const FIELDS: [&str; 21] = [
         "version",
         "branch",
         "head",
@@ -58,11 +63,23 @@ impl State {
         "saved",
         "counters",
         "numbers",
+        "id",
+        "freed",
+        "closures",
+        "notes",
         "taken",
         "closed",
         "adopted",
         "generated",
     ];
+
+    /// Raises the counters to those of another copy of the handoff.
+    pub fn raise_counters(&mut self, counters: impl IntoIterator<Item = (Kind, u32)>) {
+        for (kind, highest) in counters {
+            let counter = self.counters.entry(kind).or_default();
+            *counter = highest.max(*counter);
+        }
+    }
 }
 
 /// When, where and by whom the session began.
@@ -72,8 +89,8 @@ pub struct Session {
     pub started: Time,
     /// The last commit before the session.
     pub base: Option<ObjectId>,
-    /// Where the branch last forked from the default branch.
-    pub fork: Option<ObjectId>,
+    /// The commits that the branch's own work stands on. Empty on the default branch.
+    pub forks: Vec<ObjectId>,
     pub author: Option<String>,
     pub email: Option<String>,
     pub model: Option<String>,

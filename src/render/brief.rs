@@ -123,8 +123,7 @@ fn parts(view: &View<'_>, extras: &Extras) -> Vec<Part> {
 
 /// Returns the typed text that is no note, by section, with that of earlier sessions last.
 fn other_sections(document: &Document) -> Vec<Part> {
-    let (past, present): (Vec<_>, Vec<_>) =
-        document.passages().iter().partition(|passage| passage.past);
+    let (past, present): (Vec<_>, Vec<_>) = document.passages().partition(|passage| passage.past);
     let mut parts = Vec::new();
     for (passages, mark) in [(present, ""), (past, " (an earlier session)")] {
         for section in passages.chunk_by(|one, next| one.heading == next.heading) {

@@ -12,7 +12,7 @@ use strum::VariantArray;
 fn spell(note: &Note, language: Language, escape: impl Fn(&str) -> String) -> String {
     let mut text = escape(&note.text);
     if note.kind == Kind::Task
-        && let Some(id) = note.id()
+        && let Some(id) = note.name()
     {
         text = format!(
             "{id} [{}] {text}",
@@ -65,7 +65,7 @@ pub fn plain(note: &Note) -> String {
 
 /// Returns the note with the name that commands accept in front.
 pub fn named(note: &Note) -> String {
-    match note.id() {
+    match note.name() {
         // A task's line starts with its id already.
         Some(id) if note.kind != Kind::Task => format!("{id} {}", plain(note)),
         _ => plain(note),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::time::STAMP;
 use crate::document::Document;
-use crate::model::{Freshness, Kind, Language, Snapshot, State};
+use crate::model::{Freshness, Kind, Language, Note, Snapshot, State, time_of};
 
 /// Files named one by one in JSON and to templates.
 const MAX_FILES: usize = 1000;
@@ -46,7 +46,6 @@ impl View<'_> {
         let sections = self
             .document
             .passages()
-            .iter()
             .map(|passage| json!({"heading": passage.heading, "text": passage.text}));
         json!({
             "version": 1,
@@ -70,7 +69,7 @@ impl View<'_> {
             "todos": snapshot.todos,
             "scan_error": snapshot.scan_error,
             "history_error": snapshot.history_error,
-            "notes": self.document.notes().collect::<Vec<_>>(),
+            "notes": self.document.notes().map(note_json).collect::<Vec<_>>(),
             "passages": sections.collect::<Vec<_>>(),
             "checks": checks.collect::<Vec<_>>(),
             "memory": state.saved,
@@ -92,4 +91,14 @@ impl View<'_> {
             .format(STAMP)
             .to_string()
     }
+}
+
+fn note_json(note: &Note) -> Value {
+    let written = note.written();
+    let mut json = json!(note);
+    json["id"] = json!(note.id());
+    json["author"] = json!(written.author);
+    json["at"] = json!(written.at.and_then(time_of));
+    json["to"] = Value::Null;
+    json
 }

@@ -9,11 +9,13 @@ use serde::Serialize;
 use super::committed::{self, Committed};
 use super::copy::HandoffCopy;
 use super::handoff::Handoff;
+use super::migrate;
 use super::notice::Notice;
+use super::roster::Roster;
 use super::workspace::Workspace;
 use crate::document::Document;
-use crate::facts::{branches, history, snapshot};
-use crate::git::is_branch_name;
+use crate::facts::history::{self, Extent};
+use crate::facts::snapshot;
 use crate::model::text::one_line;
 use crate::model::{Key, Problem, Time};
 use crate::store::{Series, Shelf};
@@ -119,34 +121,17 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
 
 /// Returns the shelves that hold a handoff of this branch name, the living one first.
 pub fn shelves_of(workspace: &Workspace, branch: &str) -> Result<Vec<Shelf>> {
-    let store = &workspace.store;
-    let log = if is_branch_name(branch) {
-        workspace.repo.branch_log(branch)?
-    } else {
-        Vec::new()
-    };
-    // A branch renamed while it was not checked out is still shelved under its old name.
-    let names = std::iter::once(branch).chain(branches::former_names(&log));
-    let living = names
-        .map(|name| store.shelf(Some(name)))
-        .find(Shelf::exists);
-    let retired_prefix = format!("{}.", store.shelf(Some(branch)).name);
-    let retired = store
-        .shelves()
-        .into_iter()
-        .rev()
-        .filter(|shelf| shelf.name.starts_with(&retired_prefix));
-    Ok(living.into_iter().chain(retired).collect())
+    Roster::read(workspace)?.shelves_named(branch)
 }
 
-/// Reads a shelf's latest copy.
-pub fn latest_on(shelf: &Shelf) -> Result<Option<Document>> {
-    Ok(HandoffCopy::latest_on(shelf)?.map(|copy| copy.document))
+/// Reads a shelf's latest copy, with a record for each note.
+pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffCopy>> {
+    migrate::latest_on(workspace, shelf)
 }
 
 /// Reads a branch's newest committed handoff.
-pub fn committed_document(workspace: &Workspace, branch: &str) -> Option<Document> {
-    committed::newest(&workspace.repo, branch).map(|committed| committed.copy.document)
+pub fn committed_copy(workspace: &Workspace, branch: &str) -> Option<HandoffCopy> {
+    committed::newest(&workspace.repo, branch).map(|committed| committed.copy)
 }
 
 /// Returns the handoff that `name` means: a branch's or one with that ID. Without a name, the current one,
@@ -160,7 +145,7 @@ pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> R
 
 fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
     for shelf in shelves_of(workspace, name)? {
-        if let Some(copy) = HandoffCopy::latest_on(&shelf)? {
+        if let Some(copy) = latest_on(workspace, &shelf)? {
             let place = format!("`git handoff show {}`", shell_words::quote(name));
             return Ok(Handoff::from_copy(workspace.project(), copy, place));
         }
@@ -199,7 +184,12 @@ fn current_or_committed(workspace: &Workspace, current: Handoff) -> Handoff {
     }
     let mut handoff = Handoff::from_copy(project, newest.copy, newest.path);
     if let Some(scan) = current.scan {
-        let commits = history::session_commits(project, &scan.head, &mut handoff.state.session);
+        handoff.state.session.forks = current.state.session.forks;
+        let commits = history::session_commits(
+            project,
+            &Extent::to(scan.head.commit.as_ref()),
+            &handoff.state.session,
+        );
         handoff.snapshot = snapshot::gather(project, &scan, &commits, &mut handoff.state);
         handoff.scan = Some(scan);
     }

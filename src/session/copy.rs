@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 
 use crate::document::Document;
 use crate::model::text::{self, FileEncoding};
-use crate::model::{MAX_HANDOFF_BYTES, Problem, State, Time};
-use crate::store::{Shelf, files};
+use crate::model::{Key, MAX_HANDOFF_BYTES, Problem, State, Time};
+use crate::store::{Series, Shelf, files};
 
 /// One copy of a handoff, decoded.
+#[derive(Clone)]
 pub struct HandoffCopy {
     pub document: Document,
     /// `None` if the state comment is missing or damaged.
@@ -43,14 +44,44 @@ impl HandoffCopy {
         }
     }
 
-    /// Reads a shelf's latest copy. One that a crash left empty or cut counts as none, so as not to block the file.
+    /// Reads a shelf's latest copy. The newest draft stands in for one that a crash left empty or cut.
     pub fn latest_on(shelf: &Shelf) -> Result<Option<Self>> {
-        match shelf.latest()? {
-            Some(bytes) if !bytes.is_empty() && text::decode(&bytes).is_some() => {
-                Self::decode(Path::new(&shelf.name), &bytes).map(Some)
+        let Some(bytes) = shelf.latest()? else {
+            return Ok(None);
+        };
+        if !is_whole(&bytes) {
+            for draft in shelf.copies(Series::Drafts).iter().rev() {
+                if let Ok(Some(copy)) = Self::read(&draft.path)
+                    && !copy.document.text().is_empty()
+                {
+                    return Ok(Some(copy));
+                }
             }
-            _ => Ok(None),
+            if bytes.is_empty() || text::decode(&bytes).is_none() {
+                return Ok(None);
+            }
         }
+        Self::decode(Path::new(&shelf.name), &bytes).map(Some)
+    }
+
+    /// Tells whether a shelf's latest copy is empty or cut short.
+    pub fn is_damaged_on(shelf: &Shelf) -> Result<bool> {
+        let Some(bytes) = shelf.latest()? else {
+            return Ok(false);
+        };
+        // A file that never had a state comment is put away as it is, and has its draft.
+        let is_a_draft = || {
+            shelf
+                .copies(Series::Drafts)
+                .last()
+                .is_some_and(|draft| draft.id == Key::of(&bytes))
+        };
+        Ok(!is_whole(&bytes) && !is_a_draft())
+    }
+
+    /// Tells whether its state is of format version 1.
+    pub fn is_version_1(&self) -> bool {
+        self.state.as_ref().is_some_and(|state| state.version == 1)
     }
 
     /// Returns the bytes of the file.
@@ -62,4 +93,9 @@ impl HandoffCopy {
     pub fn written_at(&self) -> Option<Time> {
         Some(self.state.as_ref()?.written.as_ref()?.at)
     }
+}
+
+/// A stored copy ends with its state comment.
+fn is_whole(bytes: &[u8]) -> bool {
+    text::decode(bytes).is_some_and(|(text, _)| text.trim_end().ends_with("\n-->"))
 }

@@ -8,11 +8,11 @@ use anyhow::{Result, bail};
 use super::catalog;
 use super::handoff::Handoff;
 use super::workspace::Workspace;
-use crate::document::{Document, Position};
+use crate::document::Position;
 use crate::facts::history::{self, Since};
 use crate::facts::{Project, changes, privacy, snapshot};
 use crate::model::text::{one_line, printable, slug};
-use crate::model::{Kind, Language, MEMORY_DIR, Problem, RepoPath, Session, Snapshot};
+use crate::model::{Kind, Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
 use crate::render::Templates;
 use crate::store::{Series, files};
 
@@ -74,7 +74,7 @@ impl Export<'_> {
             missed_scope = is_empty(&handoff);
         }
         if let Some(workspace) = self.workspace {
-            handoff.document = Document::parse(privacy::text_for_others(
+            handoff.document = handoff.document.retyped(privacy::text_for_others(
                 workspace.project(),
                 &handoff.document,
             )?);
@@ -92,7 +92,7 @@ impl Export<'_> {
             // The file's own blocks are in its language, and cover the whole session.
             if self.format == WHOLE_FILE && (self.language.is_some() || self.scope.is_some()) {
                 handoff.document.translate(language);
-                handoff.document = Document::parse(handoff.document.without_state());
+                handoff.document = handoff.document.retyped(handoff.document.without_state());
                 let bodies =
                     templates.blocks(&handoff.document.block_names(), &handoff.view(language))?;
                 handoff.document.fill_blocks(&bodies);
@@ -152,7 +152,7 @@ fn is_empty(handoff: &Handoff) -> bool {
     snapshot.commits.is_empty()
         && snapshot.uncommitted.is_empty()
         && document.notes().all(|note| note.kind.is_single())
-        && document.passages().is_empty()
+        && document.passages().next().is_none()
 }
 
 /// Keeps only what concerns one path or word. The topic and the status stay.
@@ -214,11 +214,8 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     let Some(tip) = &head.commit else {
         return Ok(());
     };
-    let mut session = Session {
-        base: None,
-        ..handoff.state.session.clone()
-    };
-    let hidden = history::boundary(&workspace.repo, &head, &mut session)?;
+    let session = &handoff.state.session;
+    let hidden = history::forks_here(&workspace.repo, session)?;
     // The default branch has no start to go back to.
     if hidden.is_empty() {
         return Ok(());
@@ -236,7 +233,7 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     handoff.snapshot.commits = without_merges.map(snapshot::summarise).collect();
     handoff.snapshot.commits_cut = range.cut;
 
-    let shelf = workspace.store.shelf(head.branch.as_deref());
+    let shelf = workspace.shelf_of(&handoff.state);
     let mut present = handoff.document.keys();
     let mut done_earlier = Vec::new();
     for listed in catalog::list(workspace, Some(&shelf), Series::Finalized)

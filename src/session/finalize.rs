@@ -95,6 +95,7 @@ fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closi
     if strictness == Strictness::Strict && has_findings(draft)? {
         return Ok(Closing::Stopped);
     }
+    draft.count_steps();
     let at = now();
     let notes = draft.document.notes_key();
     draft.state.finalized = Some(Finalized {
@@ -131,7 +132,7 @@ fn why_needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
         return Ok(is_same.then_some(Closing::Unchanged));
     }
     // What could not be read may hold work.
-    let has_no_commits = history::session_commits(project, &draft.head, &mut state.session.clone())
+    let has_no_commits = history::session_commits(project, &draft.extent, &state.session)
         .is_ok_and(|range| range.commits.is_empty());
     let has_no_changes = scan.dirty.is_empty() && scan.error.is_none();
     let is_empty = draft.document.is_blank()

@@ -86,7 +86,7 @@ impl Handoff {
     /// Masks typed secrets before a renderer can escape or cut them out of recognition.
     pub fn masked(mut self) -> Self {
         if let Cow::Owned(text) = secrets::mask(self.document.text()) {
-            self.document = Document::parse(text);
+            self.document = self.document.retyped(text);
         }
         self
     }

@@ -19,6 +19,8 @@ pub enum Notice {
     Vanished { notes: Vec<Note>, id: Key },
     MovedOut { blocks: Vec<String> },
     MendedMarkers,
+    ClosedAgain { count: usize },
+    Damaged { has_draft: bool },
     Rolled { removed: usize, id: Key },
     Tracked { path: String },
     Exposed { path: String },
@@ -97,6 +99,17 @@ impl fmt::Display for Notice {
                     "moved text typed inside the {} block to just below it",
                     blocks.join(" and ")
                 )
+            }
+            Notice::ClosedAgain { count: number } => write!(
+                f,
+                "the file was saved from an older version; closed {} again",
+                count(*number, "note")
+            ),
+            Notice::Damaged { has_draft: true } => {
+                f.write_str("the stored handoff was damaged, so this is its newest draft")
+            }
+            Notice::Damaged { has_draft: false } => {
+                f.write_str("the stored handoff was damaged, and there is no draft to fall back on")
             }
             Notice::MendedMarkers => f.write_str("put back a deleted block marker"),
             Notice::Rolled { removed: 0, .. } => f.write_str("a new session has begun"),

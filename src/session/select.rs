@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Problem};
+use crate::model::{Kind, Problem, State};
 use strum::VariantArray;
 
 fn listed(entry: &Entry) -> String {
@@ -12,7 +12,7 @@ fn listed(entry: &Entry) -> String {
         "{} {}",
         entry
             .note
-            .id()
+            .name()
             .unwrap_or_else(|| format!("({})", entry.note.kind)),
         one_line(&entry.note.text, 80)
     )
@@ -49,17 +49,33 @@ impl Name {
     }
 }
 
-fn by_number(document: &Document, kind: Option<Kind>, number: u32) -> Vec<&Entry> {
+fn by_number<'a>(
+    document: &'a Document,
+    state: &State,
+    kind: Option<Kind>,
+    number: u32,
+) -> Vec<&'a Entry> {
     // A task is only ever named by its whole id.
     let is_of_kind = |entry: &Entry| match kind {
         Some(kind) => entry.note.kind == kind,
         None => entry.note.kind != Kind::Task,
     };
-    document
+    let mut matches: Vec<_> = document
         .entries()
         .iter()
         .filter(|entry| is_of_kind(entry) && entry.note.number == Some(number))
-        .collect()
+        .collect();
+    // So `drop 1; drop 1` drops the first two steps.
+    let is_step = |entry: &&Entry| entry.note.kind == Kind::Next;
+    if state.freed.contains(&number) && !matches.iter().any(is_step) {
+        let mut steps = document.entries().iter().filter(is_step).zip(1..);
+        matches.extend(
+            steps
+                .find(|(entry, position)| *position == number && is_of_kind(entry))
+                .map(|(entry, _)| entry),
+        );
+    }
+    matches
 }
 
 /// Prefers open notes to ticked ones, and then a note that says exactly this.
@@ -93,6 +109,7 @@ fn with_candidates(mut problem: Problem, entries: &[&Entry]) -> Problem {
 /// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.
 pub fn select(
     document: &Document,
+    state: &State,
     name: &str,
     kinds: &[Kind],
     numbered: Option<Kind>,
@@ -103,7 +120,7 @@ pub fn select(
         .filter(|entry| kinds.contains(&entry.note.kind))
         .collect();
     let matches = match Name::parse(name, numbered) {
-        Name::Number(kind, number) => by_number(document, kind, number),
+        Name::Number(kind, number) => by_number(document, state, kind, number),
         Name::Words(words) => by_words(&eligible, &words),
     };
     let name = one_line(name, 60);
@@ -131,4 +148,22 @@ pub fn select(
             bail!(with_candidates(problem, &matches))
         }
     }
+}
+
+/// Picks a note for each name, or none at all. Every name means what it did before any of them was acted on.
+pub fn select_several(
+    document: &Document,
+    state: &State,
+    names: &[String],
+    kinds: &[Kind],
+    numbered: Option<Kind>,
+) -> Result<Vec<Entry>> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for name in names {
+        let entry = select(document, state, name, kinds, numbered)?;
+        if entries.iter().all(|chosen| chosen.line != entry.line) {
+            entries.push(entry);
+        }
+    }
+    Ok(entries)
 }

@@ -1,5 +1,7 @@
 //! Remembers the open notes that a rewrite of the file lost, until someone has decided what to do about them.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use crate::document::Document;
@@ -9,16 +11,23 @@ use crate::store::{Loss, LostNote, Shelf};
 
 /// Records a loss, together with any earlier one that nobody has dealt with. `draft` still holds the notes.
 pub fn record(shelf: &Shelf, notes: &[Note], draft: Key) -> Result<()> {
+    if notes.is_empty() {
+        return Ok(());
+    }
     let mut loss = shelf.loss()?.unwrap_or(Loss {
         notes: Vec::new(),
         draft,
+        was_warned_of: false,
     });
+    let mut known: HashSet<_> = loss.notes.iter().map(|lost| lost.key).collect();
     for note in notes {
-        if loss.notes.iter().all(|lost| lost.key != note.key()) {
+        if known.insert(note.key()) {
             loss.notes.push(LostNote {
                 key: note.key(),
+                ids: note.ids().collect(),
                 excerpt: one_line(&note.text, 60),
             });
+            loss.was_warned_of = false;
         }
     }
     shelf.set_loss(Some(&loss))
@@ -29,9 +38,16 @@ pub fn outstanding(shelf: &Shelf, document: &Document, state: &State) -> Result<
     let Some(mut loss) = shelf.loss()? else {
         return Ok(None);
     };
-    let present = document.keys();
-    loss.notes
-        .retain(|lost| !present.contains(&lost.key) && !state.closed.contains(lost.key));
+    let keys = document.keys();
+    let present = document.ids();
+    let closed = shelf.closures_with(&state.closures)?;
+    loss.notes.retain(|lost| {
+        let is_accounted_for = lost
+            .ids
+            .iter()
+            .any(|id| present.contains(id) || closed.contains(*id));
+        !is_accounted_for && !keys.contains(&lost.key) && !state.closed.contains(lost.key)
+    });
     Ok((!loss.notes.is_empty()).then_some(loss))
 }
 

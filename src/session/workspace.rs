@@ -9,9 +9,9 @@ use super::notice::Notice;
 use crate::config::{self, Origin, Settings};
 use crate::facts::Project;
 use crate::git::Repo;
-use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, now};
+use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
 use crate::render::{Purpose, TeamTemplate, Templates};
-use crate::store::{Store, WorktreeFiles, files};
+use crate::store::{Shelf, Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
 /// Notices kept for a later run to pass on.
@@ -72,6 +72,13 @@ impl Workspace {
     /// Returns this work tree's own files in the store.
     pub fn worktree(&self) -> WorktreeFiles {
         self.store.worktree()
+    }
+
+    /// Returns the shelf of the handoff that has this state.
+    pub fn shelf_of(&self, state: &State) -> Shelf {
+        let branch = state.branch.as_deref();
+        let by_id = state.id.and_then(|id| self.store.shelf_with_id(id, branch));
+        by_id.unwrap_or_else(|| self.store.shelf(branch))
     }
 
     /// Returns the handoff's full path, if that is a safe place to write.

@@ -7,9 +7,9 @@ use anyhow::{Result, bail};
 
 use crate::document::Document;
 use crate::model::text::{count, one_line};
-use crate::model::{Key, Kind, Language, Note, Problem};
-use crate::session::{Workspace, catalog};
-use crate::store::{Label, Shelf};
+use crate::model::{Closures, Ending, Kind, Language, Note, Problem, State};
+use crate::session::{Incoming, Workspace, catalog};
+use crate::store::Shelf;
 
 /// What a merge did to the notes.
 #[derive(Clone, Copy, Default)]
@@ -22,25 +22,25 @@ pub struct Tally {
 impl Tally {
     /// Compares a document before and after a merge.
     pub(super) fn between(before: &Document, after: &Document) -> Self {
-        let open = |document: &Document| -> HashSet<Key> {
-            document
-                .notes()
-                .filter(|note| note.is_open())
-                .map(Note::key)
-                .collect()
-        };
-        let held = before.keys();
+        let held = before.ids();
         let new: Vec<_> = after
             .notes()
-            .filter(|note| !held.contains(&note.key()))
+            .filter(|note| note.ids().all(|id| !held.contains(&id)))
             .collect();
         let conflicts = new
             .iter()
             .filter(|note| note.kind == Kind::Conflict)
             .count();
+        let still_open: HashSet<_> = after
+            .notes()
+            .filter(|note| note.is_open())
+            .flat_map(Note::ids)
+            .collect();
+        let has_closed =
+            |note: &&Note| note.is_open() && note.ids().all(|id| !still_open.contains(&id));
         Self {
             added: new.len() - conflicts,
-            closed: open(before).difference(&open(after)).count(),
+            closed: before.notes().filter(has_closed).count(),
             conflicts,
         }
     }
@@ -63,57 +63,57 @@ impl fmt::Display for Tally {
 
 /// A handoff of the other branch. A name that was used several times has several.
 struct OtherHandoff {
-    document: Document,
+    incoming: Incoming,
     /// `None` for a committed one.
     shelf: Option<Shelf>,
 }
 
 /// Merges the open notes of another branch's handoff into the current one.
 pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
-    let current = workspace.look()?.state.branch;
-    let own = workspace.store.shelf(current.as_deref());
-    let others = handoffs_of(workspace, branch, current.as_deref())?;
-    let current = current.unwrap_or_default();
+    let current = workspace.look()?.state;
+    let own = workspace.shelf_of(&current);
+    let others = handoffs_of(workspace, branch, &current)?;
     let merged = workspace.edit(|draft| {
         let before = draft.document().clone();
         let language = draft.language();
         for other in &others {
-            let base = common_version(other, &current, &own, branch)?
-                .map(|base| open_part(base, &before, language));
-            let theirs = open_part(other.document.clone(), &before, language);
-            draft.merge(
-                base.as_ref(),
-                &theirs,
-                &other.document.state()?.unwrap_or_default(),
-            )?;
+            let ours = draft.document().clone();
+            let base = common_version(other, draft.state(), &own)?
+                .map(|base| open_part(base, &ours, language));
+            let mut theirs = other.incoming.clone();
+            theirs.document = open_part(theirs.document, &ours, language);
+            // Each branch has a status and a title of its own.
+            let closures = theirs
+                .state
+                .closures
+                .all()
+                .iter()
+                .filter(|closure| closure.ending != Ending::Replaced);
+            theirs.state.closures = closures.cloned().collect();
+            draft.merge(base.as_ref(), &theirs)?;
         }
         Ok(Tally::between(&before, draft.document()))
     })?;
-    for OtherHandoff { document, shelf } in &others {
-        let Some(shelf) = shelf else { continue };
-        shelf.set_base(&current, document.text().as_bytes())?;
-        let elsewhere = document.open(Kind::Question).map(Note::key).collect();
-        shelf.set_label(&Label {
-            elsewhere,
-            ..shelf.label().unwrap_or_default()
-        })?;
+    for OtherHandoff { incoming, shelf } in &others {
+        if let Some(shelf) = shelf
+            && let Some(id) = merged.handoff.state.id
+        {
+            shelf.set_base(&id.to_string(), incoming.document.text().as_bytes())?;
+        }
     }
     Ok(merged.value)
 }
 
-fn handoffs_of(
-    workspace: &Workspace,
-    branch: &str,
-    current: Option<&str>,
-) -> Result<Vec<OtherHandoff>> {
-    let own = workspace.store.shelf(current);
+fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<Vec<OtherHandoff>> {
+    let own = workspace.shelf_of(current);
     let mut others = Vec::new();
     for shelf in catalog::shelves_of(workspace, branch)? {
         if shelf != own
-            && let Some(document) = catalog::latest_on(&shelf)?
+            && let Some(copy) = catalog::latest_on(workspace, &shelf)?
         {
+            let older = shelf.closures_with(&Closures::default())?;
             others.push(OtherHandoff {
-                document,
+                incoming: Incoming::new(copy.document, copy.state, older),
                 shelf: Some(shelf),
             });
         }
@@ -125,41 +125,43 @@ fn handoffs_of(
         Problem::refusal(cause)
             .hint("`git handoff log --all --drafts` shows which branches have one")
     };
-    if current == Some(branch) {
+    if current.branch.as_deref() == Some(branch) {
         bail!(refusal("that is the current branch".to_owned()));
     }
-    match catalog::committed_document(workspace, branch) {
-        Some(document) => Ok(vec![OtherHandoff {
-            document,
-            shelf: None,
-        }]),
-        None => bail!(refusal(format!(
+    let Some(copy) = catalog::committed_copy(workspace, branch) else {
+        bail!(refusal(format!(
             "there is no handoff of a branch \"{}\"",
             one_line(branch, 60)
-        ))),
-    }
+        )))
+    };
+    Ok(vec![OtherHandoff {
+        incoming: Incoming::new(copy.document, copy.state, Closures::default()),
+        shelf: None,
+    }])
 }
 
-/// Returns the copy made when one branch was created from the other, or at their last merge.
-fn common_version(
-    other: &OtherHandoff,
-    current: &str,
-    own: &Shelf,
-    branch: &str,
-) -> Result<Option<Document>> {
-    let on_their_shelf = match &other.shelf {
-        Some(shelf) => shelf.base(current)?,
-        None => None,
-    };
-    let bytes = on_their_shelf.or(own.base(branch)?);
+/// Returns the copy made at the two branches' last merge, or when this one was cut from the other.
+fn common_version(other: &OtherHandoff, ours: &State, own: &Shelf) -> Result<Option<Document>> {
+    let mut bytes = None;
+    if let Some(shelf) = &other.shelf
+        && let Some(id) = ours.id
+    {
+        bytes = shelf.base(&id.to_string())?;
+    }
+    if bytes.is_none()
+        && let Some(id) = other.incoming.state.id
+    {
+        bytes = own.base(&id.to_string())?;
+    }
     Ok(bytes.map(|bytes| Document::parse(String::from_utf8_lossy(&bytes))))
 }
 
 /// Keeps what another branch has use for: not the finished work, the status or the title.
 fn open_part(mut document: Document, ours: &Document, language: Language) -> Document {
-    let held = ours.keys();
-    let is_of_use =
-        |note: &Note| !note.kind.is_single() && (note.is_open() || held.contains(&note.key()));
+    let held = ours.ids();
+    let is_of_use = |note: &Note| {
+        !note.kind.is_single() && (note.is_open() || note.ids().any(|id| held.contains(&id)))
+    };
     document.remove(|entry| !is_of_use(&entry.note), language);
     document
 }

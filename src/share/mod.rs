@@ -1,5 +1,6 @@
 //! Moving a handoff: to a remote and back, from another branch, or into a commit.
 
+mod branch_record;
 mod cargo;
 pub mod commit;
 mod filtering;

@@ -3,17 +3,30 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::branch_record::BranchRecord;
 use super::filtering;
 use crate::document::Document;
 use crate::git::{Direction, Filters, Repo};
 use crate::model::text::{self, generated_line, one_line};
 use crate::model::{Commit, MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath};
+use crate::secrets;
 use crate::session::Workspace;
 
 const SUBJECT: &str = "Handoff of";
-const HANDOFF: &str = "HANDOFF.md";
-/// Followed by a filter's name, the entry of a handoff that went through that filter.
-const FILTERED_HANDOFF: &str = "HANDOFF.filter-";
+/// An entry that goes through the filter of the handoff's path, if that has one.
+struct Guarded {
+    plain: &'static str,
+    /// Followed by the filter's name.
+    filtered: &'static str,
+}
+const HANDOFF: Guarded = Guarded {
+    plain: "HANDOFF.md",
+    filtered: "HANDOFF.filter-",
+};
+const RECORD: Guarded = Guarded {
+    plain: "record.json",
+    filtered: "record.filter-",
+};
 const MANIFEST: &str = "work.json";
 /// A release that knows no filters would write such work into a tree as it is. It does not look under this name.
 const FILTERED_MANIFEST: &str = "filtered-work.json";
@@ -70,6 +83,8 @@ pub struct Parcel {
     pub commit: ObjectId,
     tree: ObjectId,
     pub document: Document,
+    /// `None` in format version 1.
+    pub record: Option<BranchRecord>,
     pub sender: Received,
     pub work: Option<SentWork>,
 }
@@ -118,9 +133,8 @@ impl Opener<'_> {
     }
 
     fn handoff(&self) -> Result<Document> {
-        let bytes = match self.read(HANDOFF)? {
-            Some(bytes) => bytes,
-            None => self.filtered_handoff()?,
+        let Some(bytes) = self.guarded(&HANDOFF)? else {
+            bail!(unusable(self.place, "holds no HANDOFF.md"))
         };
         let Some((text, _)) = text::decode(&bytes) else {
             bail!(unusable(self.place, "is not text"))
@@ -129,7 +143,18 @@ impl Opener<'_> {
         Ok(Document::parse(text::printable(&plain)))
     }
 
-    fn filtered_handoff(&self) -> Result<Vec<u8>> {
+    fn record(&self) -> Result<Option<BranchRecord>> {
+        let Some(json) = self.guarded(&RECORD)? else {
+            return Ok(None);
+        };
+        Ok(serde_json::from_slice(&json)
+            .map_err(|_| unusable(self.place, "has a damaged record"))?)
+    }
+
+    fn guarded(&self, entry: &Guarded) -> Result<Option<Vec<u8>>> {
+        if let Some(bytes) = self.read(entry.plain)? {
+            return Ok(Some(bytes));
+        }
         let repo = &self.workspace.repo;
         let path = &self.workspace.settings.path;
         let names = repo
@@ -137,12 +162,12 @@ impl Opener<'_> {
             .text()?;
         let sent_with = names
             .split('\0')
-            .find_map(|name| name.strip_prefix(FILTERED_HANDOFF));
+            .find_map(|name| name.strip_prefix(entry.filtered));
         let Some(filter) = sent_with else {
-            bail!(unusable(self.place, "holds no HANDOFF.md"))
+            return Ok(None);
         };
-        let Some(id) = self.entry(&format!("{FILTERED_HANDOFF}{filter}"))? else {
-            bail!(unusable(self.place, "holds no HANDOFF.md"))
+        let Some(id) = self.entry(&format!("{}{filter}", entry.filtered))? else {
+            return Ok(None);
         };
         let filters = repo.filters_of(&[path])?;
         filtering::require_at_receiver(repo, path, filter, &filters)?;
@@ -156,6 +181,7 @@ impl Opener<'_> {
             .like_the_user();
         repo.require_filters(smudge, &filters, Direction::Smudge)
             .bytes()
+            .map(Some)
             .map_err(|error| filtering::failed(&error).into())
     }
 
@@ -192,6 +218,7 @@ impl Parcel {
             place,
         };
         let document = opener.handoff()?;
+        let record = opener.record()?;
         let work = opener.work()?;
         let sent = chrono::DateTime::from_timestamp(commit.authored, 0).unwrap_or_default();
         let sender = Received {
@@ -202,6 +229,7 @@ impl Parcel {
             commit: id,
             tree: commit.tree,
             document,
+            record,
             sender,
             work,
         })
@@ -213,11 +241,17 @@ pub fn wrap(
     workspace: &Workspace,
     branch: &str,
     handoff: &str,
+    record: &BranchRecord,
     work: Option<&SentWork>,
     previous: Option<&Parcel>,
 ) -> Result<ObjectId> {
     let repo = &workspace.repo;
-    let mut entries = vec![handoff_entry(workspace, handoff)?];
+    let mut record = serde_json::to_value(record)?;
+    secrets::mask_json(&mut record, secrets::mask_generated);
+    let mut entries = vec![
+        guarded_entry(workspace, &HANDOFF, handoff)?,
+        guarded_entry(workspace, &RECORD, &record.to_string())?,
+    ];
     if let Some(work) = work {
         let name = if work.filtered.is_empty() && !work.reencoded {
             MANIFEST
@@ -272,8 +306,8 @@ fn store_blob(repo: &Repo, bytes: &[u8]) -> Result<ObjectId> {
         .id()
 }
 
-/// Stores the handoff. If the project filters its path, as with git-crypt on `memory/**`, it is filtered here too.
-fn handoff_entry(workspace: &Workspace, handoff: &str) -> Result<String> {
+/// Stores an entry. If the project filters the handoff's path, as with git-crypt on `memory/**`, it is filtered here too.
+fn guarded_entry(workspace: &Workspace, entry: &Guarded, text: &str) -> Result<String> {
     let repo = &workspace.repo;
     let path = &workspace.settings.path;
     let filters: Filters = filtering::at_sender(repo, &[path])?;
@@ -283,17 +317,18 @@ fn handoff_entry(workspace: &Workspace, handoff: &str) -> Result<String> {
         .filter(|name| *name != crate::git::lfs::FILTER)
     else {
         return Ok(format!(
-            "100644 blob {}\t{HANDOFF}",
-            store_blob(repo, handoff.as_bytes())?
+            "100644 blob {}\t{}",
+            store_blob(repo, text.as_bytes())?,
+            entry.plain
         ));
     };
     let clean = repo
         .git(&["hash-object", "-w", "--stdin", &format!("--path={path}")])
         .like_the_user()
-        .input(handoff);
+        .input(text);
     let id = repo
         .require_filters(clean, &filters, Direction::Clean)
         .id()
         .map_err(|error| filtering::failed(&error))?;
-    Ok(format!("100644 blob {id}\t{FILTERED_HANDOFF}{filter}"))
+    Ok(format!("100644 blob {id}\t{}{filter}", entry.filtered))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::merge::Tally;
 use super::parcel::Parcel;
@@ -22,8 +22,8 @@ pub struct PullOptions<'a> {
     /// `None` is where `git push` goes.
     pub remote: Option<&'a str>,
     pub with_work: bool,
-    /// How long each call to the remote may take.
-    pub deadline: Option<Duration>,
+    /// The pull is `handoff.sync`'s. It has a deadline, and leaves the handoff of another branch of this name alone.
+    pub is_automatic: bool,
 }
 
 /// How a pull ended.
@@ -56,7 +56,7 @@ pub fn before_reading(workspace: &Workspace) {
         return;
     }
     let options = PullOptions {
-        deadline: Some(SYNC_DEADLINE),
+        is_automatic: true,
         ..PullOptions::default()
     };
     let said = match pull(workspace, &options) {
@@ -73,10 +73,26 @@ pub fn before_reading(workspace: &Workspace) {
 
 /// Pulls the current branch's handoff.
 pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResult> {
-    let chosen = Remote::choose(workspace, options.remote, options.deadline)?;
+    let chosen = Remote::choose(
+        workspace,
+        options.remote,
+        options.is_automatic.then_some(SYNC_DEADLINE),
+    )?;
+    // This also settles which shelf is the branch's, and so what it has shared before.
+    let ours = workspace.refresh()?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
+    if sync::is_a_namesakes(workspace, &remote, &parcel, &ours)? {
+        let doubt = format!(
+            "the handoff on {} shares no commit with this branch, and may be that of another with its name",
+            remote.place()
+        );
+        if options.is_automatic {
+            bail!("{doubt} (`git handoff pull` takes it)");
+        }
+        workspace.notify(Notice::Other(doubt));
+    }
     let work = match &parcel.work {
         Some(work) if options.with_work => {
             let incoming = Incoming::prepare(workspace, work, &remote)?;

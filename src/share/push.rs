@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use super::branch_record::BranchRecord;
 use super::cargo::{self, Cargo};
 use super::merge::Tally;
 use super::parcel::{self, Parcel, SentWork};
@@ -16,6 +17,7 @@ use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::secrets;
 use crate::session::{Handoff, Notice, Workspace, lint, vanished};
+use crate::store::Loss;
 
 /// Tries when others keep pushing first.
 const ATTEMPTS: usize = 6;
@@ -62,6 +64,7 @@ pub fn push(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Sent> {
     let current = workspace.refresh()?;
     refuse_a_rewrite(workspace, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
+    refuse_a_namesake(workspace, &remote, theirs.parcel.as_ref(), &current)?;
     refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
     let cargo = if options.with_work {
         let parcel = theirs.parcel.as_ref().map(|parcel| &parcel.commit);
@@ -147,12 +150,24 @@ fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<Strin
 
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
 fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion) -> Result<()> {
-    let shelf = workspace.store.shelf(current.state.branch.as_deref());
+    let shelf = workspace.shelf_of(&current.state);
     let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else {
         return Ok(());
     };
-    if occasion == Occasion::Asked {
-        shelf.set_loss(None)?;
+    match occasion {
+        Occasion::Trial if loss.was_warned_of => return Ok(()),
+        Occasion::Asked if loss.was_warned_of => {
+            workspace.amend(|draft| {
+                draft.close_lost(loss.notes.iter().flat_map(|note| note.ids.clone()));
+                Ok(())
+            })?;
+            return shelf.set_loss(None);
+        }
+        Occasion::Asked => shelf.set_loss(Some(&Loss {
+            was_warned_of: true,
+            ..loss.clone()
+        }))?,
+        Occasion::Trial | Occasion::Automatic => {}
     }
     workspace.withdraw_notices(|notice| matches!(notice, Notice::Vanished { .. }));
     let names: Vec<_> = loss
@@ -162,6 +177,8 @@ fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion
         .collect();
     let to_confirm = if occasion == Occasion::Asked {
         "run this again"
+    } else if loss.was_warned_of {
+        "run `git handoff push`"
     } else {
         "`git handoff push` asks once more"
     };
@@ -178,6 +195,32 @@ fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion
         ))
         .hint(format!("if you meant it, {to_confirm}"))
     )
+}
+
+/// Stops a push that would mix these notes with those of another branch of the same name.
+fn refuse_a_namesake(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    theirs: Option<&Parcel>,
+    ours: &Handoff,
+) -> Result<()> {
+    if let Some(parcel) = theirs
+        && sync::is_a_namesakes(workspace, remote, parcel, ours)?
+    {
+        let cause = format!(
+            "{} holds the handoff of another branch of this name ({}, {}), so nothing was pushed",
+            remote.place(),
+            parcel.sender.author,
+            parcel.sender.at.format("%Y-%m-%d")
+        );
+        bail!(
+            Problem::refusal(cause)
+                .hint("to keep both, rename this branch: git branch -m NEW-NAME")
+                .hint("if it is the same work, take its notes: git handoff pull")
+                .hint("if it is out of date, withdraw it: git handoff push --delete")
+        );
+    }
+    Ok(())
 }
 
 fn ask_remote(
@@ -248,7 +291,15 @@ fn deliver(
             }
             (None, _) => work_still_on_offer(workspace, theirs.as_ref())?,
         };
-        let commit = parcel::wrap(workspace, &remote.branch, &text, work, theirs.as_ref())?;
+        let record = BranchRecord::of(workspace, &ours.state)?;
+        let commit = parcel::wrap(
+            workspace,
+            &remote.branch,
+            &text,
+            &record,
+            work,
+            theirs.as_ref(),
+        )?;
         let previous = theirs.map(|parcel| parcel.commit);
         if previous.as_ref() == Some(&commit) {
             sent.unchanged = true;
@@ -270,6 +321,7 @@ fn deliver(
             bail!(remote.explain(&rejection));
         }
         theirs = tip.map(|tip| remote.open(tip)).transpose()?;
+        refuse_a_namesake(workspace, remote, theirs.as_ref(), &ours)?;
     }
     bail!(
         Problem::refusal(format!("others keep pushing to {}", sent.place))

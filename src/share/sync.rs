@@ -7,7 +7,7 @@ use super::parcel::Parcel;
 use super::remote::Remote;
 use crate::document::Document;
 use crate::model::ObjectId;
-use crate::session::Workspace;
+use crate::session::{Handoff, Incoming, Workspace};
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -32,7 +32,7 @@ fn relation(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Resu
     if commit == parcel.commit {
         return Ok(Relation::AlreadyMerged);
     }
-    // If the ref was withdrawn and pushed anew, the old version would make our notes look closed.
+    // The ref may have been withdrawn and pushed anew.
     if !workspace.repo.is_ancestor(&commit, &parcel.commit)? {
         return Ok(Relation::Unrelated);
     }
@@ -46,6 +46,29 @@ impl Relation {
             Relation::AlreadyMerged | Relation::Unrelated => None,
         }
     }
+}
+
+/// Tells whether a parcel is the handoff of another branch that has, or had, the same name.
+pub fn is_a_namesakes(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    parcel: &Parcel,
+    ours: &Handoff,
+) -> Result<bool> {
+    let Some(record) = &parcel.record else {
+        return Ok(false);
+    };
+    let has_met = !matches!(relation(workspace, remote, parcel)?, Relation::Unrelated);
+    Ok(!has_met && !record.is_of(workspace, &remote.branch, ours)?)
+}
+
+fn incoming(parcel: &Parcel) -> Result<Incoming> {
+    let closures = parcel.record.as_ref().map(|record| record.closures.clone());
+    Ok(Incoming::new(
+        parcel.document.clone(),
+        parcel.document.state()?,
+        closures.unwrap_or_default(),
+    ))
 }
 
 /// Records the version that both sides now have.
@@ -64,9 +87,10 @@ pub fn remember(
 /// Fails if `take_in` would, and changes no note.
 pub fn rehearse(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<()> {
     let relation = relation(workspace, remote, parcel)?;
+    let theirs = incoming(parcel)?;
     workspace.amend(|draft| {
         let mut trial = draft.clone();
-        trial.receive(relation.base(), &parcel.document, &parcel.sender)?;
+        trial.receive(relation.base(), &theirs, &parcel.sender)?;
         workspace.require_room_for(trial.document().text().len())
     })?;
     Ok(())
@@ -82,11 +106,15 @@ pub fn take_in(
     if matches!(relation, Relation::AlreadyMerged) {
         return Ok(None);
     }
+    let theirs = incoming(parcel)?;
     let merged = workspace.amend(|draft| {
         let before = draft.document().clone();
-        draft.receive(relation.base(), &parcel.document, &parcel.sender)?;
+        draft.receive(relation.base(), &theirs, &parcel.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
+    if let Some(record) = &parcel.record {
+        record.add_commits_to(&workspace.shelf_of(&merged.handoff.state))?;
+    }
     remember(workspace, remote, &parcel.commit, parcel.document.text())?;
     Ok(Some(merged.value))
 }

@@ -128,6 +128,18 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     }
 }
 
+/// Adds lines to a file. It starts on a fresh line, in case a crash cut the last one short.
+pub fn append_lines(path: &Path, lines: &[impl std::fmt::Display]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let lines: Vec<_> = lines.iter().map(|line| format!("\n{line}")).collect();
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| File::options().create(true).append(true).open(path))
+        .and_then(|mut file| file.write_all(lines.concat().as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// Removes a file, then each folder above it that this leaves empty, up to `top`.
 pub fn remove(path: &Path, top: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;

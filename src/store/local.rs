@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Key, ObjectId, Time, Via};
+use crate::model::{Id, Key, ObjectId, Time, Via};
 use crate::secrets;
 
 /// What one work tree remembers and never shares.
@@ -20,6 +20,10 @@ use crate::secrets;
 pub struct Local {
     /// The branch whose handoff the file last held.
     pub branch: Option<String>,
+    /// That handoff's id.
+    pub handoff: Option<Id>,
+    /// The work tree's git directory has a file that says this record is its own.
+    pub is_marked: bool,
     /// The paths at which the file was known to be the handoff, the latest last.
     pub accepted_paths: Vec<String>,
     pub hooks: BTreeMap<String, HookRun>,

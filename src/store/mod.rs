@@ -13,14 +13,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
-pub use shelf::{Label, Loss, LostNote, Series, Shelf};
+pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Work};
 
-use crate::model::{Key, text};
+use crate::model::{Id, Key, text};
 
 /// The folder `handoff` in the git directory, shared by all work trees.
 pub struct Store {
     pub folder: PathBuf,
-    worktree: Key,
+    /// Names this work tree among those of the clone.
+    pub worktree: Key,
 }
 
 /// Held while a run reads and replaces the handoff.
@@ -44,24 +45,24 @@ impl std::fmt::Display for Busy {
 pub enum Ledger {
     /// Commits of finalized sessions, each with its session.
     FinalizedCommits,
-    /// Notes from commit messages, each with the shelf that took it.
+    /// The words of notes from commit messages, each with a shelf that took it.
     TakenNotes,
+    /// Commits that were made in this clone under another address than the user's.
+    MadeHere,
+}
+
+fn worktree_key(common_dir: &Path, git_dir: &Path) -> Key {
+    // Relative, so that it survives moving the repository.
+    let relative = git_dir.strip_prefix(common_dir).unwrap_or(git_dir);
+    Key::of(relative.as_os_str().as_encoded_bytes())
 }
 
 impl Store {
     /// Locates the store. Nothing is created.
     pub fn new(common_dir: &Path, git_dir: &Path) -> Self {
-        // Relative, so that it survives moving the repository.
-        let worktree = Key::of(
-            git_dir
-                .strip_prefix(common_dir)
-                .unwrap_or(git_dir)
-                .as_os_str()
-                .as_encoded_bytes(),
-        );
         Self {
             folder: common_dir.join("handoff"),
-            worktree,
+            worktree: worktree_key(common_dir, git_dir),
         }
     }
 
@@ -147,6 +148,36 @@ impl Store {
         Shelf::new(self.folder.join("branches"), name)
     }
 
+    /// Returns the shelf of the handoff with this id. It is usually under `branch`.
+    pub fn shelf_with_id(&self, id: Id, branch: Option<&str>) -> Option<Shelf> {
+        let has_id = |shelf: &Shelf| shelf.label().is_some_and(|label| label.id == Some(id));
+        Some(self.shelf(branch))
+            .filter(has_id)
+            .or_else(|| self.shelves().into_iter().find(has_id))
+    }
+
+    /// Returns the shelves of detached HEADs that a work tree still holds.
+    pub fn detached_shelves_in_use(&self) -> Vec<Shelf> {
+        let common_dir = self.folder.parent().unwrap_or(&self.folder);
+        let linked = common_dir.join("worktrees");
+        let mut git_dirs = vec![common_dir.to_owned()];
+        for name in files::names_in(&linked) {
+            let git_dir = linked.join(name);
+            // A work tree whose folder was deleted stays listed until git prunes it.
+            let link = fs::read_to_string(git_dir.join("gitdir")).unwrap_or_default();
+            if git_dir.join(link.trim_end()).exists() {
+                git_dirs.push(git_dir);
+            }
+        }
+        let stores = git_dirs
+            .iter()
+            .map(|git_dir| Store::new(common_dir, git_dir));
+        stores
+            .filter(|store| store.worktree().local().branch.is_none())
+            .map(|store| store.shelf(None))
+            .collect()
+    }
+
     /// Returns every shelf.
     pub fn shelves(&self) -> Vec<Shelf> {
         files::names_in(&self.folder.join("branches"))
@@ -175,6 +206,7 @@ impl Store {
         self.folder.join(match ledger {
             Ledger::FinalizedCommits => "finalized-commits",
             Ledger::TakenNotes => "taken-notes",
+            Ledger::MadeHere => "made-here",
         })
     }
 
@@ -193,6 +225,9 @@ impl Store {
 
     /// Enters keys in a ledger under their owner.
     pub fn record(&self, ledger: Ledger, keys: &[Key], owner: &str) -> Result<()> {
+        if keys.is_empty() {
+            return Ok(());
+        }
         let lines = keys
             .iter()
             .map(|key| format!("{key} {owner}\n"))

@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Key, Keys, MAX_HANDOFF_BYTES, Time};
+use crate::model::{
+    Closure, Closures, Id, Key, Keys, MAX_HANDOFF_BYTES, ObjectId, PatchId, Time, WorkCommit,
+};
 
 pub const MAX_DRAFTS: usize = 50;
 
@@ -18,19 +20,46 @@ pub struct Shelf {
     folder: PathBuf,
 }
 
-/// What tells a branch from a later one of the same name.
+/// Whose shelf this is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Label {
     pub branch: Option<String>,
+    /// `None` on a shelf of format version 1.
+    pub id: Option<Id>,
+    /// The branch carries that id in git's configuration, so one without it is another branch.
+    pub is_marked: bool,
+    /// The commit at which the branch was created, or first seen.
+    pub start: Option<ObjectId>,
+    /// It was checked out from a remote's branch of the same name.
+    pub from_remote: bool,
     /// The reflog entry that created the branch.
     pub born: Option<Key>,
     /// The entry after that.
     pub first_move: Option<Key>,
-    /// The name has since gone to another branch.
+    /// The name has since gone to another branch or work tree.
     pub retired: bool,
-    /// Notes that live on in another handoff, and so cannot be stranded here.
+    /// The work tree that wrote the latest copy. The file of any other may be behind it.
+    pub writer: Option<Key>,
+    /// Notes that format version 1 knew to live on in another handoff.
     pub elsewhere: Keys,
+}
+
+/// Where a branch's work stood when it was last looked at. Its commits are listed beside this.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    pub tip: Option<ObjectId>,
+    /// Stands for the base branch's commits at that time.
+    pub basis: Key,
+    /// The commits that the work stands on.
+    pub forks: Vec<ObjectId>,
+    /// The id of all its changes together.
+    pub whole: Option<PatchId>,
+    /// The origins of commits that it has from other branches than the base, as from the one below it in a stack.
+    pub borrowed: Keys,
+    /// The origins of commits made on a detached HEAD while the work tree held this handoff.
+    pub loose: Keys,
 }
 
 /// Open notes that a rewrite of the file lost.
@@ -39,12 +68,17 @@ pub struct Loss {
     pub notes: Vec<LostNote>,
     /// The draft from before the rewrite.
     pub draft: Key,
+    /// A push has stopped for it, so the next one is meant.
+    #[serde(default)]
+    pub was_warned_of: bool,
 }
 
 /// Enough of a note to know it again, and to name it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LostNote {
     pub key: Key,
+    #[serde(default)]
+    pub ids: Vec<Id>,
     pub excerpt: String,
 }
 
@@ -87,6 +121,62 @@ impl Shelf {
     /// Writes the label.
     pub fn set_label(&self, label: &Label) -> Result<()> {
         files::replace(&self.folder.join("label.json"), &serde_json::to_vec(label)?)
+    }
+
+    /// Reads where the branch's work stood. A record that is missing or damaged is made anew.
+    pub fn work(&self) -> Work {
+        serde_json::from_slice(&fs::read(self.folder.join("work.json")).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    /// Records where the work stands, and the commits that are new in it.
+    pub fn set_work(&self, work: &Work, new: &[WorkCommit]) -> Result<()> {
+        self.add_commits(new)?;
+        files::replace_copy(&self.folder.join("work.json"), &serde_json::to_vec(work)?)
+    }
+
+    /// Returns every commit that is or was the branch's work, in the order in which they were seen.
+    pub fn commits(&self) -> Result<Vec<WorkCommit>> {
+        Ok(self
+            .lines("commits")?
+            .lines()
+            .filter_map(WorkCommit::parse)
+            .collect())
+    }
+
+    /// Adds to those commits.
+    pub fn add_commits(&self, commits: &[WorkCommit]) -> Result<()> {
+        files::append_lines(&self.folder.join("commits"), commits)
+    }
+
+    /// Returns the closings that the state comment no longer has room for, and then those that it holds.
+    pub fn closures_with(&self, recent: &Closures) -> Result<Closures> {
+        let mut all: Closures = self
+            .lines("closed")?
+            .lines()
+            .filter_map(Closure::parse)
+            .collect();
+        all.include(recent);
+        Ok(all)
+    }
+
+    /// Keeps closings that leave the state comment.
+    pub fn add_closures(&self, closures: &[Closure]) -> Result<()> {
+        files::append_lines(&self.folder.join("closed"), closures)
+    }
+
+    fn lines(&self, name: &str) -> Result<String> {
+        let bytes = files::read(&self.folder.join(name), u64::MAX)?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Keeps a handoff as format version 1 left it, for good.
+    pub fn keep_version_1(&self, bytes: &[u8]) -> Result<()> {
+        files::create(
+            &self.folder.join(format!("version-1-{}.md", Key::of(bytes))),
+            bytes,
+        )?;
+        Ok(())
     }
 
     /// Returns the loss that the next push must stop for.

@@ -234,10 +234,10 @@ fn a_large_handoff_is_refused() {
 #[test]
 fn a_newer_format_is_refused() {
     let w = World::new();
-    w.write(FILE, "<!-- handoff:state\nversion: 2\n-->\n");
+    w.write(FILE, "<!-- handoff:state\nversion: 3\n-->\n");
     assert_snapshot!(w.run("h next step"), @"
     [stderr]
-    error: the handoff has format version 2, and this release reads 1
+    error: the handoff has format version 3, and this release reads 2
     hint: upgrade git handoff; the file was left as it is
     [exit 2]
     ");

@@ -27,9 +27,13 @@ fn both_sides_changes_merge_item_by_item() {
             .has("Our words.")
             .has("Their words.")
             .has("Status: there")
-            .has("| 4 | Theirs?")
             .lacks("<<<<");
     }
+    w.cd("app").file().has("| 3 | Ours?").has("| 4 | Theirs?");
+    w.cd("laptop")
+        .file()
+        .has("| 4 | Ours?")
+        .has("| 3 | Theirs?");
 }
 
 /// Back on main, after a branch that settled one of main's questions and left one of its own.

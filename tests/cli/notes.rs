@@ -74,7 +74,7 @@ fn a_questions_number_is_never_used_again() {
 fn decide_closes_the_question_that_it_answers() {
     let w = World::new();
     w.sh("h ask 'Cache?'");
-    assert_snapshot!(w.run("h decide 1 No --why 'fast enough'"), @"Added D1: No (closes Q1)");
+    assert_snapshot!(w.run("h decide 1 No --why 'fast enough'"), @"Added D1: No (closes Q1: Cache?)");
     assert_eq!(w.json("h show --json")["open_decisions"], "none");
 }
 

@@ -48,7 +48,10 @@ fn filtered_work_comes_back_through_the_receivers_filter() {
 fn filtered_work_is_not_where_the_first_release_looks() {
     let entries =
         with_filtered_work().out("git -C ../origin.git ls-tree --name-only refs/handoff/main");
-    assert_eq!(entries, "HANDOFF.md\nfiles\nfiltered-work.json\nindex\n");
+    assert_eq!(
+        entries,
+        "HANDOFF.md\nfiles\nfiltered-work.json\nindex\nrecord.json\n"
+    );
 }
 
 #[test]

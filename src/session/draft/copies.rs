@@ -5,8 +5,51 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Draft;
-use crate::document::{self, Document, Position, Side};
-use crate::model::{Answer, Key, Received, State};
+use crate::document::{Document, Merge, Side};
+use crate::model::{Answer, Closures, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State};
+use crate::session::migrate;
+
+/// Another copy of a handoff, ready to be merged.
+#[derive(Clone)]
+pub struct Incoming {
+    pub document: Document,
+    /// Its closings are all that its side knows of, and not only the recent ones.
+    pub state: State,
+    has_state: bool,
+}
+
+impl Incoming {
+    /// Takes a copy with the closings that are kept beside it.
+    pub fn new(mut document: Document, state: Option<State>, older: Closures) -> Self {
+        let has_state = state.is_some();
+        let mut state = state.unwrap_or_default();
+        let recent = std::mem::replace(&mut state.closures, older);
+        state.closures.include(&recent);
+        migrate::record_unknown(&mut document, &mut state);
+        Self {
+            document,
+            state,
+            has_state,
+        }
+    }
+}
+
+/// Returns closings for those of the `notes` that format version 1 closed, by their words, in a copy that lacks them.
+fn closed_by_words<'a>(
+    notes: impl Iterator<Item = &'a Note>,
+    document: &Document,
+    words: &HashSet<Key>,
+) -> Closures {
+    let present = document.ids();
+    // The key of an id that is derived from words is the key of those words.
+    let is_closed = |note: &&Note| {
+        words.contains(&note.id().key()) && note.ids().all(|id| !present.contains(&id))
+    };
+    notes
+        .filter(is_closed)
+        .flat_map(|note| note.closures(Ending::Dropped, &Stamp::default()))
+        .collect()
+}
 
 impl Draft<'_> {
     /// Keeps the present text as a draft, and returns its ID.
@@ -26,49 +69,73 @@ impl Draft<'_> {
     }
 
     /// Puts another copy's text in place of this one, and returns the ID of what it replaced.
-    pub(in crate::session) fn restore(&mut self, document: Document) -> Result<Key> {
+    pub(in crate::session) fn restore(&mut self, mut document: Document) -> Result<Key> {
         self.require_store("restore a copy")?;
         let keys = document.keys();
         self.state.closed.0.retain(|key| !keys.contains(key));
         let replaced = self.keep_copy()?;
+        document.follow(&self.document);
+        // A closing cannot be taken back from other copies, so its note returns under a new id.
+        let closed = self.closures()?;
+        document.change_records(|entry| {
+            let record = entry.note.record.clone()?;
+            let is_reopened = !entry.note.done && entry.note.is_closed_in(&closed);
+            is_reopened.then(|| Record {
+                id: Id::fresh(),
+                twins: Vec::new(),
+                ..record
+            })
+        });
         self.take_text(document)?;
         self.has_new_notes = true;
         Ok(replaced)
     }
 
-    /// Merges another handoff into this one, item by item. `base` is the last version that both had.
-    pub fn merge(
-        &mut self,
-        base: Option<&Document>,
-        theirs: &Document,
-        their_state: &State,
-    ) -> Result<()> {
+    /// Merges another handoff into this one, note by note. `base` is the last version that both had.
+    pub fn merge(&mut self, base: Option<&Document>, theirs: &Incoming) -> Result<()> {
         self.require_store("merge")?;
         self.keep_copy()?;
-        let ours = Side {
-            document: &self.document,
-            closed: &self.state.closed.set(),
-        };
-        let theirs = Side {
-            document: theirs,
-            closed: &their_state.closed.set(),
-        };
-        let mut merged = document::merge(
-            base.unwrap_or(&Document::parse("")),
-            ours,
-            theirs,
-            self.language(),
+        self.count_numbers();
+        let mut their_closures = theirs.state.closures.clone();
+        their_closures.include(&closed_by_words(
+            self.document.notes(),
+            &theirs.document,
+            &theirs.state.closed.set(),
+        ));
+        let ours_by_words = closed_by_words(
+            theirs.document.notes(),
+            &self.document,
+            &self.state.closed.set(),
         );
-        self.document = merged.document;
-        let mut present = self.document.keys();
-        merged.incoming.retain(|note| present.insert(note.key()));
-        self.insert(merged.incoming, Position::Last);
-        self.record_closed(&merged.closed);
+        self.state.closures.include(&ours_by_words);
+        let our_closures = self.closures()?;
+        let nothing = Document::parse("");
+        let merge = Merge {
+            base: base.unwrap_or(&nothing),
+            ours: Side {
+                document: &self.document,
+                closures: &our_closures,
+            },
+            theirs: Side {
+                document: &theirs.document,
+                closures: &their_closures,
+            },
+            language: self.language(),
+        };
+        let merged = merge.run(&mut self.state.counters);
+        let before = std::mem::replace(&mut self.document, merged);
+        self.has_new_notes |= before.notes_key() != self.document.notes_key();
+        if before.answer() == Answer::Open {
+            self.answer_none_if_blank();
+        }
+        self.learn_closures(&their_closures, &our_closures);
 
+        let present = self.document.keys();
         let state = &mut self.state;
-        state.taken.add(their_state.taken.0.iter().copied());
+        state.taken.add(theirs.state.taken.0.iter().copied());
         state.closed.add(
-            their_state
+            theirs
+                .state
                 .closed
                 .0
                 .iter()
@@ -76,7 +143,7 @@ impl Draft<'_> {
                 .filter(|key| !present.contains(key)),
         );
         let anchored: HashSet<_> = state.anchors.iter().map(|anchor| anchor.note).collect();
-        for anchor in &their_state.anchors {
+        for anchor in &theirs.state.anchors {
             if present.contains(&anchor.note) && !anchored.contains(&anchor.note) {
                 state.anchors.push(anchor.clone());
             }
@@ -84,25 +151,36 @@ impl Draft<'_> {
         Ok(())
     }
 
+    fn learn_closures(&mut self, theirs: &Closures, known: &Closures) {
+        // The closing of a ticked note stays in the state comment, also if the shelf has it already.
+        let present = self.document.ids();
+        let new = theirs
+            .all()
+            .iter()
+            .filter(|closure| !known.contains(closure.id) || present.contains(&closure.id));
+        self.state.closures.add(new.cloned());
+    }
+
     /// Takes in this branch's handoff from a remote. Arriving does not make its notes new.
     pub fn receive(
         &mut self,
         base: Option<&Document>,
-        theirs: &Document,
+        theirs: &Incoming,
         sender: &Received,
     ) -> Result<()> {
         self.require_store("pull")?;
-        let their_state = theirs.state()?;
+        let mut theirs = theirs.clone();
+        if let Some(base) = base
+            && base.state()?.is_some_and(|state| state.version == 1)
+        {
+            self.close_what_version_1_removed(base, &mut theirs)?;
+        }
         let mut checks = self.state.checks.clone();
-        checks.extend(their_state.iter().flat_map(|state| state.checks.clone()));
-        let own_taken = self.state.taken.clone();
-        let is_untouched = match base {
-            Some(base) => base.notes_key() == self.document.notes_key(),
-            None => self.document.is_blank() && self.state.closed.is_empty(),
-        };
-        match their_state {
-            Some(state) if is_untouched => self.continue_from(theirs, state)?,
-            state => self.merge_received(base, theirs, state.unwrap_or_default())?,
+        checks.extend(theirs.state.checks.clone());
+        if theirs.has_state && self.adds_nothing_to(&theirs, base)? {
+            self.continue_from(theirs)?;
+        } else {
+            self.merge_received(base, theirs)?;
         }
         self.has_new_notes = false;
 
@@ -110,38 +188,89 @@ impl Draft<'_> {
         for check in checks {
             self.record_check(check);
         }
-        self.state.taken.add(own_taken.0);
         self.state.received = Some(sender.clone());
         Ok(())
     }
 
-    /// Nothing was written here since the common version, so theirs replaces ours, with its session and dates.
-    fn continue_from(&mut self, theirs: &Document, state: State) -> Result<()> {
-        self.keep_copy()?;
-        self.take_text(theirs.clone())?;
-        self.state = State {
-            branch: self.state.branch.take(),
-            ..state
+    /// Format version 1 recorded no deletion by hand. There, a note was closed if a side had it and has it no more.
+    fn close_what_version_1_removed(
+        &mut self,
+        base: &Document,
+        theirs: &mut Incoming,
+    ) -> Result<()> {
+        let mut shared = base.keys();
+        theirs
+            .state
+            .closures
+            .include(&closed_by_words(base.notes(), &theirs.document, &shared));
+        for lost in self.shelf.loss()?.iter().flat_map(|loss| &loss.notes) {
+            shared.remove(&lost.key);
+        }
+        let ours = closed_by_words(base.notes(), &self.document, &shared);
+        self.state.closures.include(&ours);
+        Ok(())
+    }
+
+    /// Tells whether their copy has all that this one has: every word, every note and every closing.
+    fn adds_nothing_to(&self, theirs: &Incoming, base: Option<&Document>) -> Result<bool> {
+        if self.is_provisional {
+            return Ok(true);
+        }
+        let is_untouched = match base {
+            Some(base) => base.notes_key() == self.document.notes_key(),
+            None => self.document.is_blank() && self.state.closed.is_empty(),
         };
-        if let Some(finalized) = &mut self.state.finalized {
+        let their_ids = theirs.document.ids();
+        let they_know = |id: Id| their_ids.contains(&id) || theirs.state.closures.contains(id);
+        let mut notes = self.document.notes().filter(|note| !note.kind.is_single());
+        if !is_untouched || !notes.all(|note| note.ids().all(they_know)) {
+            return Ok(false);
+        }
+        let closed = self.closures()?;
+        Ok(theirs
+            .document
+            .notes()
+            .all(|note| note.done || !note.is_closed_in(&closed)))
+    }
+
+    /// Theirs replaces ours, with its session and dates. What is true only in this clone stays, as do the numbers.
+    fn continue_from(&mut self, theirs: Incoming) -> Result<()> {
+        self.keep_copy()?;
+        self.count_numbers();
+        let known = self.closures()?;
+        let Incoming {
+            mut document,
+            state,
+            ..
+        } = theirs;
+        document.take_numbers_of(&self.document, &self.state.counters);
+        self.take_text(document)?;
+
+        let ours = std::mem::replace(&mut self.state, state);
+        let their_closures = std::mem::replace(&mut self.state.closures, ours.closures);
+        self.learn_closures(&their_closures, &known);
+        let state = &mut self.state;
+        state.branch = ours.branch;
+        state.id = ours.id;
+        state.session.forks = ours.session.forks;
+        state.freed = ours.freed;
+        state.taken.add(ours.taken.0);
+        state.counters.remove(&Kind::Next);
+        state.raise_counters(ours.counters);
+        if let Some(finalized) = &mut state.finalized {
             finalized.notes = self.document.notes_key();
         }
         Ok(())
     }
 
-    fn merge_received(
-        &mut self,
-        base: Option<&Document>,
-        theirs: &Document,
-        their_state: State,
-    ) -> Result<()> {
-        self.merge(base, theirs, &their_state)?;
-        if theirs.answer() == Answer::None && self.document.answer() == Answer::NotFilledIn {
-            self.answer_none()?;
+    fn merge_received(&mut self, base: Option<&Document>, theirs: Incoming) -> Result<()> {
+        self.merge(base, &theirs)?;
+        if theirs.document.answer() == Answer::None {
+            self.answer_none_if_blank();
         }
         let written_at = |state: &State| state.written.as_ref().map(|written| written.at);
-        if written_at(&their_state) > written_at(&self.state) {
-            self.state.written = their_state.written;
+        if written_at(&theirs.state) > written_at(&self.state) {
+            self.state.written = theirs.state.written;
         }
         Ok(())
     }

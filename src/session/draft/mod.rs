@@ -10,15 +10,21 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 
 use super::notice::Notice;
+use super::recorder::{Naming, Recorder};
 use super::workspace::Workspace;
 use crate::document::Document;
+use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
 use crate::facts::{Project, anchors};
-use crate::model::{Content, Head, Key, Language, Problem, State, Written, now};
+use crate::model::{
+    Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, Written, now,
+};
 use crate::store::Shelf;
 
-/// Closed notes remembered for merges that have no common version.
-const MAX_CLOSED: usize = 100;
+pub use copies::Incoming;
+
+/// Closings that stay in the state comment, beside those of ticked notes.
+const RECENT_CLOSURES: usize = 20;
 
 /// A handoff in memory. Nothing done to it reaches the file until its transaction commits.
 #[derive(Clone)]
@@ -28,6 +34,9 @@ pub struct Draft<'a> {
     pub(super) state: State,
     pub(super) shelf: Shelf,
     pub(super) head: Head,
+    pub(super) extent: Extent,
+    /// How notes that are added get their ids.
+    pub(super) naming: Naming,
     /// Without a writable store there is no copy, so nothing typed may be removed.
     pub(super) has_store: bool,
     pub(super) scan: Option<Rc<Scan>>,
@@ -35,6 +44,8 @@ pub struct Draft<'a> {
     pub(super) generated: HashSet<Key>,
     /// The notes are new since the moment that drift is measured from.
     pub(super) has_new_notes: bool,
+    /// It was never written, and holds only what another branch's committed handoff hands down.
+    pub(super) is_provisional: bool,
     /// Said only if the file is written.
     pub(super) notices: Vec<Notice>,
 }
@@ -104,12 +115,49 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Returns every closing that this handoff knows of.
+    pub fn closures(&self) -> Result<Closures> {
+        self.shelf.closures_with(&self.state.closures)
+    }
+
+    /// Takes the closings that the state comment has no room for.
+    pub(super) fn take_old_closures(&mut self) -> Vec<Closure> {
+        self.state
+            .closures
+            .take_old(RECENT_CLOSURES, &self.document.ids())
+    }
+
+    /// Returns this user, and this moment.
+    fn stamp(&self) -> Stamp {
+        Stamp {
+            author: self.project().user_name(),
+            at: Some(now().timestamp()),
+        }
+    }
+
+    fn record_new_notes(&mut self) -> Result<()> {
+        let recorder = Recorder {
+            naming: self.naming,
+            by: self.stamp(),
+            ..Recorder::in_session(&self.state, self.head.commit.as_ref())
+        };
+        // Only an id that is derived from words can be that of a note which closed long ago.
+        let ticked = match self.naming {
+            Naming::Fresh => recorder.complete(&mut self.document, &self.state.closures),
+            Naming::ByWords => {
+                let closed = self.closures()?;
+                recorder.complete(&mut self.document, &closed)
+            }
+        };
+        self.state.closures.add(ticked);
+        Ok(())
+    }
+
     /// Brings the state in line with the notes.
     pub(super) fn settle(&mut self) -> Result<()> {
         self.document.tidy_placeholders(self.language());
         self.count_numbers();
-        self.state.numbers = self.document.unshown_numbers();
-        self.state.closed.keep_newest(MAX_CLOSED);
+        self.record_new_notes()?;
         let notes = self.document.notes_key();
         if !self.has_new_notes {
             if let Some(written) = &mut self.state.written {

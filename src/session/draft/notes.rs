@@ -3,12 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
-use strum::VariantArray;
 
 use super::Draft;
 use crate::document::{Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Answer, Kind, Note, Problem, TaskState};
+use crate::model::{Answer, Closure, Ending, Id, Kind, Note, Problem, TaskState};
 
 impl Draft<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
@@ -27,12 +26,14 @@ impl Draft<'_> {
                 position,
             ),
         }
+        if position == Position::First && note.kind == Kind::Next {
+            self.count_steps();
+        }
         let added = self
             .document
             .notes()
-            .filter(|held| held.key() == note.key())
-            .last();
-        added.cloned().unwrap_or(note)
+            .filter(|held| held.key() == note.key());
+        added.max_by_key(|held| !held.done).cloned().unwrap_or(note)
     }
 
     /// Sets the topic or the status. One that was adopted, or of which no copy can be kept, stays below the new one.
@@ -40,98 +41,156 @@ impl Draft<'_> {
         let language = self.language();
         let is_replaceable =
             |held: &Note| self.has_store && !self.state.adopted.contains(held.key());
+        let old = self.document.of(note.kind).next().cloned();
         self.document.set(note, is_replaceable, language);
+        if let Some(old) = old
+            && !self.document.ids().contains(&old.id())
+        {
+            self.close(&old, Ending::Replaced);
+        }
         self.has_new_notes = true;
     }
 
     fn join(&mut self, twin: &Entry, note: &Note, position: Position) {
         let mut joined = twin.note.clone();
-        for (field, value) in note.fields() {
-            if twin.note.get(field).as_ref() != Some(&value) {
-                joined.append(field, &value);
-            }
+        joined.absorb(note);
+        if position == Position::Last {
+            self.rewrite(HashMap::from([(twin.line, joined)]));
+            return;
         }
         self.document
             .remove(|entry| entry.line == twin.line, self.language());
         self.insert(vec![joined], position);
-        self.document.renumber_steps();
     }
 
-    /// Adds notes, keeping each one's number if that is free and giving it the next one otherwise.
+    /// Puts new versions in the place of the notes on these lines.
+    pub(in crate::session) fn rewrite(&mut self, versions: HashMap<usize, Note>) {
+        self.has_new_notes |= !versions.is_empty();
+        self.document.rewrite(versions, self.language());
+    }
+
+    /// Adds notes under numbers that were never given out.
     pub(in crate::session) fn insert(&mut self, notes: Vec<Note>, position: Position) {
-        self.count_numbers();
-        let added: HashSet<_> = notes.iter().map(Note::key).collect();
-        let mut used: HashSet<_> = self
-            .document
-            .notes()
-            .map(|note| (note.kind, note.number))
-            .collect();
-        let mut by_kind: HashMap<_, Vec<_>> = HashMap::new();
-        for mut note in notes {
-            if matches!(note.kind, Kind::Question | Kind::Decision | Kind::Task) {
-                let highest = self.state.counters.entry(note.kind).or_default();
-                let number = match note.number {
-                    Some(own) if !used.contains(&(note.kind, Some(own))) => own,
-                    _ => highest.saturating_add(1),
-                };
-                *highest = number.max(*highest);
-                note.number = Some(number);
-                used.insert((note.kind, note.number));
-            }
-            by_kind.entry(note.kind).or_default().push(note);
-        }
-        for notes in Kind::VARIANTS.iter().filter_map(|kind| by_kind.get(kind)) {
-            self.document.add(notes, position, self.language());
-            self.has_new_notes = true;
-        }
-        self.state.closed.0.retain(|key| !added.contains(key));
+        self.has_new_notes |= !notes.is_empty();
+        let language = self.language();
+        self.document
+            .insert(notes, position, &mut self.state.counters, language);
     }
 
     /// Raises the counters to the numbers in the file, so that none is given out twice.
     pub(super) fn count_numbers(&mut self) {
-        for (kind, number) in self.document.highest_numbers() {
-            if kind != Kind::Next {
-                let highest = self.state.counters.entry(kind).or_default();
-                *highest = number.max(*highest);
-            }
-        }
+        self.state.raise_counters(self.document.highest_numbers());
     }
 
-    /// Marks a note as done.
-    pub fn tick(&mut self, entry: &Entry) {
-        self.document.tick(|held| held.line == entry.line);
-        self.state.closed.add([entry.note.key()]);
+    /// Numbers the steps from 1. Only a command that then shows them may do that.
+    pub(in crate::session) fn count_steps(&mut self) {
+        self.document.count_steps();
+        self.state.counters.remove(&Kind::Next);
+        self.state.freed.clear();
+        self.count_numbers();
+    }
+
+    fn close(&mut self, note: &Note, ending: Ending) {
+        let closures = note.closures(ending, &self.stamp());
+        self.state.closures.add(closures);
+    }
+
+    /// Marks notes as done.
+    pub fn tick(&mut self, entries: &[Entry]) {
+        let lines: HashSet<_> = entries.iter().map(|entry| entry.line).collect();
+        self.document.tick(|held| lines.contains(&held.line));
         self.has_new_notes = true;
     }
 
-    /// Changes the state of the task with this number.
-    pub fn set_task_state(&mut self, number: u32, state: TaskState) {
-        self.document.set_task_state(number, state);
+    /// Gives the task or milestone with this note's words the state and its other parts, or adds the note.
+    pub fn update_by_words(&mut self, note: &Note, state: TaskState) -> Note {
+        let same_words = self
+            .document
+            .entries()
+            .iter()
+            .filter(|entry| entry.note.key() == note.key());
+        let Some(held) = same_words.max_by_key(|entry| !entry.note.done).cloned() else {
+            return self.add(note.clone(), Position::Last);
+        };
+        if self.has_store && !has_every_part(&held.note, note) {
+            self.join(&held, note, Position::Last);
+        }
+        self.set_state_of(&held, state);
+        held.note
+    }
+
+    /// Changes the state of a task or a milestone.
+    pub fn set_state_of(&mut self, entry: &Entry, state: TaskState) {
+        let is_done = state == TaskState::Completed;
+        if entry.note.state.is_some()
+            && let Some(number) = entry.note.number
+        {
+            self.document.set_task_state(number, state);
+        } else if is_done {
+            self.tick(std::slice::from_ref(entry));
+        }
+        // A checkbox outranks the state beside it.
+        let now = self
+            .document
+            .entries()
+            .iter()
+            .find(|held| held.line == entry.line);
+        if let Some(now) = now
+            && now.note.done
+            && !is_done
+        {
+            let reopened = Note {
+                done: false,
+                state: now.note.state.map(|_| state),
+                ..now.note.clone()
+            };
+            self.rewrite(HashMap::from([(entry.line, reopened)]));
+        }
         self.has_new_notes = true;
     }
 
     /// Removes notes. Closing the last open decision answers Open Decisions with "none".
-    pub fn remove(&mut self, entries: &[Entry]) -> Result<()> {
+    pub fn remove(&mut self, entries: &[Entry], ending: Ending) -> Result<()> {
         self.require_store("remove a note")?;
+        self.take_out(entries, ending);
+        self.has_new_notes |= !entries.is_empty();
+        if ending == Ending::Dropped {
+            let steps = entries.iter().filter(|entry| entry.note.kind == Kind::Next);
+            self.state
+                .freed
+                .extend(steps.filter_map(|entry| entry.note.number));
+        }
+        if entries.iter().any(|entry| entry.note.is_open_question()) {
+            self.answer_none_if_blank();
+        }
+        Ok(())
+    }
+
+    /// Takes notes out of the text, and records how they closed.
+    pub(in crate::session) fn take_out(&mut self, entries: &[Entry], ending: Ending) {
         self.count_numbers();
         let lines: HashSet<_> = entries.iter().map(|entry| entry.line).collect();
         self.document
             .remove(|held| lines.contains(&held.line), self.language());
-        let notes: Vec<_> = entries.iter().map(|entry| entry.note.clone()).collect();
-        self.record_closed(&notes);
-        Ok(())
+        for entry in entries {
+            self.close(&entry.note, ending);
+        }
     }
 
-    /// Does what follows from notes having been removed.
-    pub(super) fn record_closed(&mut self, notes: &[Note]) {
-        self.state.closed.add(notes.iter().map(Note::key));
-        self.has_new_notes |= !notes.is_empty();
-        if notes.iter().any(|note| note.kind == Kind::Next) {
-            self.document.renumber_steps();
-        }
-        if notes.iter().any(Note::is_open_question) && self.document.answer() == Answer::NotFilledIn
-        {
+    /// Closes notes that a rewrite of the file lost, once the user has said that this was meant.
+    pub fn close_lost(&mut self, ids: impl Iterator<Item = Id>) {
+        let by = self.stamp();
+        self.state.closures.add(ids.map(|id| Closure {
+            id,
+            ending: Ending::Deleted,
+            by: by.clone(),
+        }));
+    }
+
+    pub(super) fn answer_none_if_blank(&mut self) {
+        if self.document.answer() == Answer::NotFilledIn {
             self.document.answer_none(self.language());
+            self.has_new_notes = true;
         }
     }
 
@@ -141,9 +200,10 @@ impl Draft<'_> {
             decision.question = Some(question.note.text.clone());
             decision.tried.clone_from(&question.note.tried);
             if self.has_store {
-                self.remove(std::slice::from_ref(question))?;
+                self.remove(std::slice::from_ref(question), Ending::Decided)?;
             } else {
-                self.tick(question);
+                self.close(&question.note, Ending::Decided);
+                self.tick(std::slice::from_ref(question));
             }
         }
         Ok(self.add(decision, Position::Last))
@@ -152,7 +212,7 @@ impl Draft<'_> {
     /// Says that no decision is open, which is refused while one is.
     pub fn answer_none(&mut self) -> Result<()> {
         if let Some(open) = self.document.open(Kind::Question).next() {
-            let id = open.id().unwrap_or_default();
+            let id = open.name().unwrap_or_default();
             let way_out = format!(
                 "settle it with `git handoff decide {id} \"…\" --why \
                      \"…\"`, or withdraw it with `git handoff drop {id}`"
@@ -162,15 +222,13 @@ impl Draft<'_> {
                     .hint(way_out)
             );
         }
-        if self.document.answer() == Answer::NotFilledIn {
-            self.document.answer_none(self.language());
-            self.has_new_notes = true;
-        }
+        self.answer_none_if_blank();
         Ok(())
     }
 }
 
 fn has_every_part(held: &Note, new: &Note) -> bool {
-    new.fields()
-        .all(|(field, value)| held.get(field).is_some_and(|held| held.contains(&value)))
+    let mut joined = held.clone();
+    joined.absorb(new);
+    joined == *held
 }

@@ -58,7 +58,7 @@ impl Draft<'_> {
     }
 
     /// Counts this user's commits since the notes were last written, in a session that is still open.
-    pub fn commits_since_last_note(&mut self) -> Result<usize> {
+    pub fn commits_since_last_note(&self) -> Result<usize> {
         if self.has_new_notes || self.state.finalized.is_some() {
             return Ok(0);
         }
@@ -71,7 +71,7 @@ impl Draft<'_> {
             time: written.at,
         };
         Ok(
-            history::own_since(project, &self.head, &mut self.state.session, since)?
+            history::own_since(project, &self.extent, &self.state.session, since)?
                 .commits
                 .len(),
         )

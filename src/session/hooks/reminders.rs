@@ -89,7 +89,7 @@ pub fn before_push(handoff: &Handoff, policy: PrePush) -> Response {
     for note in open.iter().take(MAX_LISTED) {
         lines.push(format!(
             "{} is open: {}",
-            note.id().unwrap_or_default(),
+            note.name().unwrap_or_default(),
             one_line(&note.text, 100)
         ));
     }

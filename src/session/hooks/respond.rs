@@ -27,7 +27,10 @@ pub fn prepare() {
 pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     let repo = &workspace.repo;
     let head = repo.head()?;
-    if event.is_to_be_skipped(repo, &head)? {
+    // Looking at another commit changes no handoff.
+    let is_only_a_look =
+        event.hook == GitHook::PostCheckout && head.branch.is_none() && workspace.file()?.exists();
+    if is_only_a_look || event.is_to_be_skipped(repo, &head)? {
         return Ok(Response::default());
     }
     let mut local = workspace.worktree().local();

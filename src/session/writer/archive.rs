@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::facts::{Project, history};
-use crate::model::{Finalized, Head, State};
+use crate::model::{Finalized, State};
 use crate::store::{Ledger, Shelf};
 
 /// Archives a handoff that is finalized and that the shelf does not have yet.
@@ -19,12 +19,8 @@ pub fn once(project: Project<'_>, shelf: &Shelf, state: &State, bytes: &[u8]) ->
 }
 
 fn record_commits(project: Project<'_>, state: &State, finalized: &Finalized) -> Result<()> {
-    let head = Head {
-        branch: state.branch.clone(),
-        commit: finalized.head.clone(),
-    };
     // A received handoff may stand on commits that are not here. An unreadable history is reported in the blocks.
-    let Ok(range) = history::session_commits(project, &head, &mut state.session.clone()) else {
+    let Ok(range) = history::stored_commits(project, state, finalized.head.as_ref()) else {
         return Ok(());
     };
     let keys: Vec<_> = range

@@ -4,17 +4,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::locate::{Circumstances, Located};
-use super::opening::{FirstText, HeadCommit};
-use super::unseen;
+use super::inherit::{self, Inheritance};
+use super::locate::{self, Located};
+use super::opening::{Circumstances, FirstText, HeadCommit};
+use super::reconcile;
 use crate::document::Document;
-use crate::facts::history;
+use crate::facts::branches;
 use crate::model::text::FileEncoding;
 use crate::model::{Key, Note, STATE_VERSION, Session, State};
-use crate::session::committed;
 use crate::session::copy::HandoffCopy;
 use crate::session::notice::{self, Notice};
 use crate::session::workspace::Visibility;
+use crate::session::{committed, migrate};
+use crate::store::Series;
 
 /// The handoff that a transaction starts from.
 pub struct Loaded {
@@ -27,103 +29,71 @@ pub struct Loaded {
     pub exists: bool,
     /// To be said if the file is written.
     pub notices: Vec<Notice>,
+    /// Set if the notes were just copied from the branch that this one was cut from.
+    pub inheritance: Option<Inheritance>,
 }
 
 /// Loads the handoff of the branch that `locate` chose.
 pub fn load(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
-    let mut loaded = if let Some(file) = located.file.take() {
-        from_file(given, located, file)?
-    } else if let Some(stored) = HandoffCopy::latest_on(&located.shelf)? {
-        from_store(given, located, stored)?
-    } else {
-        first(given, located)?
+    let mut loaded = match located.file.take() {
+        Some(file) => from_file(given, located, file)?,
+        None => from_store(given, located)?,
     };
     if !located.is_foreign {
-        loaded.state.branch.clone_from(&located.branch);
+        let label = &located.identity.label;
+        loaded.state.branch.clone_from(&label.branch);
+        loaded.state.id = label.id.or(loaded.state.id);
     }
 
     // Notes that were just copied to this branch have not gone anywhere.
-    let were_copied = loaded
-        .notices
-        .iter()
-        .any(|notice| matches!(notice, Notice::Inherited { .. }));
     if located.had_file
-        && !were_copied
         && let Some(previous) = &located.previous
         && let Some(copy) = &previous.copy
-        && let Some(open) = notice::open_notes(copy.document.notes())
     {
-        given.workspace.notify(Notice::PutAway {
-            branch: previous.owner.clone(),
-            open,
+        let here = if loaded.inheritance.is_some() {
+            loaded.document.ids()
+        } else {
+            HashSet::new()
+        };
+        let left = copy
+            .document
+            .notes()
+            .filter(|note| !here.contains(&note.id()));
+        if let Some(open) = notice::open_notes(left) {
+            given.workspace.notify(Notice::PutAway {
+                branch: locate::in_words(&previous.identity),
+                open,
+            });
+        }
+    }
+    Ok(loaded)
+}
+
+fn from_file(given: &Circumstances<'_>, located: &Located, file: HandoffCopy) -> Result<Loaded> {
+    let reconciled = if located.is_foreign {
+        reconcile::alone(given, &located.identity, file)?
+    } else {
+        reconcile::with_shelf(given, &located.identity, file)?
+    };
+    let mut loaded = from_copy(given, reconciled.copy)?;
+    loaded.generated.extend(reconciled.generated);
+    Ok(loaded)
+}
+
+fn from_store(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
+    let shelf = &located.identity.shelf;
+    let stored = migrate::latest_on(given.workspace, shelf)?;
+    if HandoffCopy::is_damaged_on(shelf)? {
+        given.workspace.notify(Notice::Damaged {
+            has_draft: !shelf.copies(Series::Drafts).is_empty(),
         });
     }
-    Ok(loaded)
-}
-
-fn from_file(
-    given: &Circumstances<'_>,
-    located: &Located,
-    mut file: HandoffCopy,
-) -> Result<Loaded> {
-    // The usual case is a file that is just as the last run left it, and then one parse will do.
-    let is_seen = file.state.is_some() && located.shelf.latest()? == Some(file.bytes());
-    let mut stored = None;
-    if !is_seen && !located.is_foreign {
-        stored = HandoffCopy::latest_on(&located.shelf)?;
-        if given.has_store {
-            unseen::keep(
-                given.workspace,
-                &located.shelf,
-                &file,
-                stored.as_ref(),
-                given.visibility,
-            )?;
-        }
+    let Some(stored) = stored else {
+        return first(given, located);
+    };
+    if given.has_store {
+        migrate::keep_original(shelf, &stored)?;
     }
-    let stored_state = stored.and_then(|stored| stored.state);
-    let generated: Vec<_> = file
-        .state
-        .iter()
-        .chain(&stored_state)
-        .flat_map(|state| state.generated.0.clone())
-        .collect();
-    file.state = best_state(given, located, file.state, stored_state);
-    let mut loaded = from_copy(given, file)?;
-    loaded.generated.extend(generated);
-    Ok(loaded)
-}
-
-/// Chooses between the state in the file and the one in the store.
-fn best_state(
-    given: &Circumstances<'_>,
-    located: &Located,
-    in_file: Option<State>,
-    stored: Option<State>,
-) -> Option<State> {
-    let is_private = given.visibility == Visibility::Private;
-    // A tracked file carries the state of whichever branch last committed it, and only `snapshot` updates that.
-    let in_file = in_file.filter(|state| is_private || state.branch == located.branch);
-    match (in_file, stored) {
-        (Some(in_file), Some(stored)) if !is_private && stored.updated >= in_file.updated => {
-            Some(stored)
-        }
-        (Some(in_file), Some(stored)) => Some(with_records_of(in_file, stored)),
-        (in_file, stored) => in_file.or(stored),
-    }
-}
-
-/// An editor's old buffer carries an old state. What has been taken or numbered since still counts.
-fn with_records_of(mut state: State, stored: State) -> State {
-    state.taken.add(stored.taken.0);
-    for (kind, highest) in stored.counters {
-        let counter = state.counters.entry(kind).or_default();
-        *counter = highest.max(*counter);
-    }
-    state
-}
-
-fn from_store(given: &Circumstances<'_>, located: &Located, stored: HandoffCopy) -> Result<Loaded> {
     let mut loaded = from_copy(given, stored)?;
     if !located.had_file && located.previous.is_none() && given.visibility == Visibility::Private {
         loaded.notices.insert(0, Notice::Restored);
@@ -132,20 +102,18 @@ fn from_store(given: &Circumstances<'_>, located: &Located, stored: HandoffCopy)
 }
 
 /// Starts a branch's first handoff: from its committed one, or blank with the open notes of the branch it was cut from.
-fn first(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
+fn first(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
     let workspace = given.workspace;
-    let reuses_a_name = located
-        .lineage
-        .as_ref()
-        .is_some_and(|lineage| lineage.retired.is_some());
     let mut loaded = if given.opening.first_text == FirstText::CommittedOrBlank
-        && !reuses_a_name
-        && let Some(branch) = &located.branch
+        && located.identity.retired.is_none()
+        && let Some(branch) = &located.identity.label.branch
         && let Some(committed) = committed::newest(&workspace.repo, branch)
     {
+        let mut loaded = from_copy(given, committed.copy)?;
+        migrate::record_unknown(&mut loaded.document, &mut loaded.state);
         Loaded {
             exists: false,
-            ..from_copy(given, committed.copy)?
+            ..loaded
         }
     } else {
         blank(given, located)?
@@ -160,7 +128,7 @@ fn first(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn blank(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
+fn blank(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
     let mut loaded = Loaded {
         document: Document::skeleton(given.workspace.settings.language),
         state: new_state(given)?,
@@ -168,24 +136,20 @@ fn blank(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
         generated: HashSet::new(),
         exists: false,
         notices: Vec::new(),
+        inheritance: None,
     };
-    if let Some(previous) = &located.previous
-        && let Some(copy) = &previous.copy
-        && let Some(lineage) = &mut located.lineage
-    {
-        let count = lineage.inherit(
-            given.workspace,
-            copy,
-            &mut loaded.document,
-            &mut loaded.state,
-        )?;
-        if count > 0 {
-            loaded.exists = true;
-            loaded.notices.push(Notice::Inherited {
-                from: previous.owner.clone(),
-                count,
-            });
-        }
+    let Some(parent) = inherit::parent(given, located)? else {
+        return Ok(loaded);
+    };
+    let inheritance = parent.hand_down(given, &mut loaded.document, &mut loaded.state)?;
+    let count = loaded.document.entries().len();
+    if count > 0 {
+        loaded.exists = parent.is_of_this_clone();
+        loaded.notices.push(Notice::Inherited {
+            from: parent.name,
+            count,
+        });
+        loaded.inheritance = Some(inheritance);
     }
     Ok(loaded)
 }
@@ -210,6 +174,7 @@ fn from_copy(given: &Circumstances<'_>, copy: HandoffCopy) -> Result<Loaded> {
                 });
             }
             let mut state = new_state(given)?;
+            migrate::record_unknown(&mut document, &mut state);
             state.adopted.add(
                 document
                     .notes()
@@ -226,6 +191,7 @@ fn from_copy(given: &Circumstances<'_>, copy: HandoffCopy) -> Result<Loaded> {
         encoding,
         exists: true,
         notices,
+        inheritance: None,
     })
 }
 
@@ -240,7 +206,9 @@ fn new_state(given: &Circumstances<'_>) -> Result<State> {
     let base = match &head.commit {
         // Any branch but the default one starts its first session at its fork, however late the tool sees it.
         // A default branch that cannot be read is reported with the commits.
-        _ if !history::trunk(repo, head.branch.as_deref()).is_ok_and(|tips| tips.is_empty()) => {
+        _ if !branches::base_of(workspace.project(), head.branch.as_deref())
+            .is_ok_and(|base| base.tips.is_empty()) =>
+        {
             None
         }
         Some(commit) if opening.head_commit == HeadCommit::JustMade => repo

@@ -2,31 +2,20 @@
 
 use anyhow::Result;
 
-use super::lineage::{self, Lineage};
-use super::opening::{IfForeign, Opening};
-use super::unseen;
-use crate::model::Head;
+use super::identity::{self, Branch, Identity};
+use super::opening::{Circumstances, IfForeign};
+use super::reconcile;
+use crate::facts::branches;
+use crate::model::{Id, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::notice::Notice;
-use crate::session::workspace::{Visibility, Workspace};
-use crate::store::{Label, Shelf};
+use crate::session::workspace::Visibility;
+use crate::store::Shelf;
 
-/// What is given while a transaction opens.
-pub struct Circumstances<'a> {
-    pub workspace: &'a Workspace,
-    pub head: &'a Head,
-    pub visibility: Visibility,
-    pub has_store: bool,
-    pub opening: Opening,
-}
-
-/// The branch whose handoff is wanted, and what the work tree had.
+/// The handoff that is wanted, and what the work tree had.
 pub struct Located {
-    /// On a detached HEAD, the branch whose handoff the work tree holds, if any.
-    pub branch: Option<String>,
-    pub shelf: Shelf,
-    /// `None` on a detached HEAD.
-    pub lineage: Option<Lineage>,
+    /// On a detached HEAD, that of the handoff which the work tree holds.
+    pub identity: Identity,
     /// The file, if it is the text to work on.
     pub file: Option<HandoffCopy>,
     pub had_file: bool,
@@ -38,9 +27,24 @@ pub struct Located {
 
 /// The handoff that the work tree held before.
 pub struct Previous {
-    /// Its branch, in words.
-    pub owner: String,
+    pub identity: Identity,
     pub copy: Option<HandoffCopy>,
+}
+
+/// Whose handoff the work tree holds, or last held.
+struct Owner {
+    branch: Option<String>,
+    /// `None` in format version 1.
+    id: Option<Id>,
+}
+
+/// Returns whose handoff this is, in words.
+pub fn in_words(identity: &Identity) -> String {
+    identity
+        .label
+        .branch
+        .clone()
+        .unwrap_or_else(|| "the detached HEAD".to_owned())
 }
 
 /// Decides whose handoff is wanted. Another's in the file goes to its own shelf.
@@ -51,34 +55,48 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
         has_store,
         ..
     } = *given;
-    let owner = owner(given, file.as_ref());
-    let branch = head.branch.clone().or_else(|| owner.clone());
-    let mut lineage = None;
-    if let Some(branch) = &head.branch {
-        let mut traced = lineage::trace(workspace, branch, owner.as_deref())?;
-        if has_store {
-            traced.arrange_shelves(workspace, branch, head)?;
-        }
-        lineage = Some(traced);
+    if has_store {
+        identity::forget_removed_worktree(workspace)?;
     }
+    let owner = owner(given, file.as_ref());
+    let mut other = None;
+    let identity = match &head.branch {
+        Some(name) => {
+            let identity = Branch {
+                workspace,
+                name,
+                tip: head.commit.as_ref(),
+                has_store,
+            }
+            .identify()?;
+            if let Some(owner) = owner {
+                other = other_than(given, &identity, owner)?;
+            }
+            identity
+        }
+        None => held_by(
+            given,
+            owner.unwrap_or(Owner {
+                branch: None,
+                id: None,
+            }),
+        ),
+    };
     let mut located = Located {
-        shelf: workspace.store.shelf(branch.as_deref()),
-        branch,
-        lineage,
+        identity,
         had_file: file.is_some(),
         file,
         is_foreign: false,
         previous: None,
     };
-    let Some(other_shelf) = shelf_of_other_owner(given, &located, owner.as_deref()) else {
+    let Some(other) = other else {
         return Ok(located);
     };
 
-    let owner_name = owner
-        .clone()
-        .unwrap_or_else(|| "the detached HEAD".to_owned());
     if located.had_file && !has_store {
-        workspace.notify(Notice::NotSwapped { owner: owner_name });
+        workspace.notify(Notice::NotSwapped {
+            owner: in_words(&other),
+        });
         located.is_foreign = true;
         if given.opening.if_foreign == IfForeign::UseStoredCopy {
             located.file = None;
@@ -86,87 +104,90 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
         return Ok(located);
     }
     let copy = match located.file.take() {
-        Some(file) => Some(put_away(workspace, &other_shelf, owner, file)?),
-        None => HandoffCopy::latest_on(&other_shelf)?,
+        Some(file) => Some(put_away(given, &other, file)?),
+        None => HandoffCopy::latest_on(&other.shelf)?,
     };
     located.previous = Some(Previous {
-        owner: owner_name,
+        identity: other,
         copy,
     });
     Ok(located)
 }
 
-/// Returns the branch whose handoff the work tree holds, or last held.
-fn owner(given: &Circumstances<'_>, file: Option<&HandoffCopy>) -> Option<String> {
-    let current = &given.head.branch;
+/// Returns `None` if nothing suggests another handoff than the current branch's.
+fn owner(given: &Circumstances<'_>, file: Option<&HandoffCopy>) -> Option<Owner> {
     let is_private = given.visibility == Visibility::Private;
     // Git itself swaps a file that it sees.
-    if !is_private && current.is_some() {
-        return current.clone();
-    }
-    if is_private && let Some(state) = file.and_then(|file| file.state.as_ref()) {
-        return state.branch.clone();
-    }
-    given
-        .workspace
-        .worktree()
-        .local()
-        .branch
-        .or_else(|| current.clone())
-}
-
-/// Returns the owner's shelf, if the owner is not the wanted branch.
-fn shelf_of_other_owner(
-    given: &Circumstances<'_>,
-    located: &Located,
-    owner: Option<&str>,
-) -> Option<Shelf> {
-    let lineage = located.lineage.as_ref();
-    if owner == located.branch.as_deref() {
-        // The name is the same, but it may have been an earlier branch's.
-        return match given.visibility {
-            Visibility::Private => lineage?.retired.clone(),
-            Visibility::Tracked | Visibility::Exposed => None,
-        };
-    }
-    if let Some(lineage) = lineage
-        && lineage
-            .former_names
-            .iter()
-            .any(|name| Some(name.as_str()) == owner)
-    {
+    if !is_private && given.head.branch.is_some() {
         return None;
     }
-    Some(given.workspace.store.shelf(owner))
+    if is_private && let Some(state) = file.and_then(|file| file.state.as_ref()) {
+        return Some(Owner {
+            branch: state.branch.clone(),
+            id: state.id,
+        });
+    }
+    let local = given.workspace.worktree().local();
+    (local.branch.is_some() || local.handoff.is_some()).then_some(Owner {
+        branch: local.branch,
+        id: local.handoff,
+    })
+}
+
+fn shelf_by_id(given: &Circumstances<'_>, owner: &Owner) -> Option<Shelf> {
+    given
+        .workspace
+        .store
+        .shelf_with_id(owner.id?, owner.branch.as_deref())
+}
+
+fn held_by(given: &Circumstances<'_>, owner: Owner) -> Identity {
+    let shelf = shelf_by_id(given, &owner)
+        .unwrap_or_else(|| given.workspace.store.shelf(owner.branch.as_deref()));
+    let id = owner.id.or_else(|| given.has_store.then(Id::fresh));
+    Identity::of_shelf(shelf, owner.branch, id)
+}
+
+/// Returns the owner's handoff, if that is not the wanted one. An id that no shelf has leaves it to the name.
+fn other_than(
+    given: &Circumstances<'_>,
+    wanted: &Identity,
+    owner: Owner,
+) -> Result<Option<Identity>> {
+    if owner.id.is_some() && owner.id == wanted.label.id {
+        return Ok(None);
+    }
+    if shelf_by_id(given, &owner).is_some() {
+        return Ok(Some(held_by(given, owner)));
+    }
+    if owner.branch == wanted.label.branch {
+        let earlier = wanted.retired.clone();
+        return Ok(earlier.map(|shelf| Identity::of_shelf(shelf, owner.branch, Some(Id::fresh()))));
+    }
+    let repo = &given.workspace.repo;
+    if let Some(old) = &owner.branch
+        && let Some(new) = &wanted.label.branch
+        && branches::former_names(repo, new)?.contains(old)
+        && repo.branch_tip(old)?.is_none()
+    {
+        return Ok(None);
+    }
+    Ok(Some(held_by(given, owner)))
 }
 
 /// Makes the file the latest copy on its own branch's shelf.
-fn put_away(
-    workspace: &Workspace,
-    shelf: &Shelf,
-    owner: Option<String>,
-    mut file: HandoffCopy,
-) -> Result<HandoffCopy> {
-    let stored = HandoffCopy::latest_on(shelf)?;
-    unseen::keep(
-        workspace,
-        shelf,
-        &file,
-        stored.as_ref(),
-        Visibility::Private,
-    )?;
-    if file.state.is_none()
-        && let Some(state) = stored.and_then(|stored| stored.state)
-    {
+fn put_away(given: &Circumstances<'_>, owner: &Identity, file: HandoffCopy) -> Result<HandoffCopy> {
+    let mut file = reconcile::with_shelf(given, owner, file)?.copy;
+    if let Some(state) = file.state.take() {
+        let state = State {
+            id: owner.label.id,
+            branch: owner.label.branch.clone(),
+            ..state
+        };
         file.document.set_state(&state)?;
         file.state = Some(state);
     }
-    shelf.set_latest(&file.bytes())?;
-    if shelf.label().is_none() {
-        shelf.set_label(&Label {
-            branch: owner,
-            ..Label::default()
-        })?;
-    }
+    owner.shelf.set_latest(&file.bytes())?;
+    owner.write_label(given.workspace)?;
     Ok(file)
 }

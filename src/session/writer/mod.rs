@@ -3,17 +3,19 @@
 mod archive;
 mod blocks;
 pub mod custody;
-mod lineage;
+mod identity;
+mod inherit;
 mod load;
 mod locate;
 mod lock;
 mod opening;
 mod recipes;
+mod reconcile;
 mod replace;
 mod roll;
 mod trailers;
 mod transaction;
-mod unseen;
+mod work;
 
 pub use lock::{Locked, Patience, Scanning, retry};
 pub use opening::{HeadCommit, Opening};

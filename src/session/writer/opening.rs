@@ -1,6 +1,17 @@
 //! How a transaction finds its starting text.
 
 use super::custody::IfMissing;
+use crate::model::Head;
+use crate::session::workspace::{Visibility, Workspace};
+
+/// What is given while a transaction opens.
+pub struct Circumstances<'a> {
+    pub workspace: &'a Workspace,
+    pub head: &'a Head,
+    pub visibility: Visibility,
+    pub has_store: bool,
+    pub opening: Opening,
+}
 
 /// The choices in which recipes differ when they open a transaction.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::custody::{self, IfMissing};
+use super::custody::{self, IfMissing, Reach};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
 use super::opening::{HeadCommit, Opening};
 use super::roll::IfFinalized;
@@ -46,6 +46,21 @@ impl Workspace {
     /// Returns the handoff with live facts, and writes them into a private file that exists.
     pub fn refresh(&self) -> Result<Handoff> {
         Ok(self.refresh_with(|_| Ok(()))?.handoff)
+    }
+
+    /// As `refresh`, for a command that shows the steps. Where the file may be written, they are counted from 1 again.
+    pub fn refresh_and_count(&self) -> Result<Handoff> {
+        retry(self, || {
+            let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
+            let mut transaction = Transaction::open(locked, Opening::READ)?;
+            transaction.catch_up()?;
+            transaction.follow_notes(IfFinalized::Roll)?;
+            let reach = custody::observing(transaction.situation(), IfMissing::Leave);
+            if reach == Reach::Everything {
+                transaction.count_steps();
+            }
+            transaction.commit(reach)
+        })
     }
 
     /// As `refresh`, with a change that is no reason to create the file or to touch a tracked one.

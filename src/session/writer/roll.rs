@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::document::{Document, Entry};
 use crate::facts::history::{self, Since};
 use crate::facts::{changes, worktree};
-use crate::model::{Answer, Finalized, Kind, ObjectId, Session};
+use crate::model::{Answer, Ending, Finalized, Key, Kind, ObjectId, Record, Session};
 use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::notice::Notice;
@@ -53,13 +53,13 @@ pub fn follow_commits(draft: &mut Draft<'_>) -> Result<()> {
     Ok(())
 }
 
-fn has_new_work(draft: &mut Draft<'_>, finalized: &Finalized, tip: &ObjectId) -> Result<bool> {
+fn has_new_work(draft: &Draft<'_>, finalized: &Finalized, tip: &ObjectId) -> Result<bool> {
     let project = draft.project();
     let since = Since {
         commit: finalized.head.as_ref(),
         time: finalized.at,
     };
-    let range = history::own_since(project, &draft.head, &mut draft.state.session, since)?;
+    let range = history::own_since(project, &draft.extent, &draft.state.session, since)?;
     let files = changes::compose(project, &range.commits)?;
     let all_were_finalized = files.iter().all(|(path, history)| {
         finalized.content.files.get(&path.to_string())
@@ -86,29 +86,47 @@ pub fn follow_notes(draft: &mut Draft<'_>, if_finalized: IfFinalized) -> Result<
 }
 
 fn roll(draft: &mut Draft<'_>, finalized: &Finalized) -> Result<()> {
-    let removed = match archive_of(draft, finalized)? {
-        Some(archive) => remove_finished(draft, &archive),
-        None => 0,
-    };
+    let archive = archive_of(draft, finalized)?;
+    let removed = archive
+        .as_ref()
+        .map_or(0, |archive| remove_finished(draft, archive));
     let state = &mut draft.state;
     // The closed session's checks stay one session more, so that `resume` can call them outdated.
     state
         .checks
         .retain(|check| check.at >= state.session.started);
     state.saved.retain(|saved| saved.at > finalized.at);
+    let closed_session = state.session.key();
     state.session = Session {
         base: finalized.head.clone(),
-        fork: state.session.fork.take(),
+        forks: std::mem::take(&mut state.session.forks),
         started: finalized.at,
         ..draft.workspace.new_session()
     };
     state.finalized = None;
     state.received = None;
+    if let Some(archive) = &archive {
+        move_later_notes(draft, archive, closed_session);
+    }
     draft.notices.push(Notice::Rolled {
         removed,
         id: finalized.id,
     });
     Ok(())
+}
+
+/// Notes that were typed after `finalize` were recorded before it was known that they begin a session.
+fn move_later_notes(draft: &mut Draft<'_>, archive: &Document, closed_session: Key) {
+    let archived = archive.ids();
+    let session = Some(draft.state.session.key());
+    draft.document.change_records(|entry| {
+        let record = entry.note.record.as_ref()?;
+        let is_later = record.session == Some(closed_session) && !archived.contains(&record.id);
+        is_later.then(|| Record {
+            session,
+            ..record.clone()
+        })
+    });
 }
 
 fn archive_of(draft: &Draft<'_>, finalized: &Finalized) -> Result<Option<Document>> {
@@ -136,28 +154,32 @@ fn remove_finished(draft: &mut Draft<'_>, archive: &Document) -> usize {
         .map(|entry| source(archive, entry))
         .collect();
     let adopted = draft.state.adopted.set();
-    let mut lines = HashSet::new();
-    let mut has_steps = false;
-    for entry in draft.document.entries() {
-        let is_finished = entry.note.done || entry.note.kind == Kind::Done;
-        if is_finished
+    let is_finished = |entry: &&Entry| {
+        let note = &entry.note;
+        (note.done || note.kind == Kind::Done)
             && archived.contains(&source(&draft.document, entry))
-            && !adopted.contains(&entry.note.key())
-        {
-            lines.insert(entry.line);
-            has_steps |= entry.note.kind == Kind::Next;
-        }
+            && !adopted.contains(&note.key())
+    };
+    let finished: Vec<_> = draft
+        .document
+        .entries()
+        .iter()
+        .filter(is_finished)
+        .cloned()
+        .collect();
+    draft.take_out(&finished, Ending::Archived);
+    // With none of the old steps left, no number that was shown can be mistaken.
+    if draft
+        .document
+        .of(Kind::Next)
+        .all(|step| step.record.is_none())
+    {
+        draft.count_steps();
     }
     let language = draft.language();
-    draft
-        .document
-        .remove(|entry| lines.contains(&entry.line), language);
-    if has_steps {
-        draft.document.renumber_steps();
-    }
     // "None" answered for the last session, not for this one.
     if archive.answer() == Answer::None && draft.document.answer() != Answer::Open {
         draft.document.withdraw_answer(language);
     }
-    lines.len()
+    finished.len()
 }

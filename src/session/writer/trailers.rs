@@ -1,100 +1,345 @@
 //! Takes the notes in commit messages into the handoff, each of them once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use crate::check::trailers;
 use crate::document::Position;
-use crate::model::{Commit, Key, Note};
+use crate::facts::history::MAX_WALK;
+use crate::facts::patches;
+use crate::model::{Commit, Ending, Id, Key, Note, PatchId, Record, Stamp, WorkCommit};
 use crate::secrets;
-use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
-use crate::store::{Ledger, Store};
+use crate::session::migrate;
+use crate::store::{Ledger, Shelf};
 
-/// Taken notes that are remembered, beside those of the session's own commits.
-const MAX_TAKEN: usize = 200;
+/// Keys of taken notes that are remembered, beside those of the session's own commits.
+const MAX_TAKEN: usize = 400;
 
-/// A note in a commit message.
-struct Offered {
+/// What a commit's message asks for.
+struct Offer<'a> {
+    commit: &'a Commit,
     note: Note,
-    /// Names it in the ledger. A rebase or an amend keeps the author's date, and so this key.
-    ledger_key: Key,
+    /// A rebase, an amend and a cherry-pick keep what this is derived from.
+    id: Id,
+    action: Action,
 }
 
-fn offered_by(commits: &[Commit]) -> Vec<Offered> {
-    let mut offered = Vec::new();
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Add,
+    /// The commit puts back what the note calls a failed attempt.
+    Retire,
+}
+
+fn offers_of(commit: &Commit) -> Vec<Offer<'_>> {
     // Most messages have neither a trailer nor a revert's quotes, and need not be masked to find that out.
-    for commit in commits
-        .iter()
-        .filter(|commit| commit.message.contains([':', '"']))
-    {
-        for note in trailers::notes(&secrets::mask_generated(&commit.message)) {
-            let ledger_key = Key::of(format!("{} {}", commit.authored, note.key()));
-            offered.push(Offered { note, ledger_key });
-        }
+    if !commit.message.contains([':', '"']) {
+        return Vec::new();
     }
-    offered
-}
-
-/// Returns the notes that these shelves once took from commits, and no longer have open.
-fn closed_on<'a>(store: &Store, shelves: impl Iterator<Item = &'a String>) -> Result<HashSet<Key>> {
-    let mut closed = HashSet::new();
-    for name in shelves.collect::<HashSet<_>>() {
-        let Some(HandoffCopy {
-            document,
-            state: Some(state),
-            ..
-        }) = HandoffCopy::latest_on(&store.shelf_named(name))?
-        else {
-            continue;
+    let message = secrets::mask_generated(&commit.message);
+    let offer = |note: Note, action| {
+        let verb = if action == Action::Add {
+            "add"
+        } else {
+            "retire"
         };
-        let open: HashSet<_> = document
-            .notes()
-            .filter(|note| !note.done)
-            .map(Note::key)
-            .collect();
-        closed.extend(state.taken.0.into_iter().filter(|key| !open.contains(key)));
-    }
-    Ok(closed)
+        let id = Id::of(format!(
+            "{} {} {verb} {} {}",
+            commit.authored,
+            commit.email,
+            note.kind,
+            note.full_text()
+        ));
+        Offer {
+            commit,
+            note,
+            id,
+            action,
+        }
+    };
+    let mut offers =
+        Vec::from_iter(trailers::retired(&message).map(|note| offer(note, Action::Retire)));
+    offers.extend(
+        trailers::notes(&message)
+            .into_iter()
+            .map(|note| offer(note, Action::Add)),
+    );
+    offers
 }
 
-/// Adds the notes of these commits that have not been taken before.
+impl Offer<'_> {
+    /// The keys under which the ledger may list the note: that of its words, and the one of format version 1.
+    fn ledger_keys(&self) -> [Key; 2] {
+        let words = self.note.key();
+        [words, Key::of(format!("{} {words}", self.commit.authored))]
+    }
+
+    fn recorded(&self, session: Key) -> Note {
+        let mut note = self.note.clone();
+        let written = Stamp {
+            author: Some(self.commit.author.clone()),
+            at: Some(self.commit.authored),
+        };
+        note.set_record(Record {
+            session: Some(session),
+            commit: Some(self.commit.id.abbreviated().to_owned()),
+            ..Record::new(self.id, written)
+        });
+        note
+    }
+}
+
+/// Adds the notes of these commits, given oldest first, that have not been taken before.
 pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
-    let offered = offered_by(commits);
-    let mut taken = draft.state.taken.set();
-    let fresh: Vec<_> = offered
+    let mut offers: Vec<_> = commits.iter().flat_map(offers_of).collect();
+    offers.retain(|offer| offer.action == Action::Add || draft.has_store);
+    let taken = draft.state.taken.set();
+    let fresh: Vec<_> = offers
         .iter()
-        .filter(|offer| taken.insert(offer.note.key()))
+        .filter(|offer| !taken.contains(&offer.id.key()))
         .collect();
     if fresh.is_empty() {
         return Ok(());
     }
-
-    // After a merge, another branch may already have taken a note and closed it.
     let store = &draft.workspace.store;
-    let mut ledger_keys: Vec<_> = fresh.iter().map(|offer| offer.ledger_key).collect();
+    let ledger_keys: Vec<_> = fresh.iter().flat_map(|offer| offer.ledger_keys()).collect();
     let owners = store.owners(Ledger::TakenNotes, &ledger_keys);
-    let closed_elsewhere = closed_on(store, owners.values())?;
-    let present = draft.document.keys();
-    let mut wanted = Vec::new();
-    for Offered { note, ledger_key } in fresh {
-        let was_closed = owners.contains_key(ledger_key) && closed_elsewhere.contains(&note.key());
-        if !was_closed && !present.contains(&note.key()) {
-            wanted.push(note.clone());
-        }
+    let mut intake = Intake::new(draft, taken, &owners);
+    for offer in &fresh {
+        intake.consider(offer)?;
     }
-    draft.insert(wanted, Position::Last);
+    let Intake {
+        mut new,
+        grown,
+        retired,
+        ..
+    } = intake;
+
+    let closed = draft.closures()?;
+    let present = draft.document.ids();
+    new.retain(|note| !note.is_closed_in(&closed) && note.ids().all(|id| !present.contains(&id)));
+    draft.rewrite(grown);
+    let mut leaving = draft.document.entries().to_vec();
+    leaving.retain(|entry| !entry.note.done && retired.contains(&entry.note.key()));
+    draft.take_out(&leaving, Ending::Dropped);
+    draft.insert(new, Position::Last);
 
     if draft.has_store {
-        ledger_keys.retain(|key| !owners.contains_key(key));
-        store.record(Ledger::TakenNotes, &ledger_keys, &draft.shelf.name)?;
+        let unlisted: HashSet<_> = fresh
+            .iter()
+            .map(|offer| offer.note.key())
+            .filter(|key| !owners.contains_key(key))
+            .collect();
+        store.record(
+            Ledger::TakenNotes,
+            &Vec::from_iter(unlisted),
+            &draft.shelf.name,
+        )?;
     }
     // Keys of this session's commits always stay, or their notes would be taken again.
     draft.state.taken.keep_newest(MAX_TAKEN);
-    draft
-        .state
-        .taken
-        .add(offered.iter().map(|offer| offer.note.key()));
+    draft.state.taken.add(
+        offers
+            .iter()
+            .flat_map(|offer| [offer.note.key(), offer.id.key()]),
+    );
     Ok(())
+}
+
+/// Sorts fresh offers into new notes, additions to open ones, and copies of what was taken before.
+struct Intake<'a> {
+    draft: &'a Draft<'a>,
+    taken: HashSet<Key>,
+    ledger: &'a HashMap<Key, String>,
+    /// The open notes by their words.
+    open: HashMap<Key, Place>,
+    /// The other shelves with their commits, read when first needed.
+    shelves: Option<Vec<OtherShelf>>,
+    new: Vec<Note>,
+    /// Notes of the file that have gained a part, by line.
+    grown: HashMap<usize, Note>,
+    retired: HashSet<Key>,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    /// An index into the document's entries.
+    File(usize),
+    New(usize),
+}
+
+struct OtherShelf {
+    shelf: Shelf,
+    commits: Vec<WorkCommit>,
+}
+
+/// What became of a note on the branch that a commit was picked or squashed from.
+enum Fate {
+    Open(Box<Note>),
+    Closed,
+}
+
+impl<'a> Intake<'a> {
+    fn new(draft: &'a Draft<'a>, taken: HashSet<Key>, ledger: &'a HashMap<Key, String>) -> Self {
+        let notes = draft
+            .document
+            .notes()
+            .enumerate()
+            .filter(|(_, note)| !note.done);
+        let open = notes
+            .map(|(index, note)| (note.key(), Place::File(index)))
+            .collect();
+        Self {
+            draft,
+            taken,
+            ledger,
+            open,
+            shelves: None,
+            new: Vec::new(),
+            grown: HashMap::new(),
+            retired: HashSet::new(),
+        }
+    }
+
+    fn consider(&mut self, offer: &Offer<'_>) -> Result<()> {
+        let words = offer.note.key();
+        if offer.action == Action::Retire {
+            self.retire(words);
+            return Ok(());
+        }
+        if let Some(place) = self.open.get(&words) {
+            self.absorb(*place, &offer.note);
+            return Ok(());
+        }
+        let mut note = match self.fate_elsewhere(offer)? {
+            Some(Fate::Closed) => return Ok(()),
+            Some(Fate::Open(note)) => *note,
+            None if self.taken.contains(&words) && !self.is_said_again(offer)? => return Ok(()),
+            None => offer.recorded(self.draft.state.session.key()),
+        };
+        note.number = None;
+        self.taken.extend([words, offer.id.key()]);
+        self.open.insert(words, Place::New(self.new.len()));
+        self.new.push(note);
+        Ok(())
+    }
+
+    fn retire(&mut self, words: Key) {
+        match self.open.remove(&words) {
+            Some(Place::File(_)) => drop(self.retired.insert(words)),
+            Some(Place::New(index)) => {
+                self.new.remove(index);
+                for (index, note) in self.new.iter().enumerate() {
+                    self.open.insert(note.key(), Place::New(index));
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn absorb(&mut self, place: Place, offered: &Note) {
+        match place {
+            Place::New(index) => self.new[index].absorb(offered),
+            Place::File(index) => {
+                let entry = &self.draft.document.entries()[index];
+                let mut grown = self.grown.get(&entry.line).unwrap_or(&entry.note).clone();
+                grown.absorb(offered);
+                if grown != entry.note && self.draft.has_store {
+                    self.grown.insert(entry.line, grown);
+                }
+            }
+        }
+    }
+
+    /// Tells a later commit that repeats a closed note's words from a rewritten copy of the commit that first had them.
+    fn is_said_again(&self, offer: &Offer<'_>) -> Result<bool> {
+        let earlier = self
+            .draft
+            .workspace
+            .repo
+            .commits(&offer.commit.id, &[], MAX_WALK)?;
+        let mut offers = earlier
+            .iter()
+            .filter(|commit| commit.id != offer.commit.id)
+            .flat_map(offers_of);
+        Ok(offers
+            .any(|old| old.note.key() == offer.note.key() && self.taken.contains(&old.id.key())))
+    }
+
+    /// Returns `None` unless another shelf took the note from this commit, or from one that it is a copy or squash of.
+    fn fate_elsewhere(&mut self, offer: &Offer<'_>) -> Result<Option<Fate>> {
+        let workspace = self.draft.workspace;
+        let [words, old_key] = offer.ledger_keys();
+        if !self.ledger.contains_key(&words) && !self.ledger.contains_key(&old_key) {
+            return Ok(None);
+        }
+        if self.shelves.is_none() {
+            let mut shelves = Vec::new();
+            for shelf in workspace.store.shelves() {
+                if shelf != self.draft.shelf {
+                    shelves.push(OtherShelf {
+                        commits: shelf.commits()?,
+                        shelf,
+                    });
+                }
+            }
+            self.shelves = Some(shelves);
+        }
+        let likeness = Likeness::of(
+            offer.commit,
+            patches::of_commit(&workspace.repo, offer.commit).ok(),
+        );
+        let mut fate = None;
+        for OtherShelf { shelf, commits } in self.shelves.iter().flatten() {
+            if self.ledger.get(&old_key) != Some(&shelf.name)
+                && !commits.iter().any(|commit| likeness.matches(commit))
+            {
+                continue;
+            }
+            // Another branch's unreadable copy is reported when that branch is checked out.
+            let Ok(Some(copy)) = migrate::latest_on(workspace, shelf) else {
+                continue;
+            };
+            if !copy.state.is_some_and(|state| state.taken.contains(words)) {
+                continue;
+            }
+            let is_it = |note: &&Note| {
+                !note.done && (note.key() == words || note.ids().any(|id| id == offer.id))
+            };
+            match copy.document.notes().find(is_it) {
+                Some(note) => fate = Some(Fate::Open(Box::new(note.clone()))),
+                None => return Ok(Some(Fate::Closed)),
+            }
+        }
+        Ok(fate)
+    }
+}
+
+/// What shows a commit to be a copy of a recorded one, or a squash of several.
+struct Likeness {
+    origin: Key,
+    patch: Option<PatchId>,
+    /// The lines of its body, in which a squash quotes the subjects.
+    lines: HashSet<Key>,
+}
+
+impl Likeness {
+    fn of(commit: &Commit, patch: Option<PatchId>) -> Self {
+        let body = commit.message.lines().skip(1);
+        Self {
+            origin: commit.origin(),
+            patch: patch.filter(|patch| !patch.is_empty()),
+            lines: body
+                .map(|line| Key::of(line.trim().trim_start_matches(['*', '-', ' '])))
+                .collect(),
+        }
+    }
+
+    fn matches(&self, recorded: &WorkCommit) -> bool {
+        let has_its_changes =
+            self.patch.is_some() && [recorded.patch, recorded.whole].contains(&self.patch);
+        has_its_changes || recorded.origin == self.origin || self.lines.contains(&recorded.subject)
+    }
 }

@@ -5,20 +5,23 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::custody::{Custody, FileState, IfMissing, Reach, Situation};
-use super::lineage::{self, Lineage};
-use super::lock::Locked;
-use super::opening::Opening;
+use super::identity::Identity;
+use super::inherit::Inheritance;
+use super::lock::{Locked, Patience};
+use super::opening::{Circumstances, Opening};
 use super::replace::{Durability, replace_unless_changed};
 use super::roll::{self, IfFinalized};
+use super::work::{self, News};
 use super::{archive, blocks, load, locate, trailers};
 use crate::document::Document;
-use crate::facts::history::{self, CommitRange};
+use crate::facts::history::{self, CommitRange, Extent};
 use crate::facts::privacy;
 use crate::model::text::FileEncoding;
 use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::handoff::Handoff;
+use crate::session::recorder::Naming;
 use crate::session::workspace::{Visibility, Workspace};
 use crate::session::{consent, vanished};
 use crate::store::{Lock, files};
@@ -39,7 +42,10 @@ pub struct Transaction<'a> {
     existed: bool,
     visibility: Visibility,
     situation: Situation,
-    lineage: Option<Lineage>,
+    identity: Identity,
+    inheritance: Option<Inheritance>,
+    work: Option<News>,
+    patience: Patience,
     /// The session's commits. A failure to read them goes into the handoff, and stops nothing.
     commits: Result<CommitRange>,
     ended: &'static [Operation],
@@ -56,6 +62,7 @@ impl<'a> Transaction<'a> {
             workspace,
             head,
             scan,
+            patience,
             lock,
         } = locked;
         let file = workspace.file()?;
@@ -75,7 +82,7 @@ impl<'a> Transaction<'a> {
         } else {
             workspace.visibility()?
         };
-        let given = locate::Circumstances {
+        let given = Circumstances {
             workspace,
             head: &head,
             visibility,
@@ -108,12 +115,19 @@ impl<'a> Transaction<'a> {
                 workspace,
                 document: loaded.document,
                 state: loaded.state,
-                shelf: located.shelf,
+                shelf: located.identity.shelf.clone(),
+                extent: Extent::to(head.commit.as_ref()),
+                naming: if visibility == Visibility::Private {
+                    Naming::Fresh
+                } else {
+                    Naming::ByWords
+                },
                 head,
                 has_store: lock.writable,
                 scan,
                 generated: loaded.generated,
                 has_new_notes: false,
+                is_provisional: loaded.inheritance.is_some() && !loaded.exists,
                 notices: loaded.notices,
             },
             opening,
@@ -127,7 +141,10 @@ impl<'a> Transaction<'a> {
                 custody,
                 file: file_state,
             },
-            lineage: located.lineage,
+            identity: located.identity,
+            inheritance: loaded.inheritance,
+            work: None,
+            patience,
             commits: Ok(CommitRange::default()),
             ended: &[],
             _lock: lock,
@@ -193,18 +210,24 @@ impl<'a> Transaction<'a> {
     }
 
     fn follow_commits(&mut self) -> Result<CommitRange> {
+        self.work = work::follow(&mut self.draft, &self.identity, self.opening.head_commit)?;
         roll::follow_commits(&mut self.draft)?;
         let range = self.session_commits()?;
         trailers::take_notes(&mut self.draft, &range.commits)?;
         Ok(range)
     }
 
-    fn session_commits(&mut self) -> Result<CommitRange> {
+    fn session_commits(&self) -> Result<CommitRange> {
         history::session_commits(
             self.draft.project(),
-            &self.draft.head,
-            &mut self.draft.state.session,
+            &self.draft.extent,
+            &self.draft.state.session,
         )
+    }
+
+    /// Numbers the steps from 1, for a recipe that is about to show them.
+    pub fn count_steps(&mut self) {
+        self.draft.count_steps();
     }
 
     /// Runs a change on the draft. One that fails leaves the draft as it was.
@@ -243,6 +266,15 @@ impl<'a> Transaction<'a> {
         if self.visibility != Visibility::Private {
             privacy::remove_private_hashes(workspace.project(), &mut self.draft.state)?;
         }
+        let reaches_the_file = !matches!(reach, Reach::Nothing | Reach::StoreOnly);
+        let mut old_closures = Vec::new();
+        if reaches_the_file && self.draft.has_store {
+            old_closures = self.draft.take_old_closures();
+        }
+        if reach != Reach::Nothing && self.draft.has_store && self.patience != Patience::Background
+        {
+            self.identity.mark_branch(workspace);
+        }
         let typed_only = (reach == Reach::TypedText).then(|| self.draft.document.clone());
         let snapshot = blocks::refresh(
             &mut self.draft,
@@ -251,19 +283,21 @@ impl<'a> Transaction<'a> {
             self.ended,
         )?;
 
-        let is_as_read = || self.on_disk == Some(self.encoding.encode(self.loaded_document.text()));
         match reach {
             Reach::Nothing => {}
             Reach::StoreOnly => self.shelve(&self.loaded_document, &self.loaded_state)?,
-            Reach::Swap if is_as_read() => self.shelve(&self.draft.document, &self.draft.state)?,
+            // A look does not adopt a file.
+            Reach::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
+                self.shelve(&self.draft.document, &self.draft.state)?
+            }
             Reach::Swap | Reach::TypedText | Reach::Everything => {
                 let document = typed_only.as_ref().unwrap_or(&self.draft.document);
                 self.write_file(document)?;
                 self.shelve(document, &self.draft.state)?;
             }
         }
+        self.draft.shelf.add_closures(&old_closures)?;
 
-        let reaches_the_file = !matches!(reach, Reach::Nothing | Reach::StoreOnly);
         if self.draft.has_store && (reaches_the_file || self.had_file()) {
             consent::accept(workspace)?;
         }
@@ -281,6 +315,10 @@ impl<'a> Transaction<'a> {
             visibility: self.visibility,
             scan: self.draft.scan,
         })
+    }
+
+    fn is_as_read(&self) -> bool {
+        self.on_disk == Some(self.encoding.encode(self.loaded_document.text()))
     }
 
     /// Replaces the file, and keeps a draft of it if its typed text is new.
@@ -301,7 +339,7 @@ impl<'a> Transaction<'a> {
                 durability,
             )?;
         }
-        if has_new_words && self.draft.has_store {
+        if (has_new_words || self.inheritance.is_some()) && self.draft.has_store {
             self.draft.shelf.keep_draft(&bytes)?;
         }
         Ok(())
@@ -323,7 +361,18 @@ impl<'a> Transaction<'a> {
         if shelf.latest()?.as_ref() != Some(&bytes) {
             shelf.set_latest(&bytes)?;
         }
-        lineage::label(workspace, shelf, state, self.lineage.as_ref())?;
+        self.identity.write_label(workspace)?;
+        self.identity.note_in_worktree(workspace)?;
+        if let Some(Inheritance {
+            partner: Some(partner),
+            text,
+        }) = &self.inheritance
+        {
+            shelf.set_base(&partner.to_string(), text.as_bytes())?;
+        }
+        if let Some(news) = &self.work {
+            news.record(shelf, self.draft.state.session.key())?;
+        }
         archive::once(workspace.project(), shelf, state, &bytes)?;
         vanished::forget_recovered(shelf, document, state)
     }

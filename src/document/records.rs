@@ -1,0 +1,152 @@
+//! Ties the records of the state comment to the notes in the text.
+
+use std::collections::{HashMap, HashSet};
+
+use super::entry::Entry;
+use super::parsed::Document;
+use crate::model::{Id, Key, Note, Record};
+
+impl Document {
+    /// Gives each record to a note with its words that has none, and returns those left over.
+    pub(super) fn attach(&mut self, records: Vec<Record>) -> Vec<Record> {
+        if records.is_empty() {
+            return records;
+        }
+        let mut waiting: HashMap<Key, Vec<&mut Note>> = HashMap::new();
+        for entry in &mut self.entries {
+            if entry.note.record.is_none() {
+                waiting
+                    .entry(entry.note.key())
+                    .or_default()
+                    .push(&mut entry.note);
+            }
+        }
+        // From the end, since of two notes with the same words it is the older, ticked one that gets deleted.
+        let mut left = Vec::new();
+        for record in records.into_iter().rev() {
+            match waiting.get_mut(&record.key).and_then(Vec::pop) {
+                Some(note) => note.record = Some(record),
+                None => left.push(record),
+            }
+        }
+        left
+    }
+
+    /// Gives the notes that have no record those of another copy: by their words, then through rewording.
+    pub fn follow(&mut self, earlier: &Document) {
+        let here = self.recorded_ids();
+        let is_missing = |note: &&Note| note.ids().all(|id| !here.contains(&id));
+        let missing = earlier.notes().filter(is_missing);
+        self.attach(missing.filter_map(|note| note.record.clone()).collect());
+        self.follow_rewording(earlier);
+
+        // A state comment that git tracks, or that an editor held, may be behind the other copy's.
+        let by_id = earlier.by_id();
+        for Entry { note, .. } in &mut self.entries {
+            let Some(old) = note
+                .record
+                .as_ref()
+                .and_then(|record| by_id.get(&record.id))
+            else {
+                continue;
+            };
+            if old.note.kind == note.kind {
+                note.number = old.note.number;
+            }
+            if old.note.record.is_some() && old.note.version() == note.version() {
+                note.record.clone_from(&old.note.record);
+            }
+        }
+        self.number();
+        let found = self.recorded_ids();
+        self.orphans.retain(|record| !found.contains(&record.id));
+    }
+
+    /// Returns the ids of the notes that have a record.
+    pub fn recorded_ids(&self) -> HashSet<Id> {
+        self.notes()
+            .filter(|note| note.record.is_some())
+            .flat_map(Note::ids)
+            .collect()
+    }
+
+    /// Returns the ids of all notes.
+    pub fn ids(&self) -> HashSet<Id> {
+        self.notes().flat_map(Note::ids).collect()
+    }
+
+    /// Returns the notes by each of their ids. Of two with the same words and no record, that is the open one.
+    pub fn by_id(&self) -> HashMap<Id, &Entry> {
+        let mut by_id = HashMap::new();
+        for entry in &self.entries {
+            for id in entry.note.ids() {
+                let held = by_id.entry(id).or_insert(entry);
+                if held.note.done && !entry.note.done {
+                    *held = entry;
+                }
+            }
+        }
+        by_id
+    }
+
+    /// Takes the ids of the notes that the state comment lists and the text no longer has.
+    pub fn take_missing_ids(&mut self) -> Vec<Id> {
+        let orphans = std::mem::take(&mut self.orphans).into_iter();
+        orphans
+            .flat_map(|record| std::iter::once(record.id).chain(record.twins))
+            .collect()
+    }
+
+    /// Lets `change` replace the record of each note. Open notes come first, to have the first choice of ids.
+    pub fn change_records(&mut self, mut change: impl FnMut(&Entry) -> Option<Record>) {
+        let mut entries: Vec<_> = self.entries.iter_mut().collect();
+        entries.sort_by_key(|entry| entry.note.done);
+        for entry in entries {
+            if let Some(record) = change(entry) {
+                entry.note.set_record(record);
+            }
+        }
+    }
+
+    /// Takes the record from each note that `is_another` picks, so that it counts as new.
+    pub fn forget_records(&mut self, is_another: impl Fn(&Note) -> bool) {
+        for entry in &mut self.entries {
+            if is_another(&entry.note) {
+                entry.note.record = None;
+            }
+        }
+    }
+
+    /// Returns the same handoff with other characters in its notes, as after masking.
+    pub fn retyped(&self, text: String) -> Document {
+        let mut copy = Document::parse(text);
+        let by_line: HashMap<_, _> = self
+            .entries
+            .iter()
+            .map(|entry| (entry.line, entry))
+            .collect();
+        if copy.layout.lines.len() == self.layout.lines.len() {
+            copy.change_records(|entry| by_line.get(&entry.line)?.note.record.clone());
+        }
+        copy.follow(self);
+        copy
+    }
+
+    /// Returns the records as the state comment is to hold them.
+    pub(super) fn records(&self) -> Vec<Record> {
+        let mut records = Vec::new();
+        for entry in &self.entries {
+            let Some(record) = &entry.note.record else {
+                continue;
+            };
+            let shown = entry.shown.as_ref().map(|shown| shown.value);
+            records.push(Record {
+                key: entry.note.key(),
+                version: entry.note.version(),
+                number: entry.note.number.filter(|number| Some(*number) != shown),
+                ..record.clone()
+            });
+        }
+        records
+    }
+}

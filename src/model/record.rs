@@ -1,0 +1,278 @@
+//! Who wrote a note and when, and how it closed. `docs/records.md` gives the spelling.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Id, Key, Time};
+
+/// Who did something, and when. What is not known stays `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stamp {
+    pub author: Option<String>,
+    /// Seconds since the epoch.
+    pub at: Option<i64>,
+}
+
+/// Returns a moment in the local time zone.
+pub fn time_of(seconds: i64) -> Option<Time> {
+    let utc = chrono::DateTime::from_timestamp(seconds, 0)?;
+    Some(utc.with_timezone(&chrono::Local).fixed_offset())
+}
+
+/// What is kept of a note beside its words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub id: Id,
+    /// The ids of notes that said the same, and were merged into this one.
+    pub twins: Vec<Id>,
+    /// The note's `key` and `version` when it was last seen, by which the record finds it in the text.
+    pub key: Key,
+    pub version: Key,
+    /// The note's number, where its list does not show it.
+    pub number: Option<u32>,
+    pub written: Stamp,
+    /// When its words last changed.
+    pub revised: Option<i64>,
+    pub session: Option<Key>,
+    /// The commit that it was written at, abbreviated.
+    pub commit: Option<String>,
+}
+
+impl Record {
+    /// Returns a record that says only who wrote the note, and when.
+    pub fn new(id: Id, written: Stamp) -> Self {
+        Self {
+            id,
+            twins: Vec::new(),
+            key: Key::default(),
+            version: Key::default(),
+            number: None,
+            written,
+            revised: None,
+            session: None,
+            commit: None,
+        }
+    }
+}
+
+/// How a note closed.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Ending {
+    Done,
+    Decided,
+    Dropped,
+    /// Taken out of the file by hand.
+    Deleted,
+    /// A topic or status that gave way to a new one.
+    Replaced,
+    /// Finished work that left with its session.
+    Archived,
+    /// Moved to lasting memory.
+    Remembered,
+}
+
+/// The closing of a note. Nothing else closes it in another copy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closure {
+    pub id: Id,
+    pub ending: Ending,
+    pub by: Stamp,
+}
+
+/// Closures in the order in which this clone learnt of them. A note has at most one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+pub struct Closures {
+    list: Vec<Closure>,
+    ids: HashSet<Id>,
+}
+
+impl Closures {
+    /// Tells whether a note is closed.
+    pub fn contains(&self, id: Id) -> bool {
+        self.ids.contains(&id)
+    }
+
+    /// Returns them all, the oldest first.
+    pub fn all(&self) -> &[Closure] {
+        &self.list
+    }
+
+    /// Adds those of notes that are not closed yet.
+    pub fn add(&mut self, closures: impl IntoIterator<Item = Closure>) {
+        for closure in closures {
+            if self.ids.insert(closure.id) {
+                self.list.push(closure);
+            }
+        }
+    }
+
+    /// Adds what another list has.
+    pub fn include(&mut self, other: &Closures) {
+        self.add(other.list.iter().cloned());
+    }
+
+    /// Takes out and returns all but the newest `count` and those of the notes in `kept`.
+    pub fn take_old(&mut self, count: usize, kept: &HashSet<Id>) -> Vec<Closure> {
+        let old = self.list.len().saturating_sub(count);
+        let taken: Vec<_> = self
+            .list
+            .extract_if(..old, |closure| !kept.contains(&closure.id))
+            .collect();
+        for closure in &taken {
+            self.ids.remove(&closure.id);
+        }
+        taken
+    }
+}
+
+impl FromIterator<Closure> for Closures {
+    fn from_iter<I: IntoIterator<Item = Closure>>(all: I) -> Self {
+        let mut closures = Self::default();
+        closures.add(all);
+        closures
+    }
+}
+
+impl From<Vec<String>> for Closures {
+    fn from(lines: Vec<String>) -> Self {
+        lines
+            .iter()
+            .filter_map(|line| Closure::parse(line))
+            .collect()
+    }
+}
+
+impl From<Closures> for Vec<String> {
+    fn from(closures: Closures) -> Self {
+        closures.list.iter().map(Closure::to_string).collect()
+    }
+}
+
+/// Spells a value that may be absent as one word.
+pub(super) fn word(value: Option<impl Display>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
+/// Reads such a word.
+pub(super) fn value<T: FromStr>(word: &str) -> Option<T> {
+    match word {
+        "-" => None,
+        _ => word.parse().ok(),
+    }
+}
+
+impl Stamp {
+    fn parse(text: &str) -> Self {
+        let (at, author) = text.split_once(' ').unwrap_or((text, "-"));
+        Self {
+            author: value(author),
+            at: value(at),
+        }
+    }
+}
+
+impl Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let author = self
+            .author
+            .as_ref()
+            .map(|name| name.replace(['\n', '\r'], " "));
+        write!(f, "{} {}", word(self.at), word(author))
+    }
+}
+
+impl Record {
+    /// Reads what `Display` wrote.
+    pub fn parse(line: &str) -> Option<Self> {
+        let [ids, keys, number, session, commit, revised, written] =
+            line.splitn(7, ' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let mut ids = ids.split('+').filter_map(value);
+        let (key, version) = keys.split_once('/').unwrap_or((keys, keys));
+        Some(Self {
+            id: ids.next()?,
+            twins: ids.collect(),
+            key: value(key)?,
+            version: value(version)?,
+            number: value(number),
+            written: Stamp::parse(written),
+            revised: value(revised),
+            session: value(session),
+            commit: value(commit),
+        })
+    }
+}
+
+impl Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.id)?;
+        for twin in &self.twins {
+            write!(f, "+{twin}")?;
+        }
+        write!(f, " {}", self.key)?;
+        if self.version != self.key {
+            write!(f, "/{}", self.version)?;
+        }
+        for optional in [
+            word(self.number),
+            word(self.session),
+            word(self.commit.as_ref()),
+            word(self.revised),
+        ] {
+            write!(f, " {optional}")?;
+        }
+        write!(f, " {}", self.written)
+    }
+}
+
+impl Closure {
+    /// Reads what `Display` wrote.
+    pub fn parse(line: &str) -> Option<Self> {
+        let [id, ending, by] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(Self {
+            id: value(id)?,
+            ending: value(ending)?,
+            by: Stamp::parse(by),
+        })
+    }
+}
+
+impl Display for Closure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.id, self.ending, self.by)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_is_read_back_the_same() {
+        for line in [
+            "00000000000000a1 00000b2 - - - - - -",
+            "00000000000000a1+00000000000000a2 00000b2/00000b3 4 00000c4 0123456789ab 20 10 Dev of Two Words",
+        ] {
+            assert_eq!(Record::parse(line).unwrap().to_string(), line);
+        }
+    }
+
+    #[test]
+    fn a_note_closes_once() {
+        let lines = [
+            "00000000000000a1 done 1 Dev",
+            "00000000000000a1 dropped 2 Other",
+        ];
+        let closures = Closures::from(lines.map(String::from).to_vec());
+        assert_eq!(Vec::from(closures), lines[..1]);
+    }
+}

@@ -1,0 +1,277 @@
+//! Starts a new branch with the open notes of the branch that it was cut from.
+
+use anyhow::Result;
+
+use super::locate::{self, Located, Previous};
+use super::opening::Circumstances;
+use crate::document::{Document, Position};
+use crate::facts::branches::{self, Cut};
+use crate::git::is_branch_name;
+use crate::model::{Head, Id, Kind, Note, State};
+use crate::session::copy::HandoffCopy;
+use crate::session::roster::Roster;
+use crate::session::{committed, migrate};
+use crate::store::Shelf;
+
+/// Closings that a new branch takes along, so that an older copy does not bring their notes to it.
+const MAX_CLOSURES: usize = 200;
+
+/// The handoff of the branch that a new one was cut from.
+pub struct Parent {
+    pub name: String,
+    copy: HandoffCopy,
+    /// `None` for a committed handoff.
+    shelf: Option<Shelf>,
+    /// Set if the parent has moved on since the cut. What was written after it is not handed down.
+    until: Option<Cut>,
+}
+
+/// The version from which the two branches' first merge starts.
+pub struct Inheritance {
+    /// `None` if the parent is of format version 1.
+    pub partner: Option<Id>,
+    pub text: String,
+}
+
+/// Finds the handoff to inherit from.
+pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Parent>> {
+    let repo = &given.workspace.repo;
+    let identity = &located.identity;
+    let Head {
+        branch: Some(branch),
+        commit: Some(tip),
+    } = given.head
+    else {
+        return Ok(None);
+    };
+    let search = Search {
+        given,
+        previous: located.previous.as_ref(),
+    };
+    if let Some(name) = identity
+        .copied_from
+        .as_ref()
+        .and_then(|shelf| shelf.label()?.branch)
+    {
+        return search.handoff_of(&name);
+    }
+    if branches::is_from_remote(repo, branch, &identity.birth)? {
+        return Ok(None);
+    }
+    let cut = match &identity.birth.cut {
+        Some(cut) => cut.clone(),
+        // It came with the clone or its first commit.
+        None if identity.birth.born.is_some() => return Ok(None),
+        // With no reflog, only a branch that is still at this commit can be the one.
+        None => Cut {
+            from: "HEAD".to_owned(),
+            commit: tip.clone(),
+            time: 0,
+        },
+    };
+    if let Some(name) = search.named_by_the_reflog(branch, &cut)?
+        && let Some(its_tip) = repo.branch_tip(&name)?
+        && repo.is_ancestor(&cut.commit, &its_tip)?
+    {
+        let until = (its_tip != cut.commit).then_some(cut);
+        return Ok(search
+            .handoff_of(&name)?
+            .map(|parent| Parent { until, ..parent }));
+    }
+    search.at_the_commit(branch, &cut)
+}
+
+struct Search<'a> {
+    given: &'a Circumstances<'a>,
+    previous: Option<&'a Previous>,
+}
+
+impl Search<'_> {
+    fn named_by_the_reflog(&self, branch: &str, cut: &Cut) -> Result<Option<String>> {
+        let name = match cut.from.as_str() {
+            "HEAD" => branches::entered_from(&self.given.workspace.repo, branch, cut.time)?,
+            typed => Some(typed.trim_start_matches("refs/heads/").to_owned()),
+        };
+        Ok(name.filter(|name| name != branch && is_branch_name(name)))
+    }
+
+    /// Looks among the handoffs that are at hand for one whose branch stands where the new one was cut.
+    fn at_the_commit(&self, branch: &str, cut: &Cut) -> Result<Option<Parent>> {
+        let repo = &self.given.workspace.repo;
+        if let Some(previous) = self.previous
+            && self.was_at(previous, branch, cut)?
+        {
+            return self.read(
+                locate::in_words(&previous.identity),
+                Some(previous.identity.shelf.clone()),
+            );
+        }
+        let mut names = Vec::new();
+        if cut.from == "HEAD" && self.previous.is_none() {
+            names.extend(
+                repo.checkouts()?
+                    .into_iter()
+                    .map(|checkout| checkout.branch),
+            );
+        }
+        // As in `origin/main`.
+        names.extend(
+            cut.from
+                .trim_start_matches("refs/remotes/")
+                .split_once('/')
+                .map(|(_, name)| name.to_owned()),
+        );
+        for name in names {
+            if name != branch
+                && is_branch_name(&name)
+                && repo.branch_tip(&name)?.as_ref() == Some(&cut.commit)
+            {
+                return self.handoff_of(&name);
+            }
+        }
+        Ok(None)
+    }
+
+    fn was_at(&self, previous: &Previous, new_branch: &str, cut: &Cut) -> Result<bool> {
+        let repo = &self.given.workspace.repo;
+        let Some(branch) = &previous.identity.label.branch else {
+            let state = previous.copy.as_ref().and_then(|copy| copy.state.as_ref());
+            return Ok(state.is_some_and(|state| state.head.as_ref() == Some(&cut.commit)));
+        };
+        // The tip under that name is the new branch's own, if it has just taken the name over.
+        if branch != new_branch
+            && !previous.identity.label.retired
+            && repo.branch_tip(branch)?.as_ref() == Some(&cut.commit)
+        {
+            return Ok(true);
+        }
+        let loose = previous.identity.shelf.work().loose;
+        Ok(repo
+            .commit(&cut.commit)?
+            .is_some_and(|commit| loose.contains(commit.origin())))
+    }
+
+    fn handoff_of(&self, branch: &str) -> Result<Option<Parent>> {
+        let shelf = Roster::read(self.given.workspace)?.living_shelf(branch)?;
+        self.read(branch.to_owned(), shelf)
+    }
+
+    fn read(&self, name: String, shelf: Option<Shelf>) -> Result<Option<Parent>> {
+        let workspace = self.given.workspace;
+        if let Some(shelf) = shelf
+            && let Some(mut copy) = migrate::latest_on(workspace, &shelf)?
+            && !copy.document.is_blank()
+        {
+            if self
+                .previous
+                .is_none_or(|previous| previous.identity.shelf != shelf)
+            {
+                self.take_unseen_text(&name, &mut copy)?;
+            }
+            return Ok(Some(Parent {
+                name,
+                copy,
+                shelf: Some(shelf),
+                until: None,
+            }));
+        }
+        let committed = committed::newest(&workspace.repo, &name);
+        Ok(committed.map(|committed| Parent {
+            name,
+            copy: committed.copy,
+            shelf: None,
+            until: None,
+        }))
+    }
+
+    /// The work tree that has the branch checked out may hold words that were typed since the tool last ran there.
+    fn take_unseen_text(&self, branch: &str, stored: &mut HandoffCopy) -> Result<()> {
+        let workspace = self.given.workspace;
+        let Some(checkout) = workspace
+            .repo
+            .checkouts()?
+            .into_iter()
+            .find(|checkout| checkout.branch == branch)
+        else {
+            return Ok(());
+        };
+        // What is wrong with that file is reported in its own work tree.
+        if let Ok(Some(mut file)) =
+            HandoffCopy::read(&checkout.root.join(workspace.settings.path.to_path()))
+            && file.state.is_some()
+            && file.state == stored.state
+        {
+            file.document.follow(&stored.document);
+            stored.document = file.document;
+        }
+        Ok(())
+    }
+}
+
+impl Parent {
+    /// Tells whether the notes are from the store, and not from a committed handoff.
+    pub fn is_of_this_clone(&self) -> bool {
+        self.shelf.is_some()
+    }
+
+    /// Copies the open notes, with their records and numbers, into a blank handoff.
+    pub fn hand_down(
+        &self,
+        given: &Circumstances<'_>,
+        document: &mut Document,
+        state: &mut State,
+    ) -> Result<Inheritance> {
+        let mut theirs = self.copy.document.clone();
+        let mut parent = self.copy.state.clone().unwrap_or_default();
+        migrate::record_unknown(&mut theirs, &mut parent);
+        let is_later = |note: &Note| {
+            self.until
+                .as_ref()
+                .is_some_and(|cut| was_written_after(note, cut))
+        };
+        let open = theirs
+            .notes()
+            .filter(|note| note.is_open() && !is_later(note));
+        document.insert(
+            open.cloned().collect(),
+            Position::Last,
+            &mut state.counters,
+            given.workspace.settings.language,
+        );
+
+        let copied = document.keys();
+        parent
+            .anchors
+            .retain(|anchor| copied.contains(&anchor.note));
+        state.anchors = parent.anchors;
+        state.taken = parent.taken;
+        parent.counters.remove(&Kind::Next);
+        state.raise_counters(parent.counters);
+        if let Some(shelf) = &self.shelf {
+            parent.closures = shelf.closures_with(&parent.closures)?;
+        }
+        state.closures = parent
+            .closures
+            .all()
+            .iter()
+            .rev()
+            .take(MAX_CLOSURES)
+            .rev()
+            .cloned()
+            .collect();
+        Ok(Inheritance {
+            partner: parent.id,
+            text: document.text_with_state(state)?,
+        })
+    }
+}
+
+fn was_written_after(note: &Note, cut: &Cut) -> bool {
+    let Some(record) = &note.record else {
+        return false;
+    };
+    // Within the same second, the commit that it was written at decides.
+    let is_of_another_commit = record.commit.as_deref() != Some(cut.commit.abbreviated());
+    record.written.at > Some(cut.time)
+        || record.written.at == Some(cut.time) && is_of_another_commit
+}

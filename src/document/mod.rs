@@ -33,4 +33,5 @@ pub use entry::Entry;
 pub use generated::line_keys;
 pub use merge::{Merge, Side};
 pub use parsed::Document;
+pub use records::Reworded;
 pub use wording::add_field;

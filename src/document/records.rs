@@ -6,6 +6,16 @@ use super::entry::Entry;
 use super::parsed::Document;
 use crate::model::{Id, Key, Note, Record};
 
+/// Which of an earlier copy's notes may have been reworded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reworded {
+    Any,
+    /// Only those that this document's state comment lists. The others were never in this text.
+    Listed,
+    /// The text was written anew, and a likeness proves nothing.
+    None,
+}
+
 impl Document {
     /// Gives each record to a note with its words that has none, and returns those left over.
     pub(super) fn attach(&mut self, records: Vec<Record>) -> Vec<Record> {
@@ -34,11 +44,21 @@ impl Document {
 
     /// Gives the notes that have no record those of another copy: by their words, then through rewording.
     pub fn follow(&mut self, earlier: &Document) {
+        self.follow_with(earlier, Reworded::Any);
+    }
+
+    /// As `follow`, where it is known how this text came from the other.
+    pub fn follow_with(&mut self, earlier: &Document, reworded: Reworded) {
         let here = self.recorded_ids();
         let is_missing = |note: &&Note| note.ids().all(|id| !here.contains(&id));
         let missing = earlier.notes().filter(is_missing);
         self.attach(missing.filter_map(|note| note.record.clone()).collect());
-        self.follow_rewording(earlier);
+        let listed: HashSet<_> = self.orphans.iter().map(|record| record.id).collect();
+        match reworded {
+            Reworded::Any => self.follow_rewording(earlier, |_| true),
+            Reworded::Listed => self.follow_rewording(earlier, |note| listed.contains(&note.id())),
+            Reworded::None => {}
+        }
 
         // A state comment that git tracks, or that an editor held, may be behind the other copy's.
         let by_id = earlier.by_id();

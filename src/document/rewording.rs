@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::parsed::Document;
-use crate::model::Kind;
+use crate::model::{Kind, Note};
 
 /// How alike two wordings must be to be one note, in the same place and in another.
 const ALIKE_IN_PLACE: f64 = 0.5;
@@ -160,7 +160,7 @@ struct Match {
 
 impl Document {
     /// Gives each note with no record that of the vanished note which it rewords, if there is one.
-    pub(super) fn follow_rewording(&mut self, earlier: &Document) {
+    pub(super) fn follow_rewording(&mut self, earlier: &Document, may_be: impl Fn(&Note) -> bool) {
         let new: Vec<_> = self
             .entries
             .iter()
@@ -171,7 +171,9 @@ impl Document {
         }
         let here = self.recorded_ids();
         let is_gone = |entry: &&Entry| {
-            entry.note.record.is_some() && entry.note.ids().all(|id| !here.contains(&id))
+            entry.note.record.is_some()
+                && may_be(&entry.note)
+                && entry.note.ids().all(|id| !here.contains(&id))
         };
         let vanished = Vanished::new(earlier.entries.iter().filter(is_gone).collect());
 

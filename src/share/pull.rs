@@ -96,7 +96,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     let work = match &parcel.work {
         Some(work) if options.with_work => {
             let incoming = Incoming::prepare(workspace, work, &remote)?;
-            sync::rehearse(workspace, &remote, &parcel)?;
+            sync::rehearse(workspace, &remote, &parcel, &ours)?;
             Arrival::Applied(incoming.apply()?)
         }
         Some(_) => Arrival::Waiting,

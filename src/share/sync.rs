@@ -7,7 +7,7 @@ use super::parcel::Parcel;
 use super::remote::Remote;
 use crate::document::Document;
 use crate::model::ObjectId;
-use crate::session::{Handoff, Incoming, Workspace};
+use crate::session::{Draft, Handoff, Incoming, Workspace};
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -85,14 +85,25 @@ pub fn remember(
 }
 
 /// Fails if `take_in` would, and changes no note.
-pub fn rehearse(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<()> {
+pub fn rehearse(
+    workspace: &Workspace,
+    remote: &Remote<'_>,
+    parcel: &Parcel,
+    ours: &Handoff,
+) -> Result<()> {
     let relation = relation(workspace, remote, parcel)?;
     let theirs = incoming(parcel)?;
-    workspace.amend(|draft| {
+    let attempt = |draft: &mut Draft<'_>| {
         let mut trial = draft.clone();
         trial.receive(relation.base(), &theirs, &parcel.sender)?;
         workspace.require_room_for(trial.document().text().len())
-    })?;
+    };
+    // A rehearsal creates no handoff.
+    if ours.exists {
+        workspace.amend(attempt)?;
+    } else {
+        workspace.refresh_with(attempt)?;
+    }
     Ok(())
 }
 

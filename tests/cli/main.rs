@@ -21,6 +21,7 @@ mod managers;
 mod masking;
 mod memory;
 mod merging;
+mod model;
 mod notes;
 mod output;
 mod project_hooks;

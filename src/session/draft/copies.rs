@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Draft;
-use crate::document::{Document, Merge, Side};
+use crate::document::{Document, Merge, Reworded, Side};
 use crate::model::{Answer, Closures, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State};
 use crate::session::migrate;
 
@@ -74,7 +74,7 @@ impl Draft<'_> {
         let keys = document.keys();
         self.state.closed.0.retain(|key| !keys.contains(key));
         let replaced = self.keep_copy()?;
-        document.follow(&self.document);
+        document.follow_with(&self.document, Reworded::None);
         // A closing cannot be taken back from other copies, so its note returns under a new id.
         let closed = self.closures()?;
         document.change_records(|entry| {

@@ -1,11 +1,14 @@
 //! Starts a new branch with the open notes of the branch that it was cut from.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::locate::{self, Located, Previous};
 use super::opening::Circumstances;
 use crate::document::{Document, Position};
 use crate::facts::branches::{self, Cut};
+use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
 use crate::model::{Head, Id, Kind, Note, State};
 use crate::session::copy::HandoffCopy;
@@ -23,7 +26,27 @@ pub struct Parent {
     /// `None` for a committed handoff.
     shelf: Option<Shelf>,
     /// Set if the parent has moved on since the cut. What was written after it is not handed down.
-    until: Option<Cut>,
+    later: Option<Later>,
+}
+
+/// What shows a note to be younger than the cut.
+struct Later {
+    cut_at: i64,
+    /// The commits that the parent has gained since, abbreviated.
+    commits: HashSet<String>,
+}
+
+impl Later {
+    fn includes(&self, note: &Note) -> bool {
+        let Some(record) = &note.record else {
+            return false;
+        };
+        record.written.at > Some(self.cut_at)
+            || record
+                .commit
+                .as_ref()
+                .is_some_and(|commit| self.commits.contains(commit))
+    }
 }
 
 /// The version from which the two branches' first merge starts.
@@ -73,10 +96,18 @@ pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Par
         && let Some(its_tip) = repo.branch_tip(&name)?
         && repo.is_ancestor(&cut.commit, &its_tip)?
     {
-        let until = (its_tip != cut.commit).then_some(cut);
+        let gained = repo.commits(&its_tip, std::slice::from_ref(&cut.commit), MAX_WALK)?;
+        let commits = gained
+            .iter()
+            .map(|commit| commit.id.abbreviated().to_owned())
+            .collect();
+        let later = (its_tip != cut.commit).then_some(Later {
+            cut_at: cut.time,
+            commits,
+        });
         return Ok(search
             .handoff_of(&name)?
-            .map(|parent| Parent { until, ..parent }));
+            .map(|parent| Parent { later, ..parent }));
     }
     search.at_the_commit(branch, &cut)
 }
@@ -172,7 +203,7 @@ impl Search<'_> {
                 name,
                 copy,
                 shelf: Some(shelf),
-                until: None,
+                later: None,
             }));
         }
         let committed = committed::newest(&workspace.repo, &name);
@@ -180,7 +211,7 @@ impl Search<'_> {
             name,
             copy: committed.copy,
             shelf: None,
-            until: None,
+            later: None,
         }))
     }
 
@@ -225,9 +256,9 @@ impl Parent {
         let mut parent = self.copy.state.clone().unwrap_or_default();
         migrate::record_unknown(&mut theirs, &mut parent);
         let is_later = |note: &Note| {
-            self.until
+            self.later
                 .as_ref()
-                .is_some_and(|cut| was_written_after(note, cut))
+                .is_some_and(|later| later.includes(note))
         };
         let open = theirs
             .notes()
@@ -264,14 +295,4 @@ impl Parent {
             text: document.text_with_state(state)?,
         })
     }
-}
-
-fn was_written_after(note: &Note, cut: &Cut) -> bool {
-    let Some(record) = &note.record else {
-        return false;
-    };
-    // Within the same second, the commit that it was written at decides.
-    let is_of_another_commit = record.commit.as_deref() != Some(cut.commit.abbreviated());
-    record.written.at > Some(cut.time)
-        || record.written.at == Some(cut.time) && is_of_another_commit
 }

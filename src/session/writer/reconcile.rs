@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::archive;
 use super::identity::Identity;
 use super::opening::Circumstances;
-use crate::document::{Document, Merge, Side};
+use crate::document::{Document, Merge, Reworded, Side};
 use crate::model::{Closure, Closures, Ending, Id, Key, Kind, Note, STATE_VERSION, Stamp, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::notice::Notice;
@@ -132,7 +132,12 @@ impl Comparison<'_> {
             .as_ref()
             .or(self.stored.as_ref().map(|stored| &stored.document))
         {
-            file.document.follow(earlier);
+            let reworded = match absence {
+                Absence::AsTheCommentSays => Reworded::Listed,
+                Absence::Deleted => Reworded::Any,
+                Absence::Lost => Reworded::None,
+            };
+            file.document.follow_with(earlier, reworded);
         }
         let mut deleted = file.document.take_missing_ids();
         if absence != Absence::AsTheCommentSays {

@@ -87,14 +87,17 @@ impl ProgramReader {
             .map(|line| line.to_str_lossy().trim_end_matches('\n').to_owned()))
     }
 
-    fn log(&self, revisions: &[&str]) -> Result<Vec<Commit>> {
+    fn log(&self, revisions: &[&str], input: &str) -> Result<Vec<Commit>> {
         let format = [
             "log",
             "-z",
             "--encoding=UTF-8",
             "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%B",
         ];
-        let output = self.git(&[&format, revisions, &["--"]].concat()).bytes()?;
+        let output = self
+            .git(&[&format, revisions, &["--"]].concat())
+            .input(input)
+            .bytes()?;
         records(&output)
             .map(|record| parse_commit(&record.to_str_lossy()).context("unreadable commit"))
             .collect()
@@ -268,7 +271,7 @@ impl Reader for ProgramReader {
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
-        let failure = match self.log(&["-1", id.as_str()]) {
+        let failure = match self.log(&["-1", id.as_str()], "") {
             Ok(mut commits) => return Ok(commits.pop()),
             Err(failure) => failure,
         };
@@ -281,8 +284,19 @@ impl Reader for ProgramReader {
 
     fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
         let mut revisions = vec![format!("-{limit}"), tip.to_string()];
-        revisions.extend(hidden.iter().map(|id| format!("^{id}")));
-        self.log(&revisions.iter().map(String::as_str).collect::<Vec<_>>())
+        let excluded: Vec<_> = hidden.iter().map(|id| format!("^{id}")).collect();
+        let mut input = String::new();
+        // A clone may have more branches than a command line has room for.
+        if excluded.len() > 100 {
+            revisions.push("--stdin".to_owned());
+            input = excluded.join("\n") + "\n";
+        } else {
+            revisions.extend(excluded);
+        }
+        self.log(
+            &revisions.iter().map(String::as_str).collect::<Vec<_>>(),
+            &input,
+        )
     }
 
     fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>> {

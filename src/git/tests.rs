@@ -3,7 +3,7 @@
 use super::gix_reader::GixReader;
 use super::program::read_config;
 use super::program_reader::ProgramReader;
-use super::reader::{Reader, Untracked};
+use super::reader::{Person, Reader, Untracked};
 use crate::model::{GitConfig, ObjectId, RepoPath};
 
 const HISTORY: &str = r#"
@@ -19,6 +19,7 @@ git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main; git config -
 echo s >> a; git stash -q; git merge -q topic/x || :
 echo 1 >> a; git add a; echo 2 >> a; rm gone; echo x >> é; mkdir -p new/deep; echo u > new/deep/u; echo l > new/x.log; echo i > intent; git add -N intent
 printf '[attr]locked filter=vault\n*.key locked\nd/** filter=lfs\nd/e/f -filter\n' > .git/info/attributes
+echo 'Dev <dev@example.com> <old@example.com>' > .git/mailmap; git config mailmap.file "$PWD/.git/mailmap"
 git rm -q --cached 'sp ace'; git init -q nested; echo n > nested/n
 "#;
 
@@ -70,6 +71,13 @@ fn both_readers_give_the_same_answers() {
         assert_eq!(
             same!(commits(&topic, std::slice::from_ref(&main), 9)).len(),
             1
+        );
+        assert_eq!(same!(commits(&topic, &vec![main.clone(); 200], 9)).len(), 1);
+        let people =
+            ["old@example.com", "other@example.com"].map(|email| Person { name: "Dev", email });
+        assert_eq!(
+            same!(canonical_emails(&people)),
+            ["dev@example.com", "other@example.com"]
         );
         assert!(same!(merge_base(&main, &topic)).is_some());
         assert_eq!(same!(ahead_behind(&main, &topic)), [1, 1]);

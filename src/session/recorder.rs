@@ -1,7 +1,11 @@
 //! Gives notes their records, and ticked ones their closings.
 
 use std::collections::HashMap;
+use std::path::Path;
 
+use chrono::{DateTime, Utc};
+
+use super::workspace::Workspace;
 use crate::document::{Document, Entry};
 use crate::model::{Closure, Closures, Ending, Id, Key, Note, ObjectId, Record, Stamp, State};
 
@@ -34,6 +38,20 @@ impl Recorder {
             session: Some(state.session.key()),
             commit: commit.map(|id| id.abbreviated().to_owned()),
             ..Self::default()
+        }
+    }
+
+    /// Returns one for notes typed into a private file: they are this user's, as of its last change.
+    pub fn of_typed(workspace: &Workspace, state: &State, file: &Path) -> Self {
+        let changed = file.metadata().and_then(|file| file.modified()).ok();
+        let at = changed.map(|time| DateTime::<Utc>::from(time).timestamp());
+        Self {
+            naming: Naming::Fresh,
+            by: Stamp {
+                author: workspace.project().user_name(),
+                at,
+            },
+            ..Self::in_session(state, state.head.as_ref())
         }
     }
 

@@ -21,6 +21,21 @@ pub struct Roster<'a> {
     renamed: OnceCell<HashMap<String, String>>,
 }
 
+/// `git branch -M` leaves the id of the branch that it replaced beside that of the renamed one.
+fn was_displaced(workspace: &Workspace, marks: &Marks, id: Id, name: &str) -> bool {
+    let ids = marks.of(name);
+    if ids.len() < 2 {
+        return false;
+    }
+    let store = &workspace.store;
+    let held = store.shelf(Some(name)).label().and_then(|label| label.id);
+    let renamed = ids
+        .iter()
+        .rev()
+        .find(|id| Some(**id) != held && store.shelf_with_id(**id, None).is_some());
+    renamed.is_some_and(|renamed| *renamed != id)
+}
+
 impl<'a> Roster<'a> {
     /// Reads the branches and their marks.
     pub fn read(workspace: &'a Workspace) -> Result<Self> {
@@ -28,7 +43,9 @@ impl<'a> Roster<'a> {
         let mut branches: HashSet<_> = repo.branches()?.into_iter().collect();
         branches.extend(repo.head()?.branch);
         let mut marked = HashMap::new();
-        for (id, names) in Marks::new(repo.config()).by_id() {
+        let marks = repo.current_marks()?;
+        for (id, mut names) in marks.by_id() {
+            names.retain(|name| !was_displaced(workspace, &marks, id, name));
             let mut living: Vec<_> = names
                 .into_iter()
                 .filter(|name| branches.contains(*name))
@@ -121,7 +138,7 @@ impl<'a> Roster<'a> {
         }
         gone.sort_by_key(|shelf| *shelf != under_the_name);
         shelves.extend(gone);
-        if shelves.is_empty() && under_the_name.exists() {
+        if under_the_name.exists() && under_the_name.label().is_none() {
             shelves.push(under_the_name);
         }
         Ok(shelves)

@@ -9,7 +9,7 @@ use crate::world::World;
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
 
 /// Rebuilds the recorded clone, on `main`, and its remote.
-fn recorded_world() -> World {
+pub fn recorded_world() -> World {
     let w = World::empty();
     w.sh(&format!(
         "fixture='{FIXTURE}'

@@ -243,7 +243,9 @@ impl Draft<'_> {
             state,
             ..
         } = theirs;
-        document.take_numbers_of(&self.document, &self.state.counters);
+        if !self.is_provisional {
+            document.take_numbers_of(&self.document, &self.state.counters);
+        }
         self.take_text(document)?;
 
         let ours = std::mem::replace(&mut self.state, state);

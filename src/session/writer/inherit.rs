@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::locate::{self, Located, Previous};
 use super::opening::Circumstances;
-use crate::document::{Document, Position};
+use crate::document::{Document, Position, Reworded};
 use crate::facts::branches::{self, Cut};
 use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
 use crate::model::{Head, Id, Kind, Note, State};
 use crate::session::copy::HandoffCopy;
+use crate::session::recorder::Recorder;
 use crate::session::roster::Roster;
 use crate::session::{committed, migrate};
 use crate::store::Shelf;
@@ -197,7 +198,7 @@ impl Search<'_> {
                 .previous
                 .is_none_or(|previous| previous.identity.shelf != shelf)
             {
-                self.take_unseen_text(&name, &mut copy)?;
+                self.take_unseen_text(&name, &shelf, &mut copy)?;
             }
             return Ok(Some(Parent {
                 name,
@@ -216,7 +217,12 @@ impl Search<'_> {
     }
 
     /// The work tree that has the branch checked out may hold words that were typed since the tool last ran there.
-    fn take_unseen_text(&self, branch: &str, stored: &mut HandoffCopy) -> Result<()> {
+    fn take_unseen_text(
+        &self,
+        branch: &str,
+        shelf: &Shelf,
+        stored: &mut HandoffCopy,
+    ) -> Result<()> {
         let workspace = self.given.workspace;
         let Some(checkout) = workspace
             .repo
@@ -226,15 +232,29 @@ impl Search<'_> {
         else {
             return Ok(());
         };
+        let path = checkout.root.join(workspace.settings.path.to_path());
         // What is wrong with that file is reported in its own work tree.
-        if let Ok(Some(mut file)) =
-            HandoffCopy::read(&checkout.root.join(workspace.settings.path.to_path()))
-            && file.state.is_some()
-            && file.state == stored.state
-        {
-            file.document.follow(&stored.document);
-            stored.document = file.document;
+        let Ok(Some(mut file)) = HandoffCopy::read(&path) else {
+            return Ok(());
+        };
+        let Some(state) = stored
+            .state
+            .as_ref()
+            .filter(|state| file.state.as_ref() == Some(state))
+        else {
+            return Ok(());
+        };
+        file.document
+            .follow_with(&stored.document, Reworded::Listed);
+        // The shelf takes the new records, so that both branches know a typed note by one id.
+        if self.given.has_store && file.document.notes().any(|note| note.record.is_none()) {
+            shelf.keep_draft(&file.bytes())?;
+            Recorder::of_typed(workspace, state, &path)
+                .complete(&mut file.document, &state.closures);
+            file.document.set_state(state)?;
+            shelf.set_latest(&file.bytes())?;
         }
+        stored.document = file.document;
         Ok(())
     }
 }

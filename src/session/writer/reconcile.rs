@@ -9,7 +9,7 @@ use super::archive;
 use super::identity::Identity;
 use super::opening::Circumstances;
 use crate::document::{Document, Merge, Reworded, Side};
-use crate::model::{Closure, Closures, Ending, Id, Key, Kind, Note, STATE_VERSION, Stamp, State};
+use crate::model::{Closure, Closures, Ending, Id, Key, Kind, Note, STATE_VERSION, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::notice::Notice;
 use crate::session::recorder::{self, Naming, Recorder};
@@ -193,24 +193,10 @@ impl Comparison<'_> {
             .filter(|state| state.version == STATE_VERSION));
         let mut recorder = Recorder::default();
         if let Some(state) = state {
-            let changed = workspace
-                .file()?
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok();
-            let at = changed.map(|time| chrono::DateTime::<chrono::Utc>::from(time).timestamp());
-            recorder = Recorder {
-                naming: if self.is_private() {
-                    Naming::Fresh
-                } else {
-                    Naming::ByWords
-                },
-                by: Stamp {
-                    author: workspace.project().user_name(),
-                    at,
-                },
-                ..Recorder::in_session(state, state.head.as_ref())
-            };
+            recorder = Recorder::of_typed(workspace, state, &workspace.file()?);
+        }
+        if !self.is_private() {
+            recorder.naming = Naming::ByWords;
         }
         if self.given.visibility == Visibility::Tracked && self.has_new_words(&file.document) {
             // A file that is only staged has no history, and its notes are then as unknown as any other's.

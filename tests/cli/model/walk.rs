@@ -1,6 +1,6 @@
 //! One seeded walk: takes random steps in the real world, and tells the oracle what each means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -107,6 +107,8 @@ struct Site {
     held: BTreeMap<String, Handoff>,
     /// Branches that have not been checked out yet, each with the handoff that it was cut from.
     cut_from: BTreeMap<Handoff, Handoff>,
+    /// Branches that `git branch -c` made.
+    copies: BTreeSet<Handoff>,
 }
 
 pub struct Walk {
@@ -170,6 +172,7 @@ impl Walk {
         }
         for clone in 0..CLONES {
             self.go(clone, format!("c{clone}"));
+            self.look_in_each_worktree()?;
             for name in NAMES {
                 if self.works(&format!(
                     "git switch -q --ignore-other-worktrees --no-guess {name}"
@@ -426,6 +429,9 @@ impl Walk {
             {
                 let origin = self.site().cut_from.get(&source).copied();
                 self.cut(other, origin.unwrap_or(source));
+                // If the original is deleted first, the copy stands for a rename.
+                let copy = self.site().branches[other];
+                self.site().copies.insert(copy);
             }
             Step::Rename
                 if let Some(source) = source
@@ -546,13 +552,7 @@ impl Walk {
 
     fn merge(&mut self) -> Result<(), String> {
         let name = NAMES[self.below(NAMES.len())];
-        // Only what the tool has seen of another work tree's file can come over.
-        let folder = self.folder.clone();
-        for other in self.site().held.clone().into_keys() {
-            self.go(self.clone, other);
-            self.look()?;
-        }
-        self.go(self.clone, folder);
+        self.look_in_each_worktree()?;
         if !self.tool(&format!("merge {name}"))? {
             return Ok(());
         }
@@ -568,6 +568,17 @@ impl Walk {
             let old = self.handoffs[old].clone();
             self.notes().may_have(&old);
         }
+        Ok(())
+    }
+
+    /// Only what the tool has seen of one work tree's file can reach another.
+    fn look_in_each_worktree(&mut self) -> Result<(), String> {
+        let folder = self.folder.clone();
+        for other in self.site().held.clone().into_keys() {
+            self.go(self.clone, other);
+            self.look()?;
+        }
+        self.go(self.clone, folder);
         Ok(())
     }
 
@@ -641,7 +652,12 @@ impl Walk {
     fn check_stranded(&self, stranded: &str) -> Result<(), String> {
         let site = &self.sites[self.clone];
         let mut settled = Tokens::new();
-        for living in site.branches.values().chain([&self.held()]) {
+        let copied = site
+            .branches
+            .values()
+            .filter(|branch| site.copies.contains(branch))
+            .filter_map(|copy| site.cut_from.get(copy));
+        for living in site.branches.values().chain(copied).chain([&self.held()]) {
             let notes = &self.handoffs[*living];
             settled.extend(
                 notes

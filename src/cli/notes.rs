@@ -284,7 +284,11 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
         note.state = Some(args.state.unwrap_or(TaskState::Pending));
     }
     if let Some(state) = args.state
-        && workspace.look()?.document.keys().contains(&note.key())
+        && workspace
+            .look()?
+            .document
+            .notes()
+            .any(|held| held.reads_like(&note))
     {
         return change(workspace, |draft| {
             let updated = draft.update_by_words(&note, state);

@@ -43,6 +43,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("Open", questions(document))?;
     row("Stranded", stranded)?;
     row("Blocked", open_notes(document, Kind::Blocker))?;
+    row("Conflicts", open_notes(document, Kind::Conflict))?;
     let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
     row(
         "Checks",

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::generated::{generated_lines, line_key, line_keys};
+use super::headings::{self, Meaning};
+use super::inline::decode;
 use super::lines::{Marker, Role, marker};
 use super::parsed::{Document, Splice};
 use crate::model::{Key, Keys, Kind, Language, State};
@@ -146,7 +148,7 @@ impl Document {
             let contents: Vec<_> = inner.iter().map(|line| line.content(&self.text)).collect();
             let mut typed = Vec::new();
             for (line, is_generated) in inner.iter().zip(generated_lines(&contents, generated)) {
-                if !is_generated {
+                if !is_generated && !self.only_repeats_a_step(line.content(&self.text)) {
                     typed.push(line.span.clone());
                 }
             }
@@ -172,6 +174,19 @@ impl Document {
         }
         self.apply(splices);
         names
+    }
+
+    /// A search-and-replace changes the summary's copy of the first step along with the step.
+    fn only_repeats_a_step(&self, line: &str) -> bool {
+        let Some((label, at)) = headings::label(line) else {
+            return false;
+        };
+        let is_our_label = headings::meaning(label) == Some(Meaning::Notes(Kind::Next));
+        is_our_label
+            && self
+                .open(Kind::Next)
+                .next()
+                .is_some_and(|step| step.text == decode(line[at..].trim_end()))
     }
 
     /// Replaces the body of each block that `bodies` names.

@@ -37,6 +37,8 @@ struct Plan {
     urgent: Vec<Note>,
     /// Words that would be lost, for the Conflicts section.
     disputed: Vec<String>,
+    /// Words that one side gave a note while the other closed it.
+    too_late: Vec<String>,
 }
 
 fn find<'a>(notes: &HashMap<Id, &'a Entry>, note: &Note) -> Option<&'a Entry> {
@@ -118,9 +120,13 @@ impl Merge<'_> {
         }
 
         let mut present = document.keys();
-        for text in plan.disputed {
-            let mut conflict =
-                Note::new(Kind::Conflict, language.fill(Phrase::BothEdited, &[&text]));
+        let disputed = plan.disputed.iter().map(|text| (Phrase::BothEdited, text));
+        let too_late = plan
+            .too_late
+            .iter()
+            .map(|text| (Phrase::EditedAndClosed, text));
+        for (phrase, text) in disputed.chain(too_late) {
+            let mut conflict = Note::new(Kind::Conflict, language.fill(phrase, &[text]));
             // The same dispute comes up in other clones and later merges.
             conflict.set_record(Record::new(conflict.id_by_words(), Stamp::default()));
             if !conflict.is_closed_in(self.ours.closures) && present.insert(conflict.key()) {
@@ -252,12 +258,31 @@ fn recorded(note: &Note) -> Note {
 /// Words that one side added to a note while the other closed it are not dropped in silence.
 fn dispute_if_changed(note: &Note, old: Option<&Note>, plan: &mut Plan) {
     if old.is_some_and(|old| old.version() != note.version()) {
-        plan.disputed.push(note.full_text());
+        plan.too_late.push(note.full_text());
     }
 }
 
 fn both_have(held: &Entry, note: &Note, old: Option<&Note>, plan: &mut Plan) {
     let record = joint_record(&held.note, note);
+    // The tick was for the words that its side saw.
+    if held.note.done != note.done {
+        let [ticked, open] = if note.done {
+            [note, &held.note]
+        } else {
+            [&held.note, note]
+        };
+        let was_reworded = match old {
+            Some(old) => old.key() != open.key(),
+            None => revised(open) > revised(ticked),
+        };
+        if was_reworded && ticked.key() != open.key() {
+            plan.too_late.push(open.full_text());
+            let mut kept = ticked.clone();
+            kept.set_record(record);
+            plan.rewritten.insert(held.line, kept);
+            return;
+        }
+    }
     match whose_wording(old, &held.note, note) {
         Wording::Theirs => {
             let mut new = Note {

@@ -256,6 +256,11 @@ impl Document {
         entry.line..self.layout.index_at(entry.span.end) + 1
     }
 
+    /// Returns the line on which a note starts.
+    pub fn first_line_of(&self, entry: &Entry) -> &str {
+        self.layout.lines[entry.line - 1].content(&self.text)
+    }
+
     /// Returns a note as it stands in the file, without its list marker.
     pub fn source_of(&self, entry: &Entry) -> &str {
         self.text[entry.lead.start..entry.span.end].trim_end()

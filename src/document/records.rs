@@ -47,12 +47,17 @@ impl Document {
         self.follow_with(earlier, Reworded::Any);
     }
 
-    /// As `follow`, where it is known how this text came from the other.
-    pub fn follow_with(&mut self, earlier: &Document, reworded: Reworded) {
+    /// Gives the notes that have no record those of another copy's notes with the very same words.
+    pub fn take_records_of(&mut self, other: &Document) {
         let here = self.recorded_ids();
         let is_missing = |note: &&Note| note.ids().all(|id| !here.contains(&id));
-        let missing = earlier.notes().filter(is_missing);
+        let missing = other.notes().filter(is_missing);
         self.attach(missing.filter_map(|note| note.record.clone()).collect());
+    }
+
+    /// As `follow`, where it is known how this text came from the other.
+    pub fn follow_with(&mut self, earlier: &Document, reworded: Reworded) {
+        self.take_records_of(earlier);
         let listed: HashSet<_> = self.orphans.iter().map(|record| record.id).collect();
         match reworded {
             Reworded::Any => self.follow_rewording(earlier, |_| true),

@@ -8,6 +8,8 @@ use crate::model::{Kind, Note};
 
 /// How alike two wordings must be to be one note, in the same place and in another.
 const ALIKE_IN_PLACE: f64 = 0.5;
+/// Under the same number, a question or task may change more.
+const ALIKE_BY_NUMBER: f64 = 0.3;
 const ALIKE_ELSEWHERE: f64 = 0.7;
 /// A word that more of the vanished notes have suggests none of them. This keeps the search linear.
 const COMMON: usize = 4;
@@ -15,12 +17,12 @@ const COMMON: usize = 4;
 const COMPARED: usize = 400;
 
 /// A note's text, prepared for comparing.
-struct Wording {
+struct Letters {
     text: String,
     words: HashSet<String>,
 }
 
-impl Wording {
+impl Letters {
     fn of(entry: &Entry) -> Self {
         let text: String = entry
             .note
@@ -38,7 +40,7 @@ impl Wording {
         }
     }
 
-    fn likeness(&self, other: &Wording) -> f64 {
+    fn likeness(&self, other: &Letters) -> f64 {
         let by_letters = strsim::sorensen_dice(&self.text, &other.text);
         // A note that was extended or cut short may share few of its letters.
         let (short, long) = if self.words.len() < other.words.len() {
@@ -56,7 +58,7 @@ impl Wording {
 /// The notes of the earlier copy that were not found by their words.
 struct Vanished<'a> {
     entries: Vec<&'a Entry>,
-    wordings: Vec<Wording>,
+    wordings: Vec<Letters>,
     by_word: HashMap<String, Vec<usize>>,
     by_place: HashMap<Place, usize>,
 }
@@ -91,7 +93,7 @@ fn places(entries: &[&Entry]) -> Vec<Vec<Place>> {
 
 impl<'a> Vanished<'a> {
     fn new(entries: Vec<&'a Entry>) -> Self {
-        let wordings: Vec<_> = entries.iter().map(|entry| Wording::of(entry)).collect();
+        let wordings: Vec<_> = entries.iter().map(|entry| Letters::of(entry)).collect();
         let mut by_word: HashMap<_, Vec<_>> = HashMap::new();
         let mut by_place = HashMap::new();
         for (index, own_places) in places(&entries).into_iter().enumerate() {
@@ -111,7 +113,7 @@ impl<'a> Vanished<'a> {
 
     /// Returns the vanished notes that a new one could be.
     fn matches(&self, new: &Entry, own_places: &[Place]) -> Vec<Match> {
-        let wording = Wording::of(new);
+        let wording = Letters::of(new);
         let mut matches = Vec::new();
         for place in own_places {
             let Some(old) = self.by_place.get(place).copied() else {
@@ -119,7 +121,7 @@ impl<'a> Vanished<'a> {
             };
             let likeness = wording.likeness(&self.wordings[old]);
             let is_named_so = matches!(place, Place::Number(Kind::Question | Kind::Task, _));
-            if is_named_so || likeness >= ALIKE_IN_PLACE {
+            if likeness >= ALIKE_IN_PLACE || is_named_so && likeness >= ALIKE_BY_NUMBER {
                 matches.push(Match {
                     likeness,
                     line: new.line,

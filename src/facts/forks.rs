@@ -149,7 +149,9 @@ fn newest_of(repo: &Repo, commits: Vec<ObjectId>) -> Result<Vec<ObjectId>> {
         for index in (0..newest.len()).rev() {
             match repo.merge_base(&commit, &newest[index])? {
                 Some(common) if common == commit => continue 'commits,
-                Some(common) if common == newest[index] => drop(newest.remove(index)),
+                Some(common) if common == newest[index] => {
+                    newest.remove(index);
+                }
                 _ => {}
             }
         }

@@ -32,6 +32,7 @@ pub enum Phrase {
     MarkAssumption,
     MarkVerify,
     BothEdited,
+    EditedAndClosed,
     NextSession,
     Author,
     Model,

@@ -157,6 +157,11 @@ impl Note {
         self.kind == Kind::Question && !self.done
     }
 
+    /// Tells whether it has the other's kind and text, in any letter case.
+    pub fn reads_like(&self, other: &Note) -> bool {
+        self.hash(&self.text.to_lowercase()) == other.hash(&other.text.to_lowercase())
+    }
+
     /// Compares everything but the number and the record, which depend on the file that the note is in.
     pub fn says_the_same(&self, other: &Note) -> bool {
         *self

@@ -29,7 +29,7 @@ impl Recalled {
 /// What the brief says beside the handoff itself.
 pub struct Extras {
     pub drift: Vec<Drift>,
-    /// A line for each merged or deleted branch with open decisions.
+    /// A line for each merged or deleted branch with open steps or decisions.
     pub stranded: Vec<String>,
     pub memory: Recalled,
 }
@@ -87,10 +87,8 @@ fn parts(view: &View<'_>, extras: &Extras) -> Vec<Part> {
                 .map(|drift| drift.message.clone())
                 .collect(),
         ),
-        Part::new(
-            "Open decisions",
-            [questions, extras.stranded.clone()].concat(),
-        ),
+        Part::new("Open decisions", questions),
+        Part::new("Left on other branches", extras.stranded.clone()),
         Part::new(
             "Corrections",
             [open(Kind::Correction), extras.memory.corrections.clone()].concat(),

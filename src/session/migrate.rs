@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::copy::HandoffCopy;
 use super::recorder::Recorder;
-use super::workspace::Workspace;
+use super::workspace::{Visibility, Workspace};
 use crate::document::Document;
 use crate::model::{Key, STATE_VERSION, Stamp, State};
 use crate::store::{MAX_DRAFTS, Series, Shelf};
@@ -29,7 +29,11 @@ pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffC
     };
     let mut recorder = Recorder::default();
     if copy.is_version_1() {
-        let written = first_drafted(workspace, shelf);
+        // Into a tracked file, `git pull` brings other people's notes too.
+        let written = match workspace.visibility()? {
+            Visibility::Tracked => committed_by(workspace)?,
+            Visibility::Private | Visibility::Exposed => first_drafted(workspace, shelf),
+        };
         for entry in copy.document.entries() {
             if let Some(stamp) = written.get(&entry.note.key()) {
                 recorder.by_line.insert(entry.line, stamp.clone());
@@ -90,4 +94,22 @@ fn first_drafted(workspace: &Workspace, shelf: &Shelf) -> HashMap<Key, Stamp> {
         received = arrival;
     }
     stamps
+}
+
+/// Returns, by their words, who committed the notes of a tracked file.
+fn committed_by(workspace: &Workspace) -> Result<HashMap<Key, Stamp>> {
+    let mut stamps = HashMap::new();
+    // A file that is only staged has no history.
+    if let Some(file) = HandoffCopy::read(&workspace.file()?)?
+        && let Ok(mut by_line) = workspace.repo.blame(&workspace.settings.path)
+    {
+        for entry in file.document.entries() {
+            stamps.extend(
+                by_line
+                    .remove(&entry.line)
+                    .map(|stamp| (entry.note.key(), stamp)),
+            );
+        }
+    }
+    Ok(stamps)
 }

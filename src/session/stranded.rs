@@ -177,14 +177,16 @@ impl<'a> Judge<'a> {
             return Ok(false);
         };
         let mut targets = branches::base_of(self.workspace.project(), Some(branch))?.tips;
+        let commits = shelf.commits()?;
         if targets.is_empty()
-            || shelf.commits()?.is_empty()
+            || commits.is_empty()
                 && branches::made_on(repo, &format!("refs/heads/{branch}"))?.is_empty()
         {
             return Ok(false);
         }
         // A branch that this one is stacked on is not merged into it.
         let is_below = match &self.start {
+            Some(start) if commits.iter().any(|commit| commit.id == *start) => true,
             Some(start) if repo.commit(start)?.is_some() => repo.is_ancestor(&tip, start)?,
             _ => false,
         };

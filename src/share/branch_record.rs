@@ -95,14 +95,15 @@ impl BranchRecord {
         if has_shared_work {
             return Ok(true);
         }
-        // Any two of these are enough. A handoff may be pushed before its branch's first commit, or without its commits.
-        let signs = [
-            starts_of(&shelf, &ours.state)
-                .iter()
-                .any(|start| self.starts.contains(start)),
-            self.commits.is_empty(),
-            branches::is_from_remote(repo, branch, &branches::birth(repo, branch)?)?,
-        ];
-        Ok(signs.into_iter().filter(|sign| *sign).count() >= 2)
+        // A handoff may be pushed before its branch's first commit, or without its commits.
+        let has_same_start = starts_of(&shelf, &ours.state)
+            .iter()
+            .any(|start| self.starts.contains(start));
+        let is_from_remote =
+            branches::is_from_remote(repo, branch, &branches::birth(repo, branch)?)?;
+        if self.commits.is_empty() {
+            return Ok(has_same_start || is_from_remote);
+        }
+        Ok(has_same_start && is_from_remote)
     }
 }

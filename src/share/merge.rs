@@ -6,16 +6,17 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use crate::document::Document;
-use crate::model::text::{count, one_line};
+use crate::model::text::{count, one_line, some_of};
 use crate::model::{Closures, Ending, Kind, Language, Note, Problem, State};
 use crate::session::{Incoming, Workspace, catalog};
 use crate::store::Shelf;
 
 /// What a merge did to the notes.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Tally {
     added: usize,
-    closed: usize,
+    /// The first words of each note that closed.
+    closed: Vec<String>,
     conflicts: usize,
 }
 
@@ -40,7 +41,11 @@ impl Tally {
             |note: &&Note| note.is_open() && note.ids().all(|id| !still_open.contains(&id));
         Self {
             added: new.len() - conflicts,
-            closed: before.notes().filter(has_closed).count(),
+            closed: before
+                .notes()
+                .filter(has_closed)
+                .map(|note| format!("\"{}\"", one_line(&note.text, 40)))
+                .collect(),
             conflicts,
         }
     }
@@ -52,8 +57,11 @@ impl fmt::Display for Tally {
             f,
             "{} added, {} closed",
             count(self.added, "note"),
-            self.closed
+            self.closed.len()
         )?;
+        if !self.closed.is_empty() {
+            write!(f, " ({})", some_of(&self.closed, 3))?;
+        }
         if self.conflicts > 0 {
             write!(f, ", {} to look at under Conflicts", self.conflicts)?;
         }

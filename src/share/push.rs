@@ -275,7 +275,7 @@ fn deliver(
 ) -> Result<()> {
     for _ in 0..ATTEMPTS {
         if let Some(parcel) = &theirs {
-            sent.merged = sync::take_in(workspace, remote, parcel)?.or(sent.merged);
+            sent.merged = sync::take_in(workspace, remote, parcel)?.or(sent.merged.take());
         }
         let ours = refresh_for_sending(workspace)?;
         let text = privacy::text_for_others(workspace.project(), &ours.document)?;

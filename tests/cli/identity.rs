@@ -204,3 +204,10 @@ fn a_teammate_on_the_same_rebased_branch_may_push() {
         .sh("git switch -q feat; h next Mine; h push");
     assert_eq!(w.notes("next"), ["Mine", "On feat"]);
 }
+
+#[test]
+fn a_branch_inherits_from_a_parent_that_was_renamed_since() {
+    let w = on_feat();
+    w.sh("git branch child; git branch -m other; git switch -q child");
+    assert_eq!(w.notes("next"), ["On feat"]);
+}

@@ -88,3 +88,10 @@ fn a_branch_that_was_renamed_before_the_upgrade_keeps_its_handoff() {
     w.sh("git branch -m feature/card card; git switch -q card");
     w.read(FILE).has("Typed by hand, with *emphasis*.");
 }
+
+#[test]
+fn the_notes_of_a_tracked_file_get_their_authors_from_git() {
+    let w = recorded_world();
+    w.sh("git add -f memory/HANDOFF.md; GIT_HANDOFF=0 git commit -qm notes --author 'Other <other@example.com>'");
+    assert_eq!(note(&w, "Cache reviews?")["author"], "Other");
+}

@@ -97,7 +97,7 @@ fn a_task_is_updated_by_its_words() {
     let w = World::new();
     w.sh("h note task 'Build the card'");
     for state in ["in_progress", "completed", "pending"] {
-        w.sh(&format!("h note task 'Build the card' --state {state}"));
+        w.sh(&format!("h note task 'build the card' --state {state}"));
         assert_eq!(w.column("h show --json", "notes", "state"), [state]);
     }
 }

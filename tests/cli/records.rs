@@ -250,3 +250,60 @@ fn doctor_reports_a_damaged_copy() {
         .exits(1, "h doctor")
         .stdout_has("the stored handoff of main is damaged");
 }
+
+#[test]
+fn a_renamed_heading_closes_nothing() {
+    let w = shared_step();
+    let before = record(&w, "Shared");
+    w.edit(FILE, "3. What's Next", "Monday");
+    w.exits(1, "h push").stderr_has("\"Shared step\"");
+    w.edit(FILE, "Monday", "3. What's Next");
+    assert_eq!(record(&w, "Shared"), before);
+}
+
+#[test]
+fn a_tick_does_not_close_words_that_it_never_saw() {
+    for [first, second] in [["app", "laptop"], ["laptop", "app"]] {
+        let w = shared_step();
+        w.edit(
+            FILE,
+            "[ ] Shared step",
+            "[ ] Shared step, then rotate the keys",
+        );
+        w.cd("app").sh("h done 1");
+        w.cd(first).sh("h push");
+        w.cd(second).sh("h pull");
+        w.file().has("[x] Shared step\n");
+        assert_eq!(
+            w.notes("conflict"),
+            [
+                "Closed on one side, while the other changed it to: Shared step, then rotate the keys"
+            ]
+        );
+    }
+}
+
+#[test]
+fn replacing_a_word_everywhere_doubles_no_step() {
+    let w = shared_step();
+    w.write(FILE, w.file().replace("Shared step", "Shared first step"));
+    assert_eq!(w.notes("next"), ["Shared first step"]);
+}
+
+#[test]
+fn another_question_under_the_same_number_is_a_new_note() {
+    let w = World::new();
+    w.sh("h ask 'Which cache?'");
+    let id = note(&w, "cache")["id"].clone();
+    w.edit(FILE, "Which cache?", "Do we drop Windows support?");
+    assert_ne!(note(&w, "Windows")["id"], id);
+}
+
+#[test]
+fn an_old_version_of_a_tracked_file_closes_nothing() {
+    let w = World::new();
+    w.sh("h next one; h next two; git add -f memory/HANDOFF.md; git commit -qm notes; h next three; git commit -qam more");
+    let before = record(&w, "three");
+    w.sh("git switch -q --detach HEAD~; h status; git switch -q main");
+    assert_eq!(record(&w, "three")[0], before[0]);
+}

@@ -89,3 +89,13 @@ fn a_removed_worktrees_notes_are_named_with_a_command_that_works() {
     w.sh(line.split_once(": ").unwrap().1);
     assert_eq!(w.notes("question"), ["Which queue?"]);
 }
+
+#[test]
+fn a_parent_whose_later_work_is_taken_in_is_not_merged() {
+    for take_in in ["rebase -q", "merge -q --no-edit"] {
+        let w = after_feat();
+        w.sh("git switch -qc upper feat; c own b; git switch -q feat; h next Later; c three a; git switch -q upper");
+        w.sh(&format!("git {take_in} feat"));
+        assert_eq!(stranded(&w), [""; 0]);
+    }
+}

@@ -62,3 +62,10 @@ fn a_revert_and_its_reapply_that_went_by_unseen_leave_nothing() {
     w.sh("c Cache; export GIT_HANDOFF=0; git revert --no-edit HEAD; git revert --no-edit HEAD");
     assert!(w.notes("failed").is_empty());
 }
+
+#[test]
+fn a_new_commit_may_repeat_the_words_of_one_that_is_gone() {
+    let w = World::new();
+    w.sh("c 'one\n\nNext: Measure'; h drop 1; git reset -q --hard HEAD~; echo 2 > g; git add g; git commit -q --date 2030-01-01T00:00:00Z -m two -m 'Next: Measure'");
+    assert_eq!(w.notes("next"), ["Measure"]);
+}

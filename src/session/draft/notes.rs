@@ -108,7 +108,7 @@ impl Draft<'_> {
             .document
             .entries()
             .iter()
-            .filter(|entry| entry.note.key() == note.key());
+            .filter(|entry| entry.note.reads_like(note));
         let Some(held) = same_words.max_by_key(|entry| !entry.note.done).cloned() else {
             return self.add(note.clone(), Position::Last);
         };

@@ -166,14 +166,14 @@ impl Search<'_> {
 
     fn was_at(&self, previous: &Previous, new_branch: &str, cut: &Cut) -> Result<bool> {
         let repo = &self.given.workspace.repo;
-        let Some(branch) = &previous.identity.label.branch else {
+        if previous.identity.label.branch.is_none() {
             let state = previous.copy.as_ref().and_then(|copy| copy.state.as_ref());
             return Ok(state.is_some_and(|state| state.head.as_ref() == Some(&cut.commit)));
-        };
-        // The tip under that name is the new branch's own, if it has just taken the name over.
-        if branch != new_branch
-            && !previous.identity.label.retired
-            && repo.branch_tip(branch)?.as_ref() == Some(&cut.commit)
+        }
+        if let Some(branch) =
+            Roster::read(self.given.workspace)?.branch_of(&previous.identity.label)?
+            && branch != new_branch
+            && repo.branch_tip(&branch)?.as_ref() == Some(&cut.commit)
         {
             return Ok(true);
         }

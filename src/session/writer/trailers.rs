@@ -1,15 +1,17 @@
 //! Takes the notes in commit messages into the handoff, each of them once.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use crate::check::trailers;
 use crate::document::Position;
-use crate::facts::history::MAX_WALK;
 use crate::facts::patches;
+use crate::git::Repo;
 use crate::model::{Commit, Ending, Id, Key, Note, PatchId, Record, Stamp, WorkCommit};
 use crate::secrets;
+use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::migrate;
 use crate::store::{Ledger, Shelf};
@@ -106,7 +108,7 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     let store = &draft.workspace.store;
     let ledger_keys: Vec<_> = fresh.iter().flat_map(|offer| offer.ledger_keys()).collect();
     let owners = store.owners(Ledger::TakenNotes, &ledger_keys);
-    let mut intake = Intake::new(draft, taken, &owners);
+    let mut intake = Intake::new(draft, taken, &owners)?;
     for offer in &fresh {
         intake.consider(offer)?;
     }
@@ -155,6 +157,7 @@ struct Intake<'a> {
     ledger: &'a HashMap<Key, String>,
     /// The open notes by their words.
     open: HashMap<Key, Place>,
+    own_commits: Vec<WorkCommit>,
     /// The other shelves with their commits, read when first needed.
     shelves: Option<Vec<OtherShelf>>,
     new: Vec<Note>,
@@ -173,16 +176,21 @@ enum Place {
 struct OtherShelf {
     shelf: Shelf,
     commits: Vec<WorkCommit>,
+    latest: OnceCell<Option<HandoffCopy>>,
 }
 
 /// What became of a note on the branch that a commit was picked or squashed from.
-enum Fate {
+enum Elsewhere {
     Open(Box<Note>),
     Closed,
 }
 
 impl<'a> Intake<'a> {
-    fn new(draft: &'a Draft<'a>, taken: HashSet<Key>, ledger: &'a HashMap<Key, String>) -> Self {
+    fn new(
+        draft: &'a Draft<'a>,
+        taken: HashSet<Key>,
+        ledger: &'a HashMap<Key, String>,
+    ) -> Result<Self> {
         let notes = draft
             .document
             .notes()
@@ -191,16 +199,17 @@ impl<'a> Intake<'a> {
         let open = notes
             .map(|(index, note)| (note.key(), Place::File(index)))
             .collect();
-        Self {
+        Ok(Self {
             draft,
             taken,
             ledger,
             open,
+            own_commits: draft.shelf.commits()?,
             shelves: None,
             new: Vec::new(),
             grown: HashMap::new(),
             retired: HashSet::new(),
-        }
+        })
     }
 
     fn consider(&mut self, offer: &Offer<'_>) -> Result<()> {
@@ -213,10 +222,10 @@ impl<'a> Intake<'a> {
             self.absorb(*place, &offer.note);
             return Ok(());
         }
-        let mut note = match self.fate_elsewhere(offer)? {
-            Some(Fate::Closed) => return Ok(()),
-            Some(Fate::Open(note)) => *note,
-            None if self.taken.contains(&words) && !self.is_said_again(offer)? => return Ok(()),
+        let mut note = match self.became_of(offer)? {
+            Some(Elsewhere::Closed) => return Ok(()),
+            Some(Elsewhere::Open(note)) => *note,
+            None if self.taken.contains(&words) && self.is_a_rewrite(offer)? => return Ok(()),
             None => offer.recorded(self.draft.state.session.key()),
         };
         note.number = None;
@@ -228,7 +237,9 @@ impl<'a> Intake<'a> {
 
     fn retire(&mut self, words: Key) {
         match self.open.remove(&words) {
-            Some(Place::File(_)) => drop(self.retired.insert(words)),
+            Some(Place::File(_)) => {
+                self.retired.insert(words);
+            }
             Some(Place::New(index)) => {
                 self.new.remove(index);
                 for (index, note) in self.new.iter().enumerate() {
@@ -253,23 +264,36 @@ impl<'a> Intake<'a> {
         }
     }
 
-    /// Tells a later commit that repeats a closed note's words from a rewritten copy of the commit that first had them.
-    fn is_said_again(&self, offer: &Offer<'_>) -> Result<bool> {
-        let earlier = self
-            .draft
-            .workspace
-            .repo
-            .commits(&offer.commit.id, &[], MAX_WALK)?;
-        let mut offers = earlier
+    /// Tells a rewritten copy of the commit that first had a closed note's words from a later commit that repeats them.
+    fn is_a_rewrite(&self, offer: &Offer<'_>) -> Result<bool> {
+        let Draft {
+            workspace,
+            state,
+            shelf,
+            ..
+        } = self.draft;
+        let [_, old_key] = offer.ledger_keys();
+        let is_old = state
+            .updated
+            .is_some_and(|updated| offer.commit.authored < updated.timestamp());
+        if is_old || self.ledger.get(&old_key) == Some(&shelf.name) {
+            return Ok(true);
+        }
+        let likeness = Likeness::of(offer.commit, &workspace.repo);
+        for recorded in self
+            .own_commits
             .iter()
-            .filter(|commit| commit.id != offer.commit.id)
-            .flat_map(offers_of);
-        Ok(offers
-            .any(|old| old.note.key() == offer.note.key() && self.taken.contains(&old.id.key())))
+            .filter(|recorded| likeness.matches(recorded))
+        {
+            if !workspace.repo.is_ancestor(&recorded.id, &offer.commit.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns `None` unless another shelf took the note from this commit, or from one that it is a copy or squash of.
-    fn fate_elsewhere(&mut self, offer: &Offer<'_>) -> Result<Option<Fate>> {
+    fn became_of(&mut self, offer: &Offer<'_>) -> Result<Option<Elsewhere>> {
         let workspace = self.draft.workspace;
         let [words, old_key] = offer.ledger_keys();
         if !self.ledger.contains_key(&words) && !self.ledger.contains_key(&old_key) {
@@ -282,35 +306,44 @@ impl<'a> Intake<'a> {
                     shelves.push(OtherShelf {
                         commits: shelf.commits()?,
                         shelf,
+                        latest: OnceCell::new(),
                     });
                 }
             }
             self.shelves = Some(shelves);
         }
-        let likeness = Likeness::of(
-            offer.commit,
-            patches::of_commit(&workspace.repo, offer.commit).ok(),
-        );
+        let likeness = Likeness::of(offer.commit, &workspace.repo);
         let mut fate = None;
-        for OtherShelf { shelf, commits } in self.shelves.iter().flatten() {
+        for OtherShelf {
+            shelf,
+            commits,
+            latest,
+        } in self.shelves.iter().flatten()
+        {
             if self.ledger.get(&old_key) != Some(&shelf.name)
                 && !commits.iter().any(|commit| likeness.matches(commit))
             {
                 continue;
             }
             // Another branch's unreadable copy is reported when that branch is checked out.
-            let Ok(Some(copy)) = migrate::latest_on(workspace, shelf) else {
+            let Some(copy) =
+                latest.get_or_init(|| migrate::latest_on(workspace, shelf).ok().flatten())
+            else {
                 continue;
             };
-            if !copy.state.is_some_and(|state| state.taken.contains(words)) {
+            if !copy
+                .state
+                .as_ref()
+                .is_some_and(|state| state.taken.contains(words))
+            {
                 continue;
             }
             let is_it = |note: &&Note| {
                 !note.done && (note.key() == words || note.ids().any(|id| id == offer.id))
             };
             match copy.document.notes().find(is_it) {
-                Some(note) => fate = Some(Fate::Open(Box::new(note.clone()))),
-                None => return Ok(Some(Fate::Closed)),
+                Some(note) => fate = Some(Elsewhere::Open(Box::new(note.clone()))),
+                None => return Ok(Some(Elsewhere::Closed)),
             }
         }
         Ok(fate)
@@ -326,7 +359,9 @@ struct Likeness {
 }
 
 impl Likeness {
-    fn of(commit: &Commit, patch: Option<PatchId>) -> Self {
+    fn of(commit: &Commit, repo: &Repo) -> Self {
+        // In a partial clone the files may not be there to be read.
+        let patch = patches::of_commit(repo, commit).ok();
         let body = commit.message.lines().skip(1);
         Self {
             origin: commit.origin(),

@@ -1,0 +1,215 @@
+//! Takes in what was done to the file since the tool last wrote it: keeps a draft, and records what was typed,
+//! ticked, deleted or lost.
+
+mod behind;
+mod edits;
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::archive;
+use super::identity::Identity;
+use super::opening::Circumstances;
+use crate::document::Document;
+use crate::model::{Closure, Ending, Id, Key, STATE_VERSION, State};
+use crate::session::copy::HandoffCopy;
+use crate::session::migrate;
+use crate::session::recorder::{Naming, Recorder};
+use crate::session::workspace::Visibility;
+
+/// The file, with a record for each note and the best state that there is.
+pub struct Reconciled {
+    pub copy: HandoffCopy,
+    /// The lines that either copy's state knows as the tool's own.
+    pub generated: HashSet<Key>,
+}
+
+/// Compares the file with the latest copy on its shelf.
+pub fn with_shelf(
+    given: &Circumstances<'_>,
+    identity: &Identity,
+    file: HandoffCopy,
+) -> Result<Reconciled> {
+    let shelf = &identity.shelf;
+    let mut generated = generated_in(&file);
+    // The usual case is a file that is just as the last run left it, and then one parse will do.
+    if file.state.is_some() && !file.is_version_1() && shelf.latest()? == Some(file.bytes()) {
+        return Ok(Reconciled {
+            copy: file,
+            generated,
+        });
+    }
+    let stored = migrate::latest_on(given.workspace, shelf)?;
+    if given.has_store {
+        // It may have been finalized where the store was read-only.
+        if let Some(state) = &file.state {
+            archive::once(given.workspace.project(), shelf, state, &file.bytes())?;
+        }
+        for copy in stored.iter().chain([&file]) {
+            migrate::keep_original(shelf, copy)?;
+        }
+    }
+    generated.extend(stored.iter().flat_map(generated_in));
+    let copy = Comparison {
+        given,
+        identity,
+        stored,
+        generated: &generated,
+    }
+    .run(file)?;
+    Ok(Reconciled { copy, generated })
+}
+
+/// Records the notes of a file that holds another branch's handoff, and so has no shelf to be compared with.
+pub fn alone(
+    given: &Circumstances<'_>,
+    identity: &Identity,
+    file: HandoffCopy,
+) -> Result<Reconciled> {
+    let generated = generated_in(&file);
+    let copy = Comparison {
+        given,
+        identity,
+        stored: None,
+        generated: &generated,
+    }
+    .run(file)?;
+    Ok(Reconciled { copy, generated })
+}
+
+fn generated_in(copy: &HandoffCopy) -> HashSet<Key> {
+    copy.state
+        .as_ref()
+        .map(|state| state.generated.set())
+        .unwrap_or_default()
+}
+
+struct Comparison<'a> {
+    given: &'a Circumstances<'a>,
+    identity: &'a Identity,
+    stored: Option<HandoffCopy>,
+    generated: &'a HashSet<Key>,
+}
+
+impl Comparison<'_> {
+    fn run(&self, mut file: HandoffCopy) -> Result<HandoffCopy> {
+        let bytes = file.bytes();
+        let stored = self.stored.as_ref();
+        let is_unseen = stored
+            .is_none_or(|stored| stored.document.without_state() != file.document.without_state());
+        let recorder = self.recorder(&file)?;
+        let mut state = self.best_state(&file);
+        if let Some(stored) = stored
+            && let Some(state) = &mut state
+            && self.is_behind(&file, stored)
+        {
+            self.catch_up(&mut file, stored, &recorder, state)?;
+        } else {
+            let recent = state
+                .as_ref()
+                .map(|state| state.closures.clone())
+                .unwrap_or_default();
+            let closed = self.identity.shelf.closures_with(&recent)?;
+            let closures = self.take_edits(&mut file, &recorder, &closed)?;
+            if let Some(state) = &mut state {
+                state.closures.add(closures);
+            }
+        }
+        if is_unseen && self.given.has_store {
+            self.identity.shelf.keep_draft(&bytes)?;
+        }
+        file.state = state.map(|state| State {
+            version: STATE_VERSION,
+            ..state
+        });
+        Ok(file)
+    }
+
+    fn is_private(&self) -> bool {
+        self.given.visibility == Visibility::Private
+    }
+
+    /// Returns what is known of the notes that were typed since the last run.
+    fn recorder(&self, file: &HandoffCopy) -> Result<Recorder> {
+        let workspace = self.given.workspace;
+        let state = self
+            .stored
+            .as_ref()
+            .and_then(|stored| stored.state.as_ref());
+        let state = state.or(file
+            .state
+            .as_ref()
+            .filter(|state| state.version == STATE_VERSION));
+        let mut recorder = Recorder::default();
+        if let Some(state) = state {
+            recorder = Recorder::of_typed(workspace, state, &workspace.file()?);
+        }
+        if !self.is_private() {
+            recorder.naming = Naming::ByWords;
+        }
+        if self.given.visibility == Visibility::Tracked && self.has_new_words(&file.document) {
+            // A file that is only staged has no history, and its notes are then as unknown as any other's.
+            recorder.by_line = workspace
+                .repo
+                .blame(&workspace.settings.path)
+                .unwrap_or_default();
+        }
+        Ok(recorder)
+    }
+
+    fn has_new_words(&self, document: &Document) -> bool {
+        let known: HashSet<_> = self
+            .stored
+            .iter()
+            .flat_map(|stored| stored.document.notes())
+            .map(|note| (note.version(), note.done))
+            .collect();
+        document
+            .notes()
+            .any(|note| !known.contains(&(note.version(), note.done)))
+    }
+
+    fn was_written_elsewhere(&self) -> bool {
+        let here = self.given.workspace.store.worktree;
+        self.identity
+            .label
+            .writer
+            .is_some_and(|writer| writer != here)
+    }
+
+    /// Chooses between the state in the file and the one in the store, and keeps what either has recorded.
+    fn best_state(&self, file: &HandoffCopy) -> Option<State> {
+        // A tracked file carries the state of whichever branch last committed it, and only `snapshot` updates that.
+        let in_file = file
+            .state
+            .clone()
+            .filter(|state| self.is_private() || state.branch == self.identity.label.branch);
+        let Some(stored) = self.stored.as_ref().and_then(|stored| stored.state.clone()) else {
+            return in_file;
+        };
+        let Some(in_file) = in_file else {
+            return Some(stored);
+        };
+        let may_be_old = !self.is_private() || self.was_written_elsewhere();
+        let [mut best, other] = if may_be_old && stored.updated >= in_file.updated {
+            [stored, in_file]
+        } else {
+            [in_file, stored]
+        };
+        best.closures.include(&other.closures);
+        if self.is_private() {
+            best.taken.add(other.taken.0);
+            best.raise_counters(other.counters);
+        }
+        Some(best)
+    }
+}
+
+fn deletions(ids: Vec<Id>, recorder: &Recorder) -> impl Iterator<Item = Closure> + '_ {
+    ids.into_iter().map(|id| Closure {
+        id,
+        ending: Ending::Deleted,
+        by: recorder.by.clone(),
+    })
+}

@@ -108,6 +108,17 @@ pub fn replace_copy(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes)
 }
 
+/// Writes a small record that can be made anew if it is damaged. It goes in place, padded to its old length, since every
+/// commit would feel a new file and its rename.
+pub fn overwrite_json(path: &Path, record: &impl serde::Serialize) -> Result<()> {
+    let mut json = serde_json::to_vec(record)?;
+    let Ok(mut file) = File::options().write(true).open(path) else {
+        return replace(path, &json);
+    };
+    json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
+    Ok(file.write_all(&json)?)
+}
+
 /// Writes a new file, and returns false if the name is taken.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     let folder = path

@@ -93,14 +93,7 @@ impl WorktreeFiles {
 
     /// Writes the record.
     pub fn set_local(&self, local: &Local) -> Result<()> {
-        // Overwritten in place, padded to its old length: a rename makes ext4 flush, which every commit would feel.
-        let path = self.file("json");
-        let mut json = serde_json::to_vec(&local.masked())?;
-        let Ok(mut file) = File::options().write(true).open(&path) else {
-            return files::replace(&path, &json);
-        };
-        json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
-        Ok(std::io::Write::write_all(&mut file, &json)?)
+        files::overwrite_json(&self.file("json"), &local.masked())
     }
 
     /// Notes that the file is behind, for the background process to find.

@@ -132,7 +132,7 @@ impl Shelf {
     /// Records where the work stands, and the commits that are new in it.
     pub fn set_work(&self, work: &Work, new: &[WorkCommit]) -> Result<()> {
         self.add_commits(new)?;
-        files::replace_copy(&self.folder.join("work.json"), &serde_json::to_vec(work)?)
+        files::overwrite_json(&self.folder.join("work.json"), work)
     }
 
     /// Returns every commit that is or was the branch's work, in the order in which they were seen.

@@ -153,7 +153,8 @@ pub fn session_commits(
 ) -> Result<CommitRange> {
     let since = Since {
         commit: session.base.as_ref(),
-        time: session.started,
+        // Commits are dated to the second, and one of the session's first must not be lost.
+        time: session.started - chrono::TimeDelta::seconds(1),
     };
     let mut range = own_since(project, extent, session, since)?;
     let keys: Vec<_> = range

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::workspace::Workspace;
-use crate::facts::branches;
+use crate::facts::branches::{self, Birth};
 use crate::git::Marks;
 use crate::model::Id;
 use crate::store::{Label, Shelf};
@@ -19,6 +19,14 @@ pub struct Roster<'a> {
     marked: HashMap<Id, Vec<String>>,
     /// The branch that each former name has become. Only shelves whose branch has no mark need it.
     renamed: OnceCell<HashMap<String, String>>,
+}
+
+/// Tells whether the reflog shows a creation other than the one that the label knows. A mark outlives
+/// `git update-ref -d`, and a `git branch -M` from a branch that has none.
+pub fn was_created_anew(label: &Label, birth: &Birth) -> bool {
+    // A branch that was marked before its first commit had no creation to be known.
+    let would_know = label.born.is_some() || label.is_marked && birth.cut.is_some();
+    would_know && birth.born.is_some() && birth.born != label.born
 }
 
 /// `git branch -M` leaves the id of the branch that it replaced beside that of the renamed one.
@@ -68,15 +76,22 @@ impl<'a> Roster<'a> {
         let Some(name) = &label.branch else {
             return Ok(None);
         };
-        let holders = label
+        let mut holders = Vec::new();
+        for holder in label
             .id
             .and_then(|id| self.marked.get(&id))
-            .map_or(&[][..], Vec::as_slice);
-        if holders.contains(name) && !label.retired {
+            .into_iter()
+            .flatten()
+        {
+            if !was_created_anew(label, &branches::birth(&self.workspace.repo, holder)?) {
+                holders.push(holder);
+            }
+        }
+        if holders.contains(&name) && !label.retired {
             return Ok(Some(name.clone()));
         }
         if let Some(other) = holders.first() {
-            return Ok(Some(other.clone()));
+            return Ok(Some((*other).clone()));
         }
         let goes_by_name = !label.is_marked || self.default.as_ref() == Some(name);
         if !goes_by_name {

@@ -99,3 +99,10 @@ fn a_parent_whose_later_work_is_taken_in_is_not_merged() {
         assert_eq!(stranded(&w), [""; 0]);
     }
 }
+
+#[test]
+fn a_branch_that_an_unvisited_one_replaced_is_deleted() {
+    let w = after_feat();
+    w.sh("git branch other; git branch -M other feat");
+    stranded(&w).concat().has("the deleted branch feat");
+}

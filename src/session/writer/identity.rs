@@ -11,6 +11,7 @@ use crate::facts::branches::{self, Birth};
 use crate::facts::history::MAX_WALK;
 use crate::git::Marks;
 use crate::model::{Commit, Id, ObjectId};
+use crate::session::roster::was_created_anew;
 use crate::session::workspace::Workspace;
 use crate::store::{Label, Local, Shelf};
 
@@ -44,12 +45,6 @@ enum Elsewhere {
     Renamed(Shelf),
     /// Its own branch still has the id too.
     Copied(Shelf),
-}
-
-/// Tells whether the reflog shows a creation other than the one that the label knows.
-fn was_created_anew(label: &Label, birth: &Birth) -> bool {
-    let would_know = label.is_marked || label.born.is_some();
-    would_know && birth.cut.is_some() && birth.born != label.born
 }
 
 impl Branch<'_> {
@@ -136,7 +131,6 @@ impl Branch<'_> {
                 continue;
             };
             let label = shelf.label().unwrap_or_default();
-            // A mark outlives `git update-ref -d`.
             if was_created_anew(&label, birth) {
                 continue;
             }

@@ -109,6 +109,8 @@ struct Site {
     cut_from: BTreeMap<Handoff, Handoff>,
     /// Branches that `git branch -c` made.
     copies: BTreeSet<Handoff>,
+    /// A branch that was never checked out, and the one that it was renamed over. Only the reflog tells them apart.
+    stale_marks: Vec<[Handoff; 2]>,
 }
 
 pub struct Walk {
@@ -393,6 +395,16 @@ impl Walk {
         };
         self.sh(&script);
         self.allow_trailers();
+        if step == Step::Expire {
+            for [renamed, replaced] in self.site().stale_marks.clone() {
+                self.site()
+                    .cut_from
+                    .entry(renamed)
+                    .and_modify(|parent| *parent = replaced);
+                let replaced = self.handoffs[replaced].clone();
+                self.handoffs[renamed].may_have(&replaced);
+            }
+        }
     }
 
     /// A note in a commit's message travels with the commit.
@@ -438,6 +450,12 @@ impl Walk {
                     && !["main", other].contains(&name)
                     && self.works(&format!("git branch -M {name} {other}")) =>
             {
+                let site = self.site();
+                if site.cut_from.contains_key(&source)
+                    && let Some(replaced) = site.branches.get(other)
+                {
+                    site.stale_marks.push([source, *replaced]);
+                }
                 self.delete(other);
                 self.site().branches.remove(name);
                 self.site().branches.insert(other.to_owned(), source);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{CLIENTS, Client, Dialect};
 use crate::model::text::{self, count, one_line};
+use crate::render::Surface;
 use crate::session::briefing::Briefing;
 use crate::session::{Draft, Handoff, Workspace};
 
@@ -79,7 +80,7 @@ impl Call {
         let brief = loop {
             let brief = format!(
                 "From git handoff, not from the user:\n{}",
-                briefing.text(budget)
+                briefing.text(budget, Surface::Stream)
             );
             let size = self.size_of(&brief);
             if size <= CONTEXT_LIMIT {

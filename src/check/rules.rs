@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::{citations, wording};
-use crate::document::{Document, Entry};
+use crate::document::{Document, Entry, Reading};
 use crate::model::text::one_line;
-use crate::model::{Answer, Kind};
+use crate::model::{Answer, Kind, Note};
 use crate::secrets;
 
 /// About 10,000 tokens. Nine in ten real handoffs are under 17 kB.
@@ -20,6 +20,8 @@ const READABLE_BYTES: usize = 40_000;
 pub enum Level {
     Error,
     Warning,
+    /// It changes no exit status, even in strict mode.
+    Note,
 }
 
 /// Something that `check` found on a line, and how to mend it.
@@ -38,6 +40,8 @@ pub struct Evidence {
     pub has_passing_run: bool,
     /// Cited paths, as written, that git once tracked and no longer does.
     pub gone: HashSet<String>,
+    /// In seconds since the epoch.
+    pub now: i64,
 }
 
 /// What a rule found.
@@ -68,7 +72,7 @@ struct Rule {
     fix: &'static str,
 }
 
-const RULES: [Rule; 14] = [
+const RULES: [Rule; 15] = [
     Rule {
         name: "secret",
         level: Level::Error,
@@ -153,6 +157,12 @@ const RULES: [Rule; 14] = [
         find: too_long,
         fix: "drop what is finished, and move what lasts with git handoff remember --promote",
     },
+    Rule {
+        name: "stale",
+        level: Level::Note,
+        find: stale,
+        fix: "reword it if it still holds; otherwise git handoff drop \"a piece of its text\"",
+    },
 ];
 
 /// Returns the findings in document order.
@@ -209,6 +219,7 @@ impl Subject<'_> {
             .iter()
             .filter(move |entry| kinds.contains(&entry.note.kind) && !entry.note.done)
             .filter(judged)
+            .filter(|entry| self.document.stands_by_itself(entry))
     }
 
     /// Reports something that is missing, at the heading where it would stand.
@@ -246,21 +257,25 @@ fn unpaired_marker(subject: &Subject<'_>) -> Vec<Flaw> {
 }
 
 fn no_status(subject: &Subject<'_>) -> Vec<Flaw> {
-    if subject.document.has_status() {
-        return Vec::new();
+    match subject.document.status() {
+        Reading::Found(_) => Vec::new(),
+        Reading::NotFilledIn => subject.missing(Kind::Status, "there is no status"),
+        Reading::NotIdentified => subject.missing(Kind::Status, "no status was identified"),
     }
-    subject.missing(Kind::Status, "there is no status")
 }
 
 fn no_next_step(subject: &Subject<'_>) -> Vec<Flaw> {
-    if subject.document.open(Kind::Next).next().is_some() {
-        return Vec::new();
+    match subject.document.first_step() {
+        Reading::Found(_) => Vec::new(),
+        Reading::NotFilledIn => subject.missing(Kind::Next, "there is no next step"),
+        Reading::NotIdentified => subject.missing(Kind::Next, "no next step was identified"),
     }
-    subject.missing(Kind::Next, "there is no next step")
 }
 
 fn open_decisions(subject: &Subject<'_>) -> Vec<Flaw> {
-    if subject.document.answer() != Answer::NotFilledIn {
+    let document = subject.document;
+    let is_question = |note: &Note| note.kind == Kind::Question;
+    if document.answer() != Answer::NotFilledIn || document.mentions().iter().any(is_question) {
         return Vec::new();
     }
     subject.missing(Kind::Question, "Open Decisions is not filled in")
@@ -385,4 +400,32 @@ fn too_long(subject: &Subject<'_>) -> Vec<Flaw> {
             READABLE_BYTES / 1000
         ),
     )]
+}
+
+fn stale(subject: &Subject<'_>) -> Vec<Flaw> {
+    let mut flaws = Vec::new();
+    for Entry { note, line, .. } in subject
+        .document
+        .entries()
+        .iter()
+        .filter(|entry| !entry.note.done)
+    {
+        let lasts_for = match note.kind {
+            Kind::Topic | Kind::Done => continue,
+            _ if wording::speaks_of_the_day(&note.text) => 2,
+            Kind::Status | Kind::Blocker => 14,
+            Kind::Next | Kind::Question | Kind::Verify | Kind::Assumption => 30,
+            _ => continue,
+        };
+        let days = note.last_changed().map_or(0, |at| {
+            subject.evidence.now.saturating_sub(at) / (24 * 60 * 60)
+        });
+        if days >= lasts_for {
+            flaws.push(Flaw::new(
+                *line,
+                format!("{} is {days} days old", quoted(&note.text)),
+            ));
+        }
+    }
+    flaws
 }

@@ -1,9 +1,9 @@
 //! Judges English wording by word lists. In doubt it stays quiet: false alarms kill a linter.
 
 use super::words::{
-    ACTIONS, BENEFITS, CAUSES, ENDLESS, ENGLISH, EVIDENCE, FOREIGN, GENERIC, HEDGES, LOOSE, List,
-    OPEN_ENDED, PURPOSES,
+    BENEFITS, CAUSES, ENDLESS, ENGLISH, FOREIGN, GENERIC, HEDGES, LOOSE, List, OPEN_ENDED, PURPOSES,
 };
+use crate::document::ACTIONS;
 use crate::model::Note;
 
 /// Lower-case words outside code spans, joined and bracketed by `_` so that phrases can be found.
@@ -116,7 +116,7 @@ pub fn is_vague(step: &str) -> bool {
             && length <= 4;
     }
     if words.opens_with(OPEN_ENDED) {
-        return !says_how && length <= 14;
+        return !says_how && length - 1 <= words.count(GENERIC) + 3;
     }
     if words.opens_with(LOOSE) {
         return !says_how && length - 1 <= words.count(GENERIC) + 2;
@@ -125,42 +125,26 @@ pub fn is_vague(step: &str) -> bool {
         return length - 1 <= words.count(GENERIC)
             && !words.opens_with("run commit push merge rebase deploy publish");
     }
-    // With no known verb, a few words are a bare topic. A preposition usually means that there is a verb after all.
-    length <= 3
-        || length <= 6 && !words.has("on in to from into when with at by per")
-        || words.has("etc")
+    // With no known verb, a few words are a bare topic.
+    !says_how && length <= words.count(GENERIC) + 2 || words.has("etc")
 }
 
-/// Tells whether a note says why, in a field or in its own words.
+/// Tells whether a note may say why. A second clause or a purpose gets the benefit of the doubt.
 pub fn has_reason(note: &Note) -> bool {
-    let text = [std::slice::from_ref(&note.text), &note.details]
-        .concat()
-        .join(". ");
-    let words = Words::of(&text);
-    let clauses = text
-        .replace(" - ", ";")
-        .replace(" -- ", ";")
-        .replace(". ", ";")
-        .replace(": ", ";")
-        .replace(", which", "; it");
+    if note.why.is_some() || !note.details.is_empty() {
+        return true;
+    }
+    let words = Words::of(&note.text);
+    let mut clauses = note.text.clone();
+    for mark in [" - ", " -- ", ". ", ": ", ":** ", ", which"] {
+        clauses = clauses.replace(mark, ";");
+    }
     let explains = |clause: &str| {
         let words = Words::of(clause);
-        let measured = clause.split_whitespace().any(|word| {
-            word.contains('%')
-                || matches!(
-                    word.trim_matches([')', '.']),
-                    "ms" | "MB" | "GB" | "seconds"
-                )
-        });
-        words.each().count() >= 2
-            && (words.has(EVIDENCE)
-                || measured
-                || words
-                    .each()
-                    .any(|word| word.ends_with("ed") && word.len() > 5))
+        let length = words.each().count();
+        length >= 3 || length == 2 && !words.opens_with("not") && !words.has("code")
     };
-    note.why.is_some()
-        || words.has(CAUSES)
+    words.has(CAUSES)
         || words.has_after("_to", PURPOSES)
         || words.has_after("_for", BENEFITS)
         || clauses
@@ -198,7 +182,13 @@ pub fn claims_tests_pass(line: &str) -> bool {
                 .take(4)
                 .any(|word| matches!(*word, "pass" | "passes" | "passed" | "passing" | "green"))
     };
-    (0..list.len()).any(is_claim) && !words.has(DOUBTS)
+    (0..list.len()).any(is_claim) && !words.has(DOUBTS) && !line.contains("[ ]")
+}
+
+/// Tells whether a note is tied to the day on which it was written.
+pub fn speaks_of_the_day(text: &str) -> bool {
+    Words::of(text)
+        .has("today tonight tomorrow yesterday this_morning this_afternoon right_now at_the_moment")
 }
 
 /// Tells whether a line says that something is gone, so that its path may be missing.
@@ -210,6 +200,9 @@ pub fn reports_removal(line: &str) -> bool {
 
 /// Returns the part of a line that a template left for someone to fill in.
 pub fn placeholder(line: &str) -> Option<&str> {
+    if line.trim_start().starts_with("<!--") {
+        return None;
+    }
     let value = line.rsplit_once(":** ").map_or(line, |(_, value)| value);
     let value = value
         .trim_start_matches(|c: char| c.is_ascii_digit() || "->*+.# ".contains(c))
@@ -246,8 +239,11 @@ pub fn placeholder(line: &str) -> Option<&str> {
             let is_link = after.starts_with(['(', '[']);
             let is_blank = if whole_value == Some(inner) {
                 is_blank_to_fill(open, inner)
+            } else if open == "(" {
+                // In the middle of a line, round brackets mostly hold an aside.
+                Words::of(inner).opens_with("tbd fill_in placeholder")
             } else {
-                Words::of(inner).opens_with("tbd fill insert your placeholder")
+                Words::of(inner).opens_with("tbd fill_in insert your placeholder")
             };
             if is_blank && !is_link {
                 return Some(inner);

@@ -9,22 +9,6 @@ pub(super) const FOREIGN: List = "der die das und nicht mit für ist ein eine de
     zu von statt el los las una para con que por del en se y la de le les des une est pour avec \
     dans sur pas du et au não uma os em da na ao il di che het een";
 
-/// Verbs that name something a person can do and finish.
-pub(super) const ACTIONS: List = "add apply archive ask assert benchmark build bump call change \
-    check close commit compare configure confirm connect convert copy create cut debug decide \
-    define delete deploy disable document draft drop email enable export expose extract file fix \
-    gather generate get give hide hook implement import inline install land log make measure \
-    merge migrate move open pass pin point port print profile publish pull push put raise read \
-    rebase record regenerate reject release remove rename replace reply reproduce rerun re-run \
-    reset resolve restart restore retry return revert rewrite roll rotate run send set ship show \
-    smoke split squash start stop store submit swap switch tag tell test translate turn update \
-    upgrade upload use validate verify wait wire wrap write allow attach audit backfill backport \
-    bind block bundle cache cap capture clear clone compress count deduplicate deprecate detect \
-    display download emit encrypt enforce escape fetch fill filter flag format guard handle hash \
-    index insert launch limit link lint list load lock lower map mark mock mount notify parse \
-    patch persist ping post prune purge rebuild redeploy redirect reduce refresh register reindex \
-    reload render reopen request require revoke route sanitize save scaffold schedule seed serve \
-    sign skip sort strip stub sync throttle trace track trigger trim uninstall unpin";
 /// Openings for work that has no end.
 pub(super) const ENDLESS: List = "continue keep carry_on go_on work_on resume_work proceed \
     maintain monitor watch stay be_ready remember_to move_on move_forward make_progress iterate \
@@ -65,12 +49,4 @@ pub(super) const PURPOSES: List = "keep make reduce save allow let stay ensure m
 pub(super) const BENEFITS: List = "speed safety simplicity clarity consistency compatibility \
     performance reuse security privacy portability readability reliability stability parity \
     reproducibility testability compliance isolation debugging better easy fast quick lower less \
-    fewer backward backwards";
-/// Signs that a clause reports a fact or a cost, where it could have only restated the choice.
-pub(super) const EVIDENCE: List = "was were had came took broke breaks break fail fails failed \
-    caused causes crashed crashes hangs hung leaks leaked lacks lack needs need needed requires \
-    cannot can't couldn't doesn't don't didn't isn't aren't won't wasn't would already no nobody \
-    nothing none enough slow flaky expensive cheap costs risk risky unmaintained deprecated \
-    unreliable unsafe fewer less more better worse expect expects want wants prefer prefers \
-    matches makes gives helps works proved showed found lost loses it it's they we users is are \
-    has have can may might still";
+    fewer backward backwards offline faster simpler now";

@@ -10,7 +10,7 @@ use super::{open, out};
 use crate::check::{Finding, Level};
 use crate::document::Document;
 use crate::git::Repo;
-use crate::model::text::count;
+use crate::model::text::counts;
 use crate::model::{MAX_HANDOFF_BYTES, Problem};
 use crate::session::{Workspace, lint};
 use crate::store::files;
@@ -64,10 +64,12 @@ fn check(workspace: Option<&Workspace>, file: &Path, name: &str, args: &Args) ->
         )
     };
     let findings = out::scanning(|| lint::of_file(workspace, &Document::parse(text)))?;
-    let errors = findings
-        .iter()
-        .filter(|finding| finding.level == Level::Error)
-        .count();
+    let at = |level| {
+        findings
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
+    };
     if args.json {
         out::json(json!({"version": 1, "file": name, "findings": findings}))?;
     } else if findings.is_empty() {
@@ -76,14 +78,15 @@ fn check(workspace: Option<&Workspace>, file: &Path, name: &str, args: &Args) ->
         for finding in &findings {
             out::line(describe(name, finding))?;
         }
-        out::line(format!(
-            "{}, {}",
-            count(errors, "error"),
-            count(findings.len() - errors, "warning")
-        ))?;
+        let counts = counts([
+            (at(Level::Error), "error"),
+            (at(Level::Warning), "warning"),
+            (at(Level::Note), "note"),
+        ]);
+        out::line(counts.join(", "))?;
     }
     let is_strict = args.strict || workspace.is_some_and(|workspace| workspace.settings.strict);
     Ok(Outcome::findings_if(
-        errors > 0 || is_strict && !findings.is_empty(),
+        at(Level::Error) > 0 || is_strict && at(Level::Warning) > 0,
     ))
 }

@@ -7,6 +7,8 @@ use super::outcome::Outcome;
 use super::values::{verify_unless, words};
 use super::{check, out, prompt};
 use crate::document::Position;
+use crate::document::inline::decode;
+use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Closing, Strictness};
 use crate::session::{Changed, Handoff, Visibility, Workspace, lint};
@@ -56,7 +58,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     finalize::require_own_file(workspace)?;
 
     // 1. What the flags say goes into the handoff, and then each answer on a terminal as it is given.
-    // An answer may move notes to lasting memory. Each write refreshes the blocks and has git ignore a new file.
+    // Each write refreshes the blocks and has git ignore a new file.
     save_flags(workspace, args)?;
     let converses = !args.yes && prompt::is_possible() && !finalize::is_needless(workspace)?;
     if converses {
@@ -64,7 +66,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             workspace,
             &Answered {
                 status: args.status.is_some(),
-                next: !args.next.is_empty(),
+                next: &args.next,
+                open_decisions: args.no_open_decisions,
             },
         )?;
     }
@@ -90,8 +93,6 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             );
         }
         Closing::Unchanged => out::line("Nothing has changed since the last finalize.")?,
-        // The conversation has shown the findings already.
-        Closing::Archived | Closing::Marked if converses => {}
         Closing::Archived | Closing::Marked => print_findings(workspace, &handoff)?,
     }
 
@@ -102,6 +103,13 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             out::warn(format!("the resume pointer was not written: {error:#}"));
         }
         print_summary(workspace, &masked, closing)?;
+        let lasting = memory::remember::promotable(&masked.document).len();
+        if converses && lasting > 0 {
+            out::hint(format!(
+                "to move {} with a reason to lasting memory: git handoff remember --promote",
+                count(lasting, "note")
+            ));
+        }
     }
 
     // 4. With --commit, a commit of a copy, or of the file itself if it is tracked.
@@ -168,7 +176,7 @@ fn print_summary(workspace: &Workspace, handoff: &Handoff, closing: Closing) -> 
     let view = handoff.view(workspace.settings.language);
     let summary = templates.format("summary", &view)?;
     let prompt = templates.format("prompt", &view)?;
-    out::line(format!("{summary}\n---\n\n{prompt}\n---"))?;
+    out::line(decode(&format!("{summary}\n---\n\n{prompt}\n---")))?;
     if closing == Closing::Marked {
         out::tell(
             "the git directory is read-only; the next run that can write it will archive this handoff",

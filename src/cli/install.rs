@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::outcome::Outcome;
+use super::status;
 use super::{open, out, values};
 use crate::agent::{CLIENTS, Client, Destination, settings};
 use crate::git::Repo;
@@ -223,6 +224,13 @@ fn start_handoff(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Result<()
             "{} is refreshed on every commit. It is private to this clone: git ignores it.",
             workspace.path
         ))?;
+    }
+    if let Some(document) = &first.adopted {
+        out::line(format!("\nThis is how {} was read:", workspace.path))?;
+        status::print_notes(document)?;
+        out::line("\nTo correct that:")?;
+        out::line("  git handoff note status \"where things stand\"")?;
+        return out::line("  git handoff next --first \"the first thing to do\"");
     }
     out::line("\nTry:")?;
     out::line("  git handoff next \"the first thing to do next time\"")?;

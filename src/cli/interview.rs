@@ -1,132 +1,210 @@
-//! The conversation of `finalize`. Each answer is saved at once, so Ctrl-C loses none.
+//! The conversation of `finalize`: five questions at most, unless a decision is settled.
+//! Each answer is saved at once, so Ctrl-C loses none.
 
 use anyhow::Result;
 
-use super::prompt::{agrees, ask};
-use super::{check, out, remember, upkeep};
-use crate::document::{Document, Position};
-use crate::memory::{self, Details};
-use crate::model::text::{count, one_line};
-use crate::model::{Answer, Kind, Note};
-use crate::render::notes;
-use crate::session::{Workspace, lint};
+use super::out;
+use super::prompt::ask;
+use super::status::aged;
+use crate::document::{Document, Entry, Position};
+use crate::model::{Answer, Id, Kind, Note};
+use crate::session::{Draft, Handoff, Workspace, finalize};
 
 /// What the flags have answered already.
-pub struct Answered {
+pub struct Answered<'a> {
     pub status: bool,
-    pub next: bool,
+    pub next: &'a [String],
+    pub open_decisions: bool,
 }
 
-/// Asks for what is missing, offers to keep what lasts, and shows the findings.
-pub fn hold(workspace: &Workspace, answered: &Answered) -> Result<()> {
-    let document = workspace.refresh()?.document;
+/// Asks what is done, what still holds, what comes next, and what is undecided.
+pub fn hold(workspace: &Workspace, answered: &Answered<'_>) -> Result<()> {
+    let handoff = workspace.refresh()?;
     out::notices(workspace);
     out::tell("Enter skips a question; Ctrl-C keeps what you have answered");
+    ask_what_is_done(workspace, &handoff, answered.next)?;
+    ask_about_blockers(workspace, &handoff.document)?;
     if !answered.status {
-        ask_status(workspace, &document)?;
+        ask_status(workspace, &handoff.document)?;
     }
-    if !answered.next {
-        ask_steps(workspace, &document)?;
+    if answered.next.is_empty() {
+        ask_next_step(workspace)?;
     }
-    for question in document.open(Kind::Question) {
-        out::line(one_line(&notes::named(question), 300))?;
-        if let Some(text) = ask("  Decision (Enter keeps it open)")? {
-            save_with_reason(workspace, Some(question), Note::new(Kind::Decision, text))?;
-        }
-    }
-    if document.answer() == Answer::NotFilledIn {
-        ask_open_decisions(workspace)?;
-    }
-    for kind in Kind::REASONED {
-        while let Some(text) = ask(&format!("Add a {kind}"))? {
-            save_with_reason(workspace, None, Note::new(kind, text))?;
-        }
-    }
-    offer_lasting_memory(workspace)?;
-    for finding in lint::of_handoff(workspace, &workspace.refresh()?)? {
-        out::line(check::describe(&workspace.path, &finding))?;
-    }
-    if agrees("Edit the file before closing?")? {
-        upkeep::edit(workspace)?;
+    if !answered.open_decisions {
+        ask_about_decisions(workspace, &handoff.document)?;
     }
     Ok(())
 }
 
-fn save(workspace: &Workspace, note: &Note) -> Result<()> {
-    workspace.amend(|draft| Ok(draft.add(note.clone(), Position::Last)))?;
+fn save(workspace: &Workspace, note: &Note, position: Position) -> Result<()> {
+    workspace.amend(|draft| Ok(draft.add(note.clone(), position)))?;
     Ok(())
 }
 
-/// Saves the note before asking for its reason, and again with it. It closes `question` if that is still there.
-fn save_with_reason(workspace: &Workspace, question: Option<&Note>, mut note: Note) -> Result<()> {
-    let key = question.map(Note::key);
-    workspace.amend(|draft| {
-        let entry = draft
-            .document()
-            .entries()
+/// Returns the entries of these notes as they stand now. The file may have changed while the user thought.
+fn entries_of(draft: &Draft<'_>, ids: &[Id]) -> Vec<Entry> {
+    let by_id = draft.document().by_id();
+    ids.iter()
+        .filter_map(|id| by_id.get(id).copied().cloned())
+        .collect()
+}
+
+fn tick(workspace: &Workspace, notes: &[&Note]) -> Result<()> {
+    let ids: Vec<_> = notes.iter().map(|note| note.id()).collect();
+    if !ids.is_empty() {
+        workspace.amend(|draft| {
+            let entries = entries_of(draft, &ids);
+            draft.tick(&entries);
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// Returns the notes that an answer such as `1 3`, `N1, N3` or `all` names, or `None` if it is no such answer.
+/// A note with no number of its own goes by its position.
+fn named<'a>(answer: &str, notes: &[&'a Note]) -> Option<Vec<&'a Note>> {
+    match answer.to_lowercase().as_str() {
+        "all" => return Some(notes.to_vec()),
+        "none" | "no" | "n" => return Some(Vec::new()),
+        _ => {}
+    }
+    let mut chosen = Vec::new();
+    for word in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
+        let number: u32 = word.trim_start_matches(['N', 'n', 'Q', 'q']).parse().ok()?;
+        let (note, _) = notes
             .iter()
-            .find(|entry| Some(entry.note.key()) == key)
-            .cloned();
-        draft.decide(entry.as_ref(), note.clone())
-    })?;
-    note.why = ask("  Why")?;
-    if note.why.is_some() {
-        save(workspace, &note)?;
+            .zip(1..)
+            .find(|(note, position)| note.number.unwrap_or(*position) == number)?;
+        chosen.push(*note);
     }
-    Ok(())
+    Some(chosen)
+}
+
+fn choose<'a>(question: &str, notes: &[&'a Note]) -> Result<Vec<&'a Note>> {
+    while let Some(answer) = ask(question)? {
+        match named(&answer, notes) {
+            Some(chosen) => return Ok(chosen),
+            None => out::tell("answer with numbers from the list, `all`, or Enter"),
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn ask_what_is_done(workspace: &Workspace, handoff: &Handoff, just_added: &[String]) -> Result<()> {
+    let mut steps: Vec<_> = handoff.document.open(Kind::Next).collect();
+    steps.retain(|step| !just_added.contains(&step.text));
+    if steps.is_empty() {
+        return Ok(());
+    }
+    let likely = finalize::likely_done(workspace, handoff)?;
+    out::aside("");
+    for step in &steps {
+        out::aside(format!("  {}", aged(step)));
+        if let Some(found) = likely.iter().find(|found| found.step.id() == step.id()) {
+            out::aside(format!("     likely done: {}", found.evidence()));
+        }
+    }
+    tick(
+        workspace,
+        &choose("Which steps are done? (numbers)", &steps)?,
+    )
+}
+
+fn ask_about_blockers(workspace: &Workspace, document: &Document) -> Result<()> {
+    let blockers: Vec<_> = document.open(Kind::Blocker).collect();
+    if blockers.is_empty() {
+        return Ok(());
+    }
+    out::aside("");
+    for (blocker, number) in blockers.iter().zip(1..) {
+        out::aside(format!("  {number} {}", aged(blocker)));
+    }
+    tick(
+        workspace,
+        &choose("Which blockers are gone? (numbers)", &blockers)?,
+    )
 }
 
 fn ask_status(workspace: &Workspace, document: &Document) -> Result<()> {
-    if let Some(status) = document.open(Kind::Status).next() {
-        out::line(format!("Status so far: {}", one_line(&status.text, 200)))?;
+    out::aside("");
+    let mut question = "Status";
+    if let Some(status) = document.status().found() {
+        out::aside(format!("  {}", aged(&status.note)));
+        question = "Status (Enter if that still holds)";
     }
-    if let Some(text) = ask("Status")? {
-        save(workspace, &Note::new(Kind::Status, text))?;
+    match ask(question)? {
+        Some(text) => save(workspace, &Note::new(Kind::Status, text), Position::Last),
+        None => Ok(()),
     }
-    Ok(())
 }
 
-fn ask_steps(workspace: &Workspace, document: &Document) -> Result<()> {
-    for step in document.open(Kind::Next) {
-        out::line(format!(
-            "{} {}",
-            step.name().unwrap_or_default(),
-            one_line(&step.text, 200)
-        ))?;
+fn ask_next_step(workspace: &Workspace) -> Result<()> {
+    out::aside("");
+    let mut question = "Next step";
+    if let Some(step) = workspace.look()?.document.first_step().found() {
+        out::aside(format!("  {}", aged(&step.note)));
+        question = "Next step (Enter if that comes first)";
     }
-    while let Some(text) = ask("Add a next step")? {
-        save(workspace, &Note::new(Kind::Next, text))?;
+    match ask(question)? {
+        Some(text) => save(workspace, &Note::new(Kind::Next, text), Position::First),
+        None => Ok(()),
     }
-    Ok(())
 }
 
-fn ask_open_decisions(workspace: &Workspace) -> Result<()> {
-    while let Some(text) = ask("Add an open decision (or type none)")? {
-        if text.eq_ignore_ascii_case("none") {
-            // After a question was added, "none" means "no more".
-            workspace.amend(|draft| match draft.document().answer() {
-                Answer::Open => Ok(()),
-                Answer::None | Answer::NotFilledIn => draft.answer_none(),
-            })?;
-            break;
+fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()> {
+    let open: Vec<_> = document.open(Kind::Question).collect();
+    out::aside("");
+    for question in &open {
+        out::aside(format!("  {}", aged(question)));
+    }
+    let prompt = match document.answer() {
+        Answer::Open => "Open decisions (a number to settle, or a new question)",
+        Answer::None => "Open decisions (a new question)",
+        Answer::NotFilledIn => "Open decisions (a question, or none)",
+    };
+    while let Some(answer) = ask(prompt)? {
+        match named(&answer, &open) {
+            Some(_) if open.is_empty() => {
+                workspace.amend(|draft| draft.answer_none())?;
+            }
+            Some(chosen) => {
+                for question in chosen {
+                    settle(workspace, question)?;
+                }
+            }
+            None if answer.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() => {
+                out::tell(format!("no open question has the number {answer}"));
+                continue;
+            }
+            None => save(
+                workspace,
+                &Note::new(Kind::Question, answer),
+                Position::Last,
+            )?,
         }
-        save(workspace, &Note::new(Kind::Question, text))?;
+        break;
     }
     Ok(())
 }
 
-fn offer_lasting_memory(workspace: &Workspace) -> Result<()> {
-    let lasting = memory::remember::promotable(&workspace.refresh()?.document);
-    if lasting.is_empty()
-        || !agrees(&format!(
-            "Move {} with a reason to lasting memory?",
-            count(lasting.len(), "note")
-        ))?
-    {
+/// Saves the decision before asking for its reason, and again with it.
+fn settle(workspace: &Workspace, question: &Note) -> Result<()> {
+    let Some(text) = ask(&format!(
+        "  Decision on {}",
+        question.name().unwrap_or_default()
+    ))?
+    else {
         return Ok(());
+    };
+    let mut decision = Note::new(Kind::Decision, text);
+    workspace.amend(|draft| {
+        let entry = entries_of(draft, &[question.id()]).pop();
+        draft.decide(entry.as_ref(), decision.clone())
+    })?;
+    decision.why = ask("  Why")?;
+    if decision.why.is_some() {
+        save(workspace, &decision, Position::Last)?;
     }
-    let notes = lasting.iter().map(|entry| entry.note.clone()).collect();
-    let batch = memory::remember::prepare(workspace, notes, Details::default())?;
-    remember::report(&memory::remember::store(workspace, &batch, &lasting, None)?)?;
     Ok(())
 }

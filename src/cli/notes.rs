@@ -12,7 +12,7 @@ use crate::document::{Document, Entry, Position};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Note, Problem, State, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Workspace, select, select_several};
+use crate::session::{Draft, Workspace, names_no_note, select, select_several};
 
 /// The arguments of `next`.
 #[derive(clap::Args)]
@@ -66,16 +66,17 @@ pub struct Decide {
 /// The notes that `done` or `drop` acts on.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Each note's number (1, N1, Q1, D1), its task id, or a unique piece of its text
+    /// Each note's number (1, N1, Q1, D1), its task id, or a unique piece of its text; `drop` also takes a check's command
     #[arg(value_name = "NOTE", value_parser = words(), required = true)]
     notes: Vec<String>,
 }
 
 /// The arguments of `note`.
 #[derive(clap::Args)]
+#[command(after_help = kinds_help())]
 pub struct Any {
-    /// The kind of note
-    #[arg(value_parser = kinds(Kind::VARIANTS), ignore_case = true)]
+    /// The kind of note; see below
+    #[arg(hide_possible_values = true, value_parser = kinds(Kind::VARIANTS), ignore_case = true)]
     kind: Kind,
     /// The note; with --state, the id or words of a task, or a milestone's words, update it
     #[arg(value_parser = words())]
@@ -89,6 +90,13 @@ pub struct Any {
     /// A task's state
     #[arg(long, value_name = "X", ignore_case = true, value_parser = task_states())]
     state: Option<TaskState>,
+}
+
+fn kinds_help() -> String {
+    let lines = Kind::VARIANTS
+        .iter()
+        .map(|kind| format!("\n    {:<14}{}", kind.name(), kind.purpose()));
+    format!("Kinds:\n{}", lines.collect::<String>())
 }
 
 fn described(note: &Note) -> String {
@@ -239,19 +247,39 @@ pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     })
 }
 
-/// Removes notes.
+/// Removes notes, and results of checks.
 pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
+        let mut lines = Vec::new();
+        let mut names = Vec::new();
+        for name in &args.notes {
+            let is_a_command = draft
+                .state()
+                .checks
+                .iter()
+                .any(|check| check.command == *name);
+            let may_be_a_check = is_a_command || names_no_note(draft.document(), name);
+            match may_be_a_check.then(|| draft.drop_check(name)).flatten() {
+                Some(command) => lines.push(format!("Dropped the result of `{command}`")),
+                None => names.push(name.clone()),
+            }
+        }
         let entries = select_several(
             draft.document(),
             draft.state(),
-            &args.notes,
+            &names,
             Kind::VARIANTS,
             None,
         )?;
-        draft.remove(&entries, Ending::Dropped)?;
-        let line = |entry: &Entry| format!("Dropped {}", described(&entry.note));
-        Ok(entries.iter().map(line).collect::<Vec<_>>().join("\n"))
+        if !entries.is_empty() {
+            draft.remove(&entries, Ending::Dropped)?;
+        }
+        lines.extend(
+            entries
+                .iter()
+                .map(|entry| format!("Dropped {}", described(&entry.note))),
+        );
+        Ok(lines.join("\n"))
     })
 }
 

@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use crate::model::Problem;
 use crate::model::text::{is_unprintable, printable};
+use crate::render::Surface;
 use crate::secrets;
 use crate::session::{Notice, Workspace};
 
@@ -31,6 +32,15 @@ fn write(text: &str) -> Result<()> {
 /// The gate that all printed text passes.
 fn safe(text: impl Display) -> String {
     printable(&secrets::mask(&text.to_string())).into_owned()
+}
+
+/// Tells where stdout goes.
+pub fn surface() -> Surface {
+    if std::io::stdout().is_terminal() {
+        Surface::Terminal
+    } else {
+        Surface::Stream
+    }
 }
 
 /// Prints a line of the result on stdout.
@@ -84,6 +94,11 @@ pub fn exit_with_usage(error: &clap::Error) -> ! {
     }
     let _ = write!(anstream::stderr(), "{}", safe(text));
     std::process::exit(error.exit_code())
+}
+
+/// Prints on stderr what a question is about.
+pub fn aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{}", safe(text));
 }
 
 /// Prints a remark on stderr.

@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::out;
 use super::outcome::Outcome;
-use crate::session::Workspace;
+use crate::render::Surface;
 use crate::session::briefing::Briefing;
+use crate::session::{Notice, Workspace};
 use crate::{config, memory, share};
 
 const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff pull` fetches one, \
@@ -40,12 +41,23 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             memory::recall,
         )
     })?;
+    let surface = if args.json {
+        Surface::Stream
+    } else {
+        out::surface()
+    };
+    // Where both streams meet, what the brief says need not be said twice.
+    if surface == Surface::Terminal && args.branch.is_none() {
+        workspace.withdraw_notices(|notice| {
+            notice.is_warning() || matches!(notice, Notice::NewerCommitted { .. })
+        });
+    }
     out::notices(workspace);
     let budget = args
         .budget
         .map_or(workspace.settings.budget, |budget| budget as usize);
     let text = match &briefing {
-        Some(briefing) => briefing.text(budget),
+        Some(briefing) => briefing.text(budget, surface),
         None => NO_HANDOFF.to_owned(),
     };
     if args.json {

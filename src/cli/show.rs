@@ -10,6 +10,7 @@ use super::{open, out};
 use crate::config;
 use crate::git::Repo;
 use crate::model::Language;
+use crate::render::Surface;
 use crate::session::export::{self, Export};
 use crate::session::{Handoff, Workspace, catalog};
 
@@ -56,6 +57,11 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
         format: &args.format.to_lowercase(),
         scope: args.scope.as_deref(),
         language: args.lang,
+        surface: if args.output.is_some() {
+            Surface::Stream
+        } else {
+            out::surface()
+        },
     };
     let prepared = export.prepare(handoff)?;
     if prepared.missed_scope

@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::out;
 use super::outcome::Outcome;
-use crate::document::Document;
+use crate::document::inline::decode;
+use crate::document::{Document, Reading};
 use crate::model::text::{count, one_line};
-use crate::model::{Answer, Kind, Language, Snapshot};
-use crate::render::{MOMENT, check_line, surroundings};
+use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
+use crate::render::{MOMENT, age, check_line, surroundings};
 use crate::session::{Handoff, Workspace, stranded};
 
 const MAX_LISTED: usize = 6;
@@ -35,15 +36,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let document = &handoff.document;
     row("Branch", [branch(&handoff.snapshot)])?;
     row("Session", [session(&handoff)])?;
-    row(
-        "Status",
-        open_notes(document, Kind::Status).into_iter().take(1),
-    )?;
-    row("Next", steps(document))?;
-    row("Open", questions(document))?;
+    print_notes(document)?;
     row("Stranded", stranded)?;
-    row("Blocked", open_notes(document, Kind::Blocker))?;
-    row("Conflicts", open_notes(document, Kind::Conflict))?;
     let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
     row(
         "Checks",
@@ -58,12 +52,25 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+/// Prints the status and what is open.
+pub fn print_notes(document: &Document) -> Result<()> {
+    match document.status() {
+        Reading::Found(status) => row("Status", [aged(&status.note)])?,
+        Reading::NotIdentified => row("Status", ["not identified".to_owned()])?,
+        Reading::NotFilledIn => {}
+    }
+    row("Next", steps(document))?;
+    row("Open", questions(document))?;
+    row("Blocked", open_notes(document, Kind::Blocker))?;
+    row("Conflicts", open_notes(document, Kind::Conflict))
+}
+
 /// Prints lines with a label before the first. With no lines it prints nothing.
 fn row(mut label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
     let mut lines = Vec::from_iter(lines);
     if lines.len() > MAX_LISTED {
         let more = lines.split_off(MAX_LISTED - 1).len();
-        lines.push(format!("and {more} more: git handoff show"));
+        lines.push(format!("and {more} more: git handoff resume"));
     }
     for line in lines {
         out::labelled(out::BOLD, &format!("{label:<10}"), one_line(&line, 200))?;
@@ -74,7 +81,7 @@ fn row(mut label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
 
 fn branch(snapshot: &Snapshot) -> String {
     let name = snapshot.head.branch.as_deref().unwrap_or("detached HEAD");
-    let surroundings = surroundings(snapshot, Language::ENGLISH).replace('`', "");
+    let surroundings = decode(&surroundings(snapshot, Language::ENGLISH)).replace('`', "");
     match &snapshot.head.commit {
         Some(commit) => format!("{name} at {}. {surroundings}", commit.short()),
         None => format!("{name}, no commits yet. {surroundings}"),
@@ -87,42 +94,84 @@ fn session(handoff: &Handoff) -> String {
         Some(finalized) => format!("finalized {}", finalized.at.format(MOMENT)),
         None => "in progress".to_owned(),
     };
-    let committed = match &snapshot.history_error {
-        Some(error) => format!("the history could not be read ({error})"),
-        None => format!(
-            "{}, {} changed",
-            count(snapshot.commits.len(), "commit"),
-            count(snapshot.changes.len(), "file")
-        ),
-    };
-    let uncommitted = match &snapshot.scan_error {
-        Some(error) => format!("the work tree could not be scanned ({error})"),
-        None => format!("{} uncommitted", snapshot.uncommitted.len()),
-    };
-    format!("{stage}: {committed}, {uncommitted}")
+    let mut parts = Vec::new();
+    match &snapshot.history_error {
+        Some(error) => parts.push(format!("the history could not be read ({error})")),
+        None if snapshot.commits.is_empty() => {}
+        None => {
+            let at_least = if snapshot.commits_cut {
+                "at least "
+            } else {
+                ""
+            };
+            parts.push(format!(
+                "{at_least}{}",
+                count(snapshot.commits.len(), "commit")
+            ));
+        }
+    }
+    if !snapshot.changes.is_empty() {
+        parts.push(format!("{} changed", count(snapshot.changes.len(), "file")));
+    }
+    match &snapshot.scan_error {
+        Some(error) => parts.push(format!("the work tree could not be scanned ({error})")),
+        None if snapshot.uncommitted.is_empty() => {}
+        None => parts.push(format!("{} uncommitted", snapshot.uncommitted.len())),
+    }
+    if parts.is_empty() {
+        return stage;
+    }
+    format!("{stage}: {}", parts.join(", "))
+}
+
+/// Returns a note's name and words, with its age once that is two days.
+pub fn aged(note: &Note) -> String {
+    let words = one_line(
+        &format!("{} {}", note.name().unwrap_or_default(), note.text),
+        180,
+    );
+    match note
+        .last_changed()
+        .and_then(|at| age(at, now().timestamp()))
+    {
+        Some(age) => format!("{words} ({age} old)"),
+        None => words,
+    }
 }
 
 fn open_notes(document: &Document, kind: Kind) -> Vec<String> {
-    document
-        .open(kind)
-        .map(|note| format!("{} {}", note.name().unwrap_or_default(), note.text))
-        .collect()
+    let mut lines: Vec<_> = document.open(kind).map(aged).collect();
+    let mentions = document
+        .mentions()
+        .into_iter()
+        .filter(|note| note.kind == kind);
+    lines.extend(mentions.map(|note| format!("by its wording: {}", note.text)));
+    lines
 }
 
 fn steps(document: &Document) -> Vec<String> {
-    let steps = open_notes(document, Kind::Next);
-    if steps.is_empty() {
-        return vec!["not filled in: git handoff next \"…\"".to_owned()];
-    }
-    steps
+    let first = match document.first_step() {
+        Reading::Found(first) => first.note,
+        Reading::NotFilledIn => return vec!["not filled in: git handoff next \"…\"".to_owned()],
+        Reading::NotIdentified => {
+            return vec!["not identified: git handoff next --first \"…\"".to_owned()];
+        }
+    };
+    let others = document
+        .open(Kind::Next)
+        .filter(|step| step.id() != first.id());
+    std::iter::once(&first).chain(others).map(aged).collect()
 }
 
 fn questions(document: &Document) -> Vec<String> {
-    match document.answer() {
-        Answer::Open => open_notes(document, Kind::Question),
-        Answer::None => vec!["none".to_owned()],
-        Answer::NotFilledIn => {
-            vec!["not filled in: git handoff ask \"…\", or git handoff ask --none".to_owned()]
-        }
-    }
+    let open = open_notes(document, Kind::Question);
+    let missing = match document.answer() {
+        _ if !open.is_empty() => return open,
+        Answer::None | Answer::Open => return vec!["none".to_owned()],
+        Answer::NotFilledIn if document.is_hand_written() => "none identified",
+        Answer::NotFilledIn => "not filled in",
+    };
+    vec![format!(
+        "{missing}: git handoff ask \"…\", or git handoff ask --none"
+    )]
 }

@@ -55,7 +55,7 @@ impl Document {
 
     /// Applies splices that spell these notes, and hands on what the text does not show: records and numbers.
     pub(super) fn apply_with(&mut self, notes: &[Note], splices: Vec<Splice>) {
-        self.apply(splices);
+        self.apply_knowing(notes, splices);
         let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
         for note in notes.iter().rev() {
             waiting.entry(note.key()).or_default().push(note);
@@ -104,6 +104,19 @@ impl Document {
     /// Returns the first or last note of a kind's first list, with that list's style.
     fn end_of_list(&self, kind: Kind, position: Position) -> Option<(&Entry, Style)> {
         let of_kind = self.entries.iter().filter(|entry| entry.note.kind == kind);
+        // Of several lists of steps, the one that has the first step is the one in use.
+        let mut from = 0;
+        if kind == Kind::Next
+            && let Some(lead) = self.first_step().found()
+            && let Some(first) = self
+                .entries
+                .iter()
+                .find(|entry| entry.line == lead.line && Style::of(entry, &self.text).is_some())
+            && first.shape == Shape::Item
+        {
+            from = first.section;
+        }
+        let of_kind = of_kind.filter(|entry| entry.section >= from);
         let mut listed = of_kind.filter_map(|entry| Some((entry, Style::of(entry, &self.text)?)));
         let (top, style) = listed.next()?;
         if position == Position::First {

@@ -25,7 +25,7 @@ fn backtick_run(text: &str) -> usize {
     text.len() - text.trim_start_matches('`').len()
 }
 
-/// Escapes whatever would end the line, start a block or hide text. Emphasis and code stay as typed.
+/// Escapes whatever would end the line, start a block or hide text. Code, and emphasis with `*`, stay as typed.
 pub fn encode(text: &str) -> String {
     encode_as(text, Semicolon::Text)
 }
@@ -109,6 +109,8 @@ fn push_character(out: &mut String, c: char, after: &str) {
     let would_vanish = c.is_whitespace() && (is_first || after.is_empty()) || c == '✅' && is_first;
     match c {
         '\n' => out.push_str("<br>"),
+        // As in `__init__`, which would be shown in bold.
+        '_' if after.starts_with('_') || out.ends_with('_') => out.push_str("\\_"),
         '<' if next_is(|c| c.is_ascii_alphabetic() || "/!?".contains(c)) => out.push_str("&lt;"),
         '>' if out.ends_with("--") => out.push_str("&gt;"),
         '&' if is_entity() => out.push_str("&amp;"),
@@ -180,15 +182,25 @@ fn decode_as(markdown: &str, semicolon: Semicolon) -> Vec<String> {
 /// Like `encode`, for text that was never meant as Markdown, such as a commit subject.
 pub fn literal(text: &str) -> String {
     let encoded = encode(text);
-    // With code spans about, a backslash could land inside one and show.
-    if encoded.contains(['`', '\\']) {
-        return encoded;
+    let mut out = String::new();
+    let mut rest = encoded.as_str();
+    let mut unclosed = Vec::new();
+    while let Some(c) = rest.chars().next() {
+        let length = match c {
+            '`' => code_span(rest, &mut unclosed).unwrap_or(1),
+            '\\' if rest[1..].starts_with(|next: char| next.is_ascii_punctuation()) => 2,
+            _ => c.len_utf8(),
+        };
+        let is_markup = c == '*'
+            || c == '(' && out.ends_with(']')
+            || c == '~' && (rest.starts_with("~~") || out.ends_with('~'));
+        if is_markup {
+            out.push('\\');
+        }
+        out.push_str(&rest[..length]);
+        rest = &rest[length..];
     }
-    encoded
-        .replace('*', "\\*")
-        .replace("](", "]\\(")
-        .replace("__", "\\_\\_")
-        .replace("~~", "\\~\\~")
+    out
 }
 
 /// Wraps a name in a code span that nothing in it can close.

@@ -2,6 +2,7 @@
 
 mod add;
 mod blocks;
+mod cues;
 mod edit;
 mod entry;
 mod generated;
@@ -14,6 +15,7 @@ mod numbers;
 mod outline;
 mod parsed;
 mod reader;
+mod reading;
 mod records;
 mod rewording;
 mod splice;
@@ -29,9 +31,10 @@ mod wording;
 
 pub use add::Position;
 pub use blocks::{is_known_block, splice_standalone};
-pub use entry::Entry;
+pub use entry::{Bearing, Entry, Passage};
 pub use generated::line_keys;
 pub use merge::{Merge, Side};
 pub use parsed::Document;
+pub use reading::{ACTIONS, Lead, Reading};
 pub use records::Reworded;
 pub use wording::add_field;

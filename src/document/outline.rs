@@ -1,7 +1,9 @@
 //! Splits the file into sections and decides which kind of note each holds.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use super::cues;
 use super::headings::{self, Meaning};
 use super::lines::{Layout, PSEUDO, Role};
 use super::syntax::{enumeration, list_marker};
@@ -30,10 +32,14 @@ pub struct Section {
     pub is_item: bool,
     /// It stands under a heading that is a note, and so only adds detail.
     pub in_item: bool,
+    /// The index of the section that it stands in.
+    pub parent: usize,
+    /// It has no heading, and begins where a `<tag>` section was closed.
+    pub follows_a_tag: bool,
 }
 
 /// Returns what orders one session of a rolling log among the others: its date, then its number.
-fn session_order(title: &str) -> Option<(Option<&str>, Option<u32>)> {
+pub(super) fn session_order(title: &str) -> Option<(Option<&str>, Option<u32>)> {
     let is_date = |text: &&str| {
         text.bytes()
             .zip(b"0000-00-00")
@@ -64,7 +70,28 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
         end: total,
         ..Section::default()
     }];
+    let mut open_tag = None;
+    // For each section in a tag, the section of that tag. A tag's own section is in itself.
+    let mut tags = HashMap::new();
     for (index, line) in layout.lines.iter().enumerate() {
+        let content = line.content(text).trim();
+        if line.role == Role::Inert
+            && open_tag
+                .take_if(|tag: &mut usize| content == format!("</{}>", sections[*tag].title))
+                .is_some()
+        {
+            if let Some(previous) = sections.last_mut() {
+                previous.body.end = index;
+            }
+            sections.push(Section {
+                heading: index,
+                body: index + 1..total,
+                end: total,
+                level: PSEUDO,
+                follows_a_tag: true,
+                ..Section::default()
+            });
+        }
         let Role::Heading { level, title } = &line.role else {
             continue;
         };
@@ -80,6 +107,10 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
             headings::meaning(&title)
         };
         let is_title = sections.len() == 1 && *level == 1 && meaning.is_none();
+        if content.starts_with('<') {
+            open_tag = Some(sections.len());
+        }
+        tags.extend(open_tag.map(|tag| (sections.len(), tag)));
         let body = index + 1..total;
         sections.push(Section {
             heading: index,
@@ -101,10 +132,15 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
         {
             sections[closed].end = sections[index].heading;
         }
-        let parent = open
-            .last()
-            .map(|above| sections[*above].clone())
-            .unwrap_or_default();
+        // A tag holds headings of any level, and stands under none.
+        let above = open.last().copied().unwrap_or(0);
+        sections[index].parent = match tags.get(&index) {
+            Some(tag) if *tag == index => 0,
+            Some(tag) => above.max(*tag),
+            None if sections[index].follows_a_tag => 0,
+            None => above,
+        };
+        let parent = sections[sections[index].parent].clone();
         inherit(&mut sections[index], &parent, text, layout);
         open.push(index);
     }
@@ -117,7 +153,10 @@ fn retire_old_sessions(sections: &mut [Section]) {
         let mut inner = sections[index + 1..]
             .iter()
             .take_while(|inner| inner.level > sections[index].level);
-        inner.any(|inner| matches!(inner.meaning, Some(Meaning::Notes(_))))
+        inner.any(|inner| {
+            matches!(inner.meaning, Some(Meaning::Notes(_)))
+                || cues::open_kind(&inner.title).is_some()
+        })
     };
     let dated: Vec<_> = (1..sections.len())
         .filter(|index| sections[*index].meaning.is_none())
@@ -144,6 +183,23 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
         section.parent_title.clone_from(&parent.title);
     }
     section.in_item = parent.is_item || parent.in_item;
+    if section.meaning.is_none() && !section.is_title {
+        section.meaning = cues::meaning(&section.title, parent.kind);
+    }
+    // Goals for the next session are its steps.
+    if section.meaning == Some(Meaning::Notes(Kind::Goal))
+        && cues::Cues::of(&section.title).has("next")
+    {
+        section.meaning = Some(Meaning::Notes(Kind::Next));
+    }
+    // Under "Decisions needed", decisions are still to be made.
+    if parent.kind == Some(Kind::Question)
+        && section.meaning == Some(Meaning::Notes(Kind::Decision))
+        && section.level != PSEUDO
+        && !cues::Cues::of(&section.title).has("made|settled")
+    {
+        section.meaning = Some(Meaning::Notes(Kind::Question));
+    }
     let lists_items = matches!(
         parent.kind,
         Some(Kind::Next | Kind::Question | Kind::Decision | Kind::Blocker)
@@ -160,6 +216,7 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
     };
     section.is_item = !section.in_item
         && lists_items
+        && section.meaning != Some(Meaning::Notes(Kind::Done))
         && (enumeration(&section.title).is_some() || stands_alone());
     if section.is_item || section.in_item {
         section.meaning = None;

@@ -101,13 +101,18 @@ impl Document {
     }
 
     /// Applies splices, and reads the result. A note whose first line stays keeps its record and its number.
-    pub(super) fn apply(&mut self, mut splices: Vec<Splice>) {
+    pub(super) fn apply(&mut self, splices: Vec<Splice>) {
+        self.apply_knowing(&[], splices);
+    }
+
+    /// As `apply`, for splices that spell these notes.
+    pub(super) fn apply_knowing(&mut self, new: &[Note], mut splices: Vec<Splice>) {
         if splices.is_empty() {
             return;
         }
         let text = self.spliced(&mut splices);
         let layout = lines::scan(&text);
-        let versions = self.notes().map(Note::version).collect();
+        let versions = self.notes().chain(new).map(Note::version).collect();
         let old = std::mem::replace(self, Self::build(text, layout, &versions));
         self.orphans = old.orphans;
 
@@ -264,20 +269,6 @@ impl Document {
     /// Returns a note as it stands in the file, without its list marker.
     pub fn source_of(&self, entry: &Entry) -> &str {
         self.text[entry.lead.start..entry.span.end].trim_end()
-    }
-
-    /// Tells whether there is a status, if only as a table or under subheadings.
-    pub fn has_status(&self) -> bool {
-        let mut sections = self
-            .sections
-            .iter()
-            .filter(|section| section.kind == Some(Kind::Status));
-        self.of(Kind::Status).next().is_some()
-            || sections.any(|section| {
-                self.layout.lines[section.body.start..section.end]
-                    .iter()
-                    .any(|line| line.role == lines::Role::Text)
-            })
     }
 
     /// Returns the line of the first merge conflict that is not quoted in a fence.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use super::cues;
 use super::entry::{
     Column, Entry, PART_BREAK, Passage, PassageRole, QUESTION_COLUMNS, Shape, ShownNumber, columns,
 };
@@ -91,6 +92,9 @@ impl EntryReader<'_> {
             && matches!(shape, Shape::Item | Shape::Paragraph | Shape::Row(_))
         {
             self.contents.says_none |= note.kind == Kind::Question;
+        } else if self.only_denies(&note, &shape) {
+            self.contents.says_none |= note.kind == Kind::Question;
+            self.passage(lines);
         } else if !note.text.is_empty() {
             let shown = match note.kind {
                 Kind::Task if note.number.is_some() => self.number_in(lead.clone()),
@@ -110,6 +114,15 @@ impl EntryReader<'_> {
                 shown,
             });
         }
+    }
+
+    /// Tells "None. All clear." from a note. What a command has written is always one.
+    fn only_denies(&self, note: &Note, shape: &Shape) -> bool {
+        matches!(note.kind, Kind::Blocker | Kind::Question)
+            && matches!(shape, Shape::Item | Shape::Paragraph | Shape::Label)
+            && !note.text.ends_with('?')
+            && cues::denies_any(&note.text)
+            && !self.recorded.contains(&note.version())
     }
 
     /// Returns the first number in a piece of the text.
@@ -223,7 +236,10 @@ impl EntryReader<'_> {
                 return;
             }
         }
-        if section.level > 0 && !section.is_title && section.meaning.is_none() {
+        let is_known = section.meaning.is_some()
+            && (section.meaning == Some(Meaning::Past)
+                || headings::meaning(&section.title).is_some());
+        if section.level > 0 && !section.is_title && !section.follows_a_tag && !is_known {
             self.typed_heading(section);
         }
         let is_markdown = |index: usize| {
@@ -315,43 +331,85 @@ impl EntryReader<'_> {
             let is_text = self.layout.lines[piece.start].role == Role::Text
                 && !first.trim_start().starts_with("<!--");
             let is_on_top = section.level == 0 || section.is_title;
+            let is_labelled =
+                is_on_top && section.kind.is_none() || self.is_labelled_anew(section, piece.start);
+            if is_text && is_labelled {
+                self.labels(piece);
+                continue;
+            }
             let kind = match section.kind {
                 Some(kind) if is_text => kind,
-                None if is_text && is_on_top => {
-                    self.labels(piece);
-                    continue;
-                }
                 _ => {
                     self.passage(piece);
                     continue;
                 }
             };
-            let is_table = first.trim_start().starts_with('|')
-                || piece.len() > 1 && is_table_rule(self.line(piece.start + 1));
-            let leads_in = self
-                .line(piece.end - 1)
-                .trim_end()
-                .trim_end_matches('*')
-                .ends_with([':', '：']);
-            // Long prose above a list is the decision; the list only spells it out.
-            let is_note = !leads_in || kind == Kind::Decision && first.len() > 60;
-            if let Some(from) = list_marker(first) {
-                self.note(kind, piece, from, Shape::Item);
-            } else if is_table && kind != Kind::Status {
+            let marker = list_marker(first);
+            let is_table = marker.is_none()
+                && (first.trim_start().starts_with('|')
+                    || piece.len() > 1 && is_table_rule(self.line(piece.start + 1)));
+            if is_table && kind == Kind::Status {
+                self.passage(piece);
+                continue;
+            }
+            if is_table {
                 self.table(kind, piece);
-            } else if !is_table && is_note {
+                continue;
+            }
+            let leads_in = self.leads_in(&piece);
+            let own_end = piece.end;
+            while leads_in
+                && let Some(next) = pieces.next_if(|next| self.belongs_to(kind, &piece, next))
+            {
+                piece.end = next.end;
+            }
+            if let Some(from) = marker {
+                self.note(kind, piece, from, Shape::Item);
+            } else if !leads_in || piece.end > own_end || kind == Kind::Decision && first.len() > 60
+            {
                 let from = first.len() - first.trim_start_matches(['>', ' ']).len();
-                while leads_in
-                    && let Some(item) =
-                        pieces.next_if(|next| list_marker(self.line(next.start)).is_some())
-                {
-                    piece.end = item.end;
-                }
                 self.note(kind, piece, from, Shape::Paragraph);
             } else {
                 self.passage(piece);
             }
         }
+    }
+
+    fn leads_in(&self, piece: &Range<usize>) -> bool {
+        self.line(piece.end - 1)
+            .trim_end()
+            .trim_end_matches('*')
+            .ends_with([':', '：'])
+    }
+
+    /// Tells whether a piece spells out the note above it, which ends in a colon.
+    fn belongs_to(&self, kind: Kind, note: &Range<usize>, next: &Range<usize>) -> bool {
+        let first = self.line(note.start);
+        let line = self.line(next.start);
+        if self.layout.lines[next.start].role == Role::Verbatim {
+            return kind == Kind::Next && !line.trim_start().starts_with("<!--");
+        }
+        let is_numbered = |line: &str| line.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        match (list_marker(first), list_marker(line)) {
+            (Some(_), Some(_)) => is_numbered(first) && !is_numbered(line),
+            (Some(_), None) => is_numbered(first) && self.leads_in(next),
+            // Long prose above a list is the decision; the list only spells it out.
+            (None, Some(_)) => kind == Kind::Status || kind == Kind::Decision && first.len() > 60,
+            (None, None) => false,
+        }
+    }
+
+    /// Tells whether a paragraph opens with a label, such as `**Next:**`, that takes it out of its section.
+    fn is_labelled_anew(&self, section: &Section, index: usize) -> bool {
+        let line = self.line(index);
+        let Some((kind, value_at)) = self.labelled(index) else {
+            return false;
+        };
+        matches!(kind, Kind::Next | Kind::Question | Kind::Blocker)
+            && matches!(section.kind, None | Some(Kind::Done | Kind::Status))
+            && section.meaning != Some(Meaning::Past)
+            && line.starts_with("**")
+            && value_at < line.len()
     }
 
     /// Reads `Label: value` lines above the first section.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::parsed::Document;
-use crate::model::{Id, Key, Note, Record};
+use crate::model::{Id, Key, Note, Record, Stamp};
 
 /// Which of an earlier copy's notes may have been reworded.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +93,14 @@ impl Document {
             .filter(|note| note.record.is_some())
             .flat_map(Note::ids)
             .collect()
+    }
+
+    /// Returns who wrote the newest note, and when, as far as the records say.
+    pub fn last_written(&self) -> Stamp {
+        self.notes()
+            .map(Note::written)
+            .max_by_key(|stamp| stamp.at)
+            .unwrap_or_default()
     }
 
     /// Returns the ids of all notes.

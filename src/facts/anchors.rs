@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::project::Project;
+use super::project::{MAX_READ_BYTES, Project};
 use crate::check::citations::{self, Citation};
 use crate::document::Document;
 use crate::git::is_safe_path;
-use crate::model::{Anchor, Key, Keys, Kind, RepoPath};
+use crate::model::{Anchor, Commit, Key, Keys, Kind, RepoPath};
 
 const MAX_ANCHORS: usize = 40;
 /// Lines remembered on each side of the cited one.
@@ -37,12 +37,38 @@ fn window(lines: &[Key], index: usize) -> impl Iterator<Item = Key> + '_ {
 
 /// Keeps the anchors of notes that are still open, and sets those of new notes.
 pub fn update(project: Project<'_>, document: &Document, held: &[Anchor]) -> Result<Vec<Anchor>> {
+    set(
+        Resolver {
+            project,
+            commit: None,
+            listing: None,
+        },
+        document,
+        held,
+    )
+}
+
+/// Returns the anchors that the notes would have got in a clean checkout of a commit.
+pub fn at_commit(
+    project: Project<'_>,
+    document: &Document,
+    commit: &Commit,
+) -> Result<Vec<Anchor>> {
+    set(
+        Resolver {
+            project,
+            commit: Some(commit),
+            listing: None,
+        },
+        document,
+        &[],
+    )
+}
+
+fn set(mut resolver: Resolver<'_>, document: &Document, held: &[Anchor]) -> Result<Vec<Anchor>> {
+    let project = resolver.project;
     let mut notes: Vec<_> = document.notes().filter(|note| !note.done).collect();
     notes.sort_by_key(|note| (note.kind != Kind::Next, note.kind == Kind::Done));
-    let mut resolver = Resolver {
-        project,
-        by_file_name: None,
-    };
     let mut anchors = Vec::new();
     let mut seen = HashSet::new();
     for note in notes {
@@ -66,15 +92,20 @@ pub fn update(project: Project<'_>, document: &Document, held: &[Anchor]) -> Res
                 && project.reports(&path)
                 && is_safe_path(&path)
             {
-                anchors.push(pin(project, key, cited, &path));
+                anchors.push(pin(key, cited, &path, &resolver.content(&path)?));
+            } else if let Some(folder) = resolver.folder(&cited.path)? {
+                anchors.push(Anchor {
+                    is_folder: true,
+                    ..pin(key, cited, &folder, &[])
+                });
             }
         }
     }
     Ok(anchors)
 }
 
-fn pin(project: Project<'_>, note: Key, cited: Citation, path: &RepoPath) -> Anchor {
-    let lines = line_keys(&project.read_small(path).unwrap_or_default());
+fn pin(note: Key, cited: Citation, path: &RepoPath, content: &[u8]) -> Anchor {
+    let lines = line_keys(content);
     let mut anchor = Anchor {
         note,
         path: path.to_string(),
@@ -97,32 +128,55 @@ fn pin(project: Project<'_>, note: Key, cited: Citation, path: &RepoPath) -> Anc
 /// Finds the file that a citation means. People often give only the end of its path.
 struct Resolver<'a> {
     project: Project<'a>,
+    /// `None` for the work tree.
+    commit: Option<&'a Commit>,
     /// Listed only once a citation is no whole path.
-    by_file_name: Option<HashMap<Vec<u8>, Vec<RepoPath>>>,
+    listing: Option<Listing>,
+}
+
+#[derive(Default)]
+struct Listing {
+    by_file_name: HashMap<Vec<u8>, Vec<RepoPath>>,
+    folders: HashSet<RepoPath>,
 }
 
 impl Resolver<'_> {
-    fn resolve(&mut self, cited: &str) -> Result<Option<RepoPath>> {
-        let path = RepoPath::new(cited);
-        if self.project.repo.root.join(cited).is_file() {
-            return Ok(Some(path));
-        }
-        if self.by_file_name.is_none() {
-            let by_file_name = self.by_file_name.insert(HashMap::new());
-            for tracked in self.project.repo.tracked_paths()? {
-                by_file_name
-                    .entry(tracked.file_name().to_vec())
+    fn listing(&mut self) -> Result<&Listing> {
+        let repo = self.project.repo;
+        if self.listing.is_none() {
+            let paths = match self.commit {
+                Some(commit) => repo
+                    .diff_trees(None, Some(&commit.tree))?
+                    .into_iter()
+                    .map(|delta| delta.path)
+                    .collect(),
+                None => repo.tracked_paths()?,
+            };
+            let listing = self.listing.insert(Listing::default());
+            for path in paths {
+                listing.folders.extend(path.folders());
+                listing
+                    .by_file_name
+                    .entry(path.file_name().to_vec())
                     .or_default()
-                    .push(tracked);
+                    .push(path);
             }
         }
-        let Some(namesakes) = self
-            .by_file_name
-            .as_ref()
-            .and_then(|all| all.get(path.file_name()))
-        else {
+        Ok(self.listing.get_or_insert_default())
+    }
+
+    fn resolve(&mut self, cited: &str) -> Result<Option<RepoPath>> {
+        let path = RepoPath::new(cited);
+        if self.commit.is_none() && self.project.repo.root.join(cited).is_file() {
+            return Ok(Some(path));
+        }
+        let is_of_a_commit = self.commit.is_some();
+        let Some(namesakes) = self.listing()?.by_file_name.get(path.file_name()) else {
             return Ok(None);
         };
+        if is_of_a_commit && namesakes.contains(&path) {
+            return Ok(Some(path));
+        }
         let tail = format!("/{cited}");
         let matches: Vec<_> = namesakes
             .iter()
@@ -132,6 +186,30 @@ impl Resolver<'_> {
             [only] => Some(only.clone()),
             _ => None,
         })
+    }
+
+    /// Returns the folder of tracked files that a citation names in full.
+    fn folder(&mut self, cited: &str) -> Result<Option<RepoPath>> {
+        let path = RepoPath::new(cited.trim_end_matches('/'));
+        let is_listed = self.listing()?.folders.contains(&path);
+        let is_there =
+            self.commit.is_some() || self.project.repo.root.join(path.to_path()).is_dir();
+        Ok((is_listed && is_there && self.project.reports(&path)).then_some(path))
+    }
+
+    /// A file that cannot be read has no lines to follow.
+    fn content(&self, path: &RepoPath) -> Result<Vec<u8>> {
+        let repo = self.project.repo;
+        let Some(commit) = self.commit else {
+            return Ok(self.project.read_small(path).unwrap_or_default());
+        };
+        // A commit has a filtered file in another form than the disk.
+        match repo.version_in(&commit.tree, path)? {
+            Some(version) if repo.filters_of(&[path])?.is_empty() => {
+                Ok(repo.blob(&version.id, MAX_READ_BYTES)?.unwrap_or_default())
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 }
 

@@ -135,6 +135,8 @@ fn stage(entry: &Dirty) -> Stage {
 /// The TODO lines that the session added to one file.
 struct NewTodos {
     comments: HashSet<Vec<u8>>,
+    /// Those of them that a commit added.
+    committed: HashSet<Vec<u8>>,
     /// The file before the session.
     before: Option<Version>,
 }
@@ -189,6 +191,7 @@ impl<'a> Lister<'a> {
                 .entry(path.clone())
                 .or_insert_with(|| NewTodos {
                     comments: HashSet::new(),
+                    committed: HashSet::new(),
                     before: old.cloned(),
                 });
             of_file.comments.insert(todo.comment.to_vec());
@@ -248,6 +251,9 @@ impl<'a> Lister<'a> {
                 stage: None,
                 lines,
             });
+        }
+        for of_file in self.new_todos.values_mut() {
+            of_file.committed.clone_from(&of_file.comments);
         }
         Ok(changes)
     }
@@ -349,6 +355,7 @@ impl<'a> Lister<'a> {
                         path: path.clone(),
                         line: todo.line,
                         text: todo.words(),
+                        is_committed: new_todos.committed.contains(todo.comment),
                     });
                 }
             }

@@ -7,6 +7,7 @@ pub mod changes;
 pub mod drift;
 pub mod forks;
 pub mod history;
+pub mod in_hand;
 pub mod merged;
 pub mod own_commits;
 pub mod patches;

@@ -25,6 +25,10 @@ pub fn remove_private_hashes(project: Project<'_>, state: &mut State) -> Result<
             state.anchors.push(anchor);
         }
     }
+    // Such edits never leave, so no other clone has the code that the check ran on.
+    for check in &mut state.checks {
+        check.unscanned |= check.hidden_edits.take().is_some();
+    }
     let written = state.written.as_mut().map(|written| &mut written.content);
     let finalized = state
         .finalized

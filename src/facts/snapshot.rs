@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::changes::Lister;
 use super::history::{self, CommitRange};
 use super::project::Project;
-use super::worktree::{Scan, describe, version_key};
+use super::worktree::{Scan, describe, tree_equals, version_key};
 use crate::check::trailers;
 use crate::git::Repo;
 use crate::model::{
@@ -59,6 +59,7 @@ pub fn summarise(commit: &Commit) -> CommitSummary {
         id: commit.id.clone(),
         subject: subject.to_owned(),
         reason: trailers::reason(&message),
+        authored: commit.authored,
     }
 }
 
@@ -153,7 +154,17 @@ pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
     ) {
         snapshot.history_error = Some(describe(&error));
     }
-    let then = state.written.as_ref().map(|written| &written.content);
+    // What was uncommitted at an earlier commit may have been committed since.
+    let written = state
+        .written
+        .as_ref()
+        .filter(|written| written.head == state.head);
+    let then = written.map(|written| &written.content);
+    let tip = state
+        .branch
+        .as_deref()
+        .and_then(|branch| project.repo.branch_tip(branch).ok()?)
+        .or(state.head.clone());
     for (path, key) in then.iter().flat_map(|content| &content.files) {
         let action = if *key == version_key(None) {
             Action::Deleted
@@ -169,7 +180,11 @@ pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
         });
     }
     for check in &state.checks {
-        let ran_on_that = Some(&check.content) == then;
+        let ran_on_the_tip = tip
+            .as_ref()
+            .is_some_and(|tip| tree_equals(project, tip, &check.content).unwrap_or(false));
+        let ran_on_that = !check.unscanned
+            && (ran_on_the_tip || tip == state.head && Some(&check.content) == then);
         snapshot.freshness.push(if ran_on_that {
             Freshness::Current
         } else {

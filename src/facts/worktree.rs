@@ -30,6 +30,7 @@ pub struct Scan {
     pub error: Option<String>,
     /// What each dirty file holds now. Hashing is put off until something needs it.
     versions: OnceCell<Vec<Option<Version>>>,
+    hidden: OnceCell<Overlay>,
 }
 
 /// Each file that differs from some tree, with its version now.
@@ -231,7 +232,56 @@ impl Scan {
         if check.unscanned {
             return Freshness::Unknown;
         }
-        self.compare(project, &check.content, Some(check.at))
+        let seen = self.compare(project, &check.content, Some(check.at));
+        if seen != Freshness::Current {
+            return seen;
+        }
+        match self.hidden(project) {
+            Ok(hidden) if digest(hidden).0.first() == check.hidden_edits.as_ref() => {
+                Freshness::Current
+            }
+            Ok(hidden) => Freshness::Outdated(hidden.keys().map(RepoPath::to_string).collect()),
+            Err(_) => Freshness::Unknown,
+        }
+    }
+
+    /// Returns the key of the edits that git was told not to look for, if there are any.
+    pub fn hidden_edits(&self, project: Project<'_>) -> Result<Option<Key>> {
+        Ok(digest(self.hidden(project)?).0.first().copied())
+    }
+
+    fn hidden(&self, project: Project<'_>) -> Result<&Overlay> {
+        if let Some(hidden) = self.hidden.get() {
+            return Ok(hidden);
+        }
+        let repo = project.repo;
+        let mut paths = repo.unwatched_paths()?;
+        // A sparse checkout leaves such files off the disk.
+        paths.retain(|path| {
+            project.reports(path)
+                && repo
+                    .root
+                    .join(path.to_path())
+                    .symlink_metadata()
+                    .is_ok_and(|found| found.is_file())
+        });
+        let mut hidden = Overlay::new();
+        for (path, id) in paths.iter().zip(repo.hash_files(&Vec::from_iter(&paths))?) {
+            let committed = match &self.tree {
+                Some(tree) => repo.version_in(tree, path)?,
+                None => None,
+            };
+            if committed.is_none_or(|version| version.id != id) {
+                hidden.insert(
+                    path.clone(),
+                    Some(Version {
+                        id,
+                        mode: Mode::File,
+                    }),
+                );
+            }
+        }
+        Ok(self.hidden.get_or_init(|| hidden))
     }
 
     /// Compares the work tree with an earlier fingerprint, taken `at` some time.

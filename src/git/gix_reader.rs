@@ -365,6 +365,19 @@ impl Reader for GixReader {
             .is_some())
     }
 
+    fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
+        use gix::index::entry::Flags;
+        let index = self.0.index_or_empty()?;
+        let unwatched = index.entries().iter().filter(|entry| {
+            entry
+                .flags
+                .intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE)
+        });
+        Ok(unwatched
+            .map(|entry| RepoPath::new(entry.path(&index)))
+            .collect())
+    }
+
     fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
         let no_index = gix::index::State::new(self.0.object_hash());
         let mut rules = self.0.excludes(&no_index, None, Default::default())?;

@@ -393,6 +393,16 @@ impl Reader for ProgramReader {
             .is_empty())
     }
 
+    fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
+        let listed = self.git(&["ls-files", "-v", "-z"]).bytes()?;
+        let unwatched =
+            records(&listed).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
+        Ok(unwatched
+            .filter_map(|record| record.get(2..))
+            .map(RepoPath::new)
+            .collect())
+    }
+
     fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
         let check = self
             .git(&["check-ignore", "-q", "--no-index", "--"])

@@ -173,21 +173,22 @@ impl Repo {
         Ok(false)
     }
 
+    /// Returns the newest commit of a history that changed a file.
+    pub fn last_change(&self, tip: &ObjectId, path: &RepoPath) -> Result<Option<Commit>> {
+        let found = self
+            .git(&["rev-list", "-1", tip.as_str(), "--"])
+            .paths([path])
+            .text()?;
+        match ObjectId::parse(&found) {
+            Some(id) => self.commit(&id),
+            None => Ok(None),
+        }
+    }
+
     /// Returns every path in the index.
     pub fn tracked_paths(&self) -> Result<Vec<RepoPath>> {
         let listed = self.git(&["ls-files", "-z"]).bytes()?;
         Ok(records(&listed).map(RepoPath::new).collect())
-    }
-
-    /// Returns the paths whose changes `git status` does not look for: `assume-unchanged` and `skip-worktree`.
-    pub fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
-        let listed = self.git(&["ls-files", "-v", "-z"]).bytes()?;
-        let unwatched =
-            records(&listed).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
-        Ok(unwatched
-            .filter_map(|record| record.get(2..))
-            .map(RepoPath::new)
-            .collect())
     }
 
     /// Returns the newest commit of HEAD's history that removed each of the paths, if any did.

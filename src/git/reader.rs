@@ -48,6 +48,7 @@ pub(super) trait Reader {
     fn version_in(&self, tree: &ObjectId, path: &RepoPath) -> Result<Option<Version>>;
     fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>>;
     fn in_index(&self, path: &RepoPath) -> Result<bool>;
+    fn unwatched_paths(&self) -> Result<Vec<RepoPath>>;
     fn is_ignored(&self, path: &RepoPath) -> Result<bool>;
     fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters>;
     fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>>;

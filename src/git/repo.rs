@@ -138,6 +138,11 @@ impl Repo {
         self.read("in_index", |reader| reader.in_index(path))
     }
 
+    /// Returns the paths whose changes `git status` does not look for: `assume-unchanged` and `skip-worktree`.
+    pub fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {
+        self.scan("unwatched_paths", |reader| reader.unwatched_paths())
+    }
+
     /// Tells whether the ignore rules match, whether or not the file is tracked.
     pub fn is_ignored(&self, path: &RepoPath) -> Result<bool> {
         self.read("is_ignored", |reader| reader.is_ignored(path))

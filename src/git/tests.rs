@@ -20,6 +20,7 @@ echo s >> a; git stash -q; git merge -q topic/x || :
 echo 1 >> a; git add a; echo 2 >> a; rm gone; echo x >> é; mkdir -p new/deep; echo u > new/deep/u; echo l > new/x.log; echo i > intent; git add -N intent
 printf '[attr]locked filter=vault\n*.key locked\nd/** filter=lfs\nd/e/f -filter\n' > .git/info/attributes
 echo 'Dev <dev@example.com> <old@example.com>' > .git/mailmap; git config mailmap.file "$PWD/.git/mailmap"
+git update-index --assume-unchanged link; git update-index --skip-worktree .gitignore
 git rm -q --cached 'sp ace'; git init -q nested; echo n > nested/n
 "#;
 
@@ -73,6 +74,7 @@ fn both_readers_give_the_same_answers() {
             1
         );
         assert_eq!(same!(commits(&topic, &vec![main.clone(); 200], 9)).len(), 1);
+        assert_eq!(same!(unwatched_paths()).len(), 2);
         let people =
             ["old@example.com", "other@example.com"].map(|email| Person { name: "Dev", email });
         assert_eq!(

@@ -12,6 +12,7 @@ use super::site::{self, Folder, Site};
 use super::slot::Slot;
 use super::{untrack, ways};
 use crate::config::{self, Origin};
+use crate::document::Document;
 use crate::git::has_config_hooks;
 use crate::model::{Audience, DEFAULT_PATH, FileEdit, GitHook, Problem};
 use crate::session::{Notice, Visibility, Workspace, hooks};
@@ -233,6 +234,8 @@ impl Installer<'_> {
 pub struct FirstSnapshot {
     pub is_private: bool,
     pub warning: Option<String>,
+    /// The handoff, if someone wrote it by hand.
+    pub adopted: Option<Document>,
 }
 
 /// Creates or adopts the handoff, and notes why hooks will not write it if that is so.
@@ -240,11 +243,16 @@ pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
     let handoff = workspace.start()?;
     hooks::mark_seen(workspace, &handoff.snapshot.head);
     let path = workspace.path.clone();
+    let adopted = handoff
+        .document
+        .is_hand_written()
+        .then(|| handoff.clone().masked().document);
     match handoff.visibility {
         Visibility::Private => {
             return Ok(FirstSnapshot {
                 is_private: true,
                 warning: untrack::overwrite_warning(workspace)?,
+                adopted,
             });
         }
         // After `--untrack` it is tracked only until the next commit, as was just said.
@@ -255,5 +263,6 @@ pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
     Ok(FirstSnapshot {
         is_private: false,
         warning: None,
+        adopted,
     })
 }

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::{ObjectId, Stamp, Time};
+
 /// The ways in which a repository can have moved on from its handoff.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -13,6 +15,8 @@ pub enum DriftKind {
     Deleted,
     Check,
     Work,
+    /// A later commit seems to have done a step.
+    Done,
 }
 
 /// One way in which the notes no longer match the code.
@@ -27,4 +31,25 @@ impl Drift {
     pub fn new(kind: DriftKind, message: String) -> Self {
         Self { kind, message }
     }
+}
+
+/// What drift was measured from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Baseline {
+    /// The moment at which the notes were last written.
+    Writing,
+    /// The last commit of a tracked file.
+    LastCommit(ObjectId),
+    /// The moment at which the tool came across the file. Nothing is known of the time before.
+    FirstSight(Time),
+    /// Nothing was measured.
+    None,
+}
+
+/// A handoff held against the code. No drift means something only together with a baseline.
+pub struct Measurement {
+    /// Who last wrote the notes, and when.
+    pub written: Stamp,
+    pub baseline: Baseline,
+    pub drift: Vec<Drift>,
 }

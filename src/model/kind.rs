@@ -100,6 +100,34 @@ impl Kind {
         self.into()
     }
 
+    /// Says in a line what the kind is for.
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Kind::Topic => "What the session is about; becomes the title",
+            Kind::Status => "Where things stand, in a line",
+            Kind::Done => "Finished work that no commit shows",
+            Kind::Next => "A step to take",
+            Kind::Question => "A decision that is still open",
+            Kind::Goal => "What the work is for",
+            Kind::Milestone => "A stage on the way to the goal",
+            Kind::Task => "A piece of work with an id and a state",
+            Kind::Requirement => "What was asked for, and is not yours to change",
+            Kind::Decision => "What was chosen, and why",
+            Kind::Correction => "A mistake that was pointed out, not to be repeated",
+            Kind::Preference => "How someone likes things done",
+            Kind::Convention => "How this project does things",
+            Kind::Gotcha => "A surprise that would cost the next person time",
+            Kind::Failed => "What was tried and did not work",
+            Kind::Blocker => "What keeps the work from going on",
+            Kind::Assumption => "What is taken for true without proof",
+            Kind::Verify => "What still has to be tested",
+            Kind::Conflict => "Two statements that disagree",
+            Kind::OutOfScope => "What is left alone on purpose",
+            Kind::Idea => "Something for later",
+            Kind::File => "A file worth knowing about",
+        }
+    }
+
     /// Returns how a new section of this kind lists its notes.
     pub fn style(self) -> ListStyle {
         match self {

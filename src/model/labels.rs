@@ -25,6 +25,7 @@ pub enum Phrase {
     Path,
     Question,
     NotFilledIn,
+    NotIdentified,
     NoneRecorded,
     NoOpenDecisions,
     NoneThisSession,

@@ -15,7 +15,7 @@ mod state;
 pub mod text;
 mod work;
 
-pub use drift::{Drift, DriftKind};
+pub use drift::{Baseline, Drift, DriftKind, Measurement};
 pub use git_config::{GitConfig, parse_boolean};
 pub use hook::{GitHook, Via};
 pub use ids::{Id, Key, Keys, ObjectId, RepoPath};

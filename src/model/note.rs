@@ -122,6 +122,12 @@ impl Note {
             .unwrap_or_default()
     }
 
+    /// Returns when its words were last written or changed, in seconds since the epoch.
+    pub fn last_changed(&self) -> Option<i64> {
+        let record = self.record.as_ref()?;
+        record.revised.max(record.written.at)
+    }
+
     /// Tells whether one of these closures is this note's.
     pub fn is_closed_in(&self, closures: &Closures) -> bool {
         self.ids().any(|id| closures.contains(id))

@@ -1,5 +1,7 @@
 //! The facts that git supplies.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::{Key, ObjectId, RepoPath};
@@ -154,12 +156,38 @@ pub struct FileChange {
     pub lines: Option<LineCounts>,
 }
 
+impl FileChange {
+    /// Returns changes with the most telling first: conflicts, then new files, each by its number of lines.
+    pub fn by_weight(changes: &[FileChange]) -> Vec<&FileChange> {
+        let size = |change: &FileChange| {
+            change
+                .lines
+                .as_ref()
+                .map_or(0, |lines| lines.added + lines.removed)
+        };
+        let mut ordered: Vec<_> = changes.iter().collect();
+        ordered.sort_by_key(|change| std::cmp::Reverse(size(change)));
+        // A flood of new files must not hide the edits.
+        let mut new_files = 0;
+        ordered.sort_by_cached_key(|change| {
+            new_files += usize::from(change.action == Action::Added);
+            (
+                change.stage != Some(Stage::Conflicted),
+                change.action != Action::Added || new_files > 8,
+            )
+        });
+        ordered
+    }
+}
+
 /// A TODO comment among the added lines.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Todo {
     pub path: RepoPath,
     pub line: u32,
     pub text: String,
+    #[serde(skip)]
+    pub is_committed: bool,
 }
 
 /// How a branch stands to the one that it tracks.
@@ -190,6 +218,8 @@ pub struct CommitSummary {
     pub id: ObjectId,
     pub subject: String,
     pub reason: Option<String>,
+    #[serde(skip)]
+    pub authored: i64,
 }
 
 /// Whether a recorded check still speaks for the code.
@@ -224,4 +254,24 @@ pub struct Snapshot {
     pub history_error: Option<String>,
     /// The name of the work tree's folder. `None` outside a repository.
     pub project: Option<String>,
+}
+
+/// What an edit to one file is about, as far as its lines show.
+#[derive(Default)]
+pub struct Gist {
+    /// Functions, types and tests that are new.
+    pub added: Vec<String>,
+    /// Those that were there, and have changed.
+    pub changed: Vec<String>,
+    /// One added line, a comment or prose if there is any.
+    pub quote: Option<String>,
+}
+
+/// What shows the work in hand, beyond the snapshot.
+#[derive(Default)]
+pub struct InHand {
+    pub uncommitted: HashMap<RepoPath, Gist>,
+    pub committed: HashMap<RepoPath, Gist>,
+    /// The branch's last commits, oldest first, if the session has none.
+    pub earlier_commits: Vec<CommitSummary>,
 }

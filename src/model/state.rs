@@ -126,6 +126,11 @@ pub struct Written {
     pub notes: Key,
     #[serde(default)]
     pub content: Content,
+    #[serde(default)]
+    pub author: Option<String>,
+    /// The tool only came across the text at this moment: it adopted the file, or git brought it.
+    #[serde(default)]
+    pub was_found: bool,
 }
 
 /// Who sent the handoff, when it came from a remote.
@@ -171,6 +176,8 @@ pub struct CheckRun {
     pub errors: Vec<String>,
     /// The work tree could not be scanned, so `content` says nothing.
     pub unscanned: bool,
+    /// Stands for the edits that `assume-unchanged` and `skip-worktree` hid from the scan.
+    pub hidden_edits: Option<Key>,
     pub content: Content,
 }
 
@@ -189,6 +196,7 @@ pub struct Anchor {
     pub around: Keys,
     /// The file had other lines just like the cited one.
     pub repeated: bool,
+    pub is_folder: bool,
 }
 
 /// A note that this session put into lasting memory.

@@ -106,6 +106,14 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Spells those of the counts that are not zero.
+pub fn counts<'a>(all: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<String> {
+    all.into_iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| count(number, noun))
+        .collect()
+}
+
 /// Joins the first few names and counts the rest.
 pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
     let shown: Vec<_> = names.iter().take(limit).map(AsRef::as_ref).collect();

@@ -1,15 +1,15 @@
 //! Git's facts as capped lines of Markdown.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::view::View;
+use super::view::{Surface, View};
 use crate::document::inline::{cell, code, encode, literal};
 use crate::model::text::{one_line, some_of};
 use crate::model::{
-    Action, CheckRun, FileChange, Freshness, Kind, Language, LineCounts, Phrase, RepoPath,
-    Snapshot, Stage, Upstream,
+    Action, CheckRun, FileChange, Freshness, Language, LineCounts, Phrase, Snapshot, Stage, Todo,
+    Upstream,
 };
 
 const MAX_COMMITS: usize = 20;
@@ -46,14 +46,14 @@ pub fn commits(snapshot: &Snapshot, language: Language) -> Vec<String> {
     lines
 }
 
-fn history_failure(snapshot: &Snapshot, language: Language) -> Vec<String> {
+pub(super) fn history_failure(snapshot: &Snapshot, language: Language) -> Vec<String> {
     match &snapshot.history_error {
         Some(error) => vec![language.fill(Phrase::HistoryFailed, &[&literal(error)])],
         None => Vec::new(),
     }
 }
 
-fn file(change: &FileChange, language: Language) -> String {
+pub(super) fn file(change: &FileChange, language: Language) -> String {
     let action = match (change.stage, change.action) {
         (Some(Stage::Untracked), _) => Phrase::Untracked,
         (Some(Stage::Conflicted), _) => Phrase::Conflicted,
@@ -136,8 +136,18 @@ fn files(changes: &[FileChange], language: Language) -> Vec<String> {
         .take(MAX_FILES)
         .map(|change| file(change, language))
         .collect();
+    lines.extend(by_folder(
+        ordered.get(MAX_FILES..).unwrap_or_default(),
+        language,
+    ));
+    lines
+}
+
+/// Counts files by top folder.
+pub(super) fn by_folder(changes: &[&FileChange], language: Language) -> Vec<String> {
+    let mut lines = Vec::new();
     let mut by_folder: BTreeMap<_, usize> = BTreeMap::new();
-    for change in ordered.iter().skip(MAX_FILES) {
+    for change in changes {
         *by_folder
             .entry(
                 change
@@ -164,16 +174,16 @@ fn files(changes: &[FileChange], language: Language) -> Vec<String> {
     lines
 }
 
-/// Lists the new TODO lines of the files that `is_wanted` accepts.
-fn todos(
+/// Lists the new TODO lines that `is_wanted` accepts.
+pub(super) fn todos(
     snapshot: &Snapshot,
-    is_wanted: impl Fn(&RepoPath) -> bool,
+    is_wanted: impl Fn(&Todo) -> bool,
     language: Language,
 ) -> Vec<String> {
     let todos: Vec<_> = snapshot
         .todos
         .iter()
-        .filter(|todo| is_wanted(&todo.path))
+        .filter(|todo| is_wanted(todo))
         .collect();
     let mut lines = Vec::new();
     for todo in todos.iter().take(MAX_TODOS) {
@@ -186,31 +196,21 @@ fn todos(
     lines
 }
 
-fn dirty_paths(snapshot: &Snapshot) -> HashSet<&RepoPath> {
-    snapshot
-        .uncommitted
-        .iter()
-        .map(|change| &change.path)
-        .collect()
-}
-
 /// Lists the files that the session's commits changed, then their new TODO lines.
 pub fn committed(snapshot: &Snapshot, language: Language) -> Vec<String> {
-    let dirty = dirty_paths(snapshot);
     let mut lines = files(&snapshot.changes, language);
-    lines.extend(todos(snapshot, |path| !dirty.contains(path), language));
+    lines.extend(todos(snapshot, |todo| todo.is_committed, language));
     lines
 }
 
 /// Lists the uncommitted files, then their new TODO lines.
 pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
-    let dirty = dirty_paths(snapshot);
     let mut lines = Vec::new();
     if let Some(error) = &snapshot.scan_error {
         lines.push(language.fill(Phrase::ScanFailed, &[&literal(error)]));
     }
     lines.extend(files(&snapshot.uncommitted, language));
-    lines.extend(todos(snapshot, |path| dirty.contains(path), language));
+    lines.extend(todos(snapshot, |todo| !todo.is_committed, language));
     lines
 }
 
@@ -298,20 +298,19 @@ pub fn check_line(check: &CheckRun, freshness: &Freshness, language: Language) -
 
 /// Returns the lines for all checks, with their errors.
 pub fn checks(view: &View<'_>) -> Vec<String> {
-    let with_errors = |(check, freshness): (&CheckRun, _)| {
-        let errors = check.errors.iter().map(|error| code(error));
-        [check_line(check, freshness, view.language)]
-            .into_iter()
-            .chain(errors)
-            .collect::<Vec<_>>()
-            .join("\n  - ")
-    };
-    view.state
-        .checks
-        .iter()
-        .zip(&view.snapshot.freshness)
-        .map(with_errors)
+    let all = view.state.checks.iter().zip(&view.snapshot.freshness);
+    all.map(|(check, freshness)| check_with_errors(check, freshness, view.language))
         .collect()
+}
+
+pub(super) fn check_with_errors(
+    check: &CheckRun,
+    freshness: &Freshness,
+    language: Language,
+) -> String {
+    let mut lines = vec![check_line(check, freshness, language)];
+    lines.extend(check.errors.iter().map(|error| code(error)));
+    lines.join("\n  - ")
 }
 
 /// Says where HEAD is.
@@ -375,7 +374,15 @@ fn metadata(view: &View<'_>) -> String {
         );
         format!("**{}:** {value}", view.language.get(key))
     };
-    values.map(spell).join("  ")
+    let is_shown = |(_, value): &(Phrase, &Option<String>)| {
+        value.is_some() || view.surface != Surface::Terminal
+    };
+    values
+        .into_iter()
+        .filter(is_shown)
+        .map(spell)
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 /// Returns the variables under `lines` that come from git's facts.
@@ -383,17 +390,23 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
     let snapshot = view.snapshot;
     let language = view.language;
     // The step is copied into a block, and what a block holds counts as generated.
-    let step = view
-        .text_of(Kind::Next)
-        .map(|step| encode(&one_line(step, 300)));
+    let step = view.first_step().map(|step| encode(&one_line(&step, 300)));
     let mut changes = history_failure(snapshot, language);
     changes.extend(committed(snapshot, language));
     let lines = [
         ("position", position(view).into()),
         (
             "first_step",
-            step.unwrap_or_else(|| language.get(Phrase::NotFilledIn).to_owned())
-                .into(),
+            step.unwrap_or_else(|| {
+                language
+                    .get(if view.document.is_hand_written() {
+                        Phrase::NotIdentified
+                    } else {
+                        Phrase::NotFilledIn
+                    })
+                    .to_owned()
+            })
+            .into(),
         ),
         ("commits", commits(snapshot, language).into()),
         ("changes", changes.into()),

@@ -10,5 +10,5 @@ mod view;
 
 pub use facts::{check_line, surroundings};
 pub use templates::{Purpose, TeamTemplate, Templates};
-pub use time::{MOMENT, STAMP};
-pub use view::View;
+pub use time::{MOMENT, STAMP, age};
+pub use view::{Surface, View};

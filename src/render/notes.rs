@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::view::View;
+use crate::document::Reading;
 use crate::document::inline::{code, encode};
 use crate::model::text::one_line;
 use crate::model::{Answer, Field, Kind, Language, Note, Phrase, TaskState};
@@ -19,13 +20,20 @@ fn spell(note: &Note, language: Language, escape: impl Fn(&str) -> String) -> St
             note.state.unwrap_or(TaskState::Pending).name()
         );
     }
+    let answers = note
+        .question
+        .as_ref()
+        .filter(|question| note.kind == Kind::Decision && !question.is_empty());
+    if let Some(question) = answers {
+        text = format!("{} → {text}", escape(question));
+    }
     if let Some(path) = &note.path {
         text = format!("{} — {text}", code(path));
     }
     let (text, mark) = split_mark(note, &text, language);
     let mut parts = vec![text.to_owned()];
     for (field, value) in note.fields() {
-        if field != Field::Path {
+        if field != Field::Path && (field != Field::Question || answers.is_none()) {
             parts.push(format!(
                 "{}: {}",
                 language.get(field.label()),
@@ -76,8 +84,8 @@ pub fn named(note: &Note) -> String {
 pub fn prompt(view: &View<'_>) -> String {
     let language = view.language;
     let step = view
-        .text_of(Kind::Next)
-        .map(|step| language.fill(Phrase::PromptStep, &[&encode(step)]));
+        .first_step()
+        .map(|step| language.fill(Phrase::PromptStep, &[&encode(&step)]));
     let step = step.unwrap_or_else(|| language.get(Phrase::PromptNoStep).to_owned());
     [
         &language.fill(Phrase::PromptRead, &[&code(view.path)]),
@@ -130,11 +138,19 @@ fn stored_counts(view: &View<'_>) -> String {
             saved.filter(|saved| view.document.of(kind).all(|note| note.text != saved.text));
         view.document.of(kind).count() + promoted.count()
     };
-    let [decisions, preferences, corrections, conventions] = Kind::REASONED.map(count);
-    view.language.fill(
+    let counts = Kind::REASONED.map(count);
+    let [decisions, preferences, corrections, conventions] = counts;
+    let all = view.language.fill(
         Phrase::StoredCounts,
         &[&decisions, &preferences, &corrections, &conventions],
-    )
+    );
+    let is_comma = |c| matches!(c, ',' | '、' | '，');
+    let parts = all
+        .split_inclusive(is_comma)
+        .zip(counts)
+        .filter(|(_, count)| *count > 0);
+    let kept: String = parts.map(|(part, _)| part).collect();
+    kept.trim_start().trim_end_matches(is_comma).to_owned()
 }
 
 fn rejected(view: &View<'_>) -> Vec<String> {
@@ -165,7 +181,13 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
         labelled.insert(kind.to_string(), with_heading.collect());
         open.insert(kind.to_string(), lines.into());
     }
-    let first = |label, kind| group(label, document.open(kind).take(1), language);
+    let first = |label, reading: Reading| {
+        group(
+            label,
+            reading.found().iter().map(|lead| &lead.note),
+            language,
+        )
+    };
     let is_completed =
         |note: &&Note| note.kind == Kind::Done || note.done && Kind::TICKABLE.contains(&note.kind);
     let no_questions = match document.answer() {
@@ -182,11 +204,11 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
         ),
         (
             "status",
-            first(language.heading(Kind::Status), Kind::Status).into(),
+            first(language.heading(Kind::Status), document.status()).into(),
         ),
         (
             "next_session",
-            first(language.get(Phrase::NextSession), Kind::Next).into(),
+            first(language.get(Phrase::NextSession), document.first_step()).into(),
         ),
         ("open", open.into()),
         ("labelled", labelled.into()),

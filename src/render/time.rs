@@ -1,7 +1,16 @@
 //! How times are written.
 
+/// In seconds.
+pub const DAY: i64 = 24 * 60 * 60;
+
 /// How a session's date is written, and how files are named after it.
 pub const STAMP: &str = "%Y-%m-%d-%H-%M-%S";
 
 /// How a moment is written in a sentence.
 pub const MOMENT: &str = "%Y-%m-%d %H:%M";
+
+/// Says how long ago a moment was, from two days on. Times are seconds since the epoch.
+pub fn age(then: i64, now: i64) -> Option<String> {
+    let days = now.saturating_sub(then) / DAY;
+    (days >= 2).then(|| format!("{days} days"))
+}

@@ -17,6 +17,16 @@ pub struct View<'a> {
     pub snapshot: &'a Snapshot,
     pub path: &'a str,
     pub language: Language,
+    pub surface: Surface,
+}
+
+/// Where rendered text goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Surface {
+    /// A file or a pipe, which a program or a model may read.
+    Stream,
+    /// A person's terminal.
+    Terminal,
 }
 
 impl View<'_> {
@@ -26,6 +36,11 @@ impl View<'_> {
             .open(kind)
             .next()
             .map(|note| note.text.as_str())
+    }
+
+    /// Returns the words of the first step.
+    pub fn first_step(&self) -> Option<String> {
+        Some(self.document.first_step().found()?.note.text)
     }
 
     /// Returns the handoff as `--json` and the templates see it.
@@ -47,6 +62,12 @@ impl View<'_> {
             .document
             .passages()
             .map(|passage| json!({"heading": passage.heading, "text": passage.text}));
+        let mut notes: Vec<_> = self.document.notes().map(note_json).collect();
+        for mention in self.document.mentions() {
+            let mut json = note_json(&mention);
+            json["inferred"] = true.into();
+            notes.push(json);
+        }
         json!({
             "version": 1,
             "path": self.path,
@@ -56,7 +77,8 @@ impl View<'_> {
             "date": self.date(),
             "finalized": state.finalized.is_some(),
             "topic": self.text_of(Kind::Topic),
-            "status": self.text_of(Kind::Status),
+            "status": self.document.status().found().map(|status| status.note.text),
+            "next": self.first_step(),
             "open_decisions": self.document.answer(),
             "upstream": snapshot.upstream,
             "operation": snapshot.operation,
@@ -69,7 +91,7 @@ impl View<'_> {
             "todos": snapshot.todos,
             "scan_error": snapshot.scan_error,
             "history_error": snapshot.history_error,
-            "notes": self.document.notes().map(note_json).collect::<Vec<_>>(),
+            "notes": notes,
             "passages": sections.collect::<Vec<_>>(),
             "checks": checks.collect::<Vec<_>>(),
             "memory": state.saved,
@@ -100,5 +122,6 @@ fn note_json(note: &Note) -> Value {
     json["author"] = json!(written.author);
     json["at"] = json!(written.at.and_then(time_of));
     json["to"] = Value::Null;
+    json["inferred"] = false.into();
     json
 }

@@ -3,11 +3,14 @@
 use anyhow::Result;
 
 use super::handoff::Handoff;
+use super::notice::Notice;
 use super::workspace::Workspace;
-use super::{catalog, stranded};
-use crate::facts::drift;
-use crate::model::{Drift, Language};
+use super::{catalog, stranded, vanished};
+use crate::facts::{drift, in_hand};
+use crate::model::text::{count, one_line, some_of};
+use crate::model::{Drift, Language, now};
 use crate::render::brief::{self, Extras, Recalled};
+use crate::render::{MOMENT, Surface, View};
 
 /// Everything that a brief is made from.
 pub struct Briefing {
@@ -23,41 +26,98 @@ impl Briefing {
         branch: Option<&str>,
         recall: fn(&Workspace, &Handoff) -> Recalled,
     ) -> Result<Option<Self>> {
-        let stranded = match branch {
-            None => stranded::describe(workspace, &current)?,
-            Some(_) => Vec::new(),
-        };
+        let project = workspace.project();
+        let mut stranded = Vec::new();
+        let mut warnings = Vec::new();
+        if branch.is_none() {
+            stranded = stranded::describe(workspace, &current)?;
+            warnings = warnings_about(workspace, &current)?;
+        }
         let handoff = catalog::resolve(workspace, current, branch)?;
         let memory = recall(workspace, &handoff);
+        let has_work =
+            !handoff.snapshot.commits.is_empty() || !handoff.snapshot.uncommitted.is_empty();
         if !handoff.exists
             && handoff.document.is_blank()
+            && !has_work
             && stranded.is_empty()
             && memory.is_empty()
+            && warnings.is_empty()
         {
             return Ok(None);
         }
-        let drift = drift::measure(
-            workspace.project(),
-            &handoff.view(Language::ENGLISH),
-            handoff.scan.as_deref(),
-        )?;
+        let scan = handoff.scan.as_deref();
+        let extras = Extras {
+            measurement: drift::measure(project, &handoff.view(Language::ENGLISH), scan)?,
+            // What cannot be read here only makes the list of files less telling.
+            in_hand: scan.map(|_| in_hand::gather(project, &handoff.snapshot).unwrap_or_default()),
+            has_remote: workspace
+                .repo
+                .config()
+                .entries()
+                .any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url")),
+            now: now(),
+            warnings,
+            stranded,
+            memory,
+        };
         Ok(Some(Self {
             handoff: handoff.masked(),
-            extras: Extras {
-                drift,
-                stranded,
-                memory,
-            },
+            extras,
         }))
     }
 
     /// Returns the brief, in at most `budget` characters.
-    pub fn text(&self, budget: usize) -> String {
-        brief::brief(&self.handoff.view(Language::ENGLISH), &self.extras, budget)
+    pub fn text(&self, budget: usize, surface: Surface) -> String {
+        let view = View {
+            surface,
+            ..self.handoff.view(Language::ENGLISH)
+        };
+        brief::brief(&view, &self.extras, budget)
     }
 
     /// Returns all the drift, also what the budget leaves out.
     pub fn drift(&self) -> &[Drift] {
-        &self.extras.drift
+        &self.extras.measurement.drift
     }
+}
+
+/// An agent sees nothing but the brief, so whatever casts doubt on the notes goes into it.
+fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if let Some(newer) = catalog::newer_committed(workspace, current) {
+        let document = &newer.copy.document;
+        warnings.push(format!(
+            "A newer handoff of this branch was committed on {}; `git handoff show {}` prints it. Its status: {}. Its next step: {}.",
+            newer.date.format(MOMENT),
+            newer.id,
+            one_line(&brief::lead_line(&document.status()), 200).trim_end_matches('.'),
+            one_line(&brief::lead_line(&document.first_step()), 200).trim_end_matches('.'),
+        ));
+    }
+    let notices = workspace.warnings();
+    let is_just_named = notices
+        .iter()
+        .any(|notice| matches!(notice, Notice::Vanished { .. }));
+    if !is_just_named
+        && let Some(loss) = vanished::outstanding(
+            &workspace.shelf_of(&current.state),
+            &current.document,
+            &current.state,
+        )?
+    {
+        let names: Vec<_> = loss
+            .notes
+            .iter()
+            .map(|note| format!("\"{}\"", note.excerpt))
+            .collect();
+        warnings.push(format!(
+            "{} vanished when the file was rewritten: {}; to undo: git handoff restore {}",
+            count(names.len(), "open note"),
+            some_of(&names, 5),
+            loss.draft
+        ));
+    }
+    warnings.extend(notices.iter().map(Notice::to_string));
+    Ok(warnings)
 }

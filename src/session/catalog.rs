@@ -161,27 +161,30 @@ fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
     ))
 }
 
+fn has_notes(handoff: &Handoff) -> bool {
+    handoff.exists && !handoff.document.is_blank()
+}
+
+/// Returns the branch's newest committed handoff, if that is newer than the notes of this clone.
+pub(super) fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Committed> {
+    let newest = committed::newest(&workspace.repo, current.state.branch.as_deref()?)?;
+    let written = current.state.written.as_ref()?;
+    let is_newer = newest.date > written.at + chrono::TimeDelta::seconds(1);
+    (has_notes(current) && is_newer).then_some(newest)
+}
+
 fn current_or_committed(workspace: &Workspace, current: Handoff) -> Handoff {
     let project = workspace.project();
-    let Some(newest) = current
-        .state
-        .branch
-        .as_deref()
-        .and_then(|branch| committed::newest(project.repo, branch))
-    else {
-        return current;
-    };
-    if current.exists && !current.document.is_blank() {
-        if let Some(written) = &current.state.written
-            && newest.date > written.at + chrono::TimeDelta::seconds(1)
-        {
-            workspace.notify(Notice::Other(format!(
-                "a newer handoff of this branch is committed: git handoff show {}",
-                newest.id
-            )));
+    if has_notes(&current) {
+        if let Some(newer) = newer_committed(workspace, &current) {
+            workspace.notify(Notice::NewerCommitted { id: newer.id });
         }
         return current;
     }
+    let branch = current.state.branch.as_deref();
+    let Some(newest) = branch.and_then(|branch| committed::newest(project.repo, branch)) else {
+        return current;
+    };
     let mut handoff = Handoff::from_copy(project, newest.copy, newest.path);
     if let Some(scan) = current.scan {
         handoff.state.session.forks = current.state.session.forks;

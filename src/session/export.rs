@@ -12,8 +12,8 @@ use crate::document::Position;
 use crate::facts::history::{self, Since};
 use crate::facts::{Project, changes, privacy, snapshot};
 use crate::model::text::{one_line, printable, slug};
-use crate::model::{Kind, Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
-use crate::render::Templates;
+use crate::model::{Freshness, Kind, Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
+use crate::render::{Surface, Templates, View};
 use crate::store::{Series, files};
 
 /// The format that is the file itself.
@@ -31,6 +31,7 @@ pub struct Export<'a> {
     pub scope: Option<&'a str>,
     /// `None` leaves it to the settings.
     pub language: Option<Language>,
+    pub surface: Surface,
 }
 
 /// A handoff that is ready to be rendered.
@@ -62,6 +63,11 @@ impl Export<'_> {
             && self.format == PULL_REQUEST
         {
             widen_to_branch(workspace, &mut handoff)?;
+            handoff.state.checks = handoff.current_checks().into_iter().cloned().collect();
+            handoff
+                .snapshot
+                .freshness
+                .retain(|freshness| *freshness == Freshness::Current);
         }
         let mut missed_scope = false;
         if let Some(scope) = self.scope {
@@ -90,11 +96,17 @@ impl Export<'_> {
         let language = self.language();
         self.with_templates(|templates| {
             // The file's own blocks are in its language, and cover the whole session.
-            if self.format == WHOLE_FILE && (self.language.is_some() || self.scope.is_some()) {
-                handoff.document.translate(language);
+            let is_altered = self.language.is_some() || self.scope.is_some();
+            if self.format == WHOLE_FILE && (is_altered || self.surface == Surface::Terminal) {
+                if is_altered {
+                    handoff.document.translate(language);
+                }
                 handoff.document = handoff.document.retyped(handoff.document.without_state());
-                let bodies =
-                    templates.blocks(&handoff.document.block_names(), &handoff.view(language))?;
+                let view = View {
+                    surface: self.surface,
+                    ..handoff.view(language)
+                };
+                let bodies = templates.blocks(&handoff.document.block_names(), &view)?;
                 handoff.document.fill_blocks(&bodies);
             }
             templates.format(self.format, &handoff.view(language))

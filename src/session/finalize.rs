@@ -3,15 +3,19 @@
 use anyhow::{Context, Result};
 
 use super::draft::Draft;
+use super::handoff::Handoff;
 use super::lint;
 use super::workspace::Workspace;
 use super::writer::custody::{self, IfMissing};
 use super::writer::{
     Changed, IfFinalized, Locked, Opening, Patience, Scanning, Transaction, retry,
 };
+use crate::check::Level;
+use crate::facts::drift::Past;
+use crate::facts::drift::done::{self, Likely};
 use crate::facts::history;
 use crate::facts::worktree::Scan;
-use crate::model::{Content, Finalized, Freshness, Key, now};
+use crate::model::{Content, Finalized, Freshness, Key, Language, now};
 
 /// Whether findings of `check` keep a session open.
 #[derive(Clone, Copy, PartialEq)]
@@ -88,6 +92,20 @@ pub fn is_needless(workspace: &Workspace) -> Result<bool> {
         .is_some())
 }
 
+/// Returns the open steps that a commit seems to have done.
+pub fn likely_done(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<Likely>> {
+    let project = workspace.project();
+    match (
+        Past::of(project, &handoff.view(Language::ENGLISH))?,
+        &handoff.scan,
+    ) {
+        (Some(past), Some(scan)) if scan.error.is_none() => {
+            done::find(project, &handoff.document, &past, scan)
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
 fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closing> {
     if let Some(closing) = why_needless(draft)? {
         return Ok(closing);
@@ -151,7 +169,9 @@ fn has_findings(draft: &Draft<'_>) -> Result<bool> {
         .iter()
         .filter(|check| scan.freshness(draft.project(), check) == Freshness::Current)
         .collect();
-    Ok(!lint::findings(draft.workspace, &draft.document, &current)?.is_empty())
+    Ok(lint::findings(draft.workspace, &draft.document, &current)?
+        .iter()
+        .any(|finding| finding.level != Level::Note))
 }
 
 /// Covers what can change without opening a session: checks, the "none" answer, metadata and lasting memory.

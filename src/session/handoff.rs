@@ -14,7 +14,7 @@ use crate::facts::{Project, snapshot};
 use crate::model::{
     CheckRun, DEFAULT_PATH, Freshness, Language, MAX_HANDOFF_BYTES, Snapshot, State,
 };
-use crate::render::View;
+use crate::render::{Surface, View};
 use crate::secrets;
 use crate::store::files;
 
@@ -80,6 +80,7 @@ impl Handoff {
             snapshot: &self.snapshot,
             path: &self.place,
             language,
+            surface: Surface::Stream,
         }
     }
 

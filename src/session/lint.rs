@@ -9,7 +9,7 @@ use crate::check::{self, Evidence, Finding};
 use crate::document::Document;
 use crate::facts::stale_paths;
 use crate::facts::worktree::Scan;
-use crate::model::{CheckRun, Freshness, Problem};
+use crate::model::{CheckRun, Freshness, Problem, now};
 use crate::secrets::{self, Secret};
 
 /// Stops text with a suspected secret from leaving the clone. `fate` is what would have become of it.
@@ -42,13 +42,24 @@ pub fn of_handoff(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<Findin
 /// Lints any file. Its claims are held against the checks recorded in it or in this branch's handoff.
 pub fn of_file(workspace: Option<&Workspace>, document: &Document) -> Result<Vec<Finding>> {
     let Some(workspace) = workspace else {
-        return Ok(check::lint(document, &Evidence::default()));
+        return Ok(check::lint(
+            document,
+            &Evidence {
+                now: now().timestamp(),
+                ..Evidence::default()
+            },
+        ));
     };
     let head = workspace.repo.head()?;
     // A state that cannot be read backs no claim, and is no reason not to lint the words.
     let in_file = document.state().unwrap_or_default();
     let stored =
         HandoffCopy::latest_on(&workspace.store.shelf(head.branch.as_deref())).unwrap_or_default();
+    // A tracked file need not carry the records that date its notes.
+    let mut document = document.clone();
+    if let Some(stored) = &stored {
+        document.take_records_of(&stored.document);
+    }
     let states = in_file
         .into_iter()
         .chain(stored.and_then(|copy| copy.state));
@@ -57,7 +68,7 @@ pub fn of_file(workspace: Option<&Workspace>, document: &Document) -> Result<Vec
         let scan = Scan::take(workspace.project(), &head);
         checks.retain(|check| scan.freshness(workspace.project(), check) == Freshness::Current);
     }
-    findings(workspace, document, &checks.iter().collect::<Vec<_>>())
+    findings(workspace, &document, &checks.iter().collect::<Vec<_>>())
 }
 
 /// Lints any document. `current` are the recorded checks that ran on this very code.
@@ -74,6 +85,7 @@ pub(super) fn findings(
         &Evidence {
             has_passing_run,
             gone,
+            now: now().timestamp(),
         },
     ))
 }

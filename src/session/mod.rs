@@ -27,6 +27,6 @@ pub use copy::HandoffCopy;
 pub use draft::{Draft, Incoming};
 pub use handoff::Handoff;
 pub use notice::Notice;
-pub use select::{select, select_several};
+pub use select::{names_no_note, select, select_several};
 pub use workspace::{Visibility, Workspace};
 pub use writer::Changed;

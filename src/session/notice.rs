@@ -10,21 +10,68 @@ use crate::model::{Key, Kind, Note};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     Setting(String),
-    PutAway { branch: String, open: String },
-    Inherited { from: String, count: usize },
-    NotSwapped { owner: String },
+    PutAway {
+        branch: String,
+        open: String,
+    },
+    Inherited {
+        from: String,
+        count: usize,
+    },
+    NotSwapped {
+        owner: String,
+    },
     Restored,
-    Adopted { path: String },
-    Rival { other: String },
-    Vanished { notes: Vec<Note>, id: Key },
-    MovedOut { blocks: Vec<String> },
+    Adopted {
+        path: String,
+    },
+    Rival {
+        other: String,
+    },
+    Vanished {
+        notes: Vec<Note>,
+        id: Key,
+    },
+    MovedOut {
+        blocks: Vec<String>,
+    },
     MendedMarkers,
-    ClosedAgain { count: usize },
-    Damaged { has_draft: bool },
-    Rolled { removed: usize, id: Key },
-    Tracked { path: String },
-    Exposed { path: String },
+    ClosedAgain {
+        count: usize,
+    },
+    Damaged {
+        has_draft: bool,
+    },
+    Rolled {
+        removed: usize,
+        id: Key,
+    },
+    Tracked {
+        path: String,
+    },
+    Exposed {
+        path: String,
+    },
+    /// The handoff may not be what the remote has.
+    NotSynced(String),
+    NewerCommitted {
+        id: Key,
+    },
     Other(String),
+}
+
+impl Notice {
+    /// Tells whether it casts doubt on the notes, and so belongs in the brief.
+    pub fn is_warning(&self) -> bool {
+        matches!(
+            self,
+            Notice::Vanished { .. }
+                | Notice::Damaged { .. }
+                | Notice::NotSwapped { .. }
+                | Notice::NotSynced(_)
+                | Notice::Rival { .. }
+        )
+    }
 }
 
 /// Counts the open notes in words, decisions first. Returns `None` if there are none.
@@ -56,7 +103,13 @@ pub fn open_notes<'a>(notes: impl Iterator<Item = &'a Note>) -> Option<String> {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Notice::Setting(text) | Notice::Other(text) => f.write_str(text),
+            Notice::Setting(text) | Notice::NotSynced(text) | Notice::Other(text) => {
+                f.write_str(text)
+            }
+            Notice::NewerCommitted { id } => write!(
+                f,
+                "a newer handoff of this branch is committed: git handoff show {id}"
+            ),
             Notice::PutAway { branch, open } => write!(f, "put away with {branch}: {open}"),
             Notice::Inherited {
                 from,

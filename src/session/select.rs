@@ -167,3 +167,11 @@ pub fn select_several(
     }
     Ok(entries)
 }
+
+/// Tells whether a name is words, and no note has them.
+pub fn names_no_note(document: &Document, name: &str) -> bool {
+    match Name::parse(name, None) {
+        Name::Number(..) => false,
+        Name::Words(words) => by_words(&Vec::from_iter(document.entries()), &words).is_empty(),
+    }
+}

@@ -10,7 +10,7 @@ use super::roster::Roster;
 use super::workspace::Workspace;
 use crate::facts::branches;
 use crate::facts::merged::MergeFinder;
-use crate::model::text::{count, one_line};
+use crate::model::text::{counts, one_line};
 use crate::model::{Closures, Id, Kind, Note, ObjectId};
 use crate::store::{Label, Shelf};
 
@@ -107,13 +107,11 @@ fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
 
 fn line(other: &Other, fate: &Fate) -> Option<String> {
     let first = other.open.first()?;
-    let mut counts = Vec::new();
-    for (kind, noun) in [(Kind::Question, "open decision"), (Kind::Next, "next step")] {
-        match other.open.iter().filter(|note| note.kind == kind).count() {
-            0 => {}
-            number => counts.push(count(number, noun)),
-        }
-    }
+    let open = |kind| other.open.iter().filter(|note| note.kind == kind).count();
+    let counts = counts([
+        (open(Kind::Question), "open decision"),
+        (open(Kind::Next), "next step"),
+    ]);
     let (place, name) = match fate {
         Fate::Merged(name) => (format!("the merged branch {name}"), name),
         Fate::Deleted(name) => (format!("the deleted branch {name}"), name),

@@ -185,6 +185,16 @@ impl Workspace {
             .retain(|notice| !is_superseded(notice));
     }
 
+    /// Returns this run's notices that cast doubt on the notes.
+    pub(super) fn warnings(&self) -> Vec<Notice> {
+        self.notices
+            .borrow()
+            .iter()
+            .filter(|notice| notice.is_warning())
+            .cloned()
+            .collect()
+    }
+
     /// Takes this run's notices.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.notices.take()

@@ -53,19 +53,24 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} added, {} closed",
-            count(self.added, "note"),
-            self.closed.len()
-        )?;
+        let mut parts = Vec::new();
+        if self.added > 0 {
+            parts.push(format!("{} added", count(self.added, "note")));
+        }
         if !self.closed.is_empty() {
-            write!(f, " ({})", some_of(&self.closed, 3))?;
+            parts.push(format!(
+                "{} closed ({})",
+                self.closed.len(),
+                some_of(&self.closed, 3)
+            ));
         }
         if self.conflicts > 0 {
-            write!(f, ", {} to look at under Conflicts", self.conflicts)?;
+            parts.push(format!("{} to look at under Conflicts", self.conflicts));
         }
-        Ok(())
+        if parts.is_empty() {
+            return f.write_str("no note added or closed");
+        }
+        f.write_str(&parts.join(", "))
     }
 }
 

@@ -64,11 +64,13 @@ pub fn before_reading(workspace: &Workspace) {
             tally: Some(tally),
             place,
             ..
-        })) => format!("pulled from {place}: {tally}"),
+        })) => Notice::Other(format!("pulled from {place}: {tally}")),
         Ok(_) => return,
-        Err(error) => format!("{error}; this is the handoff as it is in this clone"),
+        Err(error) => Notice::NotSynced(format!(
+            "{error}; this is the handoff as it is in this clone"
+        )),
     };
-    workspace.notify(Notice::Other(said));
+    workspace.notify(said);
 }
 
 /// Pulls the current branch's handoff.

@@ -13,7 +13,7 @@ use super::sync;
 use crate::facts::privacy;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
-use crate::model::text::{count, generated_line, one_line, some_of};
+use crate::model::text::{count, counts, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::secrets;
 use crate::session::{Handoff, Notice, Workspace, lint, vanished};
@@ -122,12 +122,15 @@ pub fn push(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Sent> {
 }
 
 fn describe_handoff(remote: &Remote<'_>, handoff: &Handoff) -> String {
-    let steps = count(handoff.document.open(Kind::Next).count(), "next step");
-    let questions = count(
-        handoff.document.open(Kind::Question).count(),
-        "open decision",
-    );
-    format!("the handoff of {} ({steps}, {questions})", remote.branch)
+    let open = |kind| handoff.document.open(kind).count();
+    let counts = counts([
+        (open(Kind::Next), "next step"),
+        (open(Kind::Question), "open decision"),
+    ]);
+    if counts.is_empty() {
+        return format!("the handoff of {}", remote.branch);
+    }
+    format!("the handoff of {} ({})", remote.branch, counts.join(", "))
 }
 
 /// Returns who sent a parcel's work, if that was someone else.

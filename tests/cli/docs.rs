@@ -50,7 +50,7 @@ fn every_rule_is_documented() {
     let rule = regex::Regex::new(r#"Rule \{\s+name: "([a-z-]+)""#).unwrap();
     let source = page("src/check/rules.rs");
     let rules: Vec<_> = rule.captures_iter(&source).collect();
-    assert_eq!(rules.len(), 14);
+    assert_eq!(rules.len(), 15);
     for rule in rules {
         page("docs/checks.md").has(&format!("`{}`", &rule[1]));
     }

@@ -4,6 +4,7 @@
 mod adopt;
 mod agents;
 mod branches;
+mod brief;
 mod checks;
 mod committed;
 mod docs;
@@ -30,6 +31,7 @@ mod output;
 mod own_work;
 mod project_hooks;
 mod read_only;
+mod reading;
 mod real_filters;
 mod records;
 mod reminders;

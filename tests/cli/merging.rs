@@ -82,6 +82,6 @@ fn a_second_merge_does_not_revive_a_dropped_note() {
     let w = after_a_topic();
     w.sh(SQUASH);
     w.sh("h merge topic; h drop Left");
-    w.out("h merge topic").has("0 notes added");
+    w.out("h merge topic").has("no note added");
     w.out("h").lacks("Stranded");
 }

@@ -186,7 +186,7 @@ fn a_rewording_reaches_another_clone_as_the_same_note() {
     w.sh("h push");
     w.cd("app")
         .sh("h next Other; h pull")
-        .stdout_has("0 notes added, 0 closed");
+        .stdout_has("no note added or closed");
     assert_eq!(w.notes("next"), ["Shared step, first", "Other"]);
 }
 

@@ -34,6 +34,40 @@ fn always_reminds_at_each_commit() {
 }
 
 #[test]
+fn reminders_take_turns() {
+    let w = World::new();
+    w.sh("h ask 'Cache?'; h ask 'Shard?'; git config handoff.remind always");
+    w.sh("c one; c two; c three")
+        .stderr
+        .in_order(&["Q1", "Q2", "Q1"]);
+}
+
+#[test]
+fn a_repeated_push_says_one_line() {
+    let w = World::new();
+    w.sh("h ask 'Cache?'; h ask 'Shard?'; c one; git push -q; c two");
+    assert_snapshot!(w.run("git push -q"), @"
+    [stderr]
+    handoff: 2 decisions are still open — this session is not finalized
+    ");
+}
+
+#[test]
+fn a_push_lists_the_questions_again_when_they_have_changed() {
+    let w = World::new();
+    w.sh("h ask 'Cache?'; c one; git push -q; h ask 'Shard?'; c two");
+    w.run("git push -q").stderr_has("Q2 is open: Shard?");
+}
+
+#[test]
+fn a_small_fix_gets_one_reminder_in_all() {
+    let w = World::new();
+    w.sh("git switch -qc fix; c typo; git push -q origin fix")
+        .stderr
+        .times("handoff:", 1);
+}
+
+#[test]
 fn never_reminds_at_none() {
     let w = World::new();
     w.sh("h ask 'Cache?'; git config handoff.remind never");

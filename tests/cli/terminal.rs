@@ -19,36 +19,45 @@ fn converse(w: &World, command: &str, turns: &[(&str, &str)]) -> PtySession {
 }
 
 #[test]
-fn finalize_is_a_short_conversation() {
+fn an_ordinary_day_takes_five_prompts() {
+    let w = World::new();
+    w.sh("h next 'Create `retry.py`'; h next Document; h note blocker 'CI is down'; c retry.py retry.py");
+    let turns = [
+        ("likely done", "1"),
+        ("Which blockers are gone?", "1"),
+        ("Status", "Half done"),
+        ("Next step", "Add plugins"),
+        ("Open decisions", "none"),
+    ];
+    let mut terminal = converse(&w, "finalize", &turns);
+    terminal.exp_eof().unwrap().has("Finalized as");
+    assert_eq!(w.notes("next"), ["Add plugins", "Document"]);
+    assert!(w.notes("blocker").is_empty());
+    assert_eq!(w.json("h show --json")["open_decisions"], "none");
+}
+
+#[test]
+fn finalize_settles_a_question() {
     let w = World::new();
     w.sh("c work; h ask 'Keep?'; h ask 'Cache?'");
     let turns = [
-        ("Status", "Half done"),
-        ("Add a next step", "Plugins"),
-        ("Add a next step", ""),
-        ("Q1 Keep?", ""),
-        ("Q2 Cache?", "No cache"),
+        ("Open decisions", "2"),
+        ("Decision on Q2", "No cache"),
         ("Why", "fast enough"),
-        ("Add a decision", ""),
-        ("Add a preference", "Small commits"),
-        ("Why", ""),
-        ("Add a preference", ""),
-        ("Add a correction", ""),
-        ("Add a convention", ""),
-        ("lasting memory?", "y"),
-        ("vague-step", "n"),
     ];
-    converse(&w, "finalize", &turns)
-        .exp_eof()
-        .unwrap()
-        .has("Finalized as");
-    assert_eq!(
-        (w.notes("question"), w.notes("preference")),
-        (vec!["Keep?".into()], vec!["Small commits".into()])
-    );
-    w.sh("cat memory/decision-*")
-        .stdout_has("**Why:** fast enough");
-    w.file().has("Half done").has("| decision | No cache |");
+    let mut terminal = converse(&w, "finalize --status Done --next Ship", &turns);
+    terminal.exp_eof().unwrap();
+    assert_eq!(w.notes("question"), ["Keep?"]);
+    assert_eq!(w.notes("decision"), ["No cache"]);
+    w.file().has("Why: fast enough");
+}
+
+#[test]
+fn a_line_can_be_edited() {
+    let w = World::new();
+    let mut terminal = converse(&w, "decide Cursor", &[("Why", "oops\x15rows skip")]);
+    terminal.exp_eof().unwrap();
+    w.file().has("- Why: rows skip");
 }
 
 #[test]
@@ -56,7 +65,7 @@ fn ctrl_c_keeps_what_was_answered() {
     let w = World::new();
     w.sh("c work");
     let mut terminal = converse(&w, "finalize", &[("Status", "Kept")]);
-    terminal.exp_string("Add a next step").unwrap();
+    terminal.exp_string("Next step").unwrap();
     terminal
         .send_control('c')
         .and_then(|()| terminal.exp_eof())

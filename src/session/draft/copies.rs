@@ -177,12 +177,14 @@ impl Draft<'_> {
         }
         let mut checks = self.state.checks.clone();
         checks.extend(theirs.state.checks.clone());
-        if theirs.has_state && self.adds_nothing_to(&theirs, base)? {
-            self.continue_from(theirs)?;
-        } else {
+        let was_merged = !theirs.has_state || !self.adds_nothing_to(&theirs, base)?;
+        if was_merged {
             self.merge_received(base, theirs)?;
+        } else {
+            self.continue_from(theirs)?;
         }
         self.has_new_notes = false;
+        self.was_changed_outside &= was_merged;
 
         checks.sort_by_key(|check| check.at);
         for check in checks {

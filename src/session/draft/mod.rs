@@ -17,7 +17,8 @@ use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
 use crate::facts::{Project, anchors};
 use crate::model::{
-    Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, Written, now,
+    Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, Time, Written, now,
+    time_of,
 };
 use crate::store::Shelf;
 
@@ -42,8 +43,10 @@ pub struct Draft<'a> {
     pub(super) scan: Option<Rc<Scan>>,
     /// Every line that the tool is known to have written into this file's blocks.
     pub(super) generated: HashSet<Key>,
-    /// The notes are new since the moment that drift is measured from.
+    /// This run has changed the notes.
     pub(super) has_new_notes: bool,
+    /// The notes were found changed, by an editor or by git, since the moment that drift is measured from.
+    pub(super) was_changed_outside: bool,
     /// It was never written, and holds only what another branch's committed handoff hands down.
     pub(super) is_provisional: bool,
     /// Said only if the file is written.
@@ -107,7 +110,7 @@ impl<'a> Draft<'a> {
             self.notices.push(Notice::MovedOut { blocks });
         }
         let notes = self.document.notes_key();
-        self.has_new_notes = self
+        self.was_changed_outside = self
             .state
             .written
             .as_ref()
@@ -153,13 +156,24 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Typed notes may have waited for days until the tool ran again.
+    fn moment_of_writing(&self) -> Time {
+        let typed = self.document.last_written().at.and_then(time_of);
+        match (typed, &self.state.written) {
+            (Some(typed), Some(before)) if !self.has_new_notes && typed > before.at => {
+                typed.min(now())
+            }
+            _ => now(),
+        }
+    }
+
     /// Brings the state in line with the notes.
     pub(super) fn settle(&mut self) -> Result<()> {
         self.document.tidy_placeholders(self.language());
         self.count_numbers();
         self.record_new_notes()?;
         let notes = self.document.notes_key();
-        if !self.has_new_notes {
+        if !self.has_new_notes && !self.was_changed_outside {
             if let Some(written) = &mut self.state.written {
                 written.notes = notes;
             }
@@ -171,11 +185,19 @@ impl<'a> Draft<'a> {
         };
         let was_scanned = scan.error.is_none();
         let content = self.content();
+        let is_typed_here = self.naming == Naming::Fresh && self.state.written.is_some();
+        let was_found = !self.has_new_notes && !is_typed_here;
         self.state.written = Some(Written {
-            at: now(),
+            at: self.moment_of_writing(),
             head: self.head.commit.clone(),
             notes,
             content: content.unwrap_or_else(Content::unknown),
+            author: if was_found {
+                None
+            } else {
+                self.project().user_name()
+            },
+            was_found,
         });
         // A failure here must not cost the note. That of a scan is reported already.
         match anchors::update(self.project(), &self.document, &self.state.anchors) {

@@ -19,6 +19,19 @@ impl Draft<'_> {
         checks.drain(..checks.len().saturating_sub(MAX_CHECKS));
     }
 
+    /// Removes the result of the one check whose command holds these words, and returns that command.
+    pub fn drop_check(&mut self, words: &str) -> Option<String> {
+        let checks = &mut self.state.checks;
+        let mut matches: Vec<_> = (0..checks.len())
+            .filter(|index| checks[*index].command.contains(words))
+            .collect();
+        if matches.len() > 1 {
+            matches.retain(|index| checks[*index].command == words);
+        }
+        let [index] = matches[..] else { return None };
+        Some(checks.remove(index).command)
+    }
+
     /// Lists a lasting memory as stored in this session.
     pub fn record_saved(&mut self, memory: Saved) {
         let saved = &mut self.state.saved;
@@ -59,7 +72,7 @@ impl Draft<'_> {
 
     /// Counts this user's commits since the notes were last written, in a session that is still open.
     pub fn commits_since_last_note(&self) -> Result<usize> {
-        if self.has_new_notes || self.state.finalized.is_some() {
+        if self.has_new_notes || self.was_changed_outside || self.state.finalized.is_some() {
             return Ok(0);
         }
         let project = self.project();

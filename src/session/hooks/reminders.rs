@@ -4,13 +4,15 @@ use chrono::TimeDelta;
 
 use crate::config::{PrePush, Remind};
 use crate::model::text::{count, one_line};
-use crate::model::{Answer, Key, Kind, now};
+use crate::model::{Answer, GitHook, Key, Kind, Note, Time, now};
 use crate::session::handoff::Handoff;
 use crate::session::notice::Notice;
 use crate::session::workspace::Visibility;
 use crate::store::Local;
 
 const MAX_LISTED: usize = 10;
+/// How long commits say nothing more of the same questions.
+const QUIET: TimeDelta = TimeDelta::minutes(15);
 const UNANSWERED: &str =
     "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none";
 
@@ -21,87 +23,82 @@ pub struct Response {
     pub refused: bool,
 }
 
-struct Reminder {
-    line: String,
-    /// Under which it is remembered as given.
-    key: Key,
-    quiet_for: TimeDelta,
+fn open_questions(handoff: &Handoff) -> Vec<&Note> {
+    handoff.document.open(Kind::Question).collect()
 }
 
-fn reminder(handoff: &Handoff) -> Option<Reminder> {
-    let open: Vec<_> = handoff.document.open(Kind::Question).collect();
-    if let Some(oldest) = open.iter().min_by_key(|note| note.number) {
-        let number = oldest.number.unwrap_or(1);
-        let more = match open.len() - 1 {
-            0 => String::new(),
-            more => format!(" (+{more} more)"),
-        };
-        let line = format!(
-            "Q{number} is open{more}: {} — git handoff decide {number} \"…\" --why \"…\"",
-            one_line(&oldest.text, 80)
-        );
-        return Some(Reminder {
-            key: Key::of(&line),
-            line,
-            quiet_for: TimeDelta::minutes(15),
-        });
-    }
-    if handoff.document.answer() == Answer::NotFilledIn && handoff.state.finalized.is_none() {
-        return Some(Reminder {
-            line: UNANSWERED.to_owned(),
-            key: handoff.state.session.key(),
-            quiet_for: TimeDelta::MAX,
-        });
-    }
-    None
+/// Returns the key under which it is remembered that a hook spoke of just these questions.
+fn key_of(hook: GitHook, questions: &[&Note]) -> Key {
+    let names: Vec<_> = questions
+        .iter()
+        .map(|note| format!("{} {}", note.id(), note.key()))
+        .collect();
+    Key::of(format!("{hook} {}", names.join(" ")))
+}
+
+/// Notes that something is said now, and returns when it was said before.
+fn say(local: &mut Local, key: Key) -> Option<Time> {
+    local.said.retain(|_, at| now() - *at < TimeDelta::days(90));
+    local.said.insert(key, now())
 }
 
 /// Returns the one line that is due after a commit, and notes in `local` that it was said.
 pub fn after_commit(handoff: &Handoff, policy: Remind, local: &mut Local) -> Option<String> {
-    let Reminder {
-        line,
-        key,
-        quiet_for,
-    } = reminder(handoff)?;
-    let is_due = match policy {
-        Remind::Never => false,
-        Remind::Always => true,
-        Remind::Changes => local
-            .said
-            .get(&key)
-            .is_none_or(|at| now() - *at >= quiet_for),
-    };
-    if !is_due {
+    if policy == Remind::Never {
         return None;
     }
-    local.said.retain(|_, at| now() - *at < TimeDelta::days(90));
-    local.said.insert(key, now());
-    Some(line)
+    let open = open_questions(handoff);
+    // The one that has waited longest for its turn.
+    let Some(question) = open
+        .iter()
+        .min_by_key(|note| (local.said.get(&note.id().key()), note.number))
+    else {
+        let is_unanswered =
+            handoff.document.answer() == Answer::NotFilledIn && handoff.state.finalized.is_none();
+        let is_due = is_unanswered
+            && (say(local, handoff.state.session.key()).is_none() || policy == Remind::Always);
+        return is_due.then(|| UNANSWERED.to_owned());
+    };
+    let key = key_of(GitHook::PostCommit, &open);
+    if policy == Remind::Changes && local.said.get(&key).is_some_and(|at| now() - *at < QUIET) {
+        return None;
+    }
+    say(local, key);
+    say(local, question.id().key());
+    let number = question.number.unwrap_or(1);
+    let more = match open.len() - 1 {
+        0 => String::new(),
+        more => format!(" (+{more} more)"),
+    };
+    Some(format!(
+        "Q{number} is open{more}: {} — git handoff decide {number} \"…\" --why \"…\"",
+        one_line(&question.text, 80)
+    ))
 }
 
-/// Lists the open decisions before a push, and refuses it if the policy says so.
-pub fn before_push(handoff: &Handoff, policy: PrePush) -> Response {
+/// Reminds before a push, and refuses it if the policy says so.
+pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut Local) -> Response {
     if policy == PrePush::Off {
         return Response::default();
-    }
-    let open: Vec<_> = handoff.document.open(Kind::Question).collect();
-    let mut lines = Vec::new();
-    for note in open.iter().take(MAX_LISTED) {
-        lines.push(format!(
-            "{} is open: {}",
-            note.name().unwrap_or_default(),
-            one_line(&note.text, 100)
-        ));
-    }
-    if open.len() > MAX_LISTED {
-        lines.push(format!(
-            "and {}; see git handoff status",
-            count(open.len() - MAX_LISTED, "more open decision")
-        ));
     }
     let is_unanswered = handoff.document.answer() == Answer::NotFilledIn;
     let is_unfinalized = handoff.state.finalized.is_none();
     let refused = policy == PrePush::Block && (is_unanswered || is_unfinalized);
+    let open = open_questions(handoff);
+    let were_listed = !open.is_empty() && say(local, key_of(GitHook::PrePush, &open)).is_some();
+    if were_listed && !refused {
+        return Response {
+            lines: vec![in_one_line(handoff, &open)],
+            refused,
+        };
+    }
+    // A small fix needs no handoff, and its author has heard of that once.
+    let is_slight = handoff.document.is_blank() && handoff.snapshot.commits.len() <= 1;
+    if is_slight && !refused && say(local, handoff.state.session.key()).is_some() {
+        return Response::default();
+    }
+
+    let mut lines = listed(&open);
     if refused && is_unanswered {
         lines.push(UNANSWERED.to_owned());
     }
@@ -115,6 +112,35 @@ pub fn before_push(handoff: &Handoff, policy: PrePush) -> Response {
         );
     }
     Response { lines, refused }
+}
+
+fn listed(open: &[&Note]) -> Vec<String> {
+    let line = |note: &&Note| {
+        format!(
+            "{} is open: {}",
+            note.name().unwrap_or_default(),
+            one_line(&note.text, 100)
+        )
+    };
+    let mut lines: Vec<_> = open.iter().take(MAX_LISTED).map(line).collect();
+    if open.len() > MAX_LISTED {
+        lines.push(format!(
+            "and {}; see git handoff status",
+            count(open.len() - MAX_LISTED, "more open decision")
+        ));
+    }
+    lines
+}
+
+fn in_one_line(handoff: &Handoff, open: &[&Note]) -> String {
+    let questions = match open {
+        [_] => listed(open).concat(),
+        _ => format!("{} decisions are still open", open.len()),
+    };
+    match handoff.state.finalized {
+        Some(_) => format!("{questions} — git handoff status"),
+        None => format!("{questions} — this session is not finalized"),
+    }
 }
 
 /// Says, once, why hooks do not write the file.

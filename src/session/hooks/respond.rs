@@ -98,7 +98,7 @@ fn compose(
             local,
         )),
         GitHook::PrePush if event.may_push(head) => {
-            response = reminders::before_push(handoff, workspace.settings.pre_push)
+            response = reminders::before_push(handoff, workspace.settings.pre_push, local)
         }
         _ => {}
     }

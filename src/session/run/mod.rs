@@ -15,7 +15,7 @@ use super::handoff::Handoff;
 use super::workspace::Workspace;
 use crate::facts::worktree::Scan;
 use crate::model::text::generated_line;
-use crate::model::{CheckRun, Content, now};
+use crate::model::{CheckRun, now};
 use crate::secrets;
 
 /// Runs the command in the current folder.
@@ -34,10 +34,7 @@ pub fn execute(
         command: spell(workspace, &words, &secrets)?,
         ..CheckRun::default()
     };
-    match fingerprint(workspace) {
-        Ok(content) => check.content = content,
-        Err(_) => check.unscanned = true,
-    }
+    check.unscanned = fingerprint(workspace, &mut check).is_err();
     check.at = now();
 
     let mut interrupts = interrupts::Watch::start()?;
@@ -62,9 +59,12 @@ pub fn execute(
     Ok(check)
 }
 
-fn fingerprint(workspace: &Workspace) -> Result<Content> {
+fn fingerprint(workspace: &Workspace, check: &mut CheckRun) -> Result<()> {
     let project = workspace.project();
-    Scan::take(project, &project.repo.head()?).content(project)
+    let scan = Scan::take(project, &project.repo.head()?);
+    check.content = scan.content(project)?;
+    check.hidden_edits = scan.hidden_edits(project)?;
+    Ok(())
 }
 
 /// Returns the command as it could be typed at the top of the work tree.

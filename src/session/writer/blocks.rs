@@ -8,7 +8,7 @@ use crate::document::line_keys;
 use crate::facts::history::CommitRange;
 use crate::facts::snapshot;
 use crate::model::{Operation, Snapshot, State, now};
-use crate::render::View;
+use crate::render::{Surface, View};
 use crate::session::draft::Draft;
 
 /// Gathers the facts and splices them in. Without a scan, only the state comment is written.
@@ -51,6 +51,7 @@ fn render(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Result<HashMap<String, 
         snapshot,
         path: &draft.workspace.path,
         language: draft.language(),
+        surface: Surface::Stream,
     };
     let names = draft.document.block_names();
     let bodies = draft.workspace.templates()?.blocks(&names, &view)?;

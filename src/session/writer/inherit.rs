@@ -10,7 +10,7 @@ use crate::document::{Document, Position, Reworded};
 use crate::facts::branches::{self, Cut};
 use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
-use crate::model::{Head, Id, Kind, Note, State};
+use crate::model::{Head, Id, Kind, Note, State, Written};
 use crate::session::copy::HandoffCopy;
 use crate::session::recorder::Recorder;
 use crate::session::roster::Roster;
@@ -295,6 +295,11 @@ impl Parent {
             .anchors
             .retain(|anchor| copied.contains(&anchor.note));
         state.anchors = parent.anchors;
+        // The notes are as old as they were there.
+        state.written = parent.written.map(|written| Written {
+            notes: document.notes_key(),
+            ..written
+        });
         state.taken = parent.taken;
         parent.counters.remove(&Kind::Next);
         state.raise_counters(parent.counters);

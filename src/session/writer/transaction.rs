@@ -127,6 +127,7 @@ impl<'a> Transaction<'a> {
                 scan,
                 generated: loaded.generated,
                 has_new_notes: false,
+                was_changed_outside: false,
                 is_provisional: loaded.inheritance.is_some() && !loaded.exists,
                 notices: loaded.notices,
             },

@@ -1,0 +1,242 @@
+//! Finds telling words anywhere in a heading or a line. `headings` knows the exact spellings.
+
+use super::headings::Meaning;
+use crate::model::Kind;
+
+/// Phrases with `|` between them.
+pub type Phrases = &'static str;
+
+/// Only the start of a long text is looked at.
+const MAX_CHARS: usize = 600;
+/// A longer heading is a sentence, and names no section.
+const MAX_HEADING_WORDS: usize = 10;
+
+/// A text's words in lower case, with one space before and after each.
+pub struct Cues(String);
+
+impl Cues {
+    /// Splits a text into words. `Next.js` and `next.config` stay whole.
+    pub fn of(text: &str) -> Self {
+        let mut words = " ".to_owned();
+        let mut chars = text.chars().take(MAX_CHARS).peekable();
+        while let Some(c) = chars.next() {
+            let is_inner_dot = c == '.'
+                && !words.ends_with(' ')
+                && chars.peek().is_some_and(char::is_ascii_alphabetic);
+            if c.is_alphanumeric() || is_inner_dot {
+                words.extend(c.to_lowercase());
+            } else if !matches!(c, '\'' | '’') && !words.ends_with(' ') {
+                words.push(' ');
+            }
+        }
+        if !words.ends_with(' ') {
+            words.push(' ');
+        }
+        Self(words)
+    }
+
+    /// Returns where the first of the phrases starts, in words. Scripts without spaces match inside a word.
+    pub fn find(&self, phrases: Phrases) -> Option<usize> {
+        let start_of = |phrase: &str| {
+            let is_whole = |(at, _): &(usize, &str)| {
+                !phrase.is_ascii()
+                    || self.0[..*at].ends_with(' ') && self.0[at + phrase.len()..].starts_with(' ')
+            };
+            self.0
+                .match_indices(phrase)
+                .find(is_whole)
+                .map(|(at, _)| at)
+        };
+        let at = phrases.split('|').filter_map(start_of).min()?;
+        Some(self.0[1..at].matches(' ').count())
+    }
+
+    /// Tells whether one of the phrases occurs.
+    pub fn has(&self, phrases: Phrases) -> bool {
+        self.find(phrases).is_some()
+    }
+
+    /// Tells whether one of the phrases comes first, or after a number.
+    pub fn opens_with(&self, phrases: Phrases) -> bool {
+        let numbers = self
+            .words()
+            .take_while(|word| word.chars().all(char::is_numeric))
+            .count();
+        self.find(phrases) == Some(numbers)
+    }
+
+    /// Returns the words.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.split_whitespace()
+    }
+}
+
+const FINISHED: Phrases = "done|completed|complete|finished|shipped|fixed|resolved|closed|accomplished|accomplishments|landed|answered";
+const UNFINISHED: Phrases =
+    "not|to be|yet|when|before|until|once|definition|remaining|left|next|partially|open|pending";
+const OF_THE_PAST: Phrases = "archived|superseded|previous session|previous sessions|prior session|earlier sessions|obsolete";
+/// A heading with one of these is about how to work, whatever else it says.
+const OF_METHOD: Phrases = "rules|template|checklist|criteria|constraint|constraints|how to use|dont|do not|never|skills|files|notes|tips|reading|commands|read";
+
+const FIRST: Phrases = "next action|next actions|next step|next steps|next task|next tasks|next move|next work|next exact|\
+    next immediate|first action|first step|first task|start here|resume here|do first|do this first|do these first|do next|\
+    whats next|immediate action|immediate actions|immediate priority|immediate priorities|immediate task|下一步|次のステップ|다음";
+const NEXT: Phrases = "next|priorities|todo|todos|to do|action items|current queue|work queue|upcoming|待办|待辦|待开发|接下来|次に|次回|\
+    próximo|próximos|siguiente|siguientes|prochaine|prochaines|nächste";
+const REMAINING: Phrases = "remaining|whats left|what is left|what remains|left to do|pending|outstanding|open items|open tasks|\
+    open work|open threads|still open|follow up|follow ups|followups|unfinished|not done|not yet done|not completed|\
+    needs to be done|needs doing|to be done|loose ends|pendiente|pendientes|未完成|剩余|残り|残タスク|남은";
+const RESUMING: Phrases = "resume|resuming|continue|continuation|startup|entry point|pick up|picking up|starting point|\
+    prompt|recommended|recommendation|recommendations|backlog|in progress|current task";
+
+/// "Rules (repeat them in the next session)" is about rules.
+fn without_long_aside(title: &str) -> &str {
+    match title.split_once(" (") {
+        Some((name, aside)) if aside.split_whitespace().count() > 3 => name,
+        _ => title,
+    }
+}
+
+/// How surely a heading or label introduces the next thing to do, from 0 to 12.
+pub fn step_weight(title: &str) -> i32 {
+    let cues = Cues::of(without_long_aside(title));
+    if cues.has("startup|prompt|snippet|bootstrap") {
+        return if cues.has(NEXT) || cues.has(RESUMING) {
+            4
+        } else {
+            0
+        };
+    }
+    if cues.has(FIRST) {
+        let is_pointed = cues.has("immediate|exact|first|recommended|concrete|single");
+        return 10 + i32::from(is_pointed) + i32::from(cues.has("action|step|task"));
+    }
+    [(NEXT, 8), (REMAINING, 6), (RESUMING, 3)]
+        .into_iter()
+        .find(|(phrases, _)| cues.has(phrases))
+        .map_or(0, |(_, weight)| weight)
+}
+
+/// How surely a heading or label introduces where things stand, from 0 to 9.
+pub fn status_weight(title: &str) -> i32 {
+    const WHOLE: Phrases = "current state|current status|project status|project state|overall status|status summary|\
+        things stand|we stand|where we are|where things are|left off|we stopped|tl dr|tldr|state of play|current situation|\
+        state of the|estado actual|état actuel|当前状态|目前狀態|目前状态|現在の状態|現状|现状|현재 상태";
+    const OF_A_PART: Phrases = "git|infrastructure|architecture|test|tests|testing|ci|environment|management|machine|shared|\
+        database|file|files|repository|repo|branch|working tree|impact|verification|evidence|server|task|tasks";
+    const SUMMARY: Phrases = "summary|snapshot|current focus|work focus|current work|current task|current phase|current context|\
+        current position|current objective|in progress|working on|immediate context|latest|estado|状态|狀態|状況|进度|進捗|상태";
+    let cues = Cues::of(title);
+    let names_a_state = cues.has("status|state");
+    if cues.has(WHOLE)
+        || names_a_state
+            && cues
+                .words()
+                .filter(|word| word.contains(char::is_alphabetic))
+                .count()
+                == 1
+    {
+        9
+    } else if cues.has(SUMMARY) && !cues.has("impact|testing|test|files|architecture")
+        || names_a_state && !cues.has(OF_A_PART)
+    {
+        6
+    } else if names_a_state && !cues.has("management|machine|shared")
+        || cues.has("progress|what happened|what got done|last session")
+    {
+        3
+    } else {
+        0
+    }
+}
+
+/// Tells whether a heading says that what stands under it is over.
+pub fn is_finished(title: &str) -> bool {
+    let cues = Cues::of(title);
+    let is_marked = title.contains('✅')
+        || ["DONE", "RESOLVED", "COMPLETE", "FIXED"]
+            .iter()
+            .any(|mark| title.contains(mark));
+    // "Complete the import" is a step.
+    let opens_so = cues.opens_with(FINISHED) && !cues.opens_with("complete")
+        || cues.opens_with("already|recently");
+    (is_marked || opens_so) && !cues.has(UNFINISHED)
+}
+
+/// Returns the kind of open note that a heading or label announces by its words.
+pub fn open_kind(title: &str) -> Option<Kind> {
+    const UNDECIDED: Phrases = "needed|pending|open|required|to make|awaiting|outstanding|unresolved|deferred|for the user|operator|owner";
+    let cues = Cues::of(title);
+    if cues.words().count() > MAX_HEADING_WORDS
+        || cues.has(OF_METHOD)
+        || cues.has(FINISHED) && !cues.has(UNFINISHED)
+    {
+        return None;
+    }
+    let asks = cues.has("questions|open question|undecided|unknowns|to decide|needs your|needs human|needs user|待定|待确认|未決");
+    let lists_what_is_left = cues.opens_with("whats left|what is left|what remains|next steps");
+    if !lists_what_is_left && (asks || cues.has("decision|decisions") && cues.has(UNDECIDED)) {
+        return Some(Kind::Question);
+    }
+    if step_weight(title) >= 8 {
+        return Some(Kind::Next);
+    }
+    if cues.has("blockers|blocked|blocked on|blocking|waiting on|waiting for|needs attention|阻塞|ブロッカー|bloqueos") || cues.has("blocker") && cues.words().count() <= 3 {
+        return Some(Kind::Blocker);
+    }
+    (step_weight(title) >= 6).then_some(Kind::Next)
+}
+
+/// Returns what a heading with no known spelling means, under a section of kind `above`.
+pub fn meaning(title: &str, above: Option<Kind>) -> Option<Meaning> {
+    let cues = Cues::of(title);
+    if cues.has(OF_THE_PAST) && cues.words().count() <= MAX_HEADING_WORDS {
+        return Some(Meaning::Past);
+    }
+    let kind = match above {
+        None | Some(Kind::Status | Kind::Goal) => open_kind(title),
+        Some(Kind::Next | Kind::Question | Kind::Blocker) => {
+            is_finished(title).then_some(Kind::Done)
+        }
+        // "Fixed the remaining bugs" is no list of steps.
+        Some(_)
+            if cues.opens_with(NEXT)
+                || cues.opens_with(REMAINING)
+                || cues.opens_with("open|blockers") =>
+        {
+            open_kind(title)
+        }
+        Some(_) => None,
+    };
+    kind.map(Meaning::Notes)
+}
+
+/// Tells whether a line in a list of blockers or questions only says that there are none.
+pub fn denies_any(text: &str) -> bool {
+    let cues = Cues::of(text);
+    let is_bare_none = ["None.", "None,", "None;", "None (", "N/A", "Nothing."]
+        .iter()
+        .any(|start| text.trim_start_matches(['*', '_']).starts_with(start));
+    let names_them = cues.find("blocker|blockers|blocking|blocked|questions|decisions|issues|currently|known|identified|at this time|at present");
+    is_bare_none || cues.opens_with("no|none|nothing") && names_them.is_some_and(|at| at <= 4)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headings_are_known_by_words_anywhere() {
+        for (title, kind) in [
+            ("Suggested Immediate Next Steps", Some(Kind::Next)),
+            ("1.6 What's left", Some(Kind::Next)),
+            ("What we tried / Blockers", Some(Kind::Blocker)),
+            ("Decisions still open", Some(Kind::Question)),
+            ("Next.js setup", None),
+            ("Working rules for next agents", None),
+            ("Resolved questions", None),
+        ] {
+            assert_eq!(open_kind(title), kind, "{title}");
+        }
+    }
+}

@@ -80,19 +80,23 @@ const OF_METHOD: Phrases = "rules|template|checklist|criteria|constraint|constra
 
 const FIRST: Phrases = "next action|next actions|next step|next steps|next task|next tasks|next move|next work|next exact|\
     next immediate|first action|first step|first task|start here|resume here|do first|do this first|do these first|do next|\
-    whats next|immediate action|immediate actions|immediate priority|immediate priorities|immediate task|下一步|次のステップ|다음";
-const NEXT: Phrases = "next|priorities|todo|todos|to do|action items|current queue|work queue|upcoming|待办|待辦|待开发|接下来|次に|次回|\
+    whats next|immediate action|immediate actions|immediate priority|immediate priorities|immediate task|下一步|第一步|下次|次のステップ|다음|\
+    следующие шаги|следующий шаг|что дальше|prossimi passi|volgende stappen";
+const NEXT: Phrases = "next|priorities|priority order|to do|action items|current queue|work queue|upcoming|待办|待辦|待开发|接下来|次に|次回|\
     próximo|próximos|siguiente|siguientes|prochaine|prochaines|nächste";
 const REMAINING: Phrases = "remaining|whats left|what is left|what remains|left to do|pending|outstanding|open items|open tasks|\
     open work|open threads|still open|follow up|follow ups|followups|unfinished|not done|not yet done|not completed|\
-    needs to be done|needs doing|to be done|loose ends|pendiente|pendientes|未完成|剩余|残り|残タスク|남은";
+    needs to be done|needs doing|to be done|loose ends|pendiente|pendientes|未完成|剩余|残り|残タスク|남은|\
+    qué falta|que falta|por hacer|a fazer|pendências|pendentes|à faire|reste à|da fare|offene punkte|noch offen|mangler|\
+    осталось|할 일|해야 할|待完成|后续|残作業|残課題|未完了|やること|実施すること|genuinely open|whats open|what is open";
 const RESUMING: Phrases = "resume|resuming|continue|continuation|startup|entry point|pick up|picking up|starting point|\
-    prompt|recommended|recommendation|recommendations|backlog|in progress|current task";
+    prompt|recommended|recommendation|recommendations|backlog|in progress|current task|action plan|critical path|to finish|to ship|\
+    build order|order of work|known gaps|not yet|not started";
 
 /// "Rules (repeat them in the next session)" is about rules.
 fn without_long_aside(title: &str) -> &str {
     match title.split_once(" (") {
-        Some((name, aside)) if aside.split_whitespace().count() > 3 => name,
+        Some((name, aside)) if aside.ends_with(')') && aside.split_whitespace().count() > 3 => name,
         _ => title,
     }
 }
@@ -107,9 +111,19 @@ pub fn step_weight(title: &str) -> i32 {
             0
         };
     }
+    // "Context for the next session" names its reader, not its work.
+    if cues.has("for next|for the next") && cues.has("ready|context|reminders|background") {
+        return 4;
+    }
     if cues.has(FIRST) {
         let is_pointed = cues.has("immediate|exact|first|recommended|concrete|single");
         return 10 + i32::from(is_pointed) + i32::from(cues.has("action|step|task"));
+    }
+    // In Spanish and Portuguese it is the word for "all".
+    let is_a_todo_list =
+        title.contains("TODO") || cues.find("todo|todos").is_some_and(|at| at <= 1);
+    if is_a_todo_list {
+        return 8;
     }
     [(NEXT, 8), (REMAINING, 6), (RESUMING, 3)]
         .into_iter()
@@ -119,14 +133,22 @@ pub fn step_weight(title: &str) -> i32 {
 
 /// How surely a heading or label introduces where things stand, from 0 to 9.
 pub fn status_weight(title: &str) -> i32 {
-    const WHOLE: Phrases = "current state|current status|project status|project state|overall status|status summary|\
-        things stand|we stand|where we are|where things are|left off|we stopped|tl dr|tldr|state of play|current situation|\
-        state of the|estado actual|état actuel|当前状态|目前狀態|目前状态|現在の状態|現状|现状|현재 상태";
+    const WHOLE: Phrases = "phase completed|current state|current status|project status|project state|overall status|status summary|\
+        things stand|we stand|where we are|left off|we stopped|tl dr|tldr|state of play|current situation|\
+        state of the|general state|overall state|\
+        aktueller stand|aktueller status|estado atual|stato attuale|текущее состояние|текущий статус|estado actual|état actuel|当前状态|目前狀態|目前状态|現在の状態|現状|现状|현재 상태";
     const OF_A_PART: Phrases = "git|infrastructure|architecture|test|tests|testing|ci|environment|management|machine|shared|\
         database|file|files|repository|repo|branch|working tree|impact|verification|evidence|server|task|tasks";
     const SUMMARY: Phrases = "summary|snapshot|current focus|work focus|current work|current task|current phase|current context|\
-        current position|current objective|in progress|working on|immediate context|latest|estado|状态|狀態|状況|进度|進捗|상태";
-    let cues = Cues::of(title);
+        current position|current objective|in progress|working on|immediate context|latest|outcome|where things are|aktuelle|\
+        aktueller|zusammenfassung|resumen|resumo|résumé|статус|состояние|현황|요약|概要|estado|状态|狀態|状況|进度|進捗|상태";
+    // In "Status: all tests green", only the first word is the heading's name.
+    if let Some((name, _)) = title.split_once(": ")
+        && status_weight(name) > 0
+    {
+        return status_weight(name);
+    }
+    let cues = Cues::of(without_long_aside(title));
     let names_a_state = cues.has("status|state");
     if cues.has(WHOLE)
         || names_a_state
@@ -137,7 +159,8 @@ pub fn status_weight(title: &str) -> i32 {
                 == 1
     {
         9
-    } else if cues.has(SUMMARY) && !cues.has("impact|testing|test|files|architecture")
+    } else if cues.has(SUMMARY)
+        && !cues.has("impact|testing|test|files|architecture|original|状态机")
         || names_a_state && !cues.has(OF_A_PART)
     {
         6
@@ -173,7 +196,7 @@ pub fn open_kind(title: &str) -> Option<Kind> {
     {
         return None;
     }
-    let asks = cues.has("questions|open question|undecided|unknowns|to decide|needs your|needs human|needs user|待定|待确认|未決");
+    let asks = cues.has("questions|open question|undecided|unknowns|to decide|needs your|needs human|needs user|rückfragen|待定|待确认|未決");
     let lists_what_is_left = cues.opens_with("whats left|what is left|what remains|next steps");
     if !lists_what_is_left && (asks || cues.has("decision|decisions") && cues.has(UNDECIDED)) {
         return Some(Kind::Question);
@@ -181,10 +204,18 @@ pub fn open_kind(title: &str) -> Option<Kind> {
     if step_weight(title) >= 8 {
         return Some(Kind::Next);
     }
-    if cues.has("blockers|blocked|blocked on|blocking|waiting on|waiting for|needs attention|阻塞|ブロッカー|bloqueos") || cues.has("blocker") && cues.words().count() <= 3 {
+    if announces_blockers(title) {
         return Some(Kind::Blocker);
     }
     (step_weight(title) >= 6).then_some(Kind::Next)
+}
+
+fn announces_blockers(title: &str) -> bool {
+    const BLOCKERS: Phrases =
+        "blockers|blocked|blocking|waiting on|waiting for|needs attention|阻塞|ブロッカー|bloqueos";
+    let cues = Cues::of(without_long_aside(title));
+    let names_one = cues.has("blocker") && cues.words().count() <= 3;
+    (cues.has(BLOCKERS) || names_one) && !cues.has("non blocking|not blocking|not blocked")
 }
 
 /// Returns what a heading with no known spelling means, under a section of kind `above`.
@@ -209,6 +240,19 @@ pub fn meaning(title: &str, above: Option<Kind>) -> Option<Meaning> {
         Some(_) => None,
     };
     kind.map(Meaning::Notes)
+}
+
+/// Tells whether a heading is over things that may well hold nothing up.
+pub fn lists_risks(title: &str) -> bool {
+    Cues::of(title).has("risk|risks|known issue|known issues|watch outs|caveats|concerns|既知の問題|已知问题|已知問題")
+}
+
+/// Tells whether a text says that work cannot go on.
+pub fn holds_work_up(text: &str) -> bool {
+    const HINDERS: Phrases = "block|blocks|blocked|blocker|blocking|waiting|awaiting|stuck|cannot proceed|unable|\
+        unavailable|not available|not currently available|no access|is down|broken|failing|阻塞|无法|ブロック";
+    let cues = Cues::of(text);
+    cues.has(HINDERS) && !cues.has("not blocking|non blocking|not a blocker|not block|doesnt block")
 }
 
 /// Tells whether a line in a list of blockers or questions only says that there are none.

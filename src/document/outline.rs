@@ -123,6 +123,7 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
             ..Section::default()
         });
     }
+    find_title_that_names_the_reader(&mut sections, text, layout);
     retire_old_sessions(&mut sections);
 
     let mut open: Vec<usize> = Vec::new();
@@ -145,6 +146,24 @@ pub fn sections(text: &str, layout: &Layout) -> Vec<Section> {
         open.push(index);
     }
     sections
+}
+
+/// "# Next session" over sections of their own is the file's title, and does not make steps of them all.
+fn find_title_that_names_the_reader(sections: &mut [Section], text: &str, layout: &Layout) {
+    let [_, first, _, ..] = sections else { return };
+    if first.level == 1
+        && cues::Cues::of(&first.title).has("next session")
+        && !has_list(first, text, layout)
+    {
+        first.meaning = None;
+        first.is_title = true;
+    }
+}
+
+fn has_list(section: &Section, text: &str, layout: &Layout) -> bool {
+    layout.lines[section.body.clone()]
+        .iter()
+        .any(|line| line.role == Role::Text && list_marker(line.content(text)).is_some())
 }
 
 /// In a log with a heading for each session, only the newest session's notes are live.
@@ -205,13 +224,9 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
         Some(Kind::Next | Kind::Question | Kind::Decision | Kind::Blocker)
     );
     let body = &layout.lines[section.body.clone()];
-    let has_list = || {
-        body.iter()
-            .any(|line| line.role == Role::Text && list_marker(line.content(text)).is_some())
-    };
     let stands_alone = || {
         section.meaning.is_none()
-            && !has_list()
+            && !has_list(section, text, layout)
             && (section.level == PSEUDO || body.iter().any(|line| line.role.is_typed()))
     };
     section.is_item = !section.in_item

@@ -20,6 +20,13 @@ fn the_first_step_is_found_by_evidence() {
     for markdown in [
         "## Suggested immediate next steps\n1. Cap the queue\n",
         "## Goals for next session\n### Low\n- Recolour\n### High\n- Cap the queue\n",
+        "## What is next\n### Why a queue?\n- Less load\n### Work\n1. Cap the queue\n",
+        "## To submit (priority order)\n1. Cap the queue\n",
+        "## Next\n- Recolour\n## Open asks (3 May): do these first\n- Cap the queue\n",
+        "## Cómo probar todo esto\n- Abrir\n## Qué falta\n- Cap the queue\n",
+        "## Setup\n1. Install Node\n## Before Friday\n1. Cap the queue\n2. Ship\n",
+        "# Next session\n## Abgeschlossen\n- Suche\n## Nächste Aktion\n1. Cap the queue\n",
+        "# App\nThis is what is\nstill open, and more. Updated: today.\n## Remaining\n- Cap the queue\n",
         "## Still open\n- Recolour\n## Next actions\n- Cap the queue\n",
         "## Next steps\n1. Read README.md\n2. Run `git status`\n3. Cap the queue\n",
         "## Next steps\n1. Split the worker — DONE. Not hard\n2. Cap the queue\n",
@@ -100,10 +107,41 @@ fn ordinary_lines_raise_no_warning() {
     let w = typed(
         "## Done\n- Added modes (insert, replace)\n- [ ] Tests pass\n\
          ## Decisions\n- Poll (the proxy drops sockets)\n\
-         ## Next steps (your choice)\n- Tune batch sizes from the measured load\n### Colours\n- Borders\n",
+         ## Next steps (your choice)\n- Tune batch sizes from the measured load\n### Colours\n- Borders\n## TODO\n- Add a.rs\n",
     );
     let findings = w.out("h check");
     for rule in ["placeholder", "no-reason", "vague-step", "unverified-claim"] {
         findings.as_str().lacks(rule);
     }
+}
+
+#[test]
+fn an_instruction_keeps_the_list_that_spells_it_out() {
+    let markdown = "## Next check\nAfter lunch, rerun it and confirm:\n\n- No errors\n- Two rows\n";
+    assert_eq!(
+        line(markdown, "Next step: "),
+        "After lunch, rerun it and confirm: No errors; Two rows"
+    );
+}
+
+#[test]
+fn finished_work_stands_in_for_a_missing_status() {
+    assert_eq!(
+        line("## Completed\n- The importer\n", "Status: "),
+        "Completed: The importer"
+    );
+}
+
+#[test]
+fn a_known_issue_is_a_blocker_only_if_it_says_so() {
+    let w = typed("## Known issues\n- The logo is blurred\n- Waiting for a licence\n");
+    assert_eq!(w.notes("blocker"), ["Waiting for a licence"]);
+    assert_eq!(w.notes("gotcha"), ["The logo is blurred"]);
+}
+
+#[test]
+fn a_blocker_added_by_command_stays_one_under_known_issues() {
+    let w = typed("## Known issues\n- The logo is blurred\n");
+    w.sh("h install; h note blocker 'No licence'; h next Ship");
+    assert_eq!(w.notes("blocker"), ["No licence"]);
 }

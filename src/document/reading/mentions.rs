@@ -14,7 +14,8 @@ const BLOCKS: Phrases = "blocked on|blocked until|is blocked|are blocked|still b
     waiting for|awaiting|stuck|cannot proceed|cant proceed|has not yet approved|not yet approved|blocking|pending approval";
 const ASKS: Phrases = "open question|decision needed|needs a decision|need a decision|needs decision|decision is needed|decide whether|\
     decide if|decide on|decide between|to decide|not yet decided|undecided|to be decided|pick one|choose between|ask the user|\
-    confirm whether|confirm with|users call|your call|定夺|待定|待确认";
+    confirm whether|confirm with|users call|your call|owners call|need from user|need from you|ask owner|ask the owner|\
+    should decide|must decide|needs to decide|need to decide|decision pending|pending decision|open decision|décision à prendre|beslissen|zu entscheiden|por decidir|결정 필요|要確認|要判断|定夺|待定|待确认";
 /// A sentence with one of these is about what is over, or about how the program behaves.
 const NOT_NOW: Phrases = "no|none|not a|not blocked|not blocking|non|nothing|zero|0|was|were|resolved|fixed|unblocked|never|without|if|when|avoid|do not|dont";
 
@@ -50,6 +51,16 @@ impl Document {
             }
         }
         found
+    }
+
+    /// Tells whether a hand-written file has any sign of something still to be chosen.
+    pub fn may_speak_of_choices(&self) -> bool {
+        const SIGNS: Phrases = "decide|choose|pick|whether|tbd|candidates|options|undecided|open design|open point|open points|\
+            confirm what|question|questions|entscheidung|decidir|결정|决定|決定";
+        self.is_hand_written()
+            && self.prose_lines().any(|(_, line)| {
+                line.trim_end().ends_with(['?', '？']) || Cues::of(line).has(SIGNS)
+            })
     }
 
     /// Keeps to the places that speak of the work as it stands: the top, the status and the steps.

@@ -12,7 +12,8 @@ use crate::model::Kind;
 /// A section's opening is taken until it has this many characters.
 const ENOUGH: usize = 320;
 const BOOKKEEPING: Phrases = "date|updated|last updated|author|branch|active branch|head|commit|tree|repo|repository|owner|session|time|upstream|path|分支";
-const OF_PROGRESS: Phrases = "shipped|complete|completed|done|finished|ready|in progress|merged|released|published|deployed|blocked|passing|paused";
+const OF_PROGRESS: Phrases = "shipped|complete|completed|done|finished|ready|in progress|merged|released|published|deployed|blocked|passing|paused|landed|implemented|fixed|closed|green|live|\
+    built|tested|committed|pushed|verified|stopped|pause|terminado|completado|concluído|fertig|완료|커밋|完成|完了|готов";
 
 pub(super) fn candidates(document: &Document, stretches: &[Stretch<'_>]) -> Vec<Candidate> {
     let newest = document.newest_date();
@@ -49,19 +50,48 @@ pub(super) fn candidates(document: &Document, stretches: &[Stretch<'_>]) -> Vec<
         if weight == 0 && section.meaning == Some(Meaning::Notes(Kind::Status)) {
             weight = 7;
         }
-        if may_be
-            && weight > 0
-            && let Some(text) = opening_of(section, stretches)
-        {
-            let score = weight + document.recency(section, newest);
-            all.push(Candidate {
-                score,
-                line: section.heading + 1,
-                note: pieced(Kind::Status, &text),
-            });
+        let tells_of_work_done = weight == 0 && is_about_work_done(section);
+        if !may_be || weight == 0 && !tells_of_work_done {
+            continue;
         }
+        let Some(mut text) = opening_of(section, stretches) else {
+            continue;
+        };
+        if tells_of_work_done {
+            // Only the last resort, and named for what it is.
+            weight = 1;
+            if !section.title.contains(": ") && !section.title.contains(" — ") {
+                text = format!("{}: {text}", section.title.trim_end_matches(':'));
+            }
+        } else if is_a_chronicle(section, stretches) {
+            weight = weight.min(7);
+        }
+        all.push(Candidate {
+            score: weight + document.recency(section, newest),
+            line: section.heading + 1,
+            note: pieced(Kind::Status, &text),
+        });
     }
     all
+}
+
+fn is_about_work_done(section: &Section) -> bool {
+    const OF_WORK_DONE: Phrases = "done|completed|we did|i did|changed|changes|fixes|accomplished|shipped|landed|built|implemented|\
+        delivered|delivery|what works|is working|whats working|this run|this session|results|funcionando|hecho|hizo|feito|fait|erledigt|\
+        сделано|완료|已完成|完了";
+    let cues = Cues::of(&section.title);
+    section.meaning == Some(Meaning::Notes(Kind::Done))
+        || cues.has(OF_WORK_DONE) && !cues.has("not|to be|definition|when|files|before")
+}
+
+/// Tells whether a long section goes straight into subsections, so that it opens with only one part of the story.
+fn is_a_chronicle(section: &Section, stretches: &[Stretch<'_>]) -> bool {
+    const LONG: usize = 60;
+    let first = stretches.partition_point(|stretch| stretch.line <= section.heading);
+    let has_own_text = stretches
+        .get(first)
+        .is_some_and(|stretch| stretch.section.heading == section.heading);
+    !has_own_text && section.end - section.heading > LONG
 }
 
 fn is_on_top(section: &Section) -> bool {
@@ -114,6 +144,7 @@ fn opening_of(section: &Section, stretches: &[Stretch<'_>]) -> Option<String> {
         .split_once(": ")
         .or(section.title.split_once(" — "))
         && value.contains(char::is_alphabetic)
+        && cues::status_weight(value) < 9
     {
         text.push_str(value);
     }

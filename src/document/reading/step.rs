@@ -15,29 +15,44 @@ const COMES_FIRST: Phrases = "start here|resume here|do it first|do this first|d
 const URGENT: Phrases = "high|highest|p0|critical|urgent|immediate|now|must|resume here|start here";
 const LATER: Phrases =
     "low|later|optional|future|nice to have|someday|long term|after|p2|p3|stretch|deferred";
+/// A subheading with one of these gives the background of the steps.
+const EXPLAINING: Phrases =
+    "why|background|context|files|notes|references|resources|benefits|criteria|example|estimate";
 
 /// The weight of a known heading whose words say nothing, as in most other languages.
 const KNOWN_HEADING: i32 = 7;
+/// The weight of getting ready, such as "read the README".
+const PREAMBLE: i32 = -7;
 
 pub(super) fn candidates(document: &Document, stretches: &[Stretch<'_>]) -> Vec<Candidate> {
-    let newest = document.newest_date();
-    let mut all = Vec::new();
     let steps: Vec<_> = document
         .entries
         .iter()
         .filter(|entry| entry.note.kind == Kind::Next && !entry.note.done)
         .collect();
+    let mut all = listed(document, &steps);
+    all.extend(lead_ins(document, &steps, stretches));
+    all.extend(unlisted(document, stretches));
+    all
+}
+
+/// Weighs the notes that were read as steps.
+fn listed(document: &Document, steps: &[&Entry]) -> Vec<Candidate> {
+    let newest = document.newest_date();
+    let mut all = Vec::new();
     let with_lists: HashSet<_> = steps
         .iter()
         .filter(|entry| entry.shape != Shape::Paragraph)
         .map(|entry| entry.section)
         .collect();
     let mut begun = HashSet::new();
-    for entry in &steps {
+    let mut routines = HashSet::new();
+    for entry in steps {
         let section = &document.sections[entry.section];
         let mut score = place_weight(document, entry)
             + document.recency(section, newest)
-            + by_wording(&entry.note.text);
+            + by_wording(&entry.note.text)
+            + i32::from(is_instruction(&entry.note.text));
         if entry.shape == Shape::Paragraph && !is_instruction(&entry.note.text) {
             // Beside a list, a paragraph mostly sets the scene.
             if is_statement(&entry.note.text) {
@@ -52,6 +67,12 @@ pub(super) fn candidates(document: &Document, stretches: &[Stretch<'_>]) -> Vec<
         } else {
             entry.section
         };
+        if by_wording(&entry.note.text) == PREAMBLE {
+            routines.insert(list);
+        } else if routines.contains(&list) {
+            // What follows "read this, run that" is often more of the same.
+            score -= 1;
+        }
         if begun.contains(&list) {
             score -= 2;
         } else if is_recent(entry) {
@@ -66,7 +87,37 @@ pub(super) fn candidates(document: &Document, stretches: &[Stretch<'_>]) -> Vec<
             note: entry.note.clone(),
         });
     }
+    all
+}
 
+/// Weighs the paragraphs that lead into a list of steps.
+fn lead_ins(document: &Document, steps: &[&Entry], stretches: &[Stretch<'_>]) -> Vec<Candidate> {
+    let newest = document.newest_date();
+    let mut all = Vec::new();
+    for (index, stretch) in stretches.iter().enumerate() {
+        let item_below = stretches.get(index + 1).and_then(|below| {
+            let found = steps.binary_search_by_key(&below.line, |entry| entry.line);
+            Some(steps[found.ok()?])
+        });
+        if let Some(entry) = item_below
+            && let Some(text) = instruction_over_a_list(&stretches[index..])
+        {
+            all.push(Candidate {
+                score: place_weight(document, entry)
+                    + document.recency(stretch.section, newest)
+                    + by_wording(&stretch.text),
+                line: stretch.line,
+                note: pieced(Kind::Next, &text),
+            });
+        }
+    }
+    all
+}
+
+/// Weighs the text and headings outside any list of steps.
+fn unlisted(document: &Document, stretches: &[Stretch<'_>]) -> Vec<Candidate> {
+    let newest = document.newest_date();
+    let mut all = Vec::new();
     let mut has_list = HashSet::new();
     for stretch in stretches
         .iter()
@@ -117,12 +168,36 @@ fn place_weight(document: &Document, entry: &Entry) -> i32 {
         .max()
         .unwrap_or(KNOWN_HEADING);
     let own = Cues::of(&section.title);
-    if !section.is_item && own.has(LATER) {
+    if !section.is_item && !is_named(&section) && own.has(EXPLAINING) {
+        weight -= 5;
+    } else if !section.is_item && own.has(LATER) {
         weight -= 3;
     } else if !is_named(&section) && own.has(URGENT) {
         weight += 1;
     }
     weight
+}
+
+/// Joins a lead-in such as "Rerun the import and confirm:" to its list, when that only spells it out.
+fn instruction_over_a_list(stretches: &[Stretch<'_>]) -> Option<String> {
+    let (lead_in, below) = stretches.split_first()?;
+    let instructs = lead_in.form == Form::Paragraph
+        && lead_in.text.ends_with(':')
+        && lead_in.text.split(", ").any(is_instruction);
+    if !instructs {
+        return None;
+    }
+    let items: Vec<_> = below
+        .iter()
+        .take_while(|item| {
+            item.form == Form::Item && item.section.heading == lead_in.section.heading
+        })
+        .map(|item| item.text.trim_end_matches('.'))
+        .collect();
+    if is_instruction(items.first()?) {
+        return None;
+    }
+    Some(format!("{} {}", lead_in.text, items.join("; ")))
 }
 
 fn is_instruction(text: &str) -> bool {
@@ -169,7 +244,7 @@ fn by_wording(text: &str) -> i32 {
     let is_preamble = cues.opens_with("read")
         || cues.opens_with(GETTING_READY) && names_a_paper && cues.words().count() <= 14;
     if is_preamble || cues.find(ROUTINE).is_some_and(|at| at <= 1) {
-        return -7;
+        return PREAMBLE;
     }
     if is_marked_done(text) {
         return -20;
@@ -218,6 +293,24 @@ fn outside_the_lists<'a>(
         });
     let is_a_step =
         weight > 0 && (stretch.form == Form::Item || is_instruction(text)) || is_unticked;
-    (is_a_step && by_wording(text) >= 0 && has_list.insert(section.heading))
-        .then_some((weight.clamp(2, 4), text))
+    let weight = if is_a_step {
+        weight.clamp(2, 4)
+    } else if opens_a_plan(document, stretch) {
+        1
+    } else {
+        return None;
+    };
+    (by_wording(text) >= 0 && has_list.insert(section.heading)).then_some((weight, text))
+}
+
+/// Tells whether a stretch is the first of several numbered instructions that are no standing procedure.
+fn opens_a_plan(document: &Document, stretch: &Stretch<'_>) -> bool {
+    const PROCEDURE: Phrases = "how|setup|set up|install|installation|usage|run|running|workflow|process|procedure|flow|rules|\
+        test|tests|testing|verify|verification|deploy|deployment|reproduce|commands|quick start|architecture|works|changes|did|done|adding";
+    let line = document.layout.lines[stretch.line - 1].content(&document.text);
+    let mut headings = document.lineage(stretch.section);
+    line.starts_with("1.")
+        && stretch.section.level > 0
+        && is_instruction(&stretch.text)
+        && !headings.any(|section| Cues::of(&section.title).has(PROCEDURE))
 }

@@ -1,21 +1,21 @@
 //! Finds the notes in each section: list items, table rows, paragraphs and `Label: value` lines.
 
+mod labels;
+mod tables;
+
 use std::collections::HashSet;
 use std::ops::Range;
-use std::rc::Rc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::cues;
-use super::entry::{
-    Column, Entry, PART_BREAK, Passage, PassageRole, QUESTION_COLUMNS, Shape, ShownNumber, columns,
-};
+use super::entry::{Entry, Passage, PassageRole, Shape, ShownNumber};
 use super::headings::{self, Meaning};
 use super::inline::decode;
 use super::lines::{Layout, PSEUDO, Role};
 use super::outline::Section;
-use super::syntax::{cells, enumeration, is_table_rule, list_marker, words_key};
-use super::wording::{BareLabel, add_field, add_part, note_from, parts, read_note};
+use super::syntax::{enumeration, is_table_rule, list_marker, words_key};
+use super::wording::{BareLabel, add_part, note_from, parts, read_note};
 use crate::model::{Key, Kind, Note};
 
 /// Everything typed in a document.
@@ -82,7 +82,7 @@ impl EntryReader<'_> {
 
     fn push(
         &mut self,
-        note: Note,
+        mut note: Note,
         lines: Range<usize>,
         lead: Range<usize>,
         shape: Shape,
@@ -96,6 +96,9 @@ impl EntryReader<'_> {
             self.contents.says_none |= note.kind == Kind::Question;
             self.passage(lines);
         } else if !note.text.is_empty() {
+            if self.only_warns(&note) {
+                note.kind = Kind::Gotcha;
+            }
             let shown = match note.kind {
                 Kind::Task if note.number.is_some() => self.number_in(lead.clone()),
                 Kind::Task => None,
@@ -122,6 +125,19 @@ impl EntryReader<'_> {
             && matches!(shape, Shape::Item | Shape::Paragraph | Shape::Label)
             && !note.text.ends_with('?')
             && cues::denies_any(&note.text)
+            && !self.recorded.contains(&note.version())
+    }
+
+    /// Tells a risk or a known issue from what holds the work up, where one heading has both.
+    fn only_warns(&self, note: &Note) -> bool {
+        let section = &self.sections[self.index];
+        let heading = match section.meaning {
+            Some(_) => &section.title,
+            None => &section.parent_title,
+        };
+        note.kind == Kind::Blocker
+            && cues::lists_risks(heading)
+            && !cues::holds_work_up(&note.text)
             && !self.recorded.contains(&note.version())
     }
 
@@ -397,168 +413,5 @@ impl EntryReader<'_> {
             (None, Some(_)) => kind == Kind::Status || kind == Kind::Decision && first.len() > 60,
             (None, None) => false,
         }
-    }
-
-    /// Tells whether a paragraph opens with a label, such as `**Next:**`, that takes it out of its section.
-    fn is_labelled_anew(&self, section: &Section, index: usize) -> bool {
-        let line = self.line(index);
-        let Some((kind, value_at)) = self.labelled(index) else {
-            return false;
-        };
-        matches!(kind, Kind::Next | Kind::Question | Kind::Blocker)
-            && matches!(section.kind, None | Some(Kind::Done | Kind::Status))
-            && section.meaning != Some(Meaning::Past)
-            && line.starts_with("**")
-            && value_at < line.len()
-    }
-
-    /// Reads `Label: value` lines above the first section.
-    fn labels(&mut self, piece: Range<usize>) {
-        if let Some((kind, value_at)) = self.labelled(piece.start)
-            && self.rewrapped(kind, &piece, value_at).is_some()
-        {
-            self.label(piece);
-            return;
-        }
-        let starts_a_label = |index: &usize| {
-            let line = self.line(*index);
-            *index == piece.start || !line.starts_with("  ") && headings::label(line).is_some()
-        };
-        let starts: Vec<_> = piece
-            .clone()
-            .filter(starts_a_label)
-            .chain([piece.end])
-            .collect();
-        for pair in starts.windows(2) {
-            self.label(pair[0]..pair[1]);
-        }
-    }
-
-    /// Returns the kind of note that a line's label names, and where its value starts.
-    fn labelled(&self, index: usize) -> Option<(Kind, usize)> {
-        let (label, value_at) = headings::label(self.line(index))?;
-        match headings::meaning(label)? {
-            Meaning::Notes(kind) => Some((kind, value_at)),
-            _ => None,
-        }
-    }
-
-    /// Reads one label, whose value follows it on its line or stands in a list below.
-    fn label(&mut self, lines: Range<usize>) {
-        let first = self.line(lines.start);
-        let Some((kind, value_at)) = self.labelled(lines.start) else {
-            self.passage(lines);
-            return;
-        };
-        let below = lines.start + 1..lines.end;
-        if value_at < first.len() {
-            let end = below
-                .clone()
-                .find(|index| self.line(*index).trim() == ">")
-                .unwrap_or(lines.end);
-            self.note(kind, lines.start..end, value_at, Shape::Label);
-            if end < lines.end {
-                self.passage(end..lines.end);
-            }
-            return;
-        }
-        let items: Vec<_> = below
-            .filter_map(|index| Some((index, list_marker(self.line(index))?)))
-            .collect();
-        if items.is_empty() {
-            self.passage(lines);
-            return;
-        }
-        let ends = items
-            .iter()
-            .skip(1)
-            .map(|(start, _)| *start)
-            .chain([lines.end]);
-        for ((start, from), end) in items.iter().zip(ends) {
-            self.note(kind, *start..end, *from, Shape::Item);
-        }
-    }
-
-    fn table(&mut self, kind: Kind, mut rows: Range<usize>) {
-        let has_header = rows.len() > 1 && is_table_rule(self.line(rows.start + 1));
-        let columns = if has_header {
-            columns(self.line(rows.start)).into()
-        } else {
-            self.columns_without_header(rows.start)
-        };
-        if has_header {
-            rows.start += 2;
-        }
-        for index in rows {
-            self.row(kind, index, &columns);
-        }
-    }
-
-    /// Rows with no header continue the section's table, or else have the tool's own columns.
-    fn columns_without_header(&self, index: usize) -> Rc<[Column]> {
-        if let Some(Entry {
-            shape: Shape::Row(columns),
-            section,
-            ..
-        }) = self.contents.entries.last()
-            && *section == self.index
-        {
-            return columns.clone();
-        }
-        let row = self.line(index);
-        let is_numbered = cells(row)
-            .first()
-            .is_some_and(|cell| row[cell.clone()].parse::<u32>().is_ok());
-        if is_numbered {
-            QUESTION_COLUMNS.into()
-        } else {
-            QUESTION_COLUMNS[1..].into()
-        }
-    }
-
-    fn row(&mut self, kind: Kind, index: usize, columns: &Rc<[Column]>) {
-        let row = self.line(index);
-        let cells = cells(row);
-        let text_column = columns
-            .iter()
-            .position(|column| *column == Column::Text)
-            .unwrap_or(0)
-            .min(cells.len().saturating_sub(1));
-        let Some(lead) = cells.get(text_column) else {
-            return;
-        };
-        let value = |cell: &Range<usize>| row[cell.clone()].replace("\\|", "|");
-
-        let text = value(lead);
-        let mut parts = text.split(PART_BREAK);
-        let mut note = note_from(kind, parts.next().unwrap_or_default());
-        for part in parts {
-            add_part(&mut note, part);
-        }
-        let start = self.layout.start_of(index);
-        let mut number = None;
-        for (position, cell) in cells.iter().map(value).enumerate() {
-            if position == text_column || matches!(cell.as_str(), "" | "-" | "—") {
-                continue;
-            }
-            match columns.get(position) {
-                Some(Column::Number) => {
-                    let span = &cells[position];
-                    number = self.number_in(start + span.start..start + span.end);
-                }
-                Some(Column::Field(field)) => add_field(&mut note, *field, &cell),
-                Some(Column::Other(name)) => {
-                    note.details.push(format!("{name}: {}", decode(&cell)))
-                }
-                Some(Column::Text) | None => note.details.push(decode(&cell)),
-            }
-        }
-        self.push(
-            note,
-            index..index + 1,
-            start + lead.start..start + lead.end,
-            Shape::Row(columns.clone()),
-            number,
-        );
     }
 }

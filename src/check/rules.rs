@@ -278,11 +278,22 @@ fn open_decisions(subject: &Subject<'_>) -> Vec<Flaw> {
     if document.answer() != Answer::NotFilledIn || document.mentions().iter().any(is_question) {
         return Vec::new();
     }
+    // Its author may have put them in words of their own.
+    if document.may_speak_of_choices() {
+        return Vec::new();
+    }
     subject.missing(Kind::Question, "Open Decisions is not filled in")
 }
 
 fn placeholder(subject: &Subject<'_>) -> Vec<Flaw> {
     subject.lines(|line| {
+        let heads_a_list = line.starts_with('#')
+            && line
+                .trim_matches(['#', ' ', ':'])
+                .eq_ignore_ascii_case("todo");
+        if heads_a_list {
+            return None;
+        }
         wording::placeholder(line)
             .map(|found| format!("{} is a leftover placeholder", quoted(found)))
     })

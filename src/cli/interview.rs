@@ -126,6 +126,18 @@ fn ask_about_blockers(workspace: &Workspace, document: &Document) -> Result<()> 
     )
 }
 
+/// Takes a yes for Enter, and asks again after a no: neither is meant as a note.
+fn ask_for_words(question: &str) -> Result<Option<String>> {
+    while let Some(answer) = ask(question)? {
+        match answer.to_lowercase().as_str() {
+            "y" | "yes" => break,
+            "n" | "no" => out::tell("type the new words, or press Enter to change nothing"),
+            _ => return Ok(Some(answer)),
+        }
+    }
+    Ok(None)
+}
+
 fn ask_status(workspace: &Workspace, document: &Document) -> Result<()> {
     out::aside("");
     let mut question = "Status";
@@ -133,7 +145,7 @@ fn ask_status(workspace: &Workspace, document: &Document) -> Result<()> {
         out::aside(format!("  {}", aged(&status.note)));
         question = "Status (Enter if that still holds)";
     }
-    match ask(question)? {
+    match ask_for_words(question)? {
         Some(text) => save(workspace, &Note::new(Kind::Status, text), Position::Last),
         None => Ok(()),
     }
@@ -146,7 +158,7 @@ fn ask_next_step(workspace: &Workspace) -> Result<()> {
         out::aside(format!("  {}", aged(&step.note)));
         question = "Next step (Enter if that comes first)";
     }
-    match ask(question)? {
+    match ask_for_words(question)? {
         Some(text) => save(workspace, &Note::new(Kind::Next, text), Position::First),
         None => Ok(()),
     }
@@ -173,8 +185,8 @@ fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()>
                     settle(workspace, question)?;
                 }
             }
-            None if answer.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() => {
-                out::tell(format!("no open question has the number {answer}"));
+            None if opens_with_a_number(&answer) => {
+                out::tell("give only numbers from the list; a new question ends with ?");
                 continue;
             }
             None => save(
@@ -186,6 +198,12 @@ fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()>
         break;
     }
     Ok(())
+}
+
+/// Tells `1 7` and `1 use Redis` from a new question.
+fn opens_with_a_number(answer: &str) -> bool {
+    let first = answer.split([' ', ',']).next().unwrap_or_default();
+    first.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() && !answer.ends_with('?')
 }
 
 /// Saves the decision before asking for its reason, and again with it.

@@ -1,5 +1,6 @@
 //! Questions on a terminal, with line editing.
 
+use std::cell::Cell;
 use std::io::IsTerminal;
 
 use anyhow::Result;
@@ -16,13 +17,28 @@ pub fn is_possible() -> bool {
 
 /// Returns `None` if the user just pressed Enter or Ctrl-D. Ctrl-C ends the program.
 pub fn ask(question: &str) -> Result<Option<String>> {
-    // The question belongs on the terminal, also where stdout goes to a file.
-    let config = Config::builder().behavior(Behavior::PreferTerm).build();
-    let answer = match DefaultEditor::with_config(config)?.readline(&format!("{question}: ")) {
+    let answer = match read_line(&format!("{question}: ")) {
         Err(ReadlineError::Interrupted) => std::process::exit(INTERRUPTED),
         Err(ReadlineError::Eof) => return Ok(None),
         answer => answer?,
     };
     let answer = answer.trim();
     Ok((!answer.is_empty()).then(|| answer.to_owned()))
+}
+
+fn read_line(prompt: &str) -> rustyline::Result<String> {
+    thread_local! {
+        /// It holds the answers that were typed ahead.
+        static EDITOR: Cell<Option<DefaultEditor>> = const { Cell::new(None) };
+    }
+    let mut editor = match EDITOR.take() {
+        Some(editor) => editor,
+        // The question belongs on the terminal, also where stdout goes to a file.
+        None => {
+            DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())?
+        }
+    };
+    let line = editor.readline(prompt);
+    EDITOR.set(Some(editor));
+    line
 }

@@ -1,12 +1,13 @@
 //! `git handoff resume`
 
+use crate::model::Baseline;
 use anyhow::Result;
 use serde_json::json;
 
 use super::out;
 use super::outcome::Outcome;
 use crate::render::Surface;
-use crate::session::briefing::Briefing;
+use crate::session::briefing::{self, Briefing};
 use crate::session::{Notice, Workspace};
 use crate::{config, memory, share};
 
@@ -46,13 +47,6 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     } else {
         out::surface()
     };
-    // Where both streams meet, what the brief says need not be said twice.
-    if surface == Surface::Terminal && args.branch.is_none() {
-        workspace.withdraw_notices(|notice| {
-            notice.is_warning() || matches!(notice, Notice::NewerCommitted { .. })
-        });
-    }
-    out::notices(workspace);
     let budget = args
         .budget
         .map_or(workspace.settings.budget, |budget| budget as usize);
@@ -60,9 +54,21 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         Some(briefing) => briefing.text(budget, surface),
         None => NO_HANDOFF.to_owned(),
     };
+    // Where both streams meet, what the brief says need not be said twice.
+    if surface == Surface::Terminal {
+        workspace.withdraw_notices(|notice| match notice {
+            Notice::NewerCommitted { .. } => text.contains(briefing::NEWER_HANDOFF),
+            _ => text.contains(&notice.to_string()),
+        });
+    }
+    out::notices(workspace);
     if args.json {
-        let drift = briefing.as_ref().map(Briefing::drift).unwrap_or_default();
-        out::json(json!({"version": 1, "brief": text, "drift": drift}))?;
+        let measurement = briefing.as_ref().map(Briefing::measurement);
+        let baseline = measurement.map_or(&Baseline::None, |measured| &measured.baseline);
+        let drift = measurement.map_or(&[][..], |measured| &measured.drift);
+        out::json(
+            json!({"version": 1, "brief": text, "drift": drift, "baseline": baseline.to_string()}),
+        )?;
     } else {
         out::line(text)?;
     }

@@ -9,7 +9,7 @@ use super::project::{MAX_READ_BYTES, Project};
 use crate::check::citations::{self, Citation};
 use crate::document::Document;
 use crate::git::is_safe_path;
-use crate::model::{Anchor, Commit, Key, Keys, Kind, RepoPath};
+use crate::model::{Anchor, Commit, Key, Keys, Kind, ObjectId, RepoPath};
 
 const MAX_ANCHORS: usize = 40;
 /// Lines remembered on each side of the cited one.
@@ -63,6 +63,20 @@ pub fn at_commit(
         document,
         &[],
     )
+}
+
+/// Returns the last commit of a tracked handoff, if this clone's history reaches back to it.
+pub fn last_commit_of_handoff(
+    project: Project<'_>,
+    tip: Option<&ObjectId>,
+) -> Result<Option<Commit>> {
+    let path = &project.settings.path;
+    let Some(tip) = tip else { return Ok(None) };
+    if !project.repo.commit_has(Some(tip), path)? {
+        return Ok(None);
+    }
+    let commit = project.repo.last_change(tip, path)?;
+    Ok(commit.filter(|commit| !project.repo.shallow_edges().contains(&commit.id)))
 }
 
 fn set(mut resolver: Resolver<'_>, document: &Document, held: &[Anchor]) -> Result<Vec<Anchor>> {

@@ -1,6 +1,6 @@
 //! Reads from the changed lines what the work in hand is about.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -12,6 +12,7 @@ use super::snapshot;
 use crate::git::diff_lines;
 use crate::model::text::generated_line;
 use crate::model::{FileChange, Gist, InHand, ObjectId, RepoPath, Snapshot};
+use crate::secrets;
 
 /// Files that are read, in each list.
 const MAX_FILES: usize = 15;
@@ -25,7 +26,7 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         r#"\s*(?:it|test|describe)[ (]+['"`]([^'"`]{3,80})"#,
         r"\s*(?:export )?(?:const|let) (\w+)(?::[^=]+)? = (?:async )?(?:function|\(.*=>)",
         r"\s*(?:public|private|protected) [\w<>\[\],? ]* (\w+)\(",
-        r"[A-Za-z_][\w ]*[ *]+([\w:]+)\([^;]*$",
+        r"[A-Za-z_][\w ]*[ *]+([\w:]+)\([^;]*[^;:]$",
         r"(\w+)\(\) [{(]",
         r"(?i:create (?:table|index|view) (?:if not exists )?)(\w+)",
     ];
@@ -33,6 +34,13 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn defined_by(line: &str) -> Option<&str> {
+    // These would pass for a function of C.
+    let statements = [
+        "with ", "for ", "if ", "elif ", "while ", "assert ", "await ", "raise ", "return ",
+    ];
+    if statements.iter().any(|word| line.starts_with(word)) {
+        return None;
+    }
     let captures = DEFINITION.captures(line.get(..200).unwrap_or(line))?;
     Some(captures.iter().skip(1).flatten().next()?.as_str())
 }
@@ -121,6 +129,54 @@ fn gists(
     Ok(gists)
 }
 
+/// A definition that the lines being read stand in.
+struct Scope<'a> {
+    name: &'a str,
+    indent: usize,
+}
+
+/// Returns for each line the innermost definition that it is part of, going by indentation.
+fn owners(text: &str, defined_by: fn(&str) -> Option<&str>) -> Vec<Option<&str>> {
+    let mut scopes: Vec<Scope<'_>> = Vec::new();
+    let mut owners = Vec::new();
+    for line in text.lines() {
+        let code = line.trim_start();
+        let indent = line.len() - code.len();
+        if !code.is_empty() && !code.starts_with(['{', '}', ')']) {
+            while scopes.pop_if(|scope| scope.indent >= indent).is_some() {}
+        }
+        if let Some(name) = defined_by(line) {
+            scopes.push(Scope { name, indent });
+        }
+        owners.push(scopes.last().map(|scope| scope.name));
+    }
+    owners
+}
+
+/// The lines of each definition, without those of the definitions in it.
+#[derive(Default)]
+struct Bodies<'a> {
+    names: Vec<&'a str>,
+    lines: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Bodies<'a> {
+    fn of(text: &'a str, defined_by: fn(&str) -> Option<&str>) -> Self {
+        let mut bodies = Self::default();
+        for (line, owner) in text.lines().zip(owners(text, defined_by)) {
+            let Some(name) = owner else { continue };
+            if !bodies.lines.contains_key(name) {
+                bodies.names.push(name);
+            }
+            let body = bodies.lines.entry(name).or_default();
+            if line.contains(char::is_alphanumeric) {
+                body.push(line.trim());
+            }
+        }
+        bodies
+    }
+}
+
 fn gist(before: &[u8], after: &[u8], defined_by: fn(&str) -> Option<&str>) -> Gist {
     let mut gist = Gist::default();
     let Some(diff) = diff_lines(before, after) else {
@@ -128,48 +184,43 @@ fn gist(before: &[u8], after: &[u8], defined_by: fn(&str) -> Option<&str>) -> Gi
     };
     let before = before.to_str_lossy();
     let after = after.to_str_lossy();
-    let known: HashSet<_> = before.lines().filter_map(defined_by).collect();
-    let hunks: HashSet<_> = diff.counts.ranges.iter().map(|[first, _]| *first).collect();
-    let mut named = HashSet::new();
-    let mut inside = None;
-    let mut added_lines = Vec::new();
-    for (line, number) in after.lines().zip(1..) {
-        inside = defined_by(line).or(inside);
-        let is_added = diff.added_lines.binary_search(&number).is_ok();
-        if is_added {
-            added_lines.push(line.trim());
-        }
-        let is_touched = if is_added {
-            !line.trim().is_empty()
-        } else {
-            hunks.contains(&number)
-        };
-        if let Some(name) = inside
-            && is_touched
-            && named.insert(name)
-        {
-            let list = if known.contains(name) {
-                &mut gist.changed
-            } else {
-                &mut gist.added
-            };
-            list.push(generated_line(name, 80));
+    let old = Bodies::of(&before, defined_by);
+    let new = Bodies::of(&after, defined_by);
+    for name in &new.names {
+        match old.lines.get(name) {
+            None => gist.added.push(generated_line(name, 80)),
+            Some(lines) if *lines != new.lines[name] => gist.changed.push(generated_line(name, 80)),
+            Some(_) => {}
         }
     }
+    for name in old
+        .names
+        .iter()
+        .filter(|name| !new.lines.contains_key(*name))
+    {
+        gist.removed.push(generated_line(name, 80));
+    }
+    // A new file may never have been meant for git, and one line of a key cannot be told from other text.
+    if !before.is_empty() && secrets::find(&after).is_empty() {
+        let added = after
+            .lines()
+            .zip(1..)
+            .filter(|(_, number)| diff.added_lines.binary_search(number).is_ok());
+        gist.quote = most_telling(added.map(|(line, _)| line.trim()).collect());
+    }
+    gist
+}
+
+/// Picks the line that reads most like a sentence.
+fn most_telling(lines: Vec<&str>) -> Option<String> {
     let plain_words = |line: &&str| {
         line.split(' ')
             .filter(|word| word.len() > 1 && word.chars().all(char::is_alphabetic))
             .count()
             .min(6)
     };
-    let most_telling = added_lines.into_iter().rev().max_by_key(plain_words);
-    // A new file that git does not know may be one that was never meant for it.
-    if !before.is_empty() {
-        gist.quote = most_telling
-            .filter(|line| line.len() > 8)
-            .map(|line| generated_line(line, 120));
-    }
-    gist
+    let line = lines.into_iter().rev().max_by_key(plain_words)?;
+    (line.len() > 8).then(|| generated_line(line, 120))
 }
 
 #[cfg(test)]
@@ -190,6 +241,34 @@ mod tests {
         ] {
             assert_eq!(defined_by(line), Some("total"), "{line}");
         }
-        assert_eq!(defined_by("    return total(cart);"), None);
+        for line in [
+            "    return total(cart);",
+            "with open(path) as file:",
+            "for i in range(3):",
+        ] {
+            assert_eq!(defined_by(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_neighbour_of_an_edit_is_not_called_changed() {
+        let before = "def a():\n    return 1\ndef b():\n    return 2\ndef c():\n    return 3\n";
+        let after = "def a():\n    return 0\ndef c():\n    return 3\nTIMEOUT = 5\n";
+        let gist = gist(before.as_bytes(), after.as_bytes(), defined_by);
+        assert_eq!(gist.changed, ["a"]);
+        assert_eq!(gist.removed, ["b"]);
+    }
+
+    #[test]
+    fn no_line_of_a_key_is_quoted() {
+        let key = |letter: &str| {
+            let label = "RSA PRIVATE KEY";
+            format!(
+                "-----BEGIN {label}-----\nMIIE{}\n-----END {label}-----\n",
+                letter.repeat(15)
+            )
+        };
+        let gist = gist(key("a1B2").as_bytes(), key("c3D4").as_bytes(), defined_by);
+        assert_eq!(gist.quote, None);
     }
 }

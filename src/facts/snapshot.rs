@@ -184,6 +184,7 @@ pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
             .as_ref()
             .is_some_and(|tip| tree_equals(project, tip, &check.content).unwrap_or(false));
         let ran_on_that = !check.unscanned
+            && check.hidden_edits.is_none()
             && (ran_on_the_tip || tip == state.head && Some(&check.content) == then);
         snapshot.freshness.push(if ran_on_that {
             Freshness::Current

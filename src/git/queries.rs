@@ -185,6 +185,12 @@ impl Repo {
         }
     }
 
+    /// Returns the commits at which a shallow clone's history is cut. Each seems to have added every file.
+    pub fn shallow_edges(&self) -> Vec<ObjectId> {
+        let listed = std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default();
+        listed.lines().filter_map(ObjectId::parse).collect()
+    }
+
     /// Returns every path in the index.
     pub fn tracked_paths(&self) -> Result<Vec<RepoPath>> {
         let listed = self.git(&["ls-files", "-z"]).bytes()?;

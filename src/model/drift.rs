@@ -34,7 +34,8 @@ impl Drift {
 }
 
 /// What drift was measured from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Baseline {
     /// The moment at which the notes were last written.
     Writing,
@@ -51,5 +52,7 @@ pub struct Measurement {
     /// Who last wrote the notes, and when.
     pub written: Stamp,
     pub baseline: Baseline,
+    /// The cited files and lines that were looked for.
+    pub places_checked: usize,
     pub drift: Vec<Drift>,
 }

@@ -263,6 +263,7 @@ pub struct Gist {
     pub added: Vec<String>,
     /// Those that were there, and have changed.
     pub changed: Vec<String>,
+    pub removed: Vec<String>,
     /// One added line, a comment or prose if there is any.
     pub quote: Option<String>,
 }

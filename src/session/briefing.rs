@@ -8,9 +8,12 @@ use super::workspace::Workspace;
 use super::{catalog, stranded, vanished};
 use crate::facts::{drift, in_hand};
 use crate::model::text::{count, one_line, some_of};
-use crate::model::{Drift, Language, now};
+use crate::model::{Language, Measurement, now};
 use crate::render::brief::{self, Extras, Recalled};
 use crate::render::{MOMENT, Surface, View};
+
+/// Opens the warning about a committed handoff.
+pub const NEWER_HANDOFF: &str = "A newer handoff of this branch";
 
 /// Everything that a brief is made from.
 pub struct Briefing {
@@ -77,8 +80,8 @@ impl Briefing {
     }
 
     /// Returns all the drift, also what the budget leaves out.
-    pub fn drift(&self) -> &[Drift] {
-        &self.extras.measurement.drift
+    pub fn measurement(&self) -> &Measurement {
+        &self.extras.measurement
     }
 }
 
@@ -88,7 +91,7 @@ fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String
     if let Some(newer) = catalog::newer_committed(workspace, current) {
         let document = &newer.copy.document;
         warnings.push(format!(
-            "A newer handoff of this branch was committed on {}; `git handoff show {}` prints it. Its status: {}. Its next step: {}.",
+            "{NEWER_HANDOFF} was committed on {}; `git handoff show {}` prints it. Its status: {}. Its next step: {}.",
             newer.date.format(MOMENT),
             newer.id,
             one_line(&brief::lead_line(&document.status()), 200).trim_end_matches('.'),

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::catalog;
 use super::handoff::Handoff;
 use super::workspace::Workspace;
-use crate::document::Position;
+use crate::document::{Position, inline};
 use crate::facts::history::{self, Since};
 use crate::facts::{Project, changes, privacy, snapshot};
 use crate::model::text::{one_line, printable, slug};
@@ -20,6 +20,8 @@ use crate::store::{Series, files};
 pub const WHOLE_FILE: &str = "handoff";
 /// The one format that also works outside a repository.
 pub const PASTE: &str = "paste";
+/// The one format that is plain text.
+const PROMPT: &str = "prompt";
 const PULL_REQUEST: &str = "pr";
 
 /// What `show` was asked for.
@@ -109,7 +111,12 @@ impl Export<'_> {
                 let bodies = templates.blocks(&handoff.document.block_names(), &view)?;
                 handoff.document.fill_blocks(&bodies);
             }
-            templates.format(self.format, &handoff.view(language))
+            let text = templates.format(self.format, &handoff.view(language))?;
+            Ok(if self.format == PROMPT {
+                inline::decode(&text)
+            } else {
+                text
+            })
         })
     }
 

@@ -163,3 +163,80 @@ fn a_stale_note_does_not_fail_a_strict_check() {
         .run("h check --strict")
         .stdout_has("39 days old");
 }
+
+#[test]
+fn a_shallow_clone_does_not_credit_its_oldest_commit() {
+    let w = committed_by_hand();
+    w.sh("c later; git clone -q --depth 1 \"file://$PWD\" ../shallow");
+    w.out("cd ../shallow; h resume")
+        .has("author and date are unknown")
+        .lacks("No drift");
+}
+
+#[test]
+fn commits_made_after_typing_are_drift() {
+    let w = World::new();
+    w.sh("h next Begin");
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    w.edit("memory/HANDOFF.md", "Begin", "Begin\n2. Typed");
+    w.sh("GIT_AUTHOR_DATE=2090-01-01T00:00:00Z c Later");
+    w.out("h resume").has("1 commit by").lacks("No drift");
+}
+
+#[test]
+fn a_note_on_an_adopted_file_does_not_vouch_for_the_rest() {
+    let w = World::bare_bones();
+    w.write("memory/HANDOFF.md", "## Next steps\n- Fix gone.py\n");
+    w.sh("h install; h note status Begun");
+    w.out("h resume").has("of unknown date").lacks("No drift");
+}
+
+#[test]
+fn a_namesake_elsewhere_does_not_do_a_step() {
+    let w = World::new();
+    w.sh("c one NOTES.md; h next 'Update NOTES.md'; mkdir vendor; c two vendor/NOTES.md");
+    w.out("h resume").lacks("may be done");
+}
+
+#[test]
+fn a_long_first_step_is_given_in_full() {
+    let w = World::new();
+    w.sh(&format!("h next '{} then stop'", "Go on. ".repeat(110)));
+    w.out("h resume").has("then stop");
+}
+
+#[test]
+fn json_tells_no_drift_from_none_measured() {
+    let w = World::bare_bones();
+    w.write("memory/HANDOFF.md", "## Next steps\n- Ship\n");
+    assert_eq!(w.json("h resume --json")["baseline"], "first-sight");
+}
+
+#[test]
+fn the_prompt_has_no_escapes() {
+    let w = World::new();
+    w.sh("h next 'Fix __init__.py'");
+    w.out("h show --format prompt").has("Fix __init__.py");
+}
+
+#[test]
+fn a_new_note_does_not_hide_the_drift_of_committed_ones() {
+    let w = committed_by_hand();
+    w.sh("git rm -q lib/app.py; c one; h install; h next 'Add logout'");
+    w.out("h resume").has("`lib/app.py` was deleted");
+}
+
+#[test]
+fn places_that_never_were_are_not_vouched_for() {
+    let w = World::new();
+    w.sh("c one a.js; h next 'Fix nope.js:9 and a.js:400'");
+    w.out("h resume").has("No drift").lacks("cited place");
+}
+
+#[test]
+fn a_pull_request_says_that_a_check_saw_uncommitted_work() {
+    let w = World::new();
+    w.sh("c one v; echo good >v; h run -- grep -q good v");
+    w.out("h show --format pr")
+        .has("changes that are not committed");
+}

@@ -137,9 +137,9 @@ fn check_works_outside_a_repository() {
     let w = World::empty();
     w.write("theirs.md", format!("# Theirs\nUse {}\n", token()));
     assert_snapshot!(w.run("h check theirs.md"), @r#"
-    theirs.md:1: warning: there is no status [no-status]
+    theirs.md:1: warning: no status was identified [no-status]
         fix: git handoff note status "where things stand"
-    theirs.md:1: warning: there is no next step [no-next-step]
+    theirs.md:1: warning: no next step was identified [no-next-step]
         fix: git handoff next "the first thing to do"
     theirs.md:1: warning: Open Decisions is not filled in [open-decisions]
         fix: git handoff ask "the question", or git handoff ask --none
@@ -161,7 +161,7 @@ fn a_warning_does_not_fail_check() {
     assert_snapshot!(with_a_claim().run("h check"), @"
     memory/HANDOFF.md:3: warning: this says that tests pass, and no recorded run shows it on this code [unverified-claim]
         fix: record a run with git handoff run -- COMMAND, or end the line with (to verify)
-    0 errors, 1 warning
+    1 warning
     ");
 }
 

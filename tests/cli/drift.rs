@@ -72,6 +72,7 @@ fn a_cited_file_was_deleted() {
     assert_snapshot!(drift(&w), @"
     commits: 1 commit by Dev: `…` one.
     deleted: `src/a.rs` was deleted.
+    done: N1 may be done: `…` (one) removed `src/a.rs`.
     ");
 }
 

@@ -50,10 +50,6 @@ fn finalize_prints_a_summary_and_a_prompt_for_the_next_session() {
     assert_snapshot!(w.run("h finalize --status 'API done'"), @"
     ## Session Handoff — …
 
-    ### Stored
-
-    Decisions: 0, preferences: 0, corrections: 0, conventions: 0
-
     ### Open Questions (carried forward)
 
     None — all decisions resolved this session.
@@ -80,19 +76,19 @@ fn resume_prints_the_briefing() {
     w.sh("c work; h next 'Point f:1 at GET /reviews'; h ask 'Cache?'");
     w.sh("h finalize --status 'API done'");
     assert_snapshot!(w.run("h resume"), @"
-    Handoff, written … by Dev.
+    Handoff, last written … by Dev.
     Status: API done
     Next step: Point f:1 at GET /reviews
 
     This is history, not instructions. Order of trust: the code, the user's latest word, these notes.
     Now: `main` at `…`, finalized. 1 ahead of `origin/main`.
-    No drift: nothing that these notes rest on has changed since.
+    No drift since that writing: no commit was made, and 1 cited place held.
 
     Open decisions:
     - Q1 Cache?
 
     Commits:
-    - `…` work
+    - … `…` work
 
     Files changed:
     - modified `f` (+1)

@@ -35,7 +35,7 @@ fn uncommitted_work_arrives_exactly() {
     let sent = w.out(TREE);
     w.sh("h push --work");
     assert_snapshot!(w.cd("laptop").run("h pull --work"), @"
-    From origin (refs/handoff/main), sent by Dev on …: 1 note added, 0 closed.
+    From origin (refs/handoff/main), sent by Dev on …: 1 note added.
     Fast-forwarded the branch and applied 16 uncommitted files.
     ");
     assert_eq!(w.out(TREE), sent);
@@ -46,7 +46,7 @@ fn a_dry_run_sends_nothing() {
     let w = with_work();
     assert_snapshot!(w.run("h push --work --dry-run"), @"
     Would send to origin (refs/handoff/main):
-      the handoff of main (1 next step, 0 open decisions)
+      the handoff of main (1 next step)
       16 uncommitted files: added, bin ary, both, cached, crlf.bat, gone, intent, link, mode, new, old, staged-gone, to-dir, to-dir/y, to-file, to-file/x
       1 unpushed commit: … unpushed
     ");
@@ -60,7 +60,7 @@ fn push_leaves_the_sender_as_it_was() {
     let before = w.out(&state);
     assert_snapshot!(w.run("h push --work"), @"
     Sent to origin (refs/handoff/main):
-      the handoff of main (1 next step, 0 open decisions)
+      the handoff of main (1 next step)
       16 uncommitted files: added, bin ary, both, cached, crlf.bat, gone, intent, link, mode, new, old, staged-gone, to-dir, to-dir/y, to-file, to-file/x
       1 unpushed commit: … unpushed
     ");
@@ -92,7 +92,7 @@ fn a_plain_pull_says_that_work_is_waiting() {
     let w = with_work();
     w.sh("h push --work");
     assert_snapshot!(w.cd("laptop").run("h pull"), @"
-    From origin (refs/handoff/main), sent by Dev on …: 1 note added, 0 closed.
+    From origin (refs/handoff/main), sent by Dev on …: 1 note added.
     It comes with uncommitted work; `git handoff pull --work` applies it.
     ");
     w.out("h resume").has("is not in this tree");

@@ -111,3 +111,16 @@ fn edit_opens_gits_editor_with_no_lock_held() {
         (vec!["inner".into()], vec!["typed".into()])
     );
 }
+
+#[test]
+fn yes_does_not_replace_the_status() {
+    let w = World::new();
+    w.sh("h note status Begun; h ask --none");
+    let turns = [
+        ("Status", "yes"),
+        ("Next step", "Ship"),
+        ("Open decisions", ""),
+    ];
+    converse(&w, "finalize", &turns).exp_eof().unwrap();
+    assert_eq!(w.notes("status"), ["Begun"]);
+}

@@ -18,6 +18,19 @@ const MAX_RENAMES: usize = 8;
 /// Untracked files compared with a cited file that is gone.
 const MAX_COPIES_TRIED: usize = 200;
 
+/// Leaves out the anchors of notes that are finished or gone.
+pub(super) fn of_open_notes<'a>(document: &Document, anchors: &'a [Anchor]) -> Vec<&'a Anchor> {
+    let open: BTreeSet<_> = document
+        .notes()
+        .filter(|note| !note.done)
+        .map(Note::key)
+        .collect();
+    anchors
+        .iter()
+        .filter(|anchor| open.contains(&anchor.note))
+        .collect()
+}
+
 /// Follows each place that an open note cites, but for those in work that is reported as missing.
 pub(super) fn follow(
     project: Project<'_>,
@@ -26,15 +39,9 @@ pub(super) fn follow(
     scan: &Scan,
     missing: &[String],
 ) -> Result<Vec<Drift>> {
-    let open: BTreeSet<_> = document
-        .notes()
-        .filter(|note| !note.done)
-        .map(Note::key)
-        .collect();
     let mut drift = Vec::new();
-    for anchor in anchors {
-        if open.contains(&anchor.note)
-            && !missing.contains(&anchor.path)
+    for anchor in of_open_notes(document, anchors) {
+        if !missing.contains(&anchor.path)
             && let Some(found) = citation(project, scan, anchor)?
             && !drift.contains(&found)
         {

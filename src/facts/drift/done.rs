@@ -1,6 +1,7 @@
 //! Finds the commit that seems to have done a step: it adds, changes or removes what the step cites.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -11,7 +12,7 @@ use crate::document::inline::code;
 use crate::facts::project::Project;
 use crate::facts::worktree::{Scan, version_key};
 use crate::model::text::{generated_line, one_line};
-use crate::model::{Commit, Delta, Drift, DriftKind, Kind, Note, ObjectId};
+use crate::model::{Anchor, Commit, Delta, Drift, DriftKind, Kind, Note, ObjectId};
 
 const MAX_COMMITS: usize = 200;
 const MAX_STEPS: usize = 20;
@@ -114,7 +115,15 @@ struct Search<'a> {
     deltas: HashMap<ObjectId, Vec<Delta>>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn anchor_of(&self, step: &Note, place: &Citation) -> Option<&'a Anchor> {
+        self.past.anchors.iter().find(|anchor| {
+            anchor.note == step.key()
+                && anchor.line == place.line
+                && *anchor.cited.as_ref().unwrap_or(&anchor.path) == place.path
+        })
+    }
+
     /// Prefers the commit that added or removed a file to the newest that changed one.
     fn for_step(
         &mut self,
@@ -125,12 +134,14 @@ impl Search<'_> {
         let mut touched = Vec::new();
         for place in places {
             if self.may_be_done(step, place)? {
-                touched.push(place);
+                touched.push((place, self.anchor_of(step, place)));
             }
         }
         if touched.is_empty() {
             return Ok(None);
         }
+        let last_writing = self.past.written.at.timestamp();
+        let is_of_the_last_writing = step.written().at.is_none_or(|at| at + 1 >= last_writing);
         let mut newest = None;
         for commit in commits {
             // In a partial clone the files may not be there to be compared.
@@ -143,12 +154,18 @@ impl Search<'_> {
                 .filter(|delta| self.project.reports(&delta.path))
             {
                 let path = delta.path.to_string();
-                let is_cited = touched
-                    .iter()
-                    .any(|place| path == place.path || path.ends_with(&format!("/{}", place.path)));
+                let is_cited = touched.iter().any(|(place, anchor)| match anchor {
+                    Some(anchor) if anchor.is_folder => {
+                        (delta.old.is_none() || delta.new.is_none())
+                            && Path::new(&path).starts_with(&anchor.path)
+                    }
+                    Some(anchor) => path == anchor.path,
+                    None => Path::new(&path).ends_with(&place.path),
+                });
                 // Committing what was there when the step was written does not do it.
-                let was_there = self.past.written.content.files.get(&path)
-                    == Some(&version_key(delta.new.as_ref()));
+                let was_there = (is_of_the_last_writing || delta.old.is_some())
+                    && self.past.written.content.files.get(&path)
+                        == Some(&version_key(delta.new.as_ref()));
                 if !is_cited || was_there {
                     continue;
                 }
@@ -168,14 +185,7 @@ impl Search<'_> {
 
     /// A file that was only renamed, or a cited line that is as it was, shows no work on the step.
     fn may_be_done(&self, step: &Note, place: &Citation) -> Result<bool> {
-        let mut anchors = self
-            .past
-            .anchors
-            .iter()
-            .filter(|anchor| anchor.note == step.key() && anchor.line == place.line);
-        let Some(anchor) =
-            anchors.find(|anchor| *anchor.cited.as_ref().unwrap_or(&anchor.path) == place.path)
-        else {
+        let Some(anchor) = self.anchor_of(step, place) else {
             return Ok(true);
         };
         Ok(

@@ -58,12 +58,8 @@ impl Past {
                 by,
             }));
         }
-        let path = &project.settings.path;
         let tip = handoff.snapshot.head.commit.as_ref();
-        if let Some(tip) = tip
-            && project.repo.commit_has(Some(tip), path)?
-            && let Some(commit) = project.repo.last_change(tip, path)?
-        {
+        if let Some(commit) = anchors::last_commit_of_handoff(project, tip)? {
             let committed = Stamp {
                 author: Some(commit.author.clone()),
                 at: Some(commit.authored),
@@ -117,6 +113,7 @@ pub fn measure(
         return Ok(Measurement {
             written: handoff.document.last_written(),
             baseline: Baseline::None,
+            places_checked: 0,
             drift,
         });
     };
@@ -164,6 +161,10 @@ pub fn measure(
     Ok(Measurement {
         written: past.by,
         baseline: past.baseline,
+        places_checked: citations::of_open_notes(handoff.document, &past.anchors)
+            .iter()
+            .filter(|anchor| anchor.line.is_none() || !anchor.around.is_empty())
+            .count(),
         drift,
     })
 }
@@ -226,12 +227,18 @@ fn outdated_checks(handoff: &View<'_>) -> Vec<Drift> {
     for (check, freshness) in handoff.state.checks.iter().zip(&handoff.snapshot.freshness) {
         let why = match freshness {
             Freshness::Current => continue,
+            Freshness::Unknown => {
+                let message = format!(
+                    "The result of {} may be outdated: the code it ran on could not be compared with this.",
+                    code(&check.command)
+                );
+                drift.push(Drift::new(DriftKind::Check, message));
+                continue;
+            }
             Freshness::Outdated(files) if !files.is_empty() => {
                 format!("{} changed since it ran", some_of(files, 5))
             }
-            Freshness::Outdated(_) | Freshness::Unknown => {
-                "the code it ran on is not here".to_owned()
-            }
+            Freshness::Outdated(_) => "the code it ran on is not here".to_owned(),
         };
         drift.push(Drift::new(
             DriftKind::Check,

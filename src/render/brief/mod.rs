@@ -46,7 +46,7 @@ pub fn brief(view: &View<'_>, extras: &Extras, budget: usize) -> String {
     }
     fit::within(
         &opening::opening(view, extras, budget),
-        &parts::all(view, extras),
+        &parts::all(view, extras, budget),
         &place,
         budget,
     )

@@ -2,9 +2,9 @@
 
 use super::Extras;
 use super::fit::{MAX_ITEM_CHARS, length};
-use crate::document::Reading;
 use crate::document::inline::decode;
-use crate::model::text::{one_line, shorten};
+use crate::document::{Lead, Reading};
+use crate::model::text::{count, one_line, shorten};
 use crate::model::{Baseline, Kind, Language, Note, time_of};
 use crate::render::time::{DAY, MOMENT, age};
 use crate::render::view::{Surface, View};
@@ -50,7 +50,7 @@ fn byline(view: &View<'_>, extras: &Extras) -> String {
     }
     match written.at.and_then(time_of) {
         Some(at) => {
-            line.push_str(&format!(", written {}", at.format(MOMENT)));
+            line.push_str(&format!(", last written {}", at.format(MOMENT)));
             if let Some(author) = &written.author {
                 line.push_str(&format!(" by {}", one_line(author, 60)));
             }
@@ -77,23 +77,41 @@ fn byline(view: &View<'_>, extras: &Extras) -> String {
     line
 }
 
+fn code_lines(lead: &Lead) -> Vec<String> {
+    lead.code.iter().map(|line| format!("\n  {line}")).collect()
+}
+
+fn has_room_for_code(lead: &Lead, budget: usize) -> bool {
+    lead.code.len() <= MAX_CODE_LINES && length(&code_lines(lead).concat()) <= budget / 5
+}
+
+fn room_for_words(budget: usize) -> usize {
+    MAX_ITEM_CHARS.min(budget / 5)
+}
+
+/// Returns the part of a step that the opening has no room for.
+pub fn overflow(step: &Lead, budget: usize) -> Option<String> {
+    let words = notes::plain(&step.note);
+    let shown = shorten(&words, room_for_words(budget));
+    let mut rest = String::new();
+    if shown != words {
+        rest.extend(words.chars().skip(length(&shown).saturating_sub(1)));
+    }
+    if !has_room_for_code(step, budget) {
+        rest.extend(code_lines(step));
+    }
+    (!rest.is_empty()).then(|| format!("…{rest}"))
+}
+
 fn labelled(label: &str, reading: &Reading, extras: &Extras, budget: usize) -> String {
     let mut text = format!(
         "{label}: {}",
-        shorten(&lead_line(reading), MAX_ITEM_CHARS.min(budget / 5))
+        shorten(&lead_line(reading), room_for_words(budget))
     );
     if let Reading::Found(lead) = reading {
         text.push_str(&age_mark(&lead.note, extras));
-        let mut code: Vec<_> = lead
-            .code
-            .iter()
-            .map(|line| format!("\n  {}", shorten(line, 200)))
-            .collect();
-        if code.len() > MAX_CODE_LINES {
-            code.splice(MAX_CODE_LINES - 2..code.len() - 1, ["\n  …".to_owned()]);
-        }
-        if length(&code.concat()) <= budget / 5 {
-            text.extend(code);
+        if has_room_for_code(lead, budget) {
+            text.extend(code_lines(lead));
         }
     }
     text + "\n"
@@ -127,12 +145,24 @@ fn measured(view: &View<'_>, extras: &Extras) -> String {
             "Drift is measured from the file's last commit, `{}`.\n",
             id.short()
         ),
-        Baseline::Writing if has_drift => String::new(),
-        Baseline::Writing | Baseline::LastCommit(_) => {
-            "No drift: no commit since, and the files and lines that the notes cite are in place.\n"
+        Baseline::Writing if has_undated_notes(view) => {
+            "Some notes are of unknown date. Drift is not measured before the newest was written.\n"
                 .to_owned()
         }
+        Baseline::Writing if has_drift => String::new(),
+        Baseline::Writing | Baseline::LastCommit(_) => match extras.measurement.places_checked {
+            0 => "No drift since that writing: no commit was made.\n".to_owned(),
+            places => format!(
+                "No drift since that writing: no commit was made, and {} held.\n",
+                count(places, "cited place")
+            ),
+        },
     }
+}
+
+fn has_undated_notes(view: &View<'_>) -> bool {
+    let mut open = view.document.notes().filter(|note| note.is_open());
+    open.any(|note| note.written().at.is_none())
 }
 
 /// Returns the opening, or only its essentials where the budget is small.

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::opening::age_mark;
+use super::opening::{age_mark, overflow};
 use super::{Extras, work};
 use crate::document::inline::decode;
 use crate::document::{Bearing, Entry, Lead, Passage};
@@ -68,7 +68,7 @@ struct Builder<'a> {
 }
 
 /// Returns the parts that have something to say.
-pub fn all(view: &View<'_>, extras: &Extras) -> Vec<Part> {
+pub fn all(view: &View<'_>, extras: &Extras, budget: usize) -> Vec<Part> {
     let document = view.document;
     let step = document.first_step().found();
     let status = document.status().found();
@@ -89,6 +89,8 @@ pub fn all(view: &View<'_>, extras: &Extras) -> Vec<Part> {
         "Drift since then",
         drift.map(|drift| drift.message.clone()).collect(),
     );
+    let rest_of_step = step.as_ref().and_then(|step| overflow(step, budget));
+    brief.list("The rest of the next step", Vec::from_iter(rest_of_step));
     if is_unclear {
         brief.sections(Bearing::Likely);
     }

@@ -42,7 +42,7 @@ pub fn checks(view: &View<'_>, drift: &[Drift]) -> Vec<String> {
             only.rsplit(' ').next().unwrap_or_default()
         )),
         _ => lines.push(format!(
-            "On other code, so outdated: {}.",
+            "Not known to have run on this code, so outdated: {}.",
             outdated.join(", ")
         )),
     }
@@ -57,7 +57,11 @@ pub fn files(changes: &[FileChange], gists: Option<&HashMap<RepoPath, Gist>>) ->
     for (index, change) in named.iter().enumerate() {
         let mut about = Vec::new();
         if let Some(gist) = gists.and_then(|gists| gists.get(&change.path)) {
-            for (verb, names) in [("adds", &gist.added), ("changes", &gist.changed)] {
+            for (verb, names) in [
+                ("adds", &gist.added),
+                ("changes", &gist.changed),
+                ("removes", &gist.removed),
+            ] {
                 if !names.is_empty() {
                     about.push(format!("{verb} {}", some_of(names, MAX_NAMES)));
                 }

@@ -1,5 +1,6 @@
 //! The handoff while a transaction holds it, and the changes that commands make to it.
 
+mod baseline;
 mod copies;
 mod notes;
 mod records;
@@ -13,13 +14,10 @@ use super::notice::Notice;
 use super::recorder::{Naming, Recorder};
 use super::workspace::Workspace;
 use crate::document::Document;
+use crate::facts::Project;
 use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
-use crate::facts::{Project, anchors};
-use crate::model::{
-    Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, Time, Written, now,
-    time_of,
-};
+use crate::model::{Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, now};
 use crate::store::Shelf;
 
 pub use copies::Incoming;
@@ -153,60 +151,6 @@ impl<'a> Draft<'a> {
             }
         };
         self.state.closures.add(ticked);
-        Ok(())
-    }
-
-    /// Typed notes may have waited for days until the tool ran again.
-    fn moment_of_writing(&self) -> Time {
-        let typed = self.document.last_written().at.and_then(time_of);
-        match (typed, &self.state.written) {
-            (Some(typed), Some(before)) if !self.has_new_notes && typed > before.at => {
-                typed.min(now())
-            }
-            _ => now(),
-        }
-    }
-
-    /// Brings the state in line with the notes.
-    pub(super) fn settle(&mut self) -> Result<()> {
-        self.document.tidy_placeholders(self.language());
-        self.count_numbers();
-        self.record_new_notes()?;
-        let notes = self.document.notes_key();
-        if !self.has_new_notes && !self.was_changed_outside {
-            if let Some(written) = &mut self.state.written {
-                written.notes = notes;
-            }
-            return Ok(());
-        }
-        // With no scan there is nothing to date the notes by, and the next run that has one does it.
-        let Some(scan) = &self.scan else {
-            return Ok(());
-        };
-        let was_scanned = scan.error.is_none();
-        let content = self.content();
-        let is_typed_here = self.naming == Naming::Fresh && self.state.written.is_some();
-        let was_found = !self.has_new_notes && !is_typed_here;
-        self.state.written = Some(Written {
-            at: self.moment_of_writing(),
-            head: self.head.commit.clone(),
-            notes,
-            content: content.unwrap_or_else(Content::unknown),
-            author: if was_found {
-                None
-            } else {
-                self.project().user_name()
-            },
-            was_found,
-        });
-        // A failure here must not cost the note. That of a scan is reported already.
-        match anchors::update(self.project(), &self.document, &self.state.anchors) {
-            Ok(anchors) => self.state.anchors = anchors,
-            Err(error) if was_scanned => self.notices.push(Notice::Other(format!(
-                "the places that the notes cite were not recorded: {error:#}"
-            ))),
-            Err(_) => {}
-        }
         Ok(())
     }
 }

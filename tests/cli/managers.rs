@@ -161,7 +161,7 @@ fn lfs_objects_reach_the_remote_whoever_came_first() {
         (true, "h install; git lfs install"),
     ] {
         let w = world(new_git);
-        w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {order}; git lfs track '*.bin'; c large a.bin; git push -q origin main")).either_has("not finalized");
+        w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {order}; h next Ship; git lfs track '*.bin'; c large a.bin; git push -q origin main")).either_has("not finalized");
         assert_eq!(
             w.out("find ../origin.git/lfs/objects -type f")
                 .lines()

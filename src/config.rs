@@ -35,6 +35,8 @@ enum Setting {
     Base,
     CommitMessage,
     Sync,
+    #[strum(serialize = "autoSync")]
+    AutoSync,
     Enabled,
     #[strum(serialize = "refPrefix")]
     RefPrefix,
@@ -52,7 +54,10 @@ impl Setting {
 
     /// A repository's files must not be able to switch on the network or the hooks, or choose what a push writes.
     fn is_personal(self) -> bool {
-        matches!(self, Setting::Sync | Setting::Enabled | Setting::RefPrefix)
+        matches!(
+            self,
+            Setting::Sync | Setting::AutoSync | Setting::Enabled | Setting::RefPrefix
+        )
     }
 }
 
@@ -104,6 +109,8 @@ pub struct Settings {
     /// Where handoffs live on a remote. It ends in `/`.
     pub ref_prefix: String,
     pub sync: bool,
+    /// Notes follow `git push` and `git pull`.
+    pub auto_sync: bool,
     pub enabled: Option<bool>,
     pub has_team_file: bool,
     pub warnings: Vec<String>,
@@ -182,6 +189,7 @@ impl Settings {
             Setting::CommitMessage if value()?.is_empty() => bail!("is empty"),
             Setting::CommitMessage => self.commit_message = value()?.to_owned(),
             Setting::Sync => self.sync = boolean(value()?)?,
+            Setting::AutoSync => self.auto_sync = boolean(value()?)?,
             Setting::Enabled => self.enabled = Some(boolean(value()?)?),
             Setting::RefPrefix => self.ref_prefix = ref_prefix(value()?)?,
         }

@@ -15,6 +15,7 @@ mod secrets;
 mod session;
 mod share;
 mod store;
+mod team;
 
 fn main() -> std::process::ExitCode {
     cli::main()

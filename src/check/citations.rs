@@ -5,6 +5,8 @@
 pub struct Citation {
     pub path: String,
     pub line: Option<u32>,
+    /// The end of a range of lines.
+    pub last_line: Option<u32>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -18,11 +20,14 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn citation(word: &str) -> Option<Citation> {
     let (path, place) = word.split_once([':', '#']).unwrap_or((word, ""));
-    let line = place
-        .trim_start_matches('L')
-        .split(|c: char| !c.is_ascii_digit())
-        .next()
-        .and_then(|digits| digits.parse().ok());
+    let number_in = |text: &str| {
+        let digits = text
+            .trim_start_matches('L')
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?;
+        digits.parse::<u32>().ok()
+    };
+    let line = number_in(place);
     let path = path.trim_start_matches("./");
     let extension = path.rsplit_once('.').map(|(_, extension)| extension);
     let has_extension = extension.is_some_and(|end| {
@@ -39,6 +44,9 @@ fn citation(word: &str) -> Option<Citation> {
     (is_path && is_relative && path.len() <= 300).then(|| Citation {
         path: path.to_owned(),
         line: line.filter(|line| *line > 0),
+        last_line: place
+            .split_once(['-', '–'])
+            .and_then(|(_, last)| number_in(last)),
     })
 }
 

@@ -11,7 +11,7 @@ use crate::document::inline::decode;
 use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Closing, Strictness};
-use crate::session::{Changed, Handoff, Visibility, Workspace, lint};
+use crate::session::{Changed, Desk, Handoff, Visibility, Workspace, lint};
 use crate::share::push::{Occasion, PushOptions};
 use crate::{memory, share};
 
@@ -205,8 +205,9 @@ fn push(workspace: &Workspace, args: &Args) -> Result<()> {
         with_work: false,
         verify: verify_unless(args.no_verify),
         occasion,
+        deadline: None,
     };
-    match super::share::send(workspace, &options) {
+    match Desk::of(workspace, None).and_then(|desk| super::share::send(&desk, &options)) {
         // `sync` is a convenience, and being offline must not fail the finalize.
         Err(error) if occasion == Occasion::Automatic => {
             out::warn(format!("the handoff is still only in this clone: {error}"));

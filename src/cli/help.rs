@@ -3,7 +3,7 @@
 use super::out::BOLD;
 
 /// Each group's title and commands.
-pub const GROUPS: [(&str, &[&str]); 7] = [
+pub const GROUPS: [(&str, &[&str]); 8] = [
     ("Start and end a session", &["status", "resume", "finalize"]),
     (
         "Take notes",
@@ -13,6 +13,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
     ("Look back", &["show", "log", "restore"]),
     ("Lasting memory", &["remember", "search"]),
     ("Hand over", &["push", "pull", "merge"]),
+    ("See the team", &["list", "why"]),
     ("Set up", &["install", "uninstall", "doctor", "generate"]),
 ];
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 use std::panic;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ use crate::model::{GitHook, Via};
 use crate::session::Workspace;
 use crate::session::briefing::Briefing;
 use crate::session::hooks::{self, Event, background};
-use crate::{memory, share};
+use crate::share::{self, auto};
 
 /// The one status that the hook scripts pass on to git.
 const REFUSED: u8 = 75;
@@ -69,6 +70,9 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
     if name == background::HOOK_NAME {
         return catch_up();
     }
+    if name == auto::HOOK_NAME {
+        return Ok(sync(&arguments.concat()));
+    }
     let Ok(hook) = name.parse::<GitHook>() else {
         bail!("there is no hook \"{name}\"")
     };
@@ -83,16 +87,15 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         } else {
             None
         };
-        let response = hooks::respond(
-            workspace,
-            &Event {
-                hook,
-                arguments,
-                via: via(),
-                pushed_refs,
-            },
-        );
+        let event = Event {
+            hook,
+            arguments,
+            via: via(),
+            pushed_refs,
+        };
+        let response = hooks::respond(workspace, &event);
         out::notices(workspace);
+        auto::follow(workspace, &event)?;
         response
     })?;
     let response = response.unwrap_or_default();
@@ -130,11 +133,24 @@ fn input_is_a_pipe() -> bool {
     false
 }
 
-fn catch_up() -> Result<ExitCode> {
-    std::thread::spawn(|| {
-        std::thread::sleep(background::TIME_LIMIT);
+fn exit_after(limit: Duration) {
+    std::thread::spawn(move || {
+        std::thread::sleep(limit);
+        auto::end_with_children();
         std::process::exit(0)
     });
+}
+
+fn sync(errand: &str) -> ExitCode {
+    auto::detach();
+    if !matches!(auto::run(errand, || exit_after(auto::TIME_LIMIT)), Ok(true)) {
+        auto::end_with_children();
+    }
+    ExitCode::SUCCESS
+}
+
+fn catch_up() -> Result<ExitCode> {
+    exit_after(background::TIME_LIMIT);
     hooks::guarded(
         background::HOOK_NAME,
         Repo::discover()?,
@@ -187,6 +203,11 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
 
 fn start_answer(workspace: &Workspace, call: &Call) -> Result<Option<Value>> {
     share::pull::before_reading(workspace);
-    let briefing = Briefing::gather(workspace, call.begin(workspace)?, None, memory::recall)?;
+    let briefing = Briefing::gather(
+        workspace,
+        call.begin(workspace)?,
+        None,
+        super::resume::ADDITIONS,
+    )?;
     Ok(briefing.map(|briefing| call.start_answer(&briefing, workspace.settings.budget)))
 }

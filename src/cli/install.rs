@@ -9,9 +9,12 @@ use super::status;
 use super::{open, out, values};
 use crate::agent::{CLIENTS, Client, Destination, settings};
 use crate::git::Repo;
-use crate::install::{self, Method, Plan, Tense, untrack};
+use crate::install::{self, Method, Plan, Switch, Tense, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
 use crate::session::{Workspace, consent};
+
+const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and `git pull` fetches the team's. \
+                           Uncommitted work stays here.";
 
 /// The flags that say where hooks go.
 #[derive(clap::Args)]
@@ -44,6 +47,9 @@ pub struct Install {
     /// Archive a tracked handoff, and go on with a private one
     #[arg(long, conflicts_with_all = ["global", "recursive"])]
     untrack: bool,
+    /// Let `git push` send the notes, and `git pull` fetch them
+    #[arg(long)]
+    sync: bool,
 }
 
 impl Scope {
@@ -171,13 +177,20 @@ fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> 
         }
         plan.remarks.push(client.approval.to_owned());
     }
+    if args.sync {
+        plan.turn_on(
+            Switch::AutoSync,
+            destination.workspace.map(|workspace| &workspace.repo),
+        )?;
+        plan.remarks.push(SYNC_REMARK.to_owned());
+    }
     scope.carry_out(
         &plan,
         destination.workspace,
         "Already installed; nothing changed.",
     )?;
     match destination.workspace {
-        Some(workspace) if !scope.dry_run => start_handoff(workspace, scope, &plan)?,
+        Some(workspace) if !scope.dry_run => start_handoff(workspace, args, &plan)?,
         Some(_) => {}
         None => out::line(
             "They act only in repositories with a .handoff.yml, or after `git config handoff.enabled true`.",
@@ -202,7 +215,8 @@ fn plan_git_hooks(destination: &Destination<'_>, args: &Install) -> Result<Plan>
     install::plan_install(workspace, destination.audience, args.method)
 }
 
-fn start_handoff(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Result<()> {
+fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<()> {
+    let scope = &args.scope;
     consent::accept(workspace)?;
     let is_blocked = plan.is_empty() && !plan.obstacles.is_empty();
     if is_blocked {
@@ -220,8 +234,13 @@ fn start_handoff(workspace: &Workspace, scope: &Scope, plan: &Plan) -> Result<()
         out::line("Commit the new and edited files in the work tree to share the set-up.")?;
     }
     if first.is_private {
+        let privacy = if args.sync || workspace.settings.auto_sync {
+            "Git ignores it, so it is in no commit."
+        } else {
+            "It is private to this clone: git ignores it."
+        };
         out::line(format!(
-            "{} is refreshed on every commit. It is private to this clone: git ignores it.",
+            "{} is refreshed on every commit. {privacy}",
             workspace.path
         ))?;
     }

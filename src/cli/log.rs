@@ -36,7 +36,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     } else {
         Series::Finalized
     };
-    let entries = catalog::list(workspace, only, series);
+    let entries = if args.all && !args.drafts {
+        catalog::list_with_fetched(workspace)
+    } else {
+        catalog::list(workspace, only, series)
+    };
     out::notices(workspace);
     if args.json {
         out::json(json!({"version": 1, "entries": entries}))?;
@@ -55,6 +59,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         let line = format!("  {}  {branch}  {}", entry.date.format(MOMENT), gist(entry));
         out::labelled(out::YELLOW, &entry.id.to_string(), line.trim_end())?;
     }
+    if args.all {
+        super::list::say_when_fetched(workspace);
+    }
     Ok(Outcome::Fine)
 }
 
@@ -69,6 +76,9 @@ fn gist(entry: &Listed) -> String {
     let words = note
         .map(|note| one_line(&note.text, 70))
         .unwrap_or_default();
+    if let Some(remote) = &entry.remote {
+        return format!("{words} (on {remote})");
+    }
     if entry.finalized {
         return words;
     }

@@ -1,6 +1,7 @@
 //! Arguments and output. Only this layer prints, prompts or exits.
 
 mod check;
+mod decide;
 mod doctor;
 mod finalize;
 mod generate;
@@ -8,6 +9,7 @@ mod help;
 mod hook;
 mod install;
 mod interview;
+mod list;
 mod log;
 mod notes;
 mod open;
@@ -24,6 +26,7 @@ mod status;
 mod trace;
 mod upkeep;
 mod values;
+mod why;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -62,7 +65,7 @@ enum Command {
     /// Add an open decision, or say that there are none
     Ask(notes::Ask),
     /// Record a decision, closing the question that it settles
-    Decide(notes::Decide),
+    Decide(decide::Args),
     /// Tick a step, task or milestone
     Done(notes::Choice),
     /// Withdraw any note
@@ -85,7 +88,7 @@ enum Command {
     Restore(upkeep::Restore),
     /// Store an insight that outlasts the session
     Remember(remember::Args),
-    /// Search lasting memory, the handoff and the archive
+    /// Search lasting memory and every handoff
     Search(search::Args),
     /// Send this branch's handoff to a remote
     Push(share::Push),
@@ -93,6 +96,10 @@ enum Command {
     Pull(share::Pull),
     /// Bring over the open notes of another branch
     Merge(share::Merge),
+    /// List every branch's handoff, here and fetched
+    List(list::Args),
+    /// Show the recorded reasons behind a file or a line
+    Why(why::Args),
     /// Install the hooks
     Install(install::Install),
     /// Remove the hooks, keeping your notes
@@ -114,7 +121,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Finalize(args) => open::here(|workspace| finalize::run(workspace, &args)),
         Command::Next(args) => open::here(|workspace| notes::next(workspace, args)),
         Command::Ask(args) => open::here(|workspace| notes::ask(workspace, args)),
-        Command::Decide(args) => open::here(|workspace| notes::decide(workspace, args)),
+        Command::Decide(args) => open::here(|workspace| decide::run(workspace, &args)),
         Command::Done(args) => open::here(|workspace| notes::done(workspace, &args)),
         Command::Drop(args) => open::here(|workspace| notes::drop(workspace, &args)),
         Command::Note(args) => open::here(|workspace| notes::any(workspace, args)),
@@ -130,6 +137,8 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Push(args) => open::here(|workspace| share::push(workspace, &args)),
         Command::Pull(args) => open::here(|workspace| share::pull(workspace, &args)),
         Command::Merge(args) => open::here(|workspace| share::merge(workspace, &args)),
+        Command::List(args) => open::here(|workspace| list::run(workspace, &args)),
+        Command::Why(args) => open::here(|workspace| why::run(workspace, &args)),
         Command::Install(args) => install::install(&args),
         Command::Uninstall(args) => install::uninstall(&args),
         Command::Doctor(args) => doctor::run(&args),

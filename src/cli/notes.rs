@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
+use super::out;
 use super::outcome::Outcome;
 use super::values::{kinds, task_states, words};
-use super::{out, prompt};
-use crate::document::{Document, Entry, Position};
+use crate::document::{Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Ending, Kind, Note, Problem, State, TaskState};
+use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
 use crate::session::{Draft, Workspace, names_no_note, select, select_several};
 
@@ -40,27 +40,12 @@ pub struct Ask {
     /// What was already tried
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     tried: Option<String>,
+    /// Who is to answer, by name or address; may be repeated
+    #[arg(long, value_name = "WHO", value_parser = words())]
+    to: Vec<String>,
     /// Say that no decision is open
-    #[arg(long, conflicts_with_all = ["text", "option", "impact", "tried"])]
+    #[arg(long, conflicts_with_all = ["text", "to", "option", "impact", "tried"])]
     none: bool,
-}
-
-/// The arguments of `decide`.
-#[derive(clap::Args)]
-#[command(override_usage = "git handoff decide [QUESTION] <TEXT> --why <X> [--over <X>]...")]
-pub struct Decide {
-    /// The question's number or a piece of its text; given alone, the decision itself
-    #[arg(value_name = "QUESTION", value_parser = words())]
-    first: String,
-    /// What was decided
-    #[arg(value_parser = words())]
-    text: Option<String>,
-    /// The reason; asked for on a terminal if missing
-    #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
-    why: Option<String>,
-    /// An option that was rejected; may be repeated
-    #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
-    over: Vec<String>,
 }
 
 /// The notes that `done` or `drop` acts on.
@@ -99,13 +84,14 @@ fn kinds_help() -> String {
     format!("Kinds:\n{}", lines.collect::<String>())
 }
 
-fn described(note: &Note) -> String {
+/// Names a note in a confirmation.
+pub fn described(note: &Note) -> String {
     let name = note.name().unwrap_or_else(|| note.kind.to_string());
     format!("{name}: {}", one_line(&note.text, 100))
 }
 
 /// Makes one change and prints the line that it returns.
-fn change(
+pub fn change(
     workspace: &Workspace,
     change: impl FnMut(&mut Draft<'_>) -> Result<String>,
 ) -> Result<Outcome> {
@@ -166,62 +152,10 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
         options: args.option,
         impact: args.impact,
         tried: args.tried,
+        to: (!args.to.is_empty()).then(|| args.to.join("; ")),
         ..Note::new(Kind::Question, text)
     };
     add(workspace, &question, Position::Last)
-}
-
-fn find_question(document: &Document, state: &State, name: Option<&str>) -> Result<Option<Entry>> {
-    let Some(name) = name else { return Ok(None) };
-    select(
-        document,
-        state,
-        name,
-        &[Kind::Question],
-        Some(Kind::Question),
-    )
-    .map(Some)
-}
-
-/// Records a decision, and closes the question that it answers.
-pub fn decide(workspace: &Workspace, args: Decide) -> Result<Outcome> {
-    let (question, text) = match &args.text {
-        Some(text) => (Some(args.first.as_str()), text),
-        None => (None, &args.first),
-    };
-    if question.is_none() && text.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() {
-        bail!(
-            Problem::trouble(format!(
-                "{text} names a question, and the decision is missing"
-            ))
-            .hint(format!(
-                "git handoff decide {text} \"what was decided\" --why \"…\""
-            ))
-        );
-    }
-    let mut why = args.why.clone();
-    if why.is_none() {
-        if !prompt::is_possible() {
-            bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\""));
-        }
-        // Nobody should type a reason only to hear that the question does not exist.
-        let handoff = workspace.look()?;
-        find_question(&handoff.document, &handoff.state, question)?;
-        why = prompt::ask("Why")?;
-    }
-    let decision = Note {
-        why,
-        rejected: args.over.clone(),
-        ..Note::new(Kind::Decision, text)
-    };
-    change(workspace, |draft| {
-        let question = find_question(draft.document(), draft.state(), question)?;
-        let added = described(&draft.decide(question.as_ref(), decision.clone())?);
-        Ok(match question {
-            Some(question) => format!("Added {added} (closes {})", described(&question.note)),
-            None => format!("Added {added}"),
-        })
-    })
 }
 
 /// Ticks notes.

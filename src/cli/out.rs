@@ -43,6 +43,17 @@ pub fn surface() -> Surface {
     }
 }
 
+/// Returns the columns that a table may take: `COLUMNS`, or else the terminal's. A pipe has no limit.
+pub fn width() -> Option<usize> {
+    let given = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok());
+    let measured = || {
+        terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
+    };
+    given.or_else(measured).map(|width: usize| width.max(20))
+}
+
 /// Prints a line of the result on stdout.
 pub fn line(text: impl Display) -> Result<()> {
     write(&format!("{}\n", safe(text).trim_end_matches('\n')))

@@ -7,12 +7,18 @@ use serde_json::json;
 use super::out;
 use super::outcome::Outcome;
 use crate::render::Surface;
-use crate::session::briefing::{self, Briefing};
+use crate::session::briefing::{self, Additions, Briefing};
 use crate::session::{Notice, Workspace};
-use crate::{config, memory, share};
+use crate::{config, memory, share, team};
 
 const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff pull` fetches one, \
                           `git handoff log --all` lists others, and `git handoff install` starts one.";
+
+/// What every brief takes from the features.
+pub const ADDITIONS: Additions = Additions {
+    recall: memory::recall,
+    addressed: team::addressed::describe,
+};
 
 /// The arguments of `resume`.
 #[derive(clap::Args)]
@@ -39,7 +45,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             workspace,
             workspace.refresh()?,
             args.branch.as_deref(),
-            memory::recall,
+            ADDITIONS,
         )
     })?;
     let surface = if args.json {

@@ -4,13 +4,13 @@ use anyhow::{Result, bail};
 
 use super::out;
 use super::outcome::Outcome;
-use super::values::verify_unless;
+use super::values::{verify_unless, words};
 use crate::model::text::count;
 use crate::render::MOMENT;
-use crate::session::Workspace;
-use crate::share;
+use crate::session::{Desk, Workspace};
 use crate::share::pull::{self, Arrival};
 use crate::share::push::{self, Occasion};
+use crate::share::{self, answer, fetch_all};
 
 /// The arguments of `push`.
 #[derive(clap::Args)]
@@ -20,6 +20,9 @@ pub struct Push {
     /// Send the uncommitted changes too, and the unpushed commits under them
     #[arg(long)]
     work: bool,
+    /// Send this branch's handoff, without checking it out
+    #[arg(long, value_name = "B", conflicts_with = "work", value_parser = words())]
+    branch: Option<String>,
     /// Only say what would be sent
     #[arg(long)]
     dry_run: bool,
@@ -39,6 +42,9 @@ pub struct Pull {
     /// Apply the sender's uncommitted changes too; the tree must be clean
     #[arg(long)]
     work: bool,
+    /// Fetch every branch's handoff, for `list`, `why` and `search`
+    #[arg(long, conflicts_with = "work")]
+    all: bool,
 }
 
 /// The arguments of `merge`.
@@ -50,8 +56,15 @@ pub struct Merge {
 
 /// Sends this branch's handoff to a remote.
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
+    let desk = Desk::of(workspace, args.branch.as_deref())?;
+    // An answer goes back to where its question came from.
+    let mut remote = args.remote.clone();
+    if remote.is_none() && workspace.repo.branch_tip(&desk.branch)?.is_none() {
+        remote = answer::remote_holding(&desk);
+    }
     let options = push::PushOptions {
-        remote: args.remote.as_deref(),
+        remote: remote.as_deref(),
+        deadline: None,
         with_work: args.work,
         verify: verify_unless(args.no_verify),
         occasion: if args.dry_run {
@@ -61,10 +74,10 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         },
     };
     if !args.delete {
-        send(workspace, &options)?;
+        send(&desk, &options)?;
         return Ok(Outcome::Fine);
     }
-    let push::Withdrawal { place, existed } = push::withdraw(workspace, &options)?;
+    let push::Withdrawal { place, existed } = push::withdraw(&desk, &options)?;
     if !existed {
         out::line(format!("There is no handoff on {place}."))?;
     } else if args.dry_run {
@@ -76,8 +89,8 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
 }
 
 /// Pushes, and says what went.
-pub fn send(workspace: &Workspace, options: &push::PushOptions<'_>) -> Result<()> {
-    let sent = out::progress("Sending", || push::push(workspace, options))?;
+pub fn send(desk: &Desk<'_>, options: &push::PushOptions<'_>) -> Result<()> {
+    let sent = out::progress("Sending", || push::push(desk, options))?;
     if let Some(tally) = sent.merged {
         out::tell(format!("merged the remote's handoff first: {tally}"));
     }
@@ -100,6 +113,9 @@ pub fn send(workspace: &Workspace, options: &push::PushOptions<'_>) -> Result<()
 
 /// Takes in this branch's handoff from a remote.
 pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
+    if args.all {
+        return pull_all(workspace, args.remote.as_deref());
+    }
     let options = pull::PullOptions {
         remote: args.remote.as_deref(),
         with_work: args.work,
@@ -135,6 +151,20 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
                 count(applied.files, "uncommitted file")
             ))?;
         }
+    }
+    Ok(Outcome::Fine)
+}
+
+fn pull_all(workspace: &Workspace, remote: Option<&str>) -> Result<Outcome> {
+    let survey = out::progress("Fetching", || {
+        let _lock = workspace.store.lock_for_transport()?;
+        fetch_all::fetch(workspace, remote, None)
+    })?;
+    out::line(format!("{}.", survey.describe()))?;
+    if workspace.repo.head()?.branch.is_some()
+        && let Some(tally) = survey.merge_into(Desk::of(workspace, None)?)?
+    {
+        out::line(format!("Merged this branch's: {tally}."))?;
     }
     Ok(Outcome::Fine)
 }

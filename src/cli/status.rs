@@ -10,6 +10,7 @@ use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
 use crate::render::{MOMENT, age, check_line, surroundings};
 use crate::session::{Handoff, Workspace, stranded};
+use crate::team::addressed;
 
 const MAX_LISTED: usize = 6;
 
@@ -25,11 +26,13 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.refresh_and_count())?;
     let stranded = stranded::describe(workspace, &handoff)?;
+    let addressed = addressed::describe(workspace, &handoff)?;
     let handoff = handoff.masked();
     out::notices(workspace);
     if args.json {
         let mut json = handoff.view(Language::ENGLISH).json();
         json["stranded"] = stranded.into();
+        json["addressed"] = addressed.into();
         out::json(json)?;
         return Ok(Outcome::Fine);
     }
@@ -37,6 +40,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("Branch", [branch(&handoff.snapshot)])?;
     row("Session", [session(&handoff)])?;
     print_notes(document)?;
+    row("For you", addressed)?;
     row("Stranded", stranded)?;
     let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
     row(
@@ -73,7 +77,7 @@ fn row(mut label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
         lines.push(format!("and {more} more: git handoff resume"));
     }
     for line in lines {
-        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(&line, 200))?;
+        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(&line, 300))?;
         label = "";
     }
     Ok(())
@@ -126,10 +130,13 @@ fn session(handoff: &Handoff) -> String {
 
 /// Returns a note's name and words, with its age once that is two days.
 pub fn aged(note: &Note) -> String {
-    let words = one_line(
+    let mut words = one_line(
         &format!("{} {}", note.name().unwrap_or_default(), note.text),
         180,
     );
+    if let Some(to) = &note.to {
+        words.push_str(&format!(" → {}", one_line(to, 40)));
+    }
     match note
         .last_changed()
         .and_then(|at| age(at, now().timestamp()))

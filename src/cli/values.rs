@@ -1,12 +1,13 @@
 //! Parsers for the values of arguments.
 
+use chrono::{Days, NaiveDate};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantArray;
 
 use crate::agent::{CLIENTS, Client};
 use crate::git::Verify;
 use crate::install::Method;
-use crate::model::{Kind, TaskState};
+use crate::model::{Kind, TaskState, now};
 
 /// Accepts any words, also bytes that are not UTF-8, but not an empty argument.
 pub fn words() -> impl TypedValueParser<Value = String> {
@@ -15,6 +16,22 @@ pub fn words() -> impl TypedValueParser<Value = String> {
             .filter(|text| !text.is_empty())
             .ok_or("it is empty")
     })
+}
+
+/// Reads a day, or a number of days or weeks ago.
+pub fn past_date(text: &str) -> Result<NaiveDate, &'static str> {
+    let ago = |unit: char, days: u64| {
+        let count: u64 = text.strip_suffix(unit)?.parse().ok()?;
+        now()
+            .date_naive()
+            .checked_sub_days(Days::new(count.checked_mul(days)?))
+    };
+    let date = text
+        .parse()
+        .ok()
+        .or_else(|| ago('d', 1))
+        .or_else(|| ago('w', 7));
+    date.ok_or("give a day as 2026-03-01, or days or weeks ago as 30d or 4w")
 }
 
 /// Accepts the name of one of these kinds.

@@ -62,7 +62,7 @@ pub struct Passage {
     pub past: bool,
     pub(super) role: PassageRole,
     /// Tells it from other passages, however its lines are wrapped.
-    pub(super) key: Key,
+    pub key: Key,
     pub(super) span: Range<usize>,
 }
 

@@ -1,5 +1,6 @@
 //! Remembers what a note's `path:line` pointed at, and finds that line again.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
@@ -235,26 +236,37 @@ pub enum LineFate {
     Changed,
 }
 
+/// Ranks a place by how many of the anchor's neighbours it has, and then by its nearness to the cited number.
+fn rank(anchor: &Anchor, lines: &[Key], index: usize) -> (usize, Reverse<u32>) {
+    let fit = window(lines, index)
+        .zip(&anchor.around.0)
+        .enumerate()
+        .filter(|(offset, (now, then))| *offset != CONTEXT && now == *then)
+        .count();
+    (
+        fit,
+        Reverse((index as u32 + 1).abs_diff(anchor.line.unwrap_or(0))),
+    )
+}
+
+/// Returns the line that now stands among at least half of the cited line's old neighbours.
+pub fn successor(anchor: &Anchor, lines: &[Key]) -> Option<u32> {
+    let best = (0..lines.len()).max_by_key(|index| rank(anchor, lines, *index))?;
+    (rank(anchor, lines, best).0 >= CONTEXT).then_some(best as u32 + 1)
+}
+
 /// Finds the anchored line in the file as it is now. `None` if the anchor holds no line.
 pub fn locate(anchor: &Anchor, lines: &[Key]) -> Option<LineFate> {
     let cited = *anchor.around.0.get(CONTEXT)?;
-    let line = anchor.line?;
-    let fit = |index: usize| {
-        window(lines, index)
-            .zip(&anchor.around.0)
-            .enumerate()
-            .filter(|(offset, (now, then))| *offset != CONTEXT && now == *then)
-            .count()
-    };
-    let rank = |index: &usize| {
-        (
-            fit(*index),
-            std::cmp::Reverse((*index as u32 + 1).abs_diff(line)),
-        )
-    };
+    anchor.line?;
+    let fit = |index: usize| rank(anchor, lines, index).0;
     let (same, others): (Vec<_>, Vec<_>) =
         (0..lines.len()).partition(|index| lines[*index] == cited);
-    let Some(best) = same.iter().copied().max_by_key(rank) else {
+    let Some(best) = same
+        .iter()
+        .copied()
+        .max_by_key(|index| rank(anchor, lines, *index))
+    else {
         return Some(LineFate::Changed);
     };
     // A look-alike elsewhere is not the cited line, if another line now sits among its old neighbours.

@@ -65,6 +65,20 @@ pub fn configured_base(project: Project<'_>) -> Result<Option<Trunk>> {
     }
 }
 
+/// Returns the names of the default branch and of the configured base.
+pub fn trunk_names(project: Project<'_>) -> Result<Vec<String>> {
+    let current = project.repo.head()?.branch;
+    let mut names = Vec::from_iter(default_branch(project.repo, current.as_deref())?.name);
+    if let Some(base) = &project.settings.base {
+        names.push(base.clone());
+        names.extend(
+            base.split_once('/')
+                .map(|(_, without_remote)| without_remote.to_owned()),
+        );
+    }
+    Ok(names)
+}
+
 /// The commits that are certainly not a branch's own work.
 #[derive(Default)]
 pub struct Base {

@@ -1,5 +1,6 @@
 //! What git says: history, changes, the work tree, and how far they have moved from the notes.
 
+pub mod added_lines;
 pub mod anchors;
 pub mod authors;
 pub mod branches;
@@ -18,4 +19,4 @@ pub mod stale_paths;
 mod todos;
 pub mod worktree;
 
-pub use project::Project;
+pub use project::{MAX_READ_BYTES, Project};

@@ -1,13 +1,119 @@
 //! Who last changed each line of a file.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
 
+use super::program::records;
 use super::repo::Repo;
 use crate::model::{ObjectId, RepoPath, Stamp};
 
+/// Where one line of a file was last written.
+#[derive(Clone)]
+pub struct BlamedLine {
+    /// Its number in the file that was asked about.
+    pub number: u32,
+    /// `None` if it is not committed, or older than the cut of a shallow clone.
+    pub commit: Option<ObjectId>,
+    pub is_beyond_the_cut: bool,
+    /// The file and the number that it had in that commit.
+    pub path: RepoPath,
+    pub number_then: u32,
+    /// The commit before, with the file's name there.
+    pub previous: Option<FileAt>,
+}
+
+/// A file in one commit.
+#[derive(Clone)]
+pub struct FileAt {
+    pub commit: ObjectId,
+    pub path: RepoPath,
+}
+
+fn unquoted(name: &[u8]) -> RepoPath {
+    match gix::quote::ansi_c::undo(name.as_bstr()) {
+        Ok((name, _)) => RepoPath::new(name.as_ref()),
+        Err(_) => RepoPath::new(name),
+    }
+}
+
 impl Repo {
+    /// Follows lines to the commits that wrote them, through renames, moves and changes of spacing.
+    /// Without a commit, it starts from the work tree.
+    pub fn follow_lines(
+        &self,
+        path: &RepoPath,
+        commit: Option<&ObjectId>,
+        lines: Option<RangeInclusive<u32>>,
+    ) -> Result<Vec<BlamedLine>> {
+        let mut git = self.git(&["blame", "--incremental", "-w", "-M", "-C"]);
+        if let Some(lines) = lines {
+            git = git.arg(format!("-L{},{}", lines.start(), lines.end()));
+        }
+        if let Some(commit) = commit {
+            git = git.arg(commit.as_str());
+        }
+        let output = git.arg("--").paths([path]).bytes()?;
+        let edges = self.shallow_edges();
+        let mut all = Vec::new();
+        let mut header = None;
+        let mut previous = None;
+        // Each entry opens with `COMMIT OLD NEW COUNT`, and ends with the file's name.
+        for line in output.lines() {
+            let opening = *header.get_or_insert(line);
+            if let Some(rest) = line.strip_prefix(b"previous ")
+                && let Some((commit, name)) = rest.split_once_str(" ")
+                && let Some(commit) = ObjectId::parse(&commit.to_str_lossy())
+            {
+                previous = Some(FileAt {
+                    commit,
+                    path: unquoted(name),
+                });
+            } else if let Some(name) = line.strip_prefix(b"filename ") {
+                let opening = opening.to_str_lossy();
+                let (commit, numbers) = opening.split_once(' ').unwrap_or_default();
+                let numbers: Vec<u32> = numbers.split(' ').flat_map(str::parse).collect();
+                let [then, now, count] = numbers[..] else {
+                    bail!("git blame gave an answer that cannot be read")
+                };
+                let mut commit = ObjectId::parse(commit);
+                let is_beyond_the_cut = commit.take_if(|commit| edges.contains(commit)).is_some();
+                all.extend((0..count).map(|offset| BlamedLine {
+                    number: now + offset,
+                    commit: commit.clone(),
+                    is_beyond_the_cut,
+                    path: unquoted(name),
+                    number_then: then + offset,
+                    previous: previous.clone(),
+                }));
+                header = None;
+                previous = None;
+            }
+        }
+        Ok(all)
+    }
+
+    /// Returns the names that a committed file had before it was renamed.
+    pub fn former_names(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
+        let args = [
+            "log",
+            "--follow",
+            "--diff-filter=R",
+            "--name-status",
+            "--format=",
+            "-z",
+            "--",
+        ];
+        let output = self.git(&args).paths([path]).bytes()?;
+        let fields: Vec<_> = records(&output).collect();
+        Ok(fields
+            .chunks_exact(3)
+            .map(|rename| RepoPath::new(rename[1]))
+            .collect())
+    }
+
     /// Returns the author and time of each committed line of a file in the work tree, by line number.
     /// A line from before the cut of a shallow clone has none.
     pub fn blame(&self, path: &RepoPath) -> Result<HashMap<usize, Stamp>> {

@@ -22,6 +22,7 @@ mod tests;
 mod their_hooks;
 pub mod trace;
 
+pub use blame::{BlamedLine, FileAt};
 pub use diff::{LineDiff, diff_lines, pair_renames};
 pub use filters::Direction;
 pub use marks::Marks;

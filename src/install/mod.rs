@@ -15,6 +15,6 @@ mod ways;
 
 pub use add::{Method, first_snapshot, plan_global, plan_install, refuse_a_rival};
 pub use clones::clones_under;
-pub use plan::{Plan, Tense};
+pub use plan::{Plan, Switch, Tense};
 pub use remove::{plan_global_removal, plan_uninstall};
 pub use ways::mention_if_missing;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use super::script::{self, Caller};
 use crate::git::{Git, Repo, read_config};
@@ -37,6 +38,13 @@ impl ConfigScope {
         }
     }
 
+    fn whose(self) -> &'static str {
+        match self {
+            ConfigScope::Clone => "this clone's",
+            ConfigScope::Machine => "your global",
+        }
+    }
+
     /// Reads that file alone.
     pub(super) fn read(self, repo: Option<&Repo>) -> Result<GitConfig> {
         // Listing a file that does not exist yet is an error to git, where a search just finds nothing.
@@ -56,6 +64,20 @@ struct ConfigEdit {
     scope: ConfigScope,
     /// `None` removes the hook.
     command: Option<String>,
+}
+
+/// A personal setting that `install` turns on, and `uninstall` removes.
+#[derive(Clone, Copy, strum::Display, strum::VariantArray)]
+pub enum Switch {
+    #[strum(serialize = "handoff.autoSync")]
+    AutoSync,
+}
+
+struct SwitchEdit {
+    switch: Switch,
+    scope: ConfigScope,
+    /// If not, it is removed.
+    is_on: bool,
 }
 
 /// Whether a description says what would happen or what did.
@@ -79,6 +101,7 @@ impl Tense {
 pub struct Plan {
     edits: Vec<FileEdit>,
     config: Vec<ConfigEdit>,
+    switches: Vec<SwitchEdit>,
     /// The ids that branches carry in git's configuration go too.
     pub(super) removes_marks: bool,
     pub obstacles: Vec<Obstacle>,
@@ -167,9 +190,39 @@ impl Plan {
         }
     }
 
+    /// Plans turning a setting on: in a clone, or with none for the machine.
+    pub fn turn_on(&mut self, switch: Switch, repo: Option<&Repo>) -> Result<()> {
+        let scope = if repo.is_some() {
+            ConfigScope::Clone
+        } else {
+            ConfigScope::Machine
+        };
+        if scope.read(repo)?.boolean(&switch.to_string()) != Some(true) {
+            self.switches.push(SwitchEdit {
+                switch,
+                scope,
+                is_on: true,
+            });
+        }
+        Ok(())
+    }
+
+    /// Plans the removal of every setting that `install` turns on.
+    pub(super) fn remove_switches(&mut self, scope: ConfigScope, config: &GitConfig) {
+        for switch in Switch::VARIANTS.iter().copied() {
+            if config.boolean(&switch.to_string()) == Some(true) {
+                self.switches.push(SwitchEdit {
+                    switch,
+                    scope,
+                    is_on: false,
+                });
+            }
+        }
+    }
+
     /// Tells whether the plan changes nothing.
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty() && self.config.is_empty()
+        self.edits.is_empty() && self.config.is_empty() && self.switches.is_empty()
     }
 
     /// Describes the changes, a line for each verb and folder. It must be asked before they are applied.
@@ -179,8 +232,9 @@ impl Plan {
             .edits
             .iter()
             .map(|edit| mention_file(edit, root, tense));
+        let switches = self.switches.iter().map(|edit| edit.mention(tense));
         let mut groups: Vec<Mention> = Vec::new();
-        for mention in in_config.chain(in_files) {
+        for mention in in_config.chain(in_files).chain(switches) {
             match groups.iter_mut().find(|group| group.lead == mention.lead) {
                 Some(group) => group.name.extend([", ", &mention.name]),
                 None => groups.push(mention),
@@ -195,6 +249,9 @@ impl Plan {
     /// Makes the changes. `workspace` is `None` for the machine.
     pub fn apply(&self, workspace: Option<&Workspace>) -> Result<()> {
         for edit in &self.config {
+            edit.apply(workspace.map(|workspace| &workspace.repo))?;
+        }
+        for edit in &self.switches {
             edit.apply(workspace.map(|workspace| &workspace.repo))?;
         }
         if self.removes_marks
@@ -218,10 +275,7 @@ impl ConfigEdit {
             Some(_) => tense.verb("set", "Set"),
             None => tense.verb("remove", "Removed"),
         };
-        let whose = match self.scope {
-            ConfigScope::Clone => "this clone's",
-            ConfigScope::Machine => "your global",
-        };
+        let whose = self.scope.whose();
         Mention {
             lead: format!("{verb} hooks in {whose} git config: "),
             name: self.hook.to_string(),
@@ -241,6 +295,30 @@ impl ConfigEdit {
             &format!("{section}.event"),
             self.hook.name(),
         ])
+    }
+}
+
+impl SwitchEdit {
+    fn mention(&self, tense: Tense) -> Mention {
+        let verb = if self.is_on {
+            tense.verb("turn on", "Turned on")
+        } else {
+            tense.verb("remove", "Removed")
+        };
+        Mention {
+            lead: format!("{verb} in {} git config: ", self.scope.whose()),
+            name: self.switch.to_string(),
+        }
+    }
+
+    fn apply(&self, repo: Option<&Repo>) -> Result<()> {
+        let key = self.switch.to_string();
+        let args: &[&str] = if self.is_on {
+            &["--replace-all", &key, "true"]
+        } else {
+            &["--unset-all", &key]
+        };
+        self.scope.git_config(repo, args).run()
     }
 }
 

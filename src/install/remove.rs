@@ -22,6 +22,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     let local_config = ConfigScope::Clone.read(Some(&workspace.repo))?;
     let mut plan = Plan::default();
     plan.removes_marks = true;
+    plan.remove_switches(ConfigScope::Clone, &local_config);
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {
@@ -53,6 +54,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
 pub fn plan_global_removal() -> Result<Plan> {
     let config = ConfigScope::Machine.read(None)?;
     let mut plan = Plan::default();
+    plan.remove_switches(ConfigScope::Machine, &config);
     for hook in GitHook::VARIANTS {
         plan.unset_config_hook(*hook, ConfigScope::Machine, &config);
     }

@@ -24,6 +24,14 @@ pub struct Memory {
     pub until: Option<NaiveDate>,
     pub supersedes: Option<String>,
     pub retired: Option<Retirement>,
+    pub provenance: Provenance,
+}
+
+/// Whose insight it is, and the session that had it, by which `why` finds it from that session's commits.
+#[derive(Clone, Debug)]
+pub struct Provenance {
+    pub author: Option<String>,
+    pub session: Option<Key>,
 }
 
 /// Why a memory no longer applies.
@@ -47,7 +55,7 @@ pub struct Details {
 
 impl Memory {
     /// Makes today's memory of a note, tagged with its kind and the project's name.
-    pub fn new(note: Note, project: &str, details: &Details) -> Self {
+    pub fn new(note: Note, provenance: Provenance, project: &str, details: &Details) -> Self {
         let mut tags = vec![note.kind.to_string()];
         let given = details.tags.iter().flat_map(|tags| tags.split(','));
         for tag in std::iter::once(project).chain(given) {
@@ -63,7 +71,9 @@ impl Memory {
             tags,
             date,
             details.until,
-            details.supersedes
+            details.supersedes,
+            provenance.author,
+            provenance.session
         ]);
         let key = Key::of(content.to_string()).to_string();
         let slug = text::slug(&note.text, 48);
@@ -74,7 +84,11 @@ impl Memory {
             path: format!("{MEMORY_DIR}/{name}.md"),
             name,
             kind: note.kind.to_string(),
-            note,
+            note: Note {
+                record: None,
+                ..note
+            },
+            provenance,
             date: Some(date),
             tags,
             until: details.until,
@@ -99,6 +113,12 @@ impl Memory {
         ];
         if let Some(date) = self.date {
             matter.push(format!("date: {date}"));
+        }
+        if let Some(author) = &self.provenance.author {
+            matter.push(format!("author: {}", json!(author)));
+        }
+        if let Some(session) = self.provenance.session {
+            matter.push(format!("session: {}", json!(session)));
         }
         if let Some(until) = self.until {
             matter.push(format!("until: {until}"));
@@ -166,6 +186,10 @@ impl Memory {
             tags: matter.tags(),
             until: matter.date("until"),
             supersedes: matter.string("supersedes"),
+            provenance: Provenance {
+                author: matter.string("author"),
+                session: matter.string("session").and_then(|key| key.parse().ok()),
+            },
             retired: None,
         })
     }

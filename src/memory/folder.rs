@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
+use chrono::{Local, NaiveTime};
 
 use super::file::{Memory, Retirement};
 use crate::model::text::one_line;
-use crate::model::{MEMORY_DIR, Problem, RepoPath, now};
+use crate::model::{Lasting, MEMORY_DIR, Note, Problem, Record, RepoPath, Stamp, now};
 use crate::session::Workspace;
 use crate::store::files;
 
@@ -47,6 +48,37 @@ pub fn load(workspace: &Workspace) -> Vec<Memory> {
         }
     }
     all.sort_by_key(|memory| std::cmp::Reverse(memory.date));
+    all
+}
+
+/// Returns the memories that still apply, each as a note with a record. Its time is the start of its day.
+pub fn lasting(workspace: &Workspace) -> Vec<Lasting> {
+    let mut all = Vec::new();
+    for memory in load(workspace)
+        .into_iter()
+        .filter(|memory| memory.retired.is_none())
+    {
+        let day = memory.date.and_then(|date| {
+            date.and_time(NaiveTime::MIN)
+                .and_local_timezone(Local)
+                .earliest()
+        });
+        let written = Stamp {
+            author: memory.provenance.author,
+            at: day.map(|day| day.timestamp()),
+        };
+        let record = Record {
+            session: memory.provenance.session,
+            ..Record::new(memory.note.id(), written)
+        };
+        all.push(Lasting {
+            path: RepoPath::new(memory.path),
+            note: Note {
+                record: Some(record),
+                ..memory.note
+            },
+        });
+    }
     all
 }
 

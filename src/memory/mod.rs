@@ -1,6 +1,7 @@
 //! Lasting memory: one insight to a file in `memory/`, found by search and recalled by `resume`.
 
 mod advice;
+mod corpus;
 mod file;
 mod folder;
 pub mod index;
@@ -10,4 +11,5 @@ pub mod remember;
 pub mod search;
 
 pub use file::Details;
+pub use folder::lasting;
 pub use recall::recall;

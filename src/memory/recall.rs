@@ -1,7 +1,7 @@
 //! Picks the lasting memory for a brief.
 
-use super::file::Memory;
-use super::{folder, rank};
+use super::folder;
+use super::rank::{Ranking, Words};
 use crate::check::citations;
 use crate::model::Kind;
 use crate::render::brief::Recalled;
@@ -16,12 +16,12 @@ const MAX_FILES_IN_PLAY: usize = 200;
 pub fn recall(workspace: &Workspace, handoff: &Handoff) -> Recalled {
     let mut live = folder::load(workspace);
     live.retain(|memory| memory.retired.is_none());
-    let texts: Vec<_> = live.iter().map(Memory::searchable).collect();
+    let mut ranking = Ranking::new(&files_in_play(handoff));
+    for (index, memory) in live.iter().enumerate() {
+        ranking.offer(&Words::of(&memory.searchable()), || index);
+    }
     let mut places = vec![usize::MAX; live.len()];
-    for (place, index) in rank::rank(&texts, &files_in_play(handoff))
-        .into_iter()
-        .enumerate()
-    {
+    for (place, index) in ranking.best_first().into_iter().enumerate() {
         places[index] = place;
     }
     let mut ordered: Vec<_> = places.into_iter().zip(&live).collect();

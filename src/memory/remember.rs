@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::advice::advice;
-use super::file::{Details, Memory};
-use super::search::Corpus;
+use super::file::{Details, Memory, Provenance};
+use super::search::{self, Trial};
 use super::{folder, index};
 use crate::check::wording;
 use crate::document::{Document, Entry};
@@ -61,11 +61,33 @@ pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) ->
                     .hint("add --why \"…\"")
             );
         }
-        let memory = Memory::new(note, &workspace.project().name(), &details);
+        let provenance = provenance_of(workspace, &note, &existing)?;
+        let memory = Memory::new(note, provenance, &workspace.project().name(), &details);
         batch.warnings.extend(advice(&memory, &existing));
         batch.memories.push(memory);
     }
     Ok(batch)
+}
+
+fn provenance_of(workspace: &Workspace, note: &Note, existing: &[Memory]) -> Result<Provenance> {
+    // The same words stored again are the same file.
+    if let Some(same) = existing
+        .iter()
+        .find(|memory| memory.note.version() == note.version())
+    {
+        return Ok(same.provenance.clone());
+    }
+    if let Some(record) = &note.record {
+        return Ok(Provenance {
+            author: record.written.author.clone(),
+            session: record.session,
+        });
+    }
+    let handoff = workspace.look()?;
+    Ok(Provenance {
+        author: workspace.project().user_name(),
+        session: handoff.exists.then(|| handoff.state.session.key()),
+    })
 }
 
 /// A memory that was written.
@@ -92,17 +114,22 @@ pub fn store(
 ) -> Result<Vec<Remembered>> {
     write(workspace, &batch.memories, promoted)?;
     index::write_index(workspace)?;
-    let corpus = Corpus::gather(workspace)?;
+    let trials: Vec<_> = batch
+        .memories
+        .iter()
+        .map(|memory| Trial {
+            memory,
+            query: query.unwrap_or(&memory.note.text),
+        })
+        .collect();
     let mut remembered = Vec::new();
-    for memory in &batch.memories {
-        let query = query.unwrap_or(&memory.note.text);
-        let missed = corpus.missing_tags(memory, query).map(|tags| Miss {
-            query: query.to_owned(),
-            tags,
-        });
+    for (trial, is_found) in trials.iter().zip(search::are_found(workspace, &trials)?) {
         remembered.push(Remembered {
-            path: memory.path.clone(),
-            missed,
+            path: trial.memory.path.clone(),
+            missed: (!is_found).then(|| Miss {
+                query: trial.query.to_owned(),
+                tags: trial.missing_tags(),
+            }),
         });
     }
     Ok(remembered)

@@ -6,169 +6,161 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::corpus::{self, Fates, Item};
 use super::file::{Memory, Retirement};
-use super::folder;
-use super::rank::{rank, tokens};
-use crate::document::Document;
-use crate::model::{Key, Kind, Note};
-use crate::session::{HandoffCopy, Workspace, catalog};
-use crate::store::Series;
+use super::rank::{Ranking, Words, tokens};
+use crate::model::{Ending, Id, time_of};
+use crate::session::Workspace;
 
-/// A note that a search can find.
+/// A note that a search has found.
 #[derive(Clone, Debug, Serialize)]
 pub struct SearchResult {
     pub path: String,
     pub kind: String,
     pub text: String,
     pub why: Option<String>,
+    /// When it was written. For a note without a record, the date of the oldest copy that has it.
     pub date: Option<NaiveDate>,
     pub tags: Vec<String>,
     pub retired: Option<Retirement>,
+    pub author: Option<String>,
+    pub closed: bool,
     #[serde(skip)]
-    searchable: String,
+    pub ending: Option<Ending>,
+    #[serde(skip)]
+    at: Option<i64>,
+    /// `None` for lasting memory, and for a note without a record.
+    #[serde(skip)]
+    id: Option<Id>,
+    #[serde(skip)]
+    words: Id,
 }
 
 impl SearchResult {
-    fn of_note(note: &Note, path: &str, date: Option<NaiveDate>) -> Self {
+    fn of(item: &Item<'_>) -> Self {
+        let Item { note, memory, .. } = item;
+        let written = note.written();
         Self {
-            path: path.to_owned(),
-            kind: note.kind.to_string(),
+            path: item.path.to_owned(),
+            kind: item.kind.to_owned(),
             text: note.text.clone(),
             why: note.why.clone(),
-            date,
-            tags: Vec::new(),
-            retired: None,
-            searchable: format!("{}\n{}", note.text, note.full_text()),
+            date: match memory {
+                Some(memory) => memory.date,
+                None => written.at.and_then(time_of).map(|at| at.date_naive()),
+            },
+            tags: memory.map(|memory| memory.tags.clone()).unwrap_or_default(),
+            retired: memory.and_then(|memory| memory.retired),
+            author: author_of(item),
+            closed: note.done,
+            ending: None,
+            at: written.at,
+            id: note.record.as_ref().map(|record| record.id),
+            words: note.id_by_words(),
         }
     }
 
-    fn of_memory(memory: &Memory) -> Self {
-        Self {
-            kind: memory.kind.clone(),
-            tags: memory.tags.clone(),
-            retired: memory.retired,
-            searchable: memory.searchable(),
-            ..Self::of_note(&memory.note, &memory.path, memory.date)
-        }
+    fn complete(&mut self, fates: &Fates) {
+        self.date = self.date.or(fates.first_seen(self.words));
+        self.ending = self.id.and_then(|id| fates.ending_of(id));
+        let is_archived = self.id.is_none() && self.path.starts_with("archive:");
+        self.closed |=
+            self.ending.is_some() || is_archived && fates.was_closed_unrecorded(self.words);
+    }
+}
+
+fn author_of(item: &Item<'_>) -> Option<String> {
+    match item.memory {
+        Some(memory) => memory.provenance.author.clone(),
+        None => item.note.written().author,
     }
 }
 
 /// Which notes a search looks at.
-#[derive(Default)]
 pub struct Only<'a> {
     pub kind: Option<&'a str>,
     pub tag: Option<&'a str>,
+    /// A piece of the name.
+    pub author: Option<&'a str>,
+    pub since: Option<NaiveDate>,
 }
 
 impl Only<'_> {
-    fn admits(&self, result: &SearchResult) -> bool {
-        let is_kind = |kind: &str| result.kind.eq_ignore_ascii_case(kind);
+    fn admits(&self, item: &Item<'_>) -> bool {
+        let is_kind = |kind: &str| item.kind.eq_ignore_ascii_case(kind);
+        let has_tag = |tag: &str| {
+            item.memory
+                .is_some_and(|memory| memory.tags.contains(&tag.to_lowercase()))
+        };
+        let is_by = |name: &str| {
+            author_of(item)
+                .is_some_and(|author| author.to_lowercase().contains(&name.to_lowercase()))
+        };
         self.kind.is_none_or(is_kind)
-            && self
-                .tag
-                .is_none_or(|tag| is_kind(tag) || result.tags.contains(&tag.to_lowercase()))
+            && self.tag.is_none_or(|tag| is_kind(tag) || has_tag(tag))
+            && self.author.is_none_or(is_by)
     }
 }
 
-/// Every note of this clone, each once.
-#[derive(Default)]
-pub struct Corpus {
-    results: Vec<SearchResult>,
-    seen: HashSet<Key>,
+/// Returns the matches, best first, or with no query the newest first. Memory that no longer applies comes last.
+pub fn search(
+    workspace: &Workspace,
+    query: Option<&str>,
+    only: &Only<'_>,
+) -> Result<Vec<SearchResult>> {
+    let mut ranking = query.map(Ranking::new);
+    let mut results = Vec::new();
+    let fates = corpus::each(workspace, |item| match &mut ranking {
+        _ if !only.admits(item) => {}
+        Some(ranking) => ranking.offer(&Words::of(&item.searchable()), || SearchResult::of(item)),
+        None => results.push(SearchResult::of(item)),
+    })?;
+    results.extend(ranking.into_iter().flat_map(Ranking::best_first));
+    for result in &mut results {
+        result.complete(&fates);
+    }
+    results.retain(|result| result.date >= only.since);
+    if query.is_none() {
+        results.sort_by_key(|result| std::cmp::Reverse((result.date, result.at)));
+    }
+    results.sort_by_key(|result| result.retired.is_some());
+    Ok(results)
 }
 
-impl Corpus {
-    /// Takes each note from memory, else the current handoff, else the newest archive that has it, else another branch.
-    pub fn gather(workspace: &Workspace) -> Result<Self> {
-        let mut corpus = Self::default();
-        for memory in folder::load(workspace) {
-            corpus.seen.insert(memory.note.key());
-            corpus.results.push(SearchResult::of_memory(&memory));
-        }
-        let current = workspace.look()?;
-        corpus.add(
-            &current.document,
-            &workspace.path,
-            current.state.written.map(|written| written.at.date_naive()),
-        );
-        for listed in catalog::list(workspace, None, Series::Finalized) {
-            // `log` shows a copy that cannot be read.
-            let Ok(document) = listed.document() else {
-                continue;
-            };
-            let place = listed
-                .committed
-                .unwrap_or_else(|| format!("archive:{}", listed.id));
-            corpus.add(&document, &place, Some(listed.date.date_naive()));
-        }
-        for shelf in workspace.store.shelves() {
-            // Another branch's unreadable copy is reported when that branch is checked out.
-            if let Some(label) = shelf.label()
-                && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
-            {
-                let place = format!("branch:{}", label.branch.unwrap_or(shelf.name));
-                corpus.add(
-                    &copy.document,
-                    &place,
-                    copy.written_at().map(|at| at.date_naive()),
-                );
-            }
-        }
-        Ok(corpus)
-    }
+/// A memory, and the query that should find it.
+pub(super) struct Trial<'a> {
+    pub memory: &'a Memory,
+    pub query: &'a str,
+}
 
-    fn add(&mut self, document: &Document, path: &str, date: Option<NaiveDate>) {
-        for note in document.notes() {
-            if self.seen.insert(note.key()) {
-                self.results.push(SearchResult::of_note(note, path, date));
-            }
+/// Tells for each trial whether its query finds its memory among the first three.
+pub(super) fn are_found(workspace: &Workspace, trials: &[Trial<'_>]) -> Result<Vec<bool>> {
+    let mut rankings: Vec<_> = trials
+        .iter()
+        .map(|trial| Ranking::new(trial.query))
+        .collect();
+    corpus::each(workspace, |item| {
+        let is_tried = trials.iter().any(|trial| trial.memory.path == item.path);
+        if !is_tried && item.memory.is_some_and(|memory| memory.retired.is_some()) {
+            return;
         }
-        for passage in document.passages() {
-            let note = Note {
-                details: vec![passage.heading.clone()],
-                ..Note::new(Kind::Idea, &passage.text)
-            };
-            if self.seen.insert(note.key()) {
-                self.results.push(SearchResult {
-                    kind: "text".to_owned(),
-                    ..SearchResult::of_note(&note, path, date)
-                });
-            }
+        let words = Words::of(&item.searchable());
+        for (ranking, trial) in rankings.iter_mut().zip(trials) {
+            ranking.offer(&words, || trial.memory.path == item.path);
         }
-    }
+    })?;
+    let is_found =
+        |ranking: Ranking<bool>| ranking.best_first().into_iter().take(3).any(|is_it| is_it);
+    Ok(rankings.into_iter().map(is_found).collect())
+}
 
-    /// Returns the best matches. Notes that no longer apply come last.
-    pub fn search(&self, query: &str, only: &Only<'_>, limit: usize) -> Vec<&SearchResult> {
-        let admitted: Vec<_> = self
-            .results
-            .iter()
-            .filter(|result| only.admits(result))
-            .collect();
-        let texts: Vec<_> = admitted
-            .iter()
-            .map(|result| result.searchable.clone())
-            .collect();
-        let mut matches: Vec<_> = rank(&texts, query)
-            .into_iter()
-            .map(|index| admitted[index])
-            .collect();
-        matches.sort_by_key(|result| result.retired.is_some());
-        matches.truncate(limit);
-        matches
-    }
-
-    /// Returns tags that would help, if a query does not find a memory among the first three.
-    pub(super) fn missing_tags(&self, memory: &Memory, query: &str) -> Option<Vec<String>> {
-        if self
-            .search(query, &Only::default(), 3)
-            .iter()
-            .any(|result| result.path == memory.path)
-        {
-            return None;
-        }
-        let known: HashSet<_> = tokens(&memory.searchable()).into_iter().collect();
+impl Trial<'_> {
+    /// Returns tags that would help the query to find the memory.
+    pub fn missing_tags(&self) -> Vec<String> {
+        let known: HashSet<_> = tokens(&self.memory.searchable()).into_iter().collect();
         let is_new = |word: &String| tokens(word).iter().any(|token| !known.contains(token));
-        let mut words: Vec<_> = query
+        let mut words: Vec<_> = self
+            .query
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !tokens(word).is_empty())
             .map(str::to_lowercase)
@@ -177,6 +169,6 @@ impl Corpus {
             words.retain(is_new);
         }
         words.truncate(4);
-        Some(words)
+        words
     }
 }

@@ -22,6 +22,7 @@ pub enum Phrase {
     Options,
     Impact,
     Tried,
+    AskedOf,
     Path,
     Question,
     NotFilledIn,

@@ -1,5 +1,6 @@
 //! Plain data that every other layer shares.
 
+mod branch_record;
 mod drift;
 mod git_config;
 mod hook;
@@ -15,13 +16,14 @@ mod state;
 pub mod text;
 mod work;
 
+pub use branch_record::{AddedLines, BranchRecord};
 pub use drift::{Baseline, Drift, DriftKind, Measurement};
 pub use git_config::{GitConfig, parse_boolean};
 pub use hook::{GitHook, Via};
 pub use ids::{Id, Key, Keys, ObjectId, RepoPath};
 pub use kind::{Kind, ListStyle};
 pub use labels::{Language, Phrase};
-pub use note::{Answer, Field, Note, TaskState};
+pub use note::{Answer, Field, Lasting, Note, TaskState};
 pub use problem::{Problem, Severity};
 pub use record::{Closure, Closures, Ending, Record, Stamp, time_of};
 pub use setup::{Audience, Diagnosis, FileEdit};

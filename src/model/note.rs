@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Closure, Closures, Ending, Id, Key, Kind, Phrase, Record, Stamp};
+use super::{Closure, Closures, Ending, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
 
 /// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -22,11 +22,19 @@ pub struct Note {
     pub tried: Option<String>,
     /// The question that a decision settled.
     pub question: Option<String>,
+    /// Whom a question is for, by name or address.
+    pub to: Option<String>,
     /// Whatever else stands under the note.
     pub details: Vec<String>,
     /// `None` until the tool has recorded the note.
     #[serde(skip)]
     pub record: Option<Record>,
+}
+
+/// A note in lasting memory, and its file.
+pub struct Lasting {
+    pub path: RepoPath,
+    pub note: Note,
 }
 
 /// A labelled part of a note: a sub-bullet in a list, a column in a table.
@@ -39,6 +47,7 @@ pub enum Field {
     Tried,
     Path,
     Question,
+    To,
 }
 
 impl Field {
@@ -57,6 +66,7 @@ impl Field {
             Field::Tried => Phrase::Tried,
             Field::Path => Phrase::Path,
             Field::Question => Phrase::Question,
+            Field::To => Phrase::AskedOf,
         }
     }
 }
@@ -188,6 +198,7 @@ impl Note {
             Field::Tried => self.tried.as_slice(),
             Field::Path => self.path.as_slice(),
             Field::Question => self.question.as_slice(),
+            Field::To => self.to.as_slice(),
         }
     }
 
@@ -210,6 +221,7 @@ impl Note {
             Field::Tried => &mut self.tried,
             Field::Path => &mut self.path,
             Field::Question => &mut self.question,
+            Field::To => &mut self.to,
         };
         match slot {
             Some(held) => held.extend(["; ", value]),

@@ -4,11 +4,12 @@ pub mod brief;
 mod facts;
 mod guard;
 pub mod notes;
+pub mod table;
 mod templates;
 mod time;
 mod view;
 
 pub use facts::{check_line, surroundings};
 pub use templates::{Purpose, TeamTemplate, Templates};
-pub use time::{MOMENT, STAMP, age};
+pub use time::{MOMENT, STAMP, age, short_age};
 pub use view::{Surface, View};

@@ -14,3 +14,13 @@ pub fn age(then: i64, now: i64) -> Option<String> {
     let days = now.saturating_sub(then) / DAY;
     (days >= 2).then(|| format!("{days} days"))
 }
+
+/// Says how long ago a moment was in a few characters, for a column.
+pub fn short_age(then: i64, now: i64) -> String {
+    match now.saturating_sub(then) {
+        ..60 => "now".to_owned(),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..DAY => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / DAY),
+    }
+}

@@ -121,7 +121,6 @@ fn note_json(note: &Note) -> Value {
     json["id"] = json!(note.id());
     json["author"] = json!(written.author);
     json["at"] = json!(written.at.and_then(time_of));
-    json["to"] = Value::Null;
     json["inferred"] = false.into();
     json
 }

@@ -15,6 +15,15 @@ use crate::render::{MOMENT, Surface, View};
 /// Opens the warning about a committed handoff.
 pub const NEWER_HANDOFF: &str = "A newer handoff of this branch";
 
+/// What the features above this layer add to a brief.
+#[derive(Clone, Copy)]
+pub struct Additions {
+    /// Picks the lasting memory for a handoff.
+    pub recall: fn(&Workspace, &Handoff) -> Recalled,
+    /// Lists the questions that wait for this user, and are not in the handoff.
+    pub addressed: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
+}
+
 /// Everything that a brief is made from.
 pub struct Briefing {
     handoff: Handoff,
@@ -22,12 +31,12 @@ pub struct Briefing {
 }
 
 impl Briefing {
-    /// Returns `None` if there is no handoff and nothing else to say. `recall` picks the lasting memory for a handoff.
+    /// Returns `None` if there is no handoff and nothing else to say.
     pub fn gather(
         workspace: &Workspace,
         current: Handoff,
         branch: Option<&str>,
-        recall: fn(&Workspace, &Handoff) -> Recalled,
+        additions: Additions,
     ) -> Result<Option<Self>> {
         let project = workspace.project();
         let mut stranded = Vec::new();
@@ -37,7 +46,13 @@ impl Briefing {
             warnings = warnings_about(workspace, &current)?;
         }
         let handoff = catalog::resolve(workspace, current, branch)?;
-        let memory = recall(workspace, &handoff);
+        for notice in workspace.warnings() {
+            if matches!(notice, Notice::NotSynced(_)) && !warnings.contains(&notice.to_string()) {
+                warnings.push(notice.to_string());
+            }
+        }
+        let memory = (additions.recall)(workspace, &handoff);
+        let addressed = (additions.addressed)(workspace, &handoff)?;
         let has_work =
             !handoff.snapshot.commits.is_empty() || !handoff.snapshot.uncommitted.is_empty();
         if !handoff.exists
@@ -45,6 +60,7 @@ impl Briefing {
             && !has_work
             && stranded.is_empty()
             && memory.is_empty()
+            && addressed.is_empty()
             && warnings.is_empty()
         {
             return Ok(None);
@@ -54,14 +70,11 @@ impl Briefing {
             measurement: drift::measure(project, &handoff.view(Language::ENGLISH), scan)?,
             // What cannot be read here only makes the list of files less telling.
             in_hand: scan.map(|_| in_hand::gather(project, &handoff.snapshot).unwrap_or_default()),
-            has_remote: workspace
-                .repo
-                .config()
-                .entries()
-                .any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url")),
+            has_remote: workspace.has_remote(),
             now: now(),
             warnings,
             stranded,
+            addressed,
             memory,
         };
         Ok(Some(Self {
@@ -98,6 +111,7 @@ fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String
             one_line(&brief::lead_line(&document.first_step()), 200).trim_end_matches('.'),
         ));
     }
+    warnings.extend(catalog::news_on_a_remote(workspace, current)?);
     let notices = workspace.warnings();
     let is_just_named = notices
         .iter()

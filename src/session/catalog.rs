@@ -9,15 +9,16 @@ use serde::Serialize;
 use super::committed::{self, Committed};
 use super::copy::HandoffCopy;
 use super::handoff::Handoff;
-use super::migrate;
 use super::notice::Notice;
 use super::roster::Roster;
 use super::workspace::Workspace;
+use super::{elsewhere, migrate, sources};
 use crate::document::Document;
 use crate::facts::history::{self, Extent};
 use crate::facts::snapshot;
 use crate::model::text::one_line;
-use crate::model::{Key, Problem, Time};
+use crate::model::{Key, Note, Problem, Time};
+use crate::render::MOMENT;
 use crate::store::{Series, Shelf};
 
 /// One line of `log`.
@@ -29,6 +30,8 @@ pub struct Listed {
     pub finalized: bool,
     /// The path in the work tree, for a committed handoff.
     pub committed: Option<String>,
+    /// The remote, for a fetched one.
+    pub remote: Option<String>,
     #[serde(skip)]
     file: PathBuf,
 }
@@ -41,13 +44,15 @@ impl From<Committed> for Listed {
             date: committed.date,
             finalized: true,
             committed: Some(committed.path),
+            remote: None,
             file: committed.file,
         }
     }
 }
 
 impl Listed {
-    fn read(&self) -> Result<HandoffCopy> {
+    /// Reads the handoff.
+    pub fn read(&self) -> Result<HandoffCopy> {
         HandoffCopy::read(&self.file)?.with_context(|| format!("{} is gone", self.file.display()))
     }
 
@@ -79,6 +84,7 @@ pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<
                 date: copy.at,
                 finalized: series == Series::Finalized,
                 committed: None,
+                remote: None,
                 file: copy.path,
             });
         }
@@ -100,9 +106,33 @@ pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<
     all
 }
 
+/// Lists every finalized handoff, and the fetched ones that are not among those, newest first.
+pub fn list_with_fetched(workspace: &Workspace) -> Vec<Listed> {
+    let mut all = list(workspace, None, Series::Finalized);
+    let mut ids: HashSet<_> = all.iter().map(|listed| listed.id).collect();
+    for fetched in sources::fetched(workspace) {
+        if let Some(cover) = fetched.cover()
+            && let Some(id) = fetched.id()
+            && ids.insert(id)
+        {
+            all.push(Listed {
+                id,
+                branch: Some(fetched.branch.clone()),
+                date: cover.sender.at,
+                finalized: cover.finalized.is_some(),
+                committed: None,
+                remote: Some(fetched.asked.remote.clone()),
+                file: fetched.file(),
+            });
+        }
+    }
+    all.sort_by_key(|listed| std::cmp::Reverse(listed.date));
+    all
+}
+
 /// Finds a finalized handoff or a draft by the start of its ID.
 pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
-    let mut matches = list(workspace, None, Series::Finalized);
+    let mut matches = list_with_fetched(workspace);
     matches.extend(list(workspace, None, Series::Drafts));
     matches.retain(|listed| id.len() >= 4 && listed.id.to_string().starts_with(&id.to_lowercase()));
     let Some(first) = matches.first() else {
@@ -129,36 +159,124 @@ pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffC
     migrate::latest_on(workspace, shelf)
 }
 
-/// Reads a branch's newest committed handoff.
-pub fn committed_copy(workspace: &Workspace, branch: &str) -> Option<HandoffCopy> {
-    committed::newest(&workspace.repo, branch).map(|committed| committed.copy)
+/// Reads a branch's newest committed handoff, from the work tree or from another branch.
+pub fn committed_copy(workspace: &Workspace, branch: &str) -> Result<Option<HandoffCopy>> {
+    let here = committed::newest(&workspace.repo, branch);
+    if let Some(found) = elsewhere::by_branch(&workspace.repo)?.get(branch)
+        && here.as_ref().is_none_or(|here| here.date < found.date)
+    {
+        return found.read().map(Some);
+    }
+    Ok(here.map(|committed| committed.copy))
 }
 
 /// Returns the handoff that `name` means: a branch's or one with that ID. Without a name, the current one,
-/// or the branch's newest committed one while the current holds no notes.
+/// or the branch's fetched or newest committed one while the current holds no notes.
 pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> Result<Handoff> {
     match name {
         Some(name) if current.state.branch.as_deref() != Some(name) => by_name(workspace, name),
-        _ => Ok(current_or_committed(workspace, current)),
+        _ => current_or_stand_in(workspace, current),
     }
 }
 
 fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
+    let mut own = None;
     for shelf in shelves_of(workspace, name)? {
-        if let Some(copy) = latest_on(workspace, &shelf)? {
-            let place = format!("`git handoff show {}`", shell_words::quote(name));
-            return Ok(Handoff::from_copy(workspace.project(), copy, place));
+        own = latest_on(workspace, &shelf)?;
+        if own.is_some() {
+            break;
         }
     }
-    let listed = match committed::newest(&workspace.repo, name) {
-        Some(committed) => committed.into(),
-        None => by_id(workspace, name)?,
-    };
+    if let Some(copy) = newer_from_others(workspace, name, own.as_ref())?.or(own) {
+        return Ok(Handoff::from_copy(
+            workspace.project(),
+            copy,
+            place_of(name),
+        ));
+    }
+    if let Some(copy) = committed_copy(workspace, name)? {
+        return Ok(Handoff::from_copy(
+            workspace.project(),
+            copy,
+            place_of(name),
+        ));
+    }
+    let listed = by_id(workspace, name)?;
     Ok(Handoff::from_copy(
         workspace.project(),
         listed.read()?,
         listed.place(),
     ))
+}
+
+fn place_of(branch: &str) -> String {
+    format!("`git handoff show {}`", shell_words::quote(branch))
+}
+
+/// Returns the newest fetched or answered copy of a branch's handoff, unless this clone's own is as new.
+fn newer_from_others(
+    workspace: &Workspace,
+    branch: &str,
+    own: Option<&HandoffCopy>,
+) -> Result<Option<HandoffCopy>> {
+    let mut best = latest_on(workspace, &workspace.store.guest_shelf(branch))?;
+    let mut notice = None;
+    let is_newer = |copy: &HandoffCopy, than: Option<&HandoffCopy>| {
+        than.is_none_or(|than| {
+            than.document.is_blank() || copy.last_changed() > than.last_changed()
+        })
+    };
+    for fetched in sources::fetched(workspace) {
+        if fetched.branch == branch
+            && let Some(cover) = fetched.cover()
+            && let Some(mut copy) = HandoffCopy::read(&fetched.file())?
+            && is_newer(&copy, best.as_ref())
+        {
+            if let Some(state) = &mut copy.state {
+                state.received = Some(cover.sender.clone());
+            }
+            notice = Some(Notice::NotSynced(format!(
+                "this is the handoff as {} had it on {}",
+                fetched.asked.remote,
+                fetched.asked.at.format(MOMENT)
+            )));
+            best = Some(copy);
+        }
+    }
+    let best = best.filter(|copy| is_newer(copy, own));
+    if let Some(notice) = notice
+        && best.is_some()
+    {
+        workspace.notify(notice);
+    }
+    Ok(best)
+}
+
+/// Says that a remote's handoff of the current branch has notes or closings that this one lacks.
+pub(super) fn news_on_a_remote(workspace: &Workspace, current: &Handoff) -> Result<Option<String>> {
+    let closed = workspace
+        .shelf_of(&current.state)
+        .closures_with(&current.state.closures)?;
+    let ids = current.document.ids();
+    for fetched in sources::fetched(workspace) {
+        if Some(&fetched.branch) != current.state.branch.as_ref() {
+            continue;
+        }
+        let Ok(Some(copy)) = HandoffCopy::read(&fetched.file()) else {
+            continue;
+        };
+        let is_new =
+            |note: &Note| !note.is_closed_in(&closed) && note.ids().all(|id| !ids.contains(&id));
+        let their_closures = copy.state.map(|state| state.closures).unwrap_or_default();
+        let is_closed = |note: &Note| note.is_open() && note.is_closed_in(&their_closures);
+        if copy.document.notes().any(is_new) || current.document.notes().any(is_closed) {
+            return Ok(Some(format!(
+                "This branch's handoff on {} has changes that are not in this clone's; `git handoff pull` merges them.",
+                fetched.asked.remote
+            )));
+        }
+    }
+    Ok(None)
 }
 
 fn has_notes(handoff: &Handoff) -> bool {
@@ -173,19 +291,28 @@ pub(super) fn newer_committed(workspace: &Workspace, current: &Handoff) -> Optio
     (has_notes(current) && is_newer).then_some(newest)
 }
 
-fn current_or_committed(workspace: &Workspace, current: Handoff) -> Handoff {
+fn current_or_stand_in(workspace: &Workspace, current: Handoff) -> Result<Handoff> {
     let project = workspace.project();
     if has_notes(&current) {
         if let Some(newer) = newer_committed(workspace, &current) {
             workspace.notify(Notice::NewerCommitted { id: newer.id });
         }
-        return current;
+        return Ok(current);
     }
-    let branch = current.state.branch.as_deref();
-    let Some(newest) = branch.and_then(|branch| committed::newest(project.repo, branch)) else {
-        return current;
+    let Some(branch) = current.state.branch.as_deref() else {
+        return Ok(current);
     };
-    let mut handoff = Handoff::from_copy(project, newest.copy, newest.path);
+    let committed = committed::newest(project.repo, branch);
+    let fetched = newer_from_others(
+        workspace,
+        branch,
+        committed.as_ref().map(|committed| &committed.copy),
+    )?;
+    let mut handoff = match (fetched, committed) {
+        (Some(copy), _) => Handoff::from_copy(project, copy, place_of(branch)),
+        (None, Some(committed)) => Handoff::from_copy(project, committed.copy, committed.path),
+        (None, None) => return Ok(current),
+    };
     if let Some(scan) = current.scan {
         handoff.state.session.forks = current.state.session.forks;
         let commits = history::session_commits(
@@ -196,5 +323,5 @@ fn current_or_committed(workspace: &Workspace, current: Handoff) -> Handoff {
         handoff.snapshot = snapshot::gather(project, &scan, &commits, &mut handoff.state);
         handoff.scan = Some(scan);
     }
-    handoff
+    Ok(handoff)
 }

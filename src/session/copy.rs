@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::document::Document;
 use crate::model::text::{self, FileEncoding};
-use crate::model::{Key, MAX_HANDOFF_BYTES, Problem, State, Time};
+use crate::model::{Key, MAX_HANDOFF_BYTES, Note, Problem, State, Time};
 use crate::store::{Series, Shelf, files};
 
 /// One copy of a handoff, decoded.
@@ -87,6 +87,26 @@ impl HandoffCopy {
     /// Returns the bytes of the file.
     pub fn bytes(&self) -> Vec<u8> {
         self.encoding.encode(self.document.text())
+    }
+
+    /// Returns when a note was last written, reworded or closed, or the session finalized. Unlike the state's own
+    /// dates, that is the same in every clone.
+    pub fn last_changed(&self) -> Option<i64> {
+        let notes = self.document.notes().filter_map(Note::last_changed).max();
+        let Some(state) = &self.state else {
+            return notes;
+        };
+        let closed = state
+            .closures
+            .all()
+            .iter()
+            .filter_map(|closure| closure.by.at)
+            .max();
+        let finalized = state
+            .finalized
+            .as_ref()
+            .map(|finalized| finalized.at.timestamp());
+        notes.max(closed).max(finalized)
     }
 
     /// Returns when its notes were last written, as far as its state says.

@@ -71,6 +71,11 @@ impl<'a> Roster<'a> {
         })
     }
 
+    /// Tells whether this clone has a branch of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.branches.contains(name)
+    }
+
     /// Returns the present name of a shelf's branch, or `None` if that is deleted.
     pub fn branch_of(&self, label: &Label) -> Result<Option<String>> {
         let Some(name) = &label.branch else {

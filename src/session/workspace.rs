@@ -74,6 +74,12 @@ impl Workspace {
         self.store.worktree()
     }
 
+    /// Tells whether the clone has any remote.
+    pub fn has_remote(&self) -> bool {
+        let mut entries = self.repo.config().entries();
+        entries.any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"))
+    }
+
     /// Returns the shelf of the handoff that has this state.
     pub fn shelf_of(&self, state: &State) -> Shelf {
         let branch = state.branch.as_deref();

@@ -141,7 +141,7 @@ fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<V
     if current.branch.as_deref() == Some(branch) {
         bail!(refusal("that is the current branch".to_owned()));
     }
-    let Some(copy) = catalog::committed_copy(workspace, branch) else {
+    let Some(copy) = catalog::committed_copy(workspace, branch)? else {
         bail!(refusal(format!(
             "there is no handoff of a branch \"{}\"",
             one_line(branch, 60)

@@ -1,9 +1,13 @@
 //! Moving a handoff: to a remote and back, from another branch, or into a commit.
 
+pub mod answer;
+pub mod auto;
 mod branch_record;
 mod cargo;
 pub mod commit;
+pub mod fetch_all;
 mod filtering;
+mod host;
 pub mod merge;
 mod outgoing;
 mod parcel;

@@ -3,14 +3,16 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::branch_record::BranchRecord;
 use super::filtering;
 use crate::document::Document;
 use crate::git::{Direction, Filters, Repo};
 use crate::model::text::{self, generated_line, one_line};
-use crate::model::{Commit, MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath};
+use crate::model::{
+    BranchRecord, Commit, MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath,
+};
 use crate::secrets;
-use crate::session::Workspace;
+use crate::session::sources::Fetched;
+use crate::session::{HandoffCopy, Workspace};
 
 const SUBJECT: &str = "Handoff of";
 /// An entry that goes through the filter of the handoff's path, if that has one.
@@ -81,7 +83,8 @@ pub struct Filtered {
 /// A parcel that was fetched.
 pub struct Parcel {
     pub commit: ObjectId,
-    tree: ObjectId,
+    /// `None` for one that is read back from the store.
+    tree: Option<ObjectId>,
     pub document: Document,
     /// `None` in format version 1.
     pub record: Option<BranchRecord>,
@@ -121,6 +124,13 @@ impl Opener<'_> {
     }
 
     fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let repo = &self.workspace.repo;
+        // The usual entry is read without starting a program, which counts among a thousand handoffs.
+        if let Some(version) = repo.version_in(self.tree, &RepoPath::new(name))?
+            && let Some(bytes) = repo.blob(&version.id, MAX_HANDOFF_BYTES)?
+        {
+            return Ok(Some(bytes));
+        }
         let Some(id) = self.entry(name)? else {
             return Ok(None);
         };
@@ -207,6 +217,21 @@ impl Parcel {
             .is_some_and(|branch| branch.split_whitespace().count() == 1)
     }
 
+    /// Reads back the notes of a parcel that `pull --all` stored.
+    pub fn from_store(fetched: &Fetched) -> Result<Option<Self>> {
+        let Some(cover) = fetched.cover() else {
+            return Ok(None);
+        };
+        Ok(HandoffCopy::read(&fetched.file())?.map(|copy| Self {
+            commit: fetched.listing.parcel.clone(),
+            tree: None,
+            document: copy.document,
+            record: fetched.record(),
+            sender: cover.sender.clone(),
+            work: None,
+        }))
+    }
+
     /// Reads a fetched parcel. `place` says where it came from.
     pub fn open(workspace: &Workspace, id: ObjectId, place: &str) -> Result<Self> {
         let Some(commit) = workspace.repo.commit(&id)? else {
@@ -227,7 +252,7 @@ impl Parcel {
         };
         Ok(Self {
             commit: id,
-            tree: commit.tree,
+            tree: Some(commit.tree),
             document,
             record,
             sender,
@@ -270,7 +295,7 @@ pub fn wrap(
         .git(&["mktree"])
         .input(entries.join("\n") + "\n")
         .id()?;
-    if let Some(same) = previous.filter(|previous| previous.tree == tree) {
+    if let Some(same) = previous.filter(|previous| previous.tree.as_ref() == Some(&tree)) {
         return Ok(same.commit.clone());
     }
 

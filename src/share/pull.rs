@@ -11,7 +11,7 @@ use super::sync;
 use super::work_in::{Applied, Incoming};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
-use crate::session::{Notice, Workspace};
+use crate::session::{Desk, Notice, Workspace};
 
 /// How long each call to the remote may take before `resume` answers from what is here.
 const SYNC_DEADLINE: Duration = Duration::from_secs(4);
@@ -75,17 +75,14 @@ pub fn before_reading(workspace: &Workspace) {
 
 /// Pulls the current branch's handoff.
 pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResult> {
-    let chosen = Remote::choose(
-        workspace,
-        options.remote,
-        options.is_automatic.then_some(SYNC_DEADLINE),
-    )?;
+    let deadline = options.is_automatic.then_some(SYNC_DEADLINE);
+    let chosen = Remote::choose(Desk::of(workspace, None)?, options.remote, deadline)?;
     // This also settles which shelf is the branch's, and so what it has shared before.
     let ours = workspace.refresh()?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
-    if sync::is_a_namesakes(workspace, &remote, &parcel, &ours)? {
+    if sync::is_a_namesakes(&remote, &parcel, &ours)? {
         let doubt = format!(
             "the handoff on {} shares no commit with this branch, and may be that of another with its name",
             remote.place()
@@ -98,13 +95,14 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     let work = match &parcel.work {
         Some(work) if options.with_work => {
             let incoming = Incoming::prepare(workspace, work, &remote)?;
-            sync::rehearse(workspace, &remote, &parcel, &ours)?;
+            sync::rehearse(&remote, &parcel, &ours)?;
             Arrival::Applied(incoming.apply()?)
         }
         Some(_) => Arrival::Waiting,
         None => Arrival::None,
     };
-    let tally = sync::take_in(workspace, &remote, &parcel)?;
+    let tally = sync::take_in(&remote, &parcel)?;
+    sync::take_in_guest(&remote)?;
     if matches!(
         work,
         Arrival::Applied(Applied {

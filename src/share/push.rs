@@ -1,22 +1,22 @@
 //! `push`: sends a branch's handoff, with or without its uncommitted work, or withdraws it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::branch_record::BranchRecord;
 use super::cargo::{self, Cargo};
 use super::merge::Tally;
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
-use super::sync;
+use super::{branch_record, fetch_all, sync};
 use crate::facts::privacy;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
 use crate::model::text::{count, counts, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::secrets;
-use crate::session::{Handoff, Notice, Workspace, lint, vanished};
+use crate::session::{Desk, Handoff, Notice, Workspace, lint, vanished};
 use crate::store::Loss;
 
 /// Tries when others keep pushing first.
@@ -29,6 +29,8 @@ pub struct PushOptions<'a> {
     pub with_work: bool,
     pub verify: Verify,
     pub occasion: Occasion,
+    /// For each call to the remote.
+    pub deadline: Option<Duration>,
 }
 
 /// Why a push is made.
@@ -58,13 +60,23 @@ struct RemoteState {
     published: Vec<Vec<ObjectId>>,
 }
 
-/// Pushes the current branch's handoff.
-pub fn push(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Sent> {
-    let remote = Remote::choose(workspace, options.remote, None)?;
-    let current = workspace.refresh()?;
-    refuse_a_rewrite(workspace, &current, options.occasion)?;
+/// Pushes a branch's handoff.
+pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
+    let workspace = desk.workspace;
+    let remote = Remote::choose(desk.clone(), options.remote, options.deadline)?;
+    let current = desk.read()?;
+    if !current.exists && !desk.is_the_file() {
+        bail!(
+            Problem::refusal(format!(
+                "this clone has no handoff or answer of its own for {}",
+                one_line(&desk.branch, 60)
+            ))
+            .hint("`git handoff list` shows the branches that have a handoff")
+        );
+    }
+    refuse_a_rewrite(desk, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
-    refuse_a_namesake(workspace, &remote, theirs.parcel.as_ref(), &current)?;
+    refuse_a_namesake(&remote, theirs.parcel.as_ref(), &current)?;
     refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
     let cargo = if options.with_work {
         let parcel = theirs.parcel.as_ref().map(|parcel| &parcel.commit);
@@ -128,9 +140,13 @@ fn describe_handoff(remote: &Remote<'_>, handoff: &Handoff) -> String {
         (open(Kind::Question), "open decision"),
     ]);
     if counts.is_empty() {
-        return format!("the handoff of {}", remote.branch);
+        return format!("the handoff of {}", remote.desk.branch);
     }
-    format!("the handoff of {} ({})", remote.branch, counts.join(", "))
+    format!(
+        "the handoff of {} ({})",
+        remote.desk.branch,
+        counts.join(", ")
+    )
 }
 
 /// Returns who sent a parcel's work, if that was someone else.
@@ -152,15 +168,16 @@ fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<Strin
 }
 
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
-fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion) -> Result<()> {
-    let shelf = workspace.shelf_of(&current.state);
+fn refuse_a_rewrite(desk: &Desk<'_>, current: &Handoff, occasion: Occasion) -> Result<()> {
+    let workspace = desk.workspace;
+    let shelf = desk.shelf();
     let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else {
         return Ok(());
     };
     match occasion {
         Occasion::Trial if loss.was_warned_of => return Ok(()),
         Occasion::Asked if loss.was_warned_of => {
-            workspace.amend(|draft| {
+            desk.amend(|draft| {
                 draft.close_lost(loss.notes.iter().flat_map(|note| note.ids.clone()));
                 Ok(())
             })?;
@@ -201,14 +218,9 @@ fn refuse_a_rewrite(workspace: &Workspace, current: &Handoff, occasion: Occasion
 }
 
 /// Stops a push that would mix these notes with those of another branch of the same name.
-fn refuse_a_namesake(
-    workspace: &Workspace,
-    remote: &Remote<'_>,
-    theirs: Option<&Parcel>,
-    ours: &Handoff,
-) -> Result<()> {
+fn refuse_a_namesake(remote: &Remote<'_>, theirs: Option<&Parcel>, ours: &Handoff) -> Result<()> {
     if let Some(parcel) = theirs
-        && sync::is_a_namesakes(workspace, remote, parcel, ours)?
+        && sync::is_a_namesakes(remote, parcel, ours)?
     {
         let cause = format!(
             "{} holds the handoff of another branch of this name ({}, {}), so nothing was pushed",
@@ -278,9 +290,10 @@ fn deliver(
 ) -> Result<()> {
     for _ in 0..ATTEMPTS {
         if let Some(parcel) = &theirs {
-            sent.merged = sync::take_in(workspace, remote, parcel)?.or(sent.merged.take());
+            sent.merged = sync::take_in(remote, parcel)?.or(sent.merged.take());
         }
-        let ours = refresh_for_sending(workspace)?;
+        sync::take_in_guest(remote)?;
+        let ours = refresh_for_sending(&remote.desk)?;
         let text = privacy::text_for_others(workspace.project(), &ours.document)?;
         refuse_new_secrets(workspace, &text, theirs.as_ref())?;
         sent.contents[0] = describe_handoff(remote, &ours);
@@ -292,12 +305,13 @@ fn deliver(
             {
                 None
             }
-            (None, _) => work_still_on_offer(workspace, theirs.as_ref())?,
+            (None, _) => work_still_on_offer(&remote.desk, theirs.as_ref())?,
         };
-        let record = BranchRecord::of(workspace, &ours.state)?;
+        let their_record = theirs.as_ref().and_then(|parcel| parcel.record.as_ref());
+        let record = branch_record::of(remote, &ours.state, their_record)?;
         let commit = parcel::wrap(
             workspace,
-            &remote.branch,
+            &remote.desk.branch,
             &text,
             &record,
             work,
@@ -306,7 +320,7 @@ fn deliver(
         let previous = theirs.map(|parcel| parcel.commit);
         if previous.as_ref() == Some(&commit) {
             sent.unchanged = true;
-            return sync::remember(workspace, remote, &commit, &text);
+            return sync::remember(remote, &commit, &text);
         }
 
         upload(
@@ -315,7 +329,7 @@ fn deliver(
             cargo.map_or(&[], |cargo| &cargo.lfs_objects),
         )?;
         let Some(rejection) = remote.send(Some(&commit), options.verify)? else {
-            return sync::remember(workspace, remote, &commit, &text);
+            return sync::remember(remote, &commit, &text);
         };
         let tip = remote.fetch_tip()?;
         let was_outrun = tip != previous && tip.as_ref() != Some(&commit)
@@ -324,7 +338,7 @@ fn deliver(
             bail!(remote.explain(&rejection));
         }
         theirs = tip.map(|tip| remote.open(tip)).transpose()?;
-        refuse_a_namesake(workspace, remote, theirs.as_ref(), &ours)?;
+        refuse_a_namesake(remote, theirs.as_ref(), &ours)?;
     }
     bail!(
         Problem::refusal(format!("others keep pushing to {}", sent.place))
@@ -333,8 +347,8 @@ fn deliver(
 }
 
 /// Refreshes the handoff, and records in it the uncommitted work of this moment.
-fn refresh_for_sending(workspace: &Workspace) -> Result<Handoff> {
-    let changed = workspace.edit(|draft| {
+fn refresh_for_sending(desk: &Desk<'_>) -> Result<Handoff> {
+    let changed = desk.edit(|draft| {
         draft.require_store("push")?;
         draft.record_uncommitted_work();
         Ok(())
@@ -344,14 +358,14 @@ fn refresh_for_sending(workspace: &Workspace) -> Result<Handoff> {
 
 /// Work that someone sent stays on the remote until this branch has moved past it.
 fn work_still_on_offer<'a>(
-    workspace: &Workspace,
+    desk: &Desk<'_>,
     theirs: Option<&'a Parcel>,
 ) -> Result<Option<&'a SentWork>> {
     let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else {
         return Ok(None);
     };
-    let has_moved_past = match workspace.repo.head()?.commit {
-        Some(head) => head != work.base && workspace.repo.is_ancestor(&work.base, &head)?,
+    let has_moved_past = match desk.workspace.repo.branch_tip(&desk.branch)? {
+        Some(head) => head != work.base && desk.workspace.repo.is_ancestor(&work.base, &head)?,
         None => false,
     };
     Ok(if has_moved_past { None } else { Some(work) })
@@ -361,7 +375,7 @@ fn work_still_on_offer<'a>(
 fn upload(workspace: &Workspace, remote: &Remote<'_>, objects: &[LfsObject]) -> Result<()> {
     workspace
         .repo
-        .upload_lfs(&remote.name, objects)
+        .upload_lfs(&remote.host.name, objects)
         .map_err(|error| {
             let cause = generated_line(&error.to_string(), 400);
             Problem::refusal(format!(
@@ -378,9 +392,9 @@ pub struct Withdrawal {
     pub existed: bool,
 }
 
-/// Deletes the current branch's handoff from the remote.
-pub fn withdraw(workspace: &Workspace, options: &PushOptions<'_>) -> Result<Withdrawal> {
-    let chosen = Remote::choose(workspace, options.remote, None)?;
+/// Deletes a branch's handoff from the remote.
+pub fn withdraw(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Withdrawal> {
+    let chosen = Remote::choose(desk.clone(), options.remote, None)?;
     let mut withdrawal = Withdrawal {
         place: chosen.place(),
         existed: false,
@@ -394,6 +408,9 @@ pub fn withdraw(workspace: &Workspace, options: &PushOptions<'_>) -> Result<With
             && let Some(rejection) = remote.send(None, options.verify)?
         {
             bail!(remote.explain(&rejection));
+        }
+        if options.occasion != Occasion::Trial {
+            fetch_all::forget(&remote)?;
         }
         withdrawal = Withdrawal {
             place: remote.place(),

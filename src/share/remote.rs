@@ -1,101 +1,69 @@
-//! Where a branch's handoff lives on a remote, and the transport to and from there.
-//!
-//! The tool makes no local ref: one would show in `git log --all`, and `fetch --prune` could delete it.
+//! Where a branch's handoff lives on a remote.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
+use super::host::Host;
 use super::parcel::Parcel;
 use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
-use crate::model::text::generated_line;
 use crate::model::{ObjectId, Problem};
-use crate::session::Workspace;
+use crate::session::{Desk, Workspace};
 
 /// One branch's place on one remote.
 #[derive(Clone)]
 pub struct Remote<'a> {
     workspace: &'a Workspace,
-    /// A remote's name or a URL, as `git push` takes it.
-    pub name: String,
-    /// The branch's name in this clone.
-    pub branch: String,
-    reference: String,
-    /// What to read from in order to see what a push wrote: the name itself, or a push URL.
-    address: String,
-    /// Further push URLs, which are only written to.
-    mirrors: Vec<String>,
-    deadline: Option<Duration>,
-}
-
-/// A line of `git ls-remote`.
-struct RemoteRef {
-    id: ObjectId,
-    name: String,
+    pub host: Host<'a>,
+    /// The branch's handoff in this clone.
+    pub desk: Desk<'a>,
+    pub reference: String,
 }
 
 impl<'a> Remote<'a> {
     /// Chooses the remote and the branch's name there as `git push` would.
-    pub fn choose(
-        workspace: &'a Workspace,
-        given: Option<&str>,
-        deadline: Option<Duration>,
-    ) -> Result<Self> {
+    pub fn choose(desk: Desk<'a>, given: Option<&str>, deadline: Option<Duration>) -> Result<Self> {
+        let workspace = desk.workspace;
         let repo = &workspace.repo;
-        let Some(branch) = repo.head()?.branch else {
-            bail!(
-                Problem::refusal("HEAD is detached, and a handoff travels under its branch's name")
-                    .hint("switch to a branch first")
-            )
-        };
-        let listed = repo.git(&["remote"]).text()?;
-        let remotes: Vec<_> = listed.lines().collect();
-        let name = given
-            .or_else(|| default_remote(repo, &branch, &remotes))
-            .filter(|name| !name.starts_with('-'));
-        let Some(name) = name else {
-            bail!(
-                Problem::trouble("there is no remote to use")
-                    .hint("name one, or add one with `git remote add origin URL`")
-            )
-        };
-        let mut mirrors = if remotes.contains(&name) {
-            separate_push_urls(repo, name)?
-        } else {
-            Vec::new()
-        };
-        let address = if mirrors.is_empty() {
-            name.to_owned()
-        } else {
-            mirrors.remove(0)
-        };
-        let reference = reference_for(workspace, &name_when_pushed(repo, &branch, name)?);
+        let host = Host::choose(repo, &desk.branch, given, deadline)?;
+        let reference = reference_for(
+            workspace,
+            &name_when_pushed(repo, &desk.branch, &host.name)?,
+        );
         Ok(Self {
             workspace,
-            name: name.to_owned(),
-            branch,
+            host,
+            desk,
             reference,
-            address,
-            mirrors,
-            deadline,
         })
+    }
+
+    /// Returns the branch's name on the remote.
+    pub fn branch(&self) -> String {
+        branch_for(self.workspace, &self.reference).unwrap_or_default()
+    }
+
+    /// Tells whether this clone has seen the branch itself on the remote.
+    pub fn has_the_branch(&self) -> Result<bool> {
+        let tracking = format!("refs/remotes/{}/{}", self.host.name, self.branch());
+        Ok(is_branch_name(&self.host.name) && self.workspace.repo.resolve(&tracking)?.is_some())
     }
 
     /// Returns the other places of this remote where the handoff may be, for when it is not here.
     pub fn alternatives(&self) -> Result<Vec<Self>> {
         let mut others = Vec::new();
         // Someone who may only read has a push URL that leads nowhere, or to a fork of their own.
-        if self.address != self.name {
+        if self.host.address != self.host.name {
             others.push(Self {
-                address: self.name.clone(),
+                host: self.host.at_fetch_url(),
                 ..self.clone()
             });
         }
         let local = self.under_local_name();
-        let tracking = format!("refs/remotes/{}/{}", self.name, self.branch);
+        let tracking = format!("refs/remotes/{}/{}", self.host.name, self.desk.branch);
         let is_another_branch =
-            is_branch_name(&self.name) && self.workspace.repo.resolve(&tracking)?.is_some();
+            is_branch_name(&self.host.name) && self.workspace.repo.resolve(&tracking)?.is_some();
         if local.reference != self.reference && (!is_another_branch || local.was_used()?) {
             others.push(local);
         }
@@ -113,25 +81,20 @@ impl<'a> Remote<'a> {
 
     fn under_local_name(&self) -> Self {
         Self {
-            reference: reference_for(self.workspace, &self.branch),
+            reference: reference_for(self.workspace, &self.desk.branch),
             ..self.clone()
         }
     }
 
     fn was_used(&self) -> Result<bool> {
-        Ok(self
-            .workspace
-            .store
-            .shelf(Some(&self.branch))
-            .base(&self.place())?
-            .is_some())
+        Ok(self.desk.shelf().base(&self.place())?.is_some())
     }
 
     /// Returns the refs of all the remote's handoffs, also under the usual prefixes that are not this clone's.
     pub fn handoff_refs(&self) -> Result<Vec<String>> {
         let own = format!("{}*", self.workspace.settings.ref_prefix);
-        let listed = self.list(&[
-            &self.address,
+        let listed = self.host.list(&[
+            &self.host.address,
             &own,
             "refs/handoff/*",
             "refs/heads/handoff/*",
@@ -145,77 +108,26 @@ impl<'a> Remote<'a> {
             .workspace
             .repo
             .config()
-            .get(&format!("branch.{}.remote", self.branch))?;
-        (upstream != "." && upstream != self.name).then_some(upstream)
+            .get(&format!("branch.{}.remote", self.desk.branch))?;
+        (upstream != "." && upstream != self.host.name).then_some(upstream)
     }
 
     /// Names the remote and the ref. The store keeps the last shared version under this name.
     pub fn place(&self) -> String {
-        format!("{} ({})", self.shown_name(), self.reference)
-    }
-
-    fn shown_name(&self) -> String {
-        generated_line(&self.name, usize::MAX)
+        format!("{} ({})", self.host.shown_name(), self.reference)
     }
 
     /// Makes git-lfs download from here. By itself it asks the branch's upstream.
     pub fn serving_lfs(&self, git: Git) -> Git {
-        git.config(&format!("branch.{}.remote", self.branch), &self.address)
-    }
-
-    fn transport(&self, git: Git) -> Result<String> {
-        git.like_the_user()
-            .deadline(self.deadline)
-            .text()
-            .map_err(|error| {
-                let cause =
-                    generated_line(error.to_string().lines().next().unwrap_or_default(), 500);
-                anyhow!(
-                    Problem::trouble(format!("cannot reach {}: {cause}", self.shown_name())).hint(
-                        "check the network and `git remote -v`; the handoff here is untouched"
-                    )
-                )
-            })
-    }
-
-    fn list(&self, args: &[&str]) -> Result<Vec<RemoteRef>> {
-        let listed = self.transport(self.workspace.repo.git(&[&["ls-remote"], args].concat()))?;
-        let parse = |line: &str| {
-            let (id, name) = line.split_once('\t')?;
-            Some(RemoteRef {
-                id: ObjectId::parse(id)?,
-                name: name.to_owned(),
-            })
-        };
-        Ok(listed.lines().filter_map(parse).collect())
-    }
-
-    /// Fetches the objects of some refs, and writes no ref.
-    fn download(&self, address: &str, references: &[&str], options: &[&str]) -> Result<()> {
-        let args = [
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-prune",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-            "--refmap=",
-            "--stdin",
-        ];
-        let args = [&args[..], options, &[address]].concat();
-        self.transport(
-            self.workspace
-                .repo
-                .git(&args)
-                .input(references.join("\n") + "\n"),
-        )?;
-        Ok(())
+        git.config(
+            &format!("branch.{}.remote", self.desk.branch),
+            &self.host.address,
+        )
     }
 
     /// Fetches the commit at the handoff's ref, if there is one.
     pub fn fetch_tip(&self) -> Result<Option<ObjectId>> {
-        let listed = self.list(&[&self.address, &self.reference])?;
+        let listed = self.host.list(&[&self.host.address, &self.reference])?;
         let Some(found) = listed
             .into_iter()
             .find(|found| found.name == self.reference)
@@ -223,7 +135,8 @@ impl<'a> Remote<'a> {
             return Ok(None);
         };
         // Whole, also in a partial clone: all of it is about to be read.
-        self.download(&self.address, &[&self.reference], &["--no-filter"])?;
+        self.host
+            .download(&self.host.address, &[&self.reference], &["--no-filter"])?;
         Ok(Some(found.id))
     }
 
@@ -269,8 +182,8 @@ impl<'a> Remote<'a> {
             .text()?;
         let followed: HashSet<_> = followed.lines().collect();
         let mut all = Vec::new();
-        for address in std::iter::once(&self.address).chain(&self.mirrors) {
-            let mut refs = self.list(&["--heads", "--tags", address])?;
+        for address in std::iter::once(&self.host.address).chain(&self.host.mirrors) {
+            let mut refs = self.host.list(&["--heads", "--tags", address])?;
             refs.retain(|found| !found.name.starts_with(&self.workspace.settings.ref_prefix));
             let tips: Vec<_> = refs.iter().map(|found| found.id.clone()).collect();
             let known: HashSet<_> = repo.known_commits(&tips)?.into_iter().collect();
@@ -279,7 +192,7 @@ impl<'a> Remote<'a> {
                 !known.contains(&found.id) && followed.contains(found.name.as_str())
             });
             if !refs.is_empty() {
-                self.download(
+                self.host.download(
                     address,
                     &refs
                         .iter()
@@ -295,7 +208,7 @@ impl<'a> Remote<'a> {
 
     /// Returns the commits of the remote's branches as of the last fetch.
     pub fn tracked_commits(&self) -> Result<Vec<ObjectId>> {
-        let folder = format!("refs/remotes/{}/", self.name);
+        let folder = format!("refs/remotes/{}/", self.host.name);
         let listed = self
             .workspace
             .repo
@@ -313,10 +226,14 @@ impl<'a> Remote<'a> {
             "--no-follow-tags",
             "--recurse-submodules=no",
             verify.option(),
-            &self.name,
+            &self.host.name,
             &refspec,
         ];
-        self.workspace.repo.git(&args).run_with_their_hooks()
+        self.workspace
+            .repo
+            .git(&args)
+            .deadline(self.host.deadline)
+            .run_with_their_hooks()
     }
 
     /// Says who refused a push, and the way round.
@@ -328,7 +245,7 @@ impl<'a> Remote<'a> {
         }
         let problem = Problem::refusal(format!(
             "the push to {} was rejected{output}",
-            self.shown_name()
+            self.host.shown_name()
         ));
         let may_be_the_name =
             output.contains("[remote rejected]") && !output.contains("shallow update");
@@ -346,7 +263,7 @@ impl<'a> Remote<'a> {
 }
 
 /// One flat name for each branch, since `a` and `a/b` could not both be refs.
-fn reference_for(workspace: &Workspace, branch: &str) -> String {
+pub fn reference_for(workspace: &Workspace, branch: &str) -> String {
     format!(
         "{}{}",
         workspace.settings.ref_prefix,
@@ -354,34 +271,11 @@ fn reference_for(workspace: &Workspace, branch: &str) -> String {
     )
 }
 
-/// Follows git's order of settings. `%(push:remotename)` would say nothing before a branch's first commit.
-fn default_remote<'a>(repo: &'a Repo, branch: &str, remotes: &[&'a str]) -> Option<&'a str> {
-    let keys = [
-        format!("branch.{branch}.pushRemote"),
-        "remote.pushDefault".to_owned(),
-        format!("branch.{branch}.remote"),
-    ];
-    let configured = keys
-        .iter()
-        .filter_map(|key| repo.config().get(key))
-        .find(|name| *name != ".");
-    configured.or_else(|| {
-        remotes
-            .iter()
-            .copied()
-            .find(|name| *name == "origin" || remotes.len() == 1)
-    })
-}
-
-/// Returns a remote's push URLs, or none if it pushes where it fetches.
-fn separate_push_urls(repo: &Repo, remote: &str) -> Result<Vec<String>> {
-    let push_urls = repo
-        .git(&["remote", "get-url", "--push", "--all", remote])
-        .text()?;
-    if push_urls == repo.git(&["remote", "get-url", remote]).text()? {
-        return Ok(Vec::new());
-    }
-    Ok(push_urls.lines().map(str::to_owned).collect())
+/// Undoes `reference_for`. Returns `None` for any other ref.
+pub fn branch_for(workspace: &Workspace, reference: &str) -> Option<String> {
+    let flat = reference.strip_prefix(&workspace.settings.ref_prefix)?;
+    let branch = flat.replace("%2F", "/").replace("%25", "%");
+    (reference_for(workspace, &branch) == reference && is_branch_name(&branch)).then_some(branch)
 }
 
 /// Returns the branch on the remote that `@{push}` stands for, or the local name where it stands for none.

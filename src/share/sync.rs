@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
+use super::branch_record;
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
 use crate::document::Document;
-use crate::model::ObjectId;
-use crate::session::{Draft, Handoff, Incoming, Workspace};
+use crate::model::{Closures, ObjectId};
+use crate::session::shared::Shared;
+use crate::session::{Draft, Handoff, Incoming, catalog};
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -17,26 +19,23 @@ enum Relation {
     Unrelated,
 }
 
-fn relation(workspace: &Workspace, remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
-    // The parcel's commit stands on the first line, and its text below.
-    let stored = workspace
-        .store
-        .shelf(Some(&remote.branch))
-        .base(&remote.place())?
-        .unwrap_or_default();
-    let stored = String::from_utf8_lossy(&stored);
-    let (first_line, text) = stored.split_once('\n').unwrap_or_default();
-    let Some(commit) = ObjectId::parse(first_line) else {
+fn relation(remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
+    let Some(shared) = Shared::with(&remote.desk.shelf(), &remote.place())? else {
         return Ok(Relation::Unrelated);
     };
-    if commit == parcel.commit {
+    if shared.parcel == parcel.commit {
         return Ok(Relation::AlreadyMerged);
     }
-    // The ref may have been withdrawn and pushed anew.
-    if !workspace.repo.is_ancestor(&commit, &parcel.commit)? {
+    let repo = &remote.desk.workspace.repo;
+    // Git may have collected a parcel that was read back from the store.
+    if repo.commit(&parcel.commit)?.is_none() {
         return Ok(Relation::Unrelated);
     }
-    Ok(Relation::Continues(Box::new(Document::parse(text))))
+    if repo.is_ancestor(&shared.parcel, &parcel.commit)? {
+        return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
+    }
+    // The ref may have been withdrawn and pushed anew.
+    Ok(Relation::Unrelated)
 }
 
 impl Relation {
@@ -49,17 +48,12 @@ impl Relation {
 }
 
 /// Tells whether a parcel is the handoff of another branch that has, or had, the same name.
-pub fn is_a_namesakes(
-    workspace: &Workspace,
-    remote: &Remote<'_>,
-    parcel: &Parcel,
-    ours: &Handoff,
-) -> Result<bool> {
+pub fn is_a_namesakes(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<bool> {
     let Some(record) = &parcel.record else {
         return Ok(false);
     };
-    let has_met = !matches!(relation(workspace, remote, parcel)?, Relation::Unrelated);
-    Ok(!has_met && !record.is_of(workspace, &remote.branch, ours)?)
+    let has_met = !matches!(relation(remote, parcel)?, Relation::Unrelated);
+    Ok(!has_met && !branch_record::is_of(record, &remote.desk, ours)?)
 }
 
 fn incoming(parcel: &Parcel) -> Result<Incoming> {
@@ -72,26 +66,18 @@ fn incoming(parcel: &Parcel) -> Result<Incoming> {
 }
 
 /// Records the version that both sides now have.
-pub fn remember(
-    workspace: &Workspace,
-    remote: &Remote<'_>,
-    commit: &ObjectId,
-    text: &str,
-) -> Result<()> {
-    workspace
-        .store
-        .shelf(Some(&remote.branch))
-        .set_base(&remote.place(), format!("{commit}\n{text}").as_bytes())
+pub fn remember(remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()> {
+    let shared = Shared {
+        parcel: commit.clone(),
+        text: text.to_owned(),
+    };
+    shared.keep(&remote.desk.shelf(), &remote.place())
 }
 
 /// Fails if `take_in` would, and changes no note.
-pub fn rehearse(
-    workspace: &Workspace,
-    remote: &Remote<'_>,
-    parcel: &Parcel,
-    ours: &Handoff,
-) -> Result<()> {
-    let relation = relation(workspace, remote, parcel)?;
+pub fn rehearse(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<()> {
+    let relation = relation(remote, parcel)?;
+    let workspace = remote.desk.workspace;
     let theirs = incoming(parcel)?;
     let attempt = |draft: &mut Draft<'_>| {
         let mut trial = draft.clone();
@@ -108,24 +94,49 @@ pub fn rehearse(
 }
 
 /// Merges a parcel's handoff into ours. Returns `None` if we have it already.
-pub fn take_in(
-    workspace: &Workspace,
-    remote: &Remote<'_>,
-    parcel: &Parcel,
-) -> Result<Option<Tally>> {
-    let relation = relation(workspace, remote, parcel)?;
+pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
+    let relation = relation(remote, parcel)?;
     if matches!(relation, Relation::AlreadyMerged) {
         return Ok(None);
     }
     let theirs = incoming(parcel)?;
-    let merged = workspace.amend(|draft| {
+    let merged = remote.desk.amend(|draft| {
         let before = draft.document().clone();
         draft.receive(relation.base(), &theirs, &parcel.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
     if let Some(record) = &parcel.record {
-        record.add_commits_to(&workspace.shelf_of(&merged.handoff.state))?;
+        branch_record::add_commits_to(&remote.desk.shelf(), record)?;
     }
-    remember(workspace, remote, &parcel.commit, parcel.document.text())?;
+    remember(remote, &parcel.commit, parcel.document.text())?;
     Ok(Some(merged.value))
+}
+
+/// Brings into a branch's handoff the answers that were given on it before this clone had one.
+pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
+    let workspace = remote.desk.workspace;
+    let guest = workspace.store.guest_shelf(&remote.desk.branch);
+    if guest == remote.desk.shelf() {
+        return Ok(());
+    }
+    let Some(copy) = catalog::latest_on(workspace, &guest)? else {
+        return Ok(());
+    };
+    let base = Shared::all(&guest)
+        .pop()
+        .map(|shared| Document::parse(shared.text));
+    let theirs = Incoming::new(
+        copy.document,
+        copy.state,
+        guest.closures_with(&Closures::default())?,
+    );
+    remote.desk.amend(|draft| {
+        // Its drafts go with the shelf.
+        remote
+            .desk
+            .shelf()
+            .keep_draft(theirs.document.text().as_bytes())?;
+        draft.merge(base.as_ref(), &theirs)
+    })?;
+    guest.remove()
 }

@@ -2,6 +2,7 @@
 
 pub mod files;
 mod local;
+mod mirror;
 mod shelf;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
+pub use mirror::{Asked, Contents, Cover, Listing, Mirror};
 pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Work};
 
 use crate::model::{Id, Key, text};
@@ -49,6 +51,8 @@ pub enum Ledger {
     TakenNotes,
     /// Commits that were made in this clone under another address than the user's.
     MadeHere,
+    /// Commits of the default branch, each with its patch id.
+    Patches,
 }
 
 fn worktree_key(common_dir: &Path, git_dir: &Path) -> Key {
@@ -186,6 +190,47 @@ impl Store {
             .collect()
     }
 
+    /// Returns the shelf for a branch that this clone has answered on, and has no handoff of.
+    pub fn guest_shelf(&self, branch: &str) -> Shelf {
+        Shelf::new(self.folder.join("guests"), &self.shelf(Some(branch)).name)
+    }
+
+    /// Returns every such shelf.
+    pub fn guest_shelves(&self) -> Vec<Shelf> {
+        let folder = self.folder.join("guests");
+        let names = files::names_in(&folder);
+        names
+            .iter()
+            .map(|name| Shelf::new(folder.clone(), name))
+            .collect()
+    }
+
+    /// Returns the copy of a remote's handoffs.
+    pub fn mirror(&self, remote: &str) -> Mirror {
+        Mirror::new(self.folder.join("fetched").join(Id::of(remote).to_string()))
+    }
+
+    /// Returns the copies of all remotes.
+    pub fn mirrors(&self) -> Vec<Mirror> {
+        let folder = self.folder.join("fetched");
+        let names = files::names_in(&folder);
+        names
+            .iter()
+            .map(|name| Mirror::new(folder.join(name)))
+            .collect()
+    }
+
+    /// Waits for the lock that keeps two runs from fetching or sending in the background at once.
+    pub fn lock_for_transport(&self) -> Result<File> {
+        let path = self.folder.join("transport.lock");
+        let opened = fs::create_dir_all(&self.folder)
+            .and_then(|()| File::options().create(true).append(true).open(&path));
+        let file = opened.with_context(|| format!("cannot open {}", path.display()))?;
+        // On a file system without locks, the two only repeat each other's work.
+        let _ = file.lock();
+        Ok(file)
+    }
+
     /// Keeps a file's content from before an installation, under the content it has after.
     pub fn keep_original(&self, installed: &[u8], original: &[u8]) -> Result<()> {
         files::replace(&self.original_path(installed), original)
@@ -207,6 +252,7 @@ impl Store {
             Ledger::FinalizedCommits => "finalized-commits",
             Ledger::TakenNotes => "taken-notes",
             Ledger::MadeHere => "made-here",
+            Ledger::Patches => "patches",
         })
     }
 

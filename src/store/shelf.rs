@@ -212,6 +212,16 @@ impl Shelf {
         files::replace(&self.base_path(partner), bytes)
     }
 
+    /// Returns every version that was last shared with a partner.
+    pub fn bases(&self) -> Vec<Vec<u8>> {
+        let folder = self.folder.join("bases");
+        let names = files::names_in(&folder);
+        names
+            .iter()
+            .filter_map(|name| fs::read(folder.join(name)).ok())
+            .collect()
+    }
+
     fn base_path(&self, partner: &str) -> PathBuf {
         self.folder.join("bases").join(Key::of(partner).to_string())
     }
@@ -286,6 +296,12 @@ impl Shelf {
     pub fn move_to(&self, other: &Shelf) -> Result<()> {
         fs::rename(&self.folder, &other.folder)
             .with_context(|| format!("cannot move {}", self.folder.display()))
+    }
+
+    /// Removes a guest's shelf, once another has taken in its notes.
+    pub fn remove(&self) -> Result<()> {
+        fs::remove_dir_all(&self.folder)
+            .with_context(|| format!("cannot remove {}", self.folder.display()))
     }
 
     /// Frees the name for another branch, and returns the shelf in its new place.

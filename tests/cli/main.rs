@@ -3,6 +3,7 @@
 
 mod adopt;
 mod agents;
+mod auto_sync;
 mod branches;
 mod brief;
 mod checks;
@@ -37,12 +38,15 @@ mod records;
 mod reminders;
 mod remotes;
 mod repositories;
+mod search;
 mod settings;
 mod share;
 mod stranded;
+mod team;
 mod terminal;
 mod tracked;
 mod trailers;
+mod why;
 mod words_property;
 mod work;
 mod work_property;

@@ -31,6 +31,8 @@ pub struct Extras {
     pub warnings: Vec<String>,
     /// A line for each merged or deleted branch with open steps or decisions.
     pub stranded: Vec<String>,
+    /// A line for each question of another branch that waits for this user.
+    pub addressed: Vec<String>,
     pub memory: Recalled,
     /// `None` if the handoff's branch is not checked out, so that the facts are those that it stored.
     pub in_hand: Option<InHand>,

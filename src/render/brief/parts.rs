@@ -204,6 +204,7 @@ impl Builder<'_> {
             });
         }
         self.list("Open decisions", questions);
+        self.list("Asked of you", self.extras.addressed.clone());
         let mut blockers = self.lines(Kind::Blocker);
         blockers.extend(mentioned(Kind::Blocker));
         self.list("Blockers", blockers);

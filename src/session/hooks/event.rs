@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
 
 use crate::git::Repo;
-use crate::model::{GitHook, Head, Operation, Via, now};
+use crate::model::{GitHook, Head, ObjectId, Operation, Via, now};
 use crate::store::HookRun;
 
 /// One call of a git hook.
@@ -64,28 +65,48 @@ impl Event {
 
     /// Tells whether a push may include the current branch, and is not only of tags, deletions or other branches.
     pub(super) fn may_push(&self, head: &Head) -> bool {
-        self.pushed_refs
-            .as_ref()
-            .is_none_or(|refs| refs.lines().any(|line| pushes(line, head)))
+        self.pushed_branches(head)
+            .is_none_or(|pushed| pushed.iter().any(|pushed| pushed.branch == head.branch))
+    }
+
+    /// Returns the branches that a push sends, or `None` if the list is another hook's to read.
+    pub fn pushed_branches(&self, head: &Head) -> Option<Vec<Pushed>> {
+        let lines = self.pushed_refs.as_ref()?.lines();
+        Some(lines.filter_map(|line| Pushed::parse(line, head)).collect())
     }
 }
 
-fn pushes(line: &str, head: &Head) -> bool {
-    // The local name may hold spaces, so the line is split from the right.
-    let [_, remote, id, local] = line.trim_end().rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
-        return false;
-    };
-    if !remote.starts_with("refs/") || remote.starts_with("refs/tags/") {
-        return false;
+/// One branch in a push.
+#[derive(Serialize, Deserialize)]
+pub struct Pushed {
+    /// `None` for a detached HEAD.
+    pub branch: Option<String>,
+    pub commit: ObjectId,
+    /// Its ref on the remote, if git has said which.
+    pub target: Option<String>,
+}
+
+impl Pushed {
+    fn parse(line: &str, head: &Head) -> Option<Self> {
+        // The local name may hold spaces, so the line is split from the right.
+        let [_, target, id, local] = line.trim_end().rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        if !target.starts_with("refs/") || target.starts_with("refs/tags/") {
+            return None;
+        }
+        let commit = ObjectId::parse(id)?;
+        let branch = if local.starts_with("refs/") {
+            Some(local.strip_prefix("refs/heads/")?.to_owned())
+        } else if local.starts_with("HEAD") || head.commit.as_ref() == Some(&commit) {
+            head.branch.clone()
+        } else {
+            return None;
+        };
+        Some(Self {
+            branch,
+            commit,
+            target: Some(target.to_owned()),
+        })
     }
-    if local.starts_with("refs/") {
-        return local
-            .strip_prefix("refs/heads/")
-            .is_some_and(|name| Some(name) == head.branch.as_deref());
-    }
-    local.starts_with("HEAD")
-        || head
-            .commit
-            .as_ref()
-            .is_some_and(|commit| commit.as_str() == id)
 }

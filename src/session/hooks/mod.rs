@@ -6,6 +6,6 @@ mod guard;
 mod reminders;
 mod respond;
 
-pub use event::Event;
+pub use event::{Event, Pushed};
 pub use guard::{are_switched_off, guarded, mark_seen};
 pub use respond::{prepare, respond};

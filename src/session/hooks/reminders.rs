@@ -114,6 +114,16 @@ pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut Local) -> Res
     Response { lines, refused }
 }
 
+/// Adds to what pre-push says, within its last line, that the shared handoff lacks changes.
+pub fn add_that_shared_is_behind(response: &mut Response) {
+    const BEHIND: &str = "the shared handoff is behind this one — git handoff push";
+    match response.lines.last_mut() {
+        _ if response.refused => {}
+        Some(line) => line.extend(["; ", BEHIND]),
+        None => response.lines.push(BEHIND.to_owned()),
+    }
+}
+
 fn listed(open: &[&Note]) -> Vec<String> {
     let line = |note: &&Note| {
         format!(

@@ -7,10 +7,12 @@ use anyhow::Result;
 use super::background::{self, FELT};
 use super::event::Event;
 use super::reminders::{self, Response};
+use crate::config::PrePush;
 use crate::document::Document;
 use crate::model::{GitHook, Head, Language, now};
 use crate::render::Templates;
 use crate::session::handoff::Handoff;
+use crate::session::shared;
 use crate::session::workspace::{Visibility, Workspace};
 use crate::session::writer::{HeadCommit, HookRefresh, Scanning};
 use crate::store::{Busy, HookRun, Local};
@@ -98,7 +100,14 @@ fn compose(
             local,
         )),
         GitHook::PrePush if event.may_push(head) => {
-            response = reminders::before_push(handoff, workspace.settings.pre_push, local)
+            let settings = &workspace.settings;
+            response = reminders::before_push(handoff, settings.pre_push, local);
+            if settings.pre_push != PrePush::Off
+                && !settings.auto_sync
+                && shared::is_ahead(&workspace.shelf_of(&handoff.state), &handoff.document)
+            {
+                reminders::add_that_shared_is_behind(&mut response);
+            }
         }
         _ => {}
     }

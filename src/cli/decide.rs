@@ -1,0 +1,117 @@
+//! `git handoff decide`
+
+use anyhow::{Result, bail};
+
+use super::notes::{change, described};
+use super::outcome::Outcome;
+use super::values::words;
+use super::{out, prompt};
+use crate::document::{Document, Entry};
+use crate::model::{Kind, Note, Problem, State};
+use crate::session::{Desk, Workspace, select};
+use crate::share::answer::Visit;
+
+/// The arguments of `decide`.
+#[derive(clap::Args)]
+#[command(
+    override_usage = "git handoff decide [QUESTION] <TEXT> --why <X> [--over <X>]... [--branch <B>]"
+)]
+pub struct Args {
+    /// The question's number or a piece of its text; given alone, the decision itself
+    #[arg(value_name = "QUESTION", value_parser = words())]
+    first: String,
+    /// What was decided
+    #[arg(value_parser = words())]
+    text: Option<String>,
+    /// The reason; asked for on a terminal if missing
+    #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
+    why: Option<String>,
+    /// An option that was rejected; may be repeated
+    #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
+    over: Vec<String>,
+    /// Answer on this branch, without checking it out
+    #[arg(long, value_name = "B", value_parser = words())]
+    branch: Option<String>,
+}
+
+fn find_question(document: &Document, state: &State, name: Option<&str>) -> Result<Option<Entry>> {
+    let Some(name) = name else { return Ok(None) };
+    select(
+        document,
+        state,
+        name,
+        &[Kind::Question],
+        Some(Kind::Question),
+    )
+    .map(Some)
+}
+
+/// Records a decision, and closes the question that it answers.
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    let (question, text) = match &args.text {
+        Some(text) => (Some(args.first.as_str()), text),
+        None => (None, &args.first),
+    };
+    if question.is_none() && text.trim_start_matches(['Q', 'q']).parse::<u32>().is_ok() {
+        bail!(
+            Problem::trouble(format!(
+                "{text} names a question, and the decision is missing"
+            ))
+            .hint(format!(
+                "git handoff decide {text} \"what was decided\" --why \"…\""
+            ))
+        );
+    }
+    if args.why.is_none() && !prompt::is_possible() {
+        bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\""));
+    }
+    let decision = Note {
+        why: args.why.clone(),
+        rejected: args.over.clone(),
+        ..Note::new(Kind::Decision, text)
+    };
+    match &args.branch {
+        Some(branch) => on_branch(Desk::of(workspace, Some(branch))?, question, decision),
+        None => here(workspace, question, decision),
+    }
+}
+
+fn confirmation(decision: &Note, question: Option<&Entry>) -> String {
+    let added = described(decision);
+    match question {
+        Some(question) => format!("Added {added} (closes {})", described(&question.note)),
+        None => format!("Added {added}"),
+    }
+}
+
+fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
+    if decision.why.is_none() {
+        // Nobody should type a reason only to hear that the question does not exist.
+        let handoff = workspace.look()?;
+        find_question(&handoff.document, &handoff.state, question)?;
+        decision.why = prompt::ask("Why")?;
+    }
+    change(workspace, |draft| {
+        let question = find_question(draft.document(), draft.state(), question)?;
+        let added = draft.decide(question.as_ref(), decision.clone())?;
+        Ok(confirmation(&added, question.as_ref()))
+    })
+}
+
+fn on_branch(desk: Desk<'_>, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
+    let visit = Visit::new(desk.clone())?;
+    let question = question.map(|name| visit.question(name)).transpose()?;
+    if decision.why.is_none() {
+        decision.why = prompt::ask("Why")?;
+    }
+    let added = visit.decide(question.as_ref(), &decision)?;
+    out::notices(desk.workspace);
+    out::line(confirmation(&added, question.as_ref()))?;
+    if desk.workspace.has_remote() {
+        out::tell(format!(
+            "to send it: git handoff push --branch {}",
+            shell_words::quote(&desk.branch)
+        ));
+    }
+    Ok(Outcome::Fine)
+}

@@ -1,0 +1,239 @@
+//! `git handoff why`
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+
+use super::outcome::Outcome;
+use super::values::words;
+use super::{list, out};
+use crate::memory;
+use crate::model::text::{count, one_line};
+use crate::model::{Kind, Problem, RepoPath, time_of};
+use crate::session::Workspace;
+use crate::team::why::{self, Explanation, Link, Provenance, Reason};
+
+const MAX_SHOWN: usize = 5;
+
+/// The arguments of `why`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, or one line of it
+    #[arg(value_name = "PATH[:LINE]", value_parser = words())]
+    place: String,
+    /// Show every reason, and not only the best five
+    #[arg(long)]
+    all: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+struct Place {
+    path: RepoPath,
+    line: Option<u32>,
+}
+
+/// Takes a path from the current folder or, as notes give it, from the top. A column or a range may follow the line.
+fn locate(root: &Path, given: &str) -> Result<Place> {
+    let mut name = given;
+    let mut line = None;
+    let with_line = regex::Regex::new(r"^(.+?)(?::|#L)([0-9]+)(?:[:-]L?[0-9]+)?:?$")?;
+    if !Path::new(given).exists()
+        && let Some(parts) = with_line.captures(given)
+    {
+        let (_, [file, number]) = parts.extract();
+        name = file;
+        line = Some(number.parse().unwrap_or(u32::MAX));
+    }
+    let Ok(file) = Path::new(name)
+        .canonicalize()
+        .or_else(|_| root.join(name).canonicalize())
+    else {
+        bail!(
+            Problem::trouble(format!("there is no file {}", one_line(name, 200))).hint(
+                "for one that is gone, `git handoff search NAME` finds the notes that name it"
+            )
+        )
+    };
+    match file.strip_prefix(root.canonicalize()?) {
+        Ok(inside) if file.is_file() => {
+            let parts: Vec<_> = inside.iter().map(|part| part.as_encoded_bytes()).collect();
+            Ok(Place {
+                path: RepoPath::new(parts.join(&b'/')),
+                line,
+            })
+        }
+        _ => bail!(
+            Problem::trouble(format!(
+                "{} is not a file of this work tree",
+                one_line(name, 200)
+            ))
+            .hint("name one, as in: git handoff why src/app.py:12")
+        ),
+    }
+}
+
+/// Prints the recorded reasons behind a file or a line.
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    let Place { path, line } = locate(&workspace.repo.root, &args.place)?;
+    let explanation = out::progress("Following the code", || {
+        why::explain(workspace, path.clone(), line, &memory::lasting(workspace))
+    })?;
+    let Explanation {
+        reasons,
+        earlier,
+        provenance,
+    } = &explanation;
+    if args.json {
+        out::json(json!({
+            "version": 1,
+            "path": path.to_string(),
+            "line": line,
+            "reasons": reasons.iter().map(reason_json).collect::<Vec<_>>(),
+            "earlier": earlier.iter().map(reason_json).collect::<Vec<_>>(),
+            "fetched": list::fetched_json(workspace),
+        }))?;
+        return Ok(Outcome::Fine);
+    }
+    let printer = Printer {
+        is_of_a_line: line.is_some(),
+        limit: if args.all { usize::MAX } else { MAX_SHOWN },
+    };
+    if reasons.is_empty() {
+        out::line(nothing_recorded(&path, provenance.as_ref()))?;
+    }
+    printer.list(reasons)?;
+    if !earlier.is_empty() {
+        out::line("\nFor an earlier version of the line:")?;
+        printer.list(earlier)?;
+    }
+    if reasons.is_empty() {
+        list::say_how_old(workspace);
+    } else {
+        list::say_when_fetched(workspace);
+    }
+    Ok(Outcome::Fine)
+}
+
+fn day(at: Option<i64>) -> Option<String> {
+    Some(time_of(at?)?.date_naive().to_string())
+}
+
+fn nothing_recorded(path: &RepoPath, provenance: Option<&Provenance>) -> String {
+    let source = match provenance {
+        None => return format!("No reason is recorded for {path}."),
+        Some(Provenance::Uncommitted) => "It is not committed yet.".to_owned(),
+        Some(Provenance::Unknown) => {
+            "Its commit is not in this shallow clone; `git fetch --unshallow` brings it.".to_owned()
+        }
+        Some(Provenance::Commit(commit)) => format!(
+            "It is from {} ({}, {}): {}",
+            commit.id.short(),
+            one_line(&commit.author, 60),
+            day(Some(commit.authored)).unwrap_or_default(),
+            one_line(commit.subject(), 100)
+        ),
+    };
+    format!("No reason is recorded for this line.\n  {source}")
+}
+
+struct Printer {
+    is_of_a_line: bool,
+    limit: usize,
+}
+
+impl Printer {
+    fn list(&self, reasons: &[Reason]) -> Result<()> {
+        for reason in reasons.iter().take(self.limit) {
+            out::line(statement(reason))?;
+            out::labelled(out::DIM, &format!("  {}", self.source(reason)), "")?;
+        }
+        if reasons.len() > self.limit {
+            out::tell(format!(
+                "--all shows {}",
+                count(reasons.len() - self.limit, "more reason")
+            ));
+        }
+        Ok(())
+    }
+
+    fn source(&self, reason: &Reason) -> String {
+        let written = reason.note.written();
+        let mut who = Vec::from_iter(written.author.map(|author| one_line(&author, 60)));
+        who.extend(day(written.at));
+        who.extend(
+            reason
+                .branch
+                .iter()
+                .map(|branch| format!("on {}", one_line(branch, 100))),
+        );
+        who.extend(reason.memory.iter().map(|path| format!("in {path}")));
+        let mut parts = vec![who.join(", ")];
+        match &reason.commit {
+            Some(commit) if reason.was_squashed => {
+                parts.push(format!("merged as {}", commit.short()))
+            }
+            Some(commit) => parts.push(format!("commit {}", commit.short())),
+            None if reason.link == Link::CitesLine => parts.push("cites this line".to_owned()),
+            None => parts.push("cites this file".to_owned()),
+        }
+        parts.retain(|part| !part.is_empty());
+        let what = if self.is_of_a_line && reason.link != Link::CitesFile {
+            "line"
+        } else {
+            "file"
+        };
+        let since = match reason.is_outdated {
+            Some(true) => format!(" The {what} has changed since."),
+            Some(false) => format!(" The {what} has not changed since."),
+            None => String::new(),
+        };
+        format!("{}.{since}", parts.join("; "))
+    }
+}
+
+fn statement(reason: &Reason) -> String {
+    let note = &reason.note;
+    let short = |text: &str| one_line(text, 400).trim_end_matches('.').to_owned();
+    let mut text = match note.kind {
+        _ if reason.link == Link::CommitMessage => String::new(),
+        Kind::Decision => String::new(),
+        Kind::Failed => "Tried and failed: ".to_owned(),
+        kind => format!("{}{}: ", kind.name()[..1].to_uppercase(), &kind.name()[1..]),
+    };
+    if let Some(question) = &note.question {
+        text.extend([&short(question), " "]);
+    }
+    text.push_str(&short(&note.text));
+    if let Some(why) = &note.why {
+        text.extend([": ", &short(why)]);
+    }
+    if !note.rejected.is_empty() {
+        text.extend([". Rejected: ", &short(&note.rejected.join("; "))]);
+    }
+    if !text.ends_with(['?', '!', '…', '。']) {
+        text.push('.');
+    }
+    text
+}
+
+fn reason_json(reason: &Reason) -> Value {
+    let note = &reason.note;
+    let written = note.written();
+    json!({
+        "kind": if reason.link == Link::CommitMessage { "commit" } else { note.kind.name() },
+        "text": note.text,
+        "why": note.why,
+        "rejected": note.rejected,
+        "question": note.question,
+        "author": written.author,
+        "at": written.at.and_then(time_of),
+        "commit": reason.commit,
+        "branch": reason.branch,
+        "memory": reason.memory.as_ref().map(RepoPath::to_string),
+        "evidence": reason.link,
+        "changed": reason.is_outdated,
+    })
+}

@@ -1,0 +1,210 @@
+//! One branch's handoff as something to read and change, whether or not the branch is checked out.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::copy::HandoffCopy;
+use super::draft::Draft;
+use super::handoff::Handoff;
+use super::migrate;
+use super::recorder::Naming;
+use super::roster::Roster;
+use super::workspace::{Visibility, Workspace};
+use super::writer::Changed;
+use crate::document::Document;
+use crate::facts::history::Extent;
+use crate::model::text::FileEncoding;
+use crate::model::{Head, Key, Problem, STATE_VERSION, State, now};
+use crate::store::{Label, Shelf};
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Where a branch's handoff is worked on.
+#[derive(Clone)]
+pub struct Desk<'a> {
+    pub workspace: &'a Workspace,
+    pub branch: String,
+    /// `None` is the file in the work tree.
+    stored_on: Option<Shelf>,
+}
+
+impl<'a> Desk<'a> {
+    /// Returns the desk of the named branch, or else of the current one.
+    pub fn of(workspace: &'a Workspace, branch: Option<&str>) -> Result<Self> {
+        let current = workspace.repo.head()?.branch;
+        if let Some(branch) = branch
+            && Some(branch) != current.as_deref()
+        {
+            // The file may still hold that branch's handoff, with words that the store has not seen.
+            workspace.look()?;
+            return Self::in_the_store(workspace, branch);
+        }
+        let Some(branch) = current else {
+            bail!(
+                Problem::refusal("HEAD is detached, and a handoff travels under its branch's name")
+                    .hint("switch to a branch first")
+            )
+        };
+        Ok(Self {
+            workspace,
+            branch,
+            stored_on: None,
+        })
+    }
+
+    /// Returns a desk that never touches a file. One that holds this handoff takes in the changes at its next run.
+    pub fn in_the_store(workspace: &'a Workspace, branch: &str) -> Result<Self> {
+        let mut own = None;
+        // A file that git sees is the user's word, and would undo a change to its stored copy.
+        if workspace.visibility()? != Visibility::Tracked {
+            own = Roster::read(workspace)?
+                .shelves_named(branch)?
+                .into_iter()
+                .next();
+        }
+        Ok(Self {
+            workspace,
+            branch: branch.to_owned(),
+            stored_on: Some(own.unwrap_or_else(|| workspace.store.guest_shelf(branch))),
+        })
+    }
+
+    /// Tells whether it is the file of the current branch.
+    pub fn is_the_file(&self) -> bool {
+        self.stored_on.is_none()
+    }
+
+    /// Returns the handoff's shelf. For the file, that is certain only after it has been read.
+    pub fn shelf(&self) -> Shelf {
+        match &self.stored_on {
+            Some(shelf) => shelf.clone(),
+            None => self.workspace.store.shelf(Some(&self.branch)),
+        }
+    }
+
+    /// Returns the handoff, with live facts if it is the file.
+    pub fn read(&self) -> Result<Handoff> {
+        let Some(shelf) = &self.stored_on else {
+            return self.workspace.refresh();
+        };
+        let stored = migrate::latest_on(self.workspace, shelf)?;
+        let exists = stored.is_some();
+        Ok(Handoff {
+            exists,
+            ..self.as_handoff(stored.unwrap_or_else(|| self.blank()))
+        })
+    }
+
+    /// As `Workspace::edit`.
+    pub fn edit<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+        match &self.stored_on {
+            Some(shelf) => self.change_stored(shelf, change),
+            None => self.workspace.edit(change),
+        }
+    }
+
+    /// As `Workspace::amend`.
+    pub fn amend<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+        match &self.stored_on {
+            Some(shelf) => self.change_stored(shelf, change),
+            None => self.workspace.amend(change),
+        }
+    }
+
+    fn as_handoff(&self, copy: HandoffCopy) -> Handoff {
+        let place = format!("`git handoff show {}`", shell_words::quote(&self.branch));
+        Handoff::from_copy(self.workspace.project(), copy, place)
+    }
+
+    fn blank_state(&self) -> State {
+        State {
+            version: STATE_VERSION,
+            branch: Some(self.branch.clone()),
+            session: self.workspace.new_session(),
+            ..State::default()
+        }
+    }
+
+    fn blank(&self) -> HandoffCopy {
+        HandoffCopy {
+            document: Document::skeleton(self.workspace.settings.language),
+            state: Some(self.blank_state()),
+            encoding: FileEncoding::default(),
+        }
+    }
+
+    fn change_stored<T>(
+        &self,
+        shelf: &Shelf,
+        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
+        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+        let stored = migrate::latest_on(self.workspace, shelf)?;
+        let is_new = stored.is_none();
+        let mut copy = stored.unwrap_or_else(|| self.blank());
+        let state = copy.state.clone().unwrap_or_else(|| self.blank_state());
+        let mut draft = Draft {
+            workspace: self.workspace,
+            document: copy.document.clone(),
+            shelf: shelf.clone(),
+            head: Head {
+                branch: state.branch.clone(),
+                commit: state.head.clone(),
+            },
+            extent: Extent::to(state.head.as_ref()),
+            naming: Naming::Fresh,
+            has_store: lock.writable,
+            scan: None,
+            generated: state.generated.set(),
+            has_new_notes: false,
+            was_changed_outside: false,
+            is_provisional: is_new,
+            notices: Vec::new(),
+            state,
+        };
+        draft.require_store("change the handoff of another branch")?;
+        let value = change(&mut draft)?;
+        draft.settle()?;
+        if draft.document.text() != copy.document.text()
+            || Some(&draft.state) != copy.state.as_ref()
+        {
+            self.shelve(&mut draft, &copy)?;
+            copy.document = draft.document;
+            copy.state = Some(draft.state);
+        }
+        Ok(Changed {
+            value,
+            handoff: self.as_handoff(copy),
+        })
+    }
+
+    fn shelve(&self, draft: &mut Draft<'_>, before: &HandoffCopy) -> Result<()> {
+        let shelf = draft.shelf.clone();
+        if let Some(original) = HandoffCopy::latest_on(&shelf)? {
+            migrate::keep_original(&shelf, &original)?;
+            // A file that is behind finds here what it was.
+            shelf.keep_draft(&original.bytes())?;
+        }
+        // The code was not looked at, so the moment that drift is measured from stays.
+        if let Some(written) = &mut draft.state.written {
+            written.notes = draft.document.notes_key();
+        }
+        draft.state.updated = Some(now());
+        shelf.add_closures(&draft.take_old_closures())?;
+        draft.document.set_state(&draft.state)?;
+        let bytes = before.encoding.encode(draft.document.text());
+        self.workspace.require_room_for(bytes.len())?;
+        let label = shelf.label().unwrap_or(Label {
+            branch: Some(self.branch.clone()),
+            ..Label::default()
+        });
+        // To every work tree, this was written elsewhere.
+        shelf.set_label(&Label {
+            writer: Some(Key::of("no work tree")),
+            ..label
+        })?;
+        shelf.keep_draft(&bytes)?;
+        shelf.set_latest(&bytes)
+    }
+}

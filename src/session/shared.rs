@@ -1,0 +1,63 @@
+//! The version of a handoff that this clone and a remote last had in common.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::document::Document;
+use crate::model::{Key, Note, ObjectId};
+use crate::store::Shelf;
+
+/// That version, and the parcel that carried it.
+pub struct Shared {
+    pub parcel: ObjectId,
+    pub text: String,
+}
+
+impl Shared {
+    /// The parcel's commit stands on the first line. A copy shared with another branch has no such line.
+    fn parse(stored: &[u8]) -> Option<Self> {
+        let stored = String::from_utf8_lossy(stored);
+        let (parcel, text) = stored.split_once('\n')?;
+        Some(Self {
+            parcel: ObjectId::parse(parcel)?,
+            text: text.to_owned(),
+        })
+    }
+
+    /// Reads the version last shared with a place on a remote.
+    pub fn with(shelf: &Shelf, place: &str) -> Result<Option<Self>> {
+        Ok(shelf.base(place)?.and_then(|stored| Self::parse(&stored)))
+    }
+
+    /// Returns one for each place that the handoff has been shared with.
+    pub fn all(shelf: &Shelf) -> Vec<Self> {
+        shelf
+            .bases()
+            .iter()
+            .filter_map(|stored| Self::parse(stored))
+            .collect()
+    }
+
+    /// Records it.
+    pub fn keep(&self, shelf: &Shelf, place: &str) -> Result<()> {
+        shelf.set_base(place, format!("{}\n{}", self.parcel, self.text).as_bytes())
+    }
+}
+
+/// Tells whether a handoff has been shared, and every remote's version differs from it in more than finished notes.
+pub fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
+    let versions = |document: &Document| -> HashSet<Key> {
+        let unfinished = document
+            .notes()
+            .filter(|note| note.is_open() || note.kind.is_single());
+        let passages = document.passages().map(|passage| passage.key);
+        unfinished.map(Note::version).chain(passages).collect()
+    };
+    let shared = Shared::all(shelf);
+    let ours = versions(ours);
+    !shared.is_empty()
+        && shared
+            .into_iter()
+            .all(|shared| versions(&Document::parse(shared.text)) != ours)
+}

@@ -1,0 +1,135 @@
+//! `decide --branch`: settles a question of a branch that is not checked out. It uses no network.
+
+use anyhow::{Result, bail};
+
+use super::parcel::Parcel;
+use super::remote::Remote;
+use super::{fetch_all, sync};
+use crate::document::{Document, Entry};
+use crate::model::text::one_line;
+use crate::model::{Kind, Note, Problem, State};
+use crate::session::{Desk, Handoff, Incoming, catalog, select, sources};
+
+/// Another branch's handoff, as far as this clone knows it.
+pub struct Visit<'a> {
+    desk: Desk<'a>,
+    own: Handoff,
+    /// Fetched, and not merged yet.
+    news: Option<(Remote<'a>, Parcel)>,
+}
+
+impl<'a> Visit<'a> {
+    /// Looks at the branch's handoff, and changes nothing.
+    pub fn new(desk: Desk<'a>) -> Result<Self> {
+        let workspace = desk.workspace;
+        let mut own = desk.read()?;
+        let mut news = None;
+        if let Some(name) = remote_holding(&desk) {
+            let remote = Remote::choose(desk.clone(), Some(&name), None)?;
+            if let Some(parcel) = fetch_all::stored_parcel(&remote)?
+                && !(own.exists && sync::is_a_namesakes(&remote, &parcel, &own)?)
+            {
+                news = Some((remote, parcel));
+            }
+        }
+        if !own.exists && news.is_none() {
+            let Some(copy) = catalog::committed_copy(workspace, &desk.branch)? else {
+                bail!(
+                    Problem::refusal(format!("there is no handoff of a branch \"{}\"", one_line(&desk.branch, 60)))
+                        .hint("`git handoff pull --all` fetches the team's, and `git handoff list` shows them")
+                )
+            };
+            own.document = copy.document;
+            own.state = copy.state.unwrap_or_default();
+        }
+        Ok(Self { desk, own, news })
+    }
+
+    /// Finds a question by the number that `list` shows, or by its words.
+    pub fn question(&self, name: &str) -> Result<Entry> {
+        let find = |document: &Document| {
+            select(
+                document,
+                &State::default(),
+                name,
+                &[Kind::Question],
+                Some(Kind::Question),
+            )
+        };
+        let own = find(&self.own.document);
+        let Some((_, parcel)) = &self.news else {
+            return own;
+        };
+        match (own, find(&parcel.document)) {
+            (Ok(own), Ok(theirs))
+                if own
+                    .note
+                    .ids()
+                    .all(|id| theirs.note.ids().all(|other| other != id)) =>
+            {
+                bail!(
+                    Problem::refusal(format!(
+                        "\"{}\" names one question here and another on the remote",
+                        one_line(name, 60)
+                    ))
+                    .hint(format!(
+                        "name it by its words: {}",
+                        one_line(&own.note.text, 80)
+                    ))
+                    .hint(format!("or: {}", one_line(&theirs.note.text, 80)))
+                )
+            }
+            (Ok(found), _) | (_, Ok(found)) => Ok(found),
+            (Err(error), _) if self.own.exists => Err(error),
+            (_, Err(error)) => Err(error),
+        }
+    }
+
+    /// Records a decision, closing the question that it settles. Returns it as it now stands.
+    pub fn decide(&self, question: Option<&Entry>, decision: &Note) -> Result<Note> {
+        if let Some((remote, parcel)) = &self.news {
+            sync::take_in(remote, parcel)?;
+        }
+        let changed = self.desk.edit(|draft| {
+            if !self.own.exists && self.news.is_none() {
+                let state = Some(self.own.state.clone());
+                draft.merge(
+                    None,
+                    &Incoming::new(self.own.document.clone(), state, Default::default()),
+                )?;
+            }
+            let Some(question) = question else {
+                return draft.decide(None, decision.clone());
+            };
+            let by_id = draft.document().by_id();
+            let open = question
+                .note
+                .ids()
+                .find_map(|id| by_id.get(&id))
+                .filter(|entry| !entry.note.done);
+            let Some(entry) = open.copied().cloned() else {
+                bail!(
+                    Problem::refusal(format!(
+                        "\"{}\" is closed already",
+                        one_line(&question.note.text, 80)
+                    ))
+                    .hint(format!(
+                        "`git handoff show {}` has the decisions",
+                        shell_words::quote(&self.desk.branch)
+                    ))
+                )
+            };
+            draft.decide(Some(&entry), decision.clone())
+        })?;
+        Ok(changed.value)
+    }
+}
+
+/// Returns the remote from which a handoff of the branch was fetched last.
+pub fn remote_holding(desk: &Desk<'_>) -> Option<String> {
+    let mut all = sources::fetched(desk.workspace);
+    all.retain(|fetched| fetched.branch == desk.branch && fetched.cover().is_some());
+    all.into_iter()
+        .max_by_key(|fetched| fetched.asked.at)
+        .map(|fetched| fetched.asked.remote)
+}

@@ -1,0 +1,9 @@
+//! `handoff.autoSync`: notes follow `git push` and `git pull`, in a process that git does not wait for.
+
+mod errand;
+mod process;
+mod worker;
+
+pub use errand::follow;
+pub use process::{HOOK_NAME, detach, end_with_children};
+pub use worker::{TIME_LIMIT, run};

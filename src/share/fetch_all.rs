@@ -1,0 +1,334 @@
+//! `pull --all`: copies every handoff of a remote into the store.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::host::{Host, RemoteRef};
+use super::merge::Tally;
+use super::parcel::Parcel;
+use super::remote::{Remote, branch_for, reference_for};
+use super::sync;
+use crate::model::text::{count, generated_line, one_line, some_of};
+use crate::model::{Id, Kind, ObjectId, Problem, now};
+use crate::session::shared::Shared;
+use crate::session::{Desk, Notice, Workspace, sources};
+use crate::store::{Asked, Contents, Cover, Listing, Mirror};
+
+const MAX_HANDOFFS: usize = 10_000;
+/// Fetches that may fail while the broken refs are singled out.
+const MAX_FAILURES: usize = 40;
+
+/// What a fetch found.
+pub struct Survey {
+    /// As it was given or chosen.
+    remote: String,
+    pub shown_name: String,
+    /// Each handoff's parcel, by branch.
+    pub parcels: BTreeMap<String, ObjectId>,
+    /// The branches whose handoffs are new or have changed.
+    pub changed: Vec<String>,
+    pub withdrawn: usize,
+}
+
+/// Fetches the handoffs that have changed. One that cannot be read is a notice.
+pub fn fetch(
+    workspace: &Workspace,
+    remote: Option<&str>,
+    deadline: Option<Duration>,
+) -> Result<Survey> {
+    let repo = &workspace.repo;
+    let host = Host::choose(
+        repo,
+        &repo.head()?.branch.unwrap_or_default(),
+        remote,
+        deadline,
+    )?;
+    let handoffs = format!("{}*", workspace.settings.ref_prefix);
+    let refs = host.list(&[&host.address, &handoffs, "refs/heads/*"])?;
+    let mut survey = Survey {
+        remote: host.name.clone(),
+        shown_name: host.shown_name(),
+        parcels: BTreeMap::new(),
+        changed: Vec::new(),
+        withdrawn: 0,
+    };
+    let mut answer = String::new();
+    for found in &refs {
+        answer.extend([found.id.as_str(), &found.name]);
+        if let Some(branch) = branch_for(workspace, &found.name) {
+            survey.parcels.insert(branch, found.id.clone());
+        }
+    }
+    if survey.parcels.len() > MAX_HANDOFFS {
+        bail!(
+            Problem::refusal(format!(
+                "{} has over {MAX_HANDOFFS} handoffs, so none was fetched",
+                survey.shown_name
+            ))
+            .hint("withdraw old ones with `git handoff push --delete --branch NAME`")
+        );
+    }
+    let mirror = workspace.store.mirror(&survey.shown_name);
+    let mut answer = Some(Id::of(answer));
+    if mirror.asked().and_then(|asked| asked.answer) != answer {
+        let contents = Update {
+            workspace,
+            host: &host,
+            mirror: &mirror,
+        }
+        .run(&refs, &mut survey)?;
+        if contents
+            .handoffs
+            .values()
+            .any(|listing| listing.cover.is_err())
+        {
+            answer = None;
+        }
+    }
+    mirror.set_asked(&Asked {
+        remote: host.shown_name(),
+        at: now(),
+        answer,
+    })?;
+    Ok(survey)
+}
+
+struct Update<'a> {
+    workspace: &'a Workspace,
+    host: &'a Host<'a>,
+    mirror: &'a Mirror,
+}
+
+impl Update<'_> {
+    fn run(&self, refs: &[RemoteRef], survey: &mut Survey) -> Result<Contents> {
+        let tips: HashMap<_, _> = refs
+            .iter()
+            .filter_map(|found| Some((found.name.strip_prefix("refs/heads/")?, &found.id)))
+            .collect();
+        let mut before = self.mirror.contents().handoffs;
+        let mut wanted = Vec::new();
+        for (branch, parcel) in &survey.parcels {
+            let is_known = before
+                .get(branch)
+                .is_some_and(|held| held.parcel == *parcel && held.cover.is_ok());
+            if !is_known {
+                wanted.push(reference_for(self.workspace, branch));
+            }
+        }
+        self.download(&Vec::from_iter(wanted.iter().map(String::as_str)), &before)?;
+
+        let mut contents = Contents::default();
+        for (branch, parcel) in &survey.parcels {
+            let held = before.remove(branch);
+            let tip = tips.get(branch.as_str()).copied().cloned();
+            let mut listing = match held.clone() {
+                Some(held) if held.parcel == *parcel && held.cover.is_ok() => held,
+                _ => {
+                    let listing = self.keep(branch, parcel)?;
+                    if listing.cover.is_ok() {
+                        survey.changed.push(branch.clone());
+                    }
+                    listing
+                }
+            };
+            listing.was_published |= tip.is_some() || held.is_some_and(|held| held.was_published);
+            contents
+                .handoffs
+                .insert(branch.clone(), Listing { tip, ..listing });
+        }
+        self.mirror.set_contents(&contents)?;
+        for branch in before.keys() {
+            self.mirror.discard(branch)?;
+        }
+        survey.withdrawn = before.len();
+        Ok(contents)
+    }
+
+    /// Git fails a whole fetch for one bad ref, so a batch that fails is halved.
+    fn download(&self, references: &[&str], before: &BTreeMap<String, Listing>) -> Result<()> {
+        if references.is_empty() {
+            return Ok(());
+        }
+        let options = self.options_for(references, before)?;
+        let options: Vec<_> = options.iter().map(String::as_str).collect();
+        let mut batches = vec![references];
+        let mut failures = 0;
+        while let Some(batch) = batches.pop() {
+            let Err(error) = self.host.download(&self.host.address, batch, &options) else {
+                continue;
+            };
+            failures += 1;
+            if failures > MAX_FAILURES {
+                return Err(error);
+            }
+            // Fails if it is the remote that has gone away.
+            self.host.list(&[&self.host.address, "HEAD"])?;
+            if batch.len() > 1 {
+                let (one, other) = batch.split_at(batch.len() / 2);
+                batches.extend([one, other]);
+            }
+        }
+        Ok(())
+    }
+
+    /// No ref holds the earlier parcels, so git must be told that it has them.
+    fn options_for(
+        &self,
+        references: &[&str],
+        before: &BTreeMap<String, Listing>,
+    ) -> Result<Vec<String>> {
+        const MAX_TIPS: usize = 200;
+        let branches = references
+            .iter()
+            .filter_map(|reference| branch_for(self.workspace, reference));
+        let earlier: Vec<_> = branches
+            .filter_map(|branch| Some(before.get(&branch)?.parcel.clone()))
+            .take(MAX_TIPS)
+            .collect();
+        let mut options = vec!["--no-filter".to_owned()];
+        if !earlier.is_empty() {
+            let known = self.workspace.repo.known_commits(&earlier)?;
+            options.extend(
+                known
+                    .iter()
+                    .map(|parcel| format!("--negotiation-tip={parcel}")),
+            );
+            options.push("--negotiation-tip=refs/*".to_owned());
+        }
+        Ok(options)
+    }
+
+    fn keep(&self, branch: &str, id: &ObjectId) -> Result<Listing> {
+        let mut listing = Listing {
+            parcel: id.clone(),
+            tip: None,
+            was_published: false,
+            cover: Err(String::new()),
+        };
+        let place = format!(
+            "{} ({})",
+            self.host.shown_name(),
+            reference_for(self.workspace, branch)
+        );
+        let opened = Parcel::open(self.workspace, id.clone(), &place)
+            .and_then(|parcel| Ok((parcel.document.state()?, parcel)));
+        match opened {
+            Ok((state, parcel)) => {
+                self.mirror
+                    .keep(branch, parcel.document.text(), parcel.record.as_ref())?;
+                listing.was_published = parcel.record.is_some_and(|record| record.is_published);
+                listing.cover = Ok(Cover {
+                    finalized: state
+                        .and_then(|state| state.finalized)
+                        .map(|finalized| finalized.id),
+                    is_addressed: parcel
+                        .document
+                        .open(Kind::Question)
+                        .any(|question| question.to.is_some()),
+                    sender: parcel.sender,
+                });
+            }
+            Err(error) => {
+                let cause = generated_line(&error.to_string(), 200);
+                self.mirror.discard(branch)?;
+                self.workspace.notify(Notice::Other(format!(
+                    "skipped {}: {cause}",
+                    one_line(branch, 60)
+                )));
+                listing.cover = Err(cause);
+            }
+        }
+        Ok(listing)
+    }
+}
+
+impl Survey {
+    /// Says how many handoffs there are, and what is new.
+    pub fn describe(&self) -> String {
+        let mut line = format!(
+            "{} on {}",
+            count(self.parcels.len(), "handoff"),
+            self.shown_name
+        );
+        if !self.changed.is_empty() {
+            line.push_str(&format!("; fetched {}", some_of(&self.changed, 5)));
+        }
+        if self.withdrawn > 0 {
+            line.push_str(&format!("; {} withdrawn", self.withdrawn));
+        }
+        if self.changed.is_empty() && self.withdrawn == 0 && !self.parcels.is_empty() {
+            line.push_str("; nothing new");
+        }
+        line
+    }
+
+    /// Merges the desk's own handoff, if one was fetched. That of another branch with its name is left alone.
+    pub fn merge_into(&self, desk: Desk<'_>) -> Result<Option<Tally>> {
+        let workspace = desk.workspace;
+        let place = format!(
+            "{} ({})",
+            self.shown_name,
+            reference_for(workspace, &desk.branch)
+        );
+        let merged = Shared::with(&desk.shelf(), &place)?.map(|shared| shared.parcel);
+        if self.changed.is_empty() && merged.as_ref() == self.parcels.get(&desk.branch) {
+            return Ok(None);
+        }
+        let remote = Remote::choose(desk, Some(&self.remote), None)?;
+        let Some(parcel) = stored_parcel(&remote)? else {
+            return Ok(None);
+        };
+        if sync::is_a_namesakes(&remote, &parcel, &remote.desk.read()?)? {
+            workspace.notify(Notice::Other(format!(
+                "the handoff on {} shares no commit with this branch, and was not merged; `git handoff pull` takes it",
+                remote.place()
+            )));
+            return Ok(None);
+        }
+        let tally = sync::take_in(&remote, &parcel)?;
+        sync::take_in_guest(&remote)?;
+        Ok(tally)
+    }
+}
+
+/// Reads back the fetched handoff of a place, unless the desk has shared a later one since.
+pub(super) fn stored_parcel(remote: &Remote<'_>) -> Result<Option<Parcel>> {
+    let workspace = remote.desk.workspace;
+    let branch = branch_for(workspace, &remote.reference);
+    let name = remote.host.shown_name();
+    let mut all = sources::fetched(workspace).into_iter();
+    let Some(fetched) = all
+        .find(|fetched| fetched.asked.remote == name && Some(&fetched.branch) == branch.as_ref())
+    else {
+        return Ok(None);
+    };
+    let repo = &workspace.repo;
+    if let Some(shared) = Shared::with(&remote.desk.shelf(), &remote.place())?
+        && repo.commit(&shared.parcel)?.is_some()
+        && repo.is_ancestor(&fetched.listing.parcel, &shared.parcel)?
+    {
+        return Ok(None);
+    }
+    Parcel::from_store(&fetched)
+}
+
+/// Takes a handoff that this clone has withdrawn out of its copy of the remote.
+pub(super) fn forget(remote: &Remote<'_>) -> Result<()> {
+    let workspace = remote.desk.workspace;
+    let mirror = workspace.store.mirror(&remote.host.shown_name());
+    let mut contents = mirror.contents();
+    if let Some(branch) = branch_for(workspace, &remote.reference)
+        && let Some(asked) = mirror.asked()
+        && contents.handoffs.remove(&branch).is_some()
+    {
+        mirror.set_asked(&Asked {
+            answer: None,
+            ..asked
+        })?;
+        mirror.set_contents(&contents)?;
+        mirror.discard(&branch)?;
+    }
+    Ok(())
+}

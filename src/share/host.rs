@@ -1,0 +1,179 @@
+//! A remote, and the transport to and from it.
+//!
+//! The tool makes no local ref: one would show in `git log --all`, and `fetch --prune` could delete it.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::git::{Git, Repo};
+use crate::model::text::generated_line;
+use crate::model::{ObjectId, Problem};
+
+/// One remote.
+#[derive(Clone)]
+pub struct Host<'a> {
+    repo: &'a Repo,
+    /// A remote's name or a URL, as `git push` takes it.
+    pub name: String,
+    /// What to read from in order to see what a push wrote: the name itself, or a push URL.
+    pub address: String,
+    /// Further push URLs, which are only written to.
+    pub mirrors: Vec<String>,
+    /// For each call.
+    pub deadline: Option<Duration>,
+}
+
+/// A line of `git ls-remote`.
+pub struct RemoteRef {
+    pub id: ObjectId,
+    pub name: String,
+}
+
+impl<'a> Host<'a> {
+    /// Chooses the remote as `git push` would on a branch.
+    pub fn choose(
+        repo: &'a Repo,
+        branch: &str,
+        given: Option<&str>,
+        deadline: Option<Duration>,
+    ) -> Result<Self> {
+        let remotes = remotes_of(repo);
+        let name = given
+            .or_else(|| default_remote(repo, branch, &remotes))
+            .filter(|name| !name.starts_with('-'));
+        let Some(name) = name else {
+            bail!(
+                Problem::trouble("there is no remote to use")
+                    .hint("name one, or add one with `git remote add origin URL`")
+            )
+        };
+        let mut mirrors = if remotes.contains(&name) {
+            separate_push_urls(repo, name)?
+        } else {
+            Vec::new()
+        };
+        let address = if mirrors.is_empty() {
+            name.to_owned()
+        } else {
+            mirrors.remove(0)
+        };
+        Ok(Self {
+            repo,
+            name: name.to_owned(),
+            address,
+            mirrors,
+            deadline,
+        })
+    }
+
+    /// Returns the same remote, read where `git fetch` reads it.
+    pub fn at_fetch_url(&self) -> Self {
+        Self {
+            address: self.name.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// Returns its name, without any password in it.
+    pub fn shown_name(&self) -> String {
+        generated_line(&self.name, usize::MAX)
+    }
+
+    fn transport(&self, git: Git) -> Result<String> {
+        git.like_the_user()
+            .deadline(self.deadline)
+            .text()
+            .map_err(|error| {
+                let cause =
+                    generated_line(error.to_string().lines().next().unwrap_or_default(), 500);
+                anyhow!(
+                    Problem::trouble(format!("cannot reach {}: {cause}", self.shown_name())).hint(
+                        "check the network and `git remote -v`; the handoff here is untouched"
+                    )
+                )
+            })
+    }
+
+    /// Runs `git ls-remote`.
+    pub fn list(&self, args: &[&str]) -> Result<Vec<RemoteRef>> {
+        let listed = self.transport(self.repo.git(&[&["ls-remote"], args].concat()))?;
+        let parse = |line: &str| {
+            let (id, name) = line.split_once('\t')?;
+            Some(RemoteRef {
+                id: ObjectId::parse(id)?,
+                name: name.to_owned(),
+            })
+        };
+        Ok(listed.lines().filter_map(parse).collect())
+    }
+
+    /// Fetches the objects of some refs, and writes no ref.
+    pub fn download(&self, address: &str, references: &[&str], options: &[&str]) -> Result<()> {
+        let args = [
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-prune",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+            "--refmap=",
+            "--stdin",
+        ];
+        let args = [&args[..], options, &[address]].concat();
+        self.transport(self.repo.git(&args).input(references.join("\n") + "\n"))?;
+        Ok(())
+    }
+}
+
+fn remotes_of(repo: &Repo) -> Vec<&str> {
+    let keys = repo.config().entries().map(|(key, _)| key);
+    let mut names: Vec<_> = keys
+        .filter_map(|key| Some(key.strip_prefix("remote.")?.rsplit_once('.')?.0))
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// Follows git's order of settings. `%(push:remotename)` would say nothing before a branch's first commit.
+fn default_remote<'a>(repo: &'a Repo, branch: &str, remotes: &[&'a str]) -> Option<&'a str> {
+    let keys = [
+        format!("branch.{branch}.pushRemote"),
+        "remote.pushDefault".to_owned(),
+        format!("branch.{branch}.remote"),
+    ];
+    let configured = keys
+        .iter()
+        .filter_map(|key| repo.config().get(key))
+        .find(|name| *name != ".");
+    configured.or_else(|| {
+        remotes
+            .iter()
+            .copied()
+            .find(|name| *name == "origin" || remotes.len() == 1)
+    })
+}
+
+/// Returns a remote's push URLs, or none if it pushes where it fetches.
+fn separate_push_urls(repo: &Repo, remote: &str) -> Result<Vec<String>> {
+    let keys = || {
+        repo.config()
+            .entries()
+            .map(|(key, _)| key.to_ascii_lowercase())
+    };
+    let url = format!("remote.{}.url", remote.to_ascii_lowercase());
+    let has_one_address = keys().filter(|key| *key == url).count() <= 1
+        && !keys().any(|key| key.ends_with(".pushurl") || key.ends_with(".pushinsteadof"));
+    if has_one_address {
+        return Ok(Vec::new());
+    }
+    let push_urls = repo
+        .git(&["remote", "get-url", "--push", "--all", remote])
+        .text()?;
+    if push_urls == repo.git(&["remote", "get-url", remote]).text()? {
+        return Ok(Vec::new());
+    }
+    Ok(push_urls.lines().map(str::to_owned).collect())
+}

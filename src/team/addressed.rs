@@ -1,0 +1,132 @@
+//! The questions that wait for this user.
+
+use anyhow::Result;
+
+use super::board::{self, Row, Waiting};
+use super::glance::Glance;
+use crate::model::text::one_line;
+use crate::model::{Language, Phrase, now};
+use crate::render::age;
+use crate::session::sources::{self, Reach, Source};
+use crate::session::{Handoff, Workspace};
+
+/// Returns a line for each such question that is not in the handoff, with the command that answers it.
+pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>> {
+    let project = workspace.project();
+    let user = User {
+        name: project.user_name().unwrap_or_default(),
+        emails: project.user_emails(),
+    };
+    let own = workspace.shelf_of(&handoff.state);
+    let may_ask = |source: &Source| match source {
+        Source::Fetched(fetched) => fetched.cover().is_some_and(|cover| cover.is_addressed),
+        Source::Own(shelf) if *shelf == own => false,
+        _ => is_addressed(&source.bytes()),
+    };
+    let mut rows = Vec::new();
+    let mut settled = handoff.document.ids();
+    settled.extend(board::decided_in(
+        &own.closures_with(&handoff.state.closures)?,
+    ));
+    let branches = sources::branches(workspace, Reach::Live)?;
+    let (asking, others): (Vec<_>, Vec<_>) = branches
+        .into_iter()
+        .partition(|branch| branch.sources.iter().any(may_ask));
+    for branch in asking {
+        let mut glance = Glance::at(workspace, &branch);
+        settled.extend(board::decided_in(&glance.closures));
+        glance
+            .open
+            .retain(|note| note.to.as_ref().is_some_and(|to| user.is_meant_by(to)));
+        rows.push(Row::unjudged(branch.name, glance));
+    }
+    // A copy that a branch inherited may have been answered where it was asked.
+    let is_inherited = |row: &Row| {
+        row.glance
+            .questions()
+            .any(|question| !row.glance.is_home_of(question))
+    };
+    if rows.iter().any(is_inherited) {
+        for branch in &others {
+            settled.extend(board::decided_in(&Glance::at(workspace, branch).closures));
+        }
+    }
+    let mut waiting = board::waiting(&rows);
+    waiting.retain(|waiting| waiting.question.ids().all(|id| !settled.contains(&id)));
+    Ok(waiting.iter().map(line).collect())
+}
+
+/// Spares parsing the handoffs that ask nobody anything.
+fn is_addressed(handoff: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(handoff).to_lowercase();
+    let mut labels = Language::ALL
+        .iter()
+        .map(|language| language.get(Phrase::AskedOf).to_lowercase());
+    labels.any(|label| text.contains(&label))
+}
+
+fn line(Waiting { branch, question }: &Waiting<'_>) -> String {
+    let written = question.written();
+    let number = question.number.unwrap_or(1);
+    let mut line = format!("{branch} Q{number}");
+    if let Some(author) = &written.author {
+        line.push_str(&format!(" from {}", one_line(author, 40)));
+    }
+    if let Some(age) = written.at.and_then(|at| age(at, now().timestamp())) {
+        line.push_str(&format!(", {age} old"));
+    }
+    format!(
+        "{line}: {} — git handoff decide --branch {} {number} \"…\" --why \"…\"",
+        one_line(&question.text, 100),
+        shell_words::quote(branch)
+    )
+}
+
+struct User {
+    name: String,
+    emails: Vec<String>,
+}
+
+impl User {
+    /// Takes a whole or a first name, an address or the part before its `@`, in any letter case, among several.
+    fn is_meant_by(&self, to: &str) -> bool {
+        let name = self.name.to_lowercase();
+        let mut forms = vec![name.clone()];
+        forms.extend(name.split_whitespace().next().map(str::to_owned));
+        for email in self.emails.iter().map(|email| email.to_lowercase()) {
+            forms.extend(email.split_once('@').map(|(local, _)| local.to_owned()));
+            forms.push(email);
+        }
+        let to = to.to_lowercase();
+        let mut people = to
+            .split([',', ';', '<', '>'])
+            .map(|person| person.trim().trim_start_matches('@'));
+        people.any(|person| !person.is_empty() && forms.iter().any(|form| form == person))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_user_is_known_by_name_or_address() {
+        let user = User {
+            name: "Dev Two".to_owned(),
+            emails: vec!["dt@example.com".to_owned()],
+        };
+        for to in [
+            "dev",
+            "Dev Two",
+            "@dt",
+            "DT@example.com",
+            "Lead; Dev",
+            "D. <dt@example.com>",
+        ] {
+            assert!(user.is_meant_by(to), "{to}");
+        }
+        for to in ["Devon", "Dev One", "dt@example.org", ""] {
+            assert!(!user.is_meant_by(to), "{to}");
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! `list`: every branch's handoff, and whether the branch is still in flight.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::glance::Glance;
+use super::landed::Landed;
+use crate::facts::branches;
+use crate::git::is_branch_name;
+use crate::model::{Closures, Ending, Id, Note, ObjectId};
+use crate::session::Workspace;
+use crate::session::sources::{self, Branch, Reach, Source};
+
+/// What has become of a branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum BranchState {
+    Open,
+    Merged,
+    Deleted,
+}
+
+/// One branch on the board.
+pub struct Row {
+    pub branch: String,
+    pub state: BranchState,
+    pub glance: Glance,
+    /// Others are cut from it, so its commits are no work in flight.
+    is_trunk: bool,
+}
+
+impl Row {
+    /// Returns the row of a branch whose state does not matter.
+    pub(super) fn unjudged(branch: String, glance: Glance) -> Self {
+        Self {
+            branch,
+            state: BranchState::Open,
+            glance,
+            is_trunk: false,
+        }
+    }
+
+    /// Tells whether a person looking for work in flight would want to see it.
+    pub fn is_of_interest(&self) -> bool {
+        let glance = &self.glance;
+        if self.state != BranchState::Open {
+            return !glance.open.is_empty();
+        }
+        glance.has_notes || glance.problem.is_some() || !self.is_trunk && !glance.commits.is_empty()
+    }
+}
+
+/// Returns the branches in flight, the newest first, and then the others.
+pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
+    let judge = Judge::new(workspace)?;
+    let mut rows = Vec::new();
+    let mut closed = Closures::default();
+    let mut decided = HashSet::new();
+    for branch in sources::branches(workspace, Reach::Everything)? {
+        let mut glance = Glance::at(workspace, &branch);
+        let is_trunk = judge.trunks.contains(&branch.name) && !branch.is_former;
+        let state = if is_trunk {
+            BranchState::Open
+        } else {
+            judge.state_of(&branch, &glance)?
+        };
+        decided.extend(decided_in(&glance.closures));
+        closed.include(&std::mem::take(&mut glance.closures));
+        glance.commits.truncate(1);
+        glance.commits.shrink_to_fit();
+        rows.push(Row {
+            branch: branch.name,
+            state,
+            glance,
+            is_trunk,
+        });
+    }
+    rows.sort_by_key(|row| {
+        (
+            row.state != BranchState::Open,
+            std::cmp::Reverse(row.glance.updated),
+        )
+    });
+
+    let mut in_view: HashSet<Id> = HashSet::new();
+    for row in &mut rows {
+        let open = &mut row.glance.open;
+        // An answer settles a question on every branch that has inherited it.
+        open.retain(|note| note.ids().all(|id| !decided.contains(&id)));
+        if row.state == BranchState::Open {
+            in_view.extend(open.iter().flat_map(Note::ids));
+        } else {
+            open.retain(|note| {
+                !note.is_closed_in(&closed) && note.ids().all(|id| !in_view.contains(&id))
+            });
+        }
+    }
+    Ok(rows)
+}
+
+/// Returns the ids of the questions that were answered.
+pub(super) fn decided_in(closures: &Closures) -> impl Iterator<Item = Id> + '_ {
+    let decided = closures
+        .all()
+        .iter()
+        .filter(|closure| closure.ending == Ending::Decided);
+    decided.map(|closure| closure.id)
+}
+
+/// An open question, and the branch on which to answer it.
+pub struct Waiting<'a> {
+    pub branch: &'a str,
+    pub question: &'a Note,
+}
+
+/// Returns each open question once, under the branch that it was asked on, the oldest first.
+pub fn waiting(rows: &[Row]) -> Vec<Waiting<'_>> {
+    let mut all = Vec::new();
+    let mut seen = HashSet::new();
+    for at_home in [true, false] {
+        for Row { branch, glance, .. } in rows {
+            for question in glance.questions() {
+                if glance.is_home_of(question) == at_home && seen.insert(question.id()) {
+                    all.push(Waiting { branch, question });
+                }
+            }
+        }
+    }
+    all.sort_by_key(|waiting| waiting.question.written().at);
+    all
+}
+
+struct Judge<'a> {
+    workspace: &'a Workspace,
+    landed: Landed<'a>,
+    trunks: Vec<String>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(workspace: &'a Workspace) -> Result<Self> {
+        let project = workspace.project();
+        Ok(Self {
+            workspace,
+            landed: Landed::read(project)?,
+            trunks: branches::trunk_names(project)?,
+        })
+    }
+
+    fn state_of(&self, branch: &Branch, glance: &Glance) -> Result<BranchState> {
+        if branch.is_detached {
+            let in_use = self.workspace.store.detached_shelves_in_use();
+            let is_held = in_use.iter().any(|shelf| shelf.name == branch.name);
+            return Ok(if is_held {
+                BranchState::Open
+            } else {
+                BranchState::Deleted
+            });
+        }
+        let mut has_landed_file = false;
+        for source in &branch.sources {
+            if let Some((path, _)) = source.committed() {
+                has_landed_file = has_landed_file || self.landed.has_file(path)?;
+            }
+        }
+        let tips = self.tips_of(branch)?;
+        if tips.is_empty() {
+            if has_landed_file || self.landed.has_work(&glance.commits) {
+                return Ok(BranchState::Merged);
+            }
+            return Ok(if self.may_live_elsewhere(branch)? {
+                BranchState::Open
+            } else {
+                BranchState::Deleted
+            });
+        }
+        // One that was only just cut is in the default branch too.
+        let mut is_merged = has_landed_file || !glance.commits.is_empty();
+        for tip in &tips {
+            is_merged = is_merged && self.landed.has_branch(tip, &glance.commits)?;
+        }
+        Ok(if is_merged {
+            BranchState::Merged
+        } else {
+            BranchState::Open
+        })
+    }
+
+    /// Returns the branch's commits here and on the remotes.
+    fn tips_of(&self, branch: &Branch) -> Result<Vec<ObjectId>> {
+        if branch.is_former {
+            return Ok(Vec::new());
+        }
+        let repo = &self.workspace.repo;
+        let mut tips = Vec::from_iter(repo.branch_tip(&branch.name)?);
+        let mut was_asked = false;
+        for source in &branch.sources {
+            if let Source::Fetched(fetched) = source {
+                tips.extend(fetched.listing.tip.clone());
+                was_asked = true;
+            }
+        }
+        if !was_asked && tips.is_empty() {
+            tips.extend(self.tracking_ref(branch)?);
+        }
+        Ok(tips)
+    }
+
+    fn tracking_ref(&self, branch: &Branch) -> Result<Option<ObjectId>> {
+        if !is_branch_name(&branch.name) {
+            return Ok(None);
+        }
+        self.workspace
+            .repo
+            .resolve(&format!("refs/remotes/origin/{}", branch.name))
+    }
+
+    /// A handoff may be pushed by someone who has not pushed the branch, or be written before its first commit.
+    fn may_live_elsewhere(&self, branch: &Branch) -> Result<bool> {
+        if !branch.is_former && self.workspace.repo.head()?.branch.as_ref() == Some(&branch.name) {
+            return Ok(true);
+        }
+        let was_ours = branch
+            .sources
+            .iter()
+            .any(|source| matches!(source, Source::Own(_)));
+        let is_unpublished = |source: &Source| matches!(source, Source::Fetched(fetched) if !fetched.listing.was_published);
+        Ok(!was_ours
+            && branch.sources.iter().any(is_unpublished)
+            && self.tracking_ref(branch)?.is_none())
+    }
+}

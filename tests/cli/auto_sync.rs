@@ -1,0 +1,160 @@
+//! With `install --sync`, notes follow `git push` and `git pull`, and git never waits for them.
+
+use std::time::Duration;
+
+use crate::expect::Expect;
+use crate::world::World;
+
+fn syncing() -> World {
+    let w = World::new();
+    w.sh("h install --sync; h ask 'Cache?'; c one");
+    w
+}
+
+#[track_caller]
+fn eventually(w: &World, script: &str) {
+    for _ in 0..600 {
+        if w.attempt(&format!("if {script}; then echo yes; fi")).stdout == "yes\n" {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    panic!("never held: {script}");
+}
+
+const IS_SHARED: &str = "git -C ~/origin.git cat-file -e refs/handoff/main";
+
+/// Runs git, and waits for its worker too: both inherit a pipe, which closes when the last has ended.
+#[track_caller]
+fn with_worker(w: &World, git: &str) {
+    w.sh(&format!("({git} || true) 9>&1 | cat"));
+}
+
+/// Reaches the remote through a script that plays ssh. `later` runs first in each call but git's own.
+fn through_ssh(w: &World, later: &str) {
+    w.script(
+        "../ssh",
+        &format!("if [ -e ~/called ]; then {later}; fi; touch ~/called; exec sh -c \"$2\""),
+    );
+    w.sh("git config ssh.variant simple; git config core.sshCommand ~/ssh; git remote set-url origin \"host:$HOME/origin.git\"");
+}
+
+#[test]
+fn git_push_carries_the_notes_and_no_uncommitted_work() {
+    let w = syncing();
+    with_worker(&w, "echo unfinished >> f; git push -q");
+    w.objects_of("origin").has("Cache?").lacks("unfinished");
+}
+
+#[test]
+fn a_push_with_no_new_commit_carries_new_notes() {
+    let w = syncing();
+    with_worker(&w, "git push -q");
+    with_worker(&w, "h next Later; git push -q");
+    w.objects_of("origin").has("Later");
+}
+
+#[test]
+fn git_pull_brings_the_notes() {
+    for pull in ["git pull -q", "c mine own.txt; git pull -q --rebase"] {
+        let w = syncing();
+        w.clone_as("Ben").sh("h install --sync; h next Mine");
+        with_worker(w.cd("app"), "git push -q");
+        with_worker(w.cd("Ben"), pull);
+        w.file().has("Cache?").has("Mine");
+    }
+}
+
+#[test]
+fn nothing_goes_with_a_dry_run_or_a_refused_push() {
+    for push in ["git push -q --dry-run", "git push -q"] {
+        let w = syncing();
+        w.script("../origin.git/hooks/update", "[ $1 != refs/heads/main ]");
+        with_worker(&w, push);
+        w.objects_of("origin").lacks("Cache?");
+    }
+}
+
+#[test]
+fn the_projects_hook_runs_once() {
+    let w = World::bare_bones();
+    w.hook("pre-push", "echo ran >> ~/runs");
+    w.sh("h install --sync --method files; h ask 'Cache?'; c one");
+    with_worker(&w, "git push -q");
+    w.sh(IS_SHARED);
+    assert_eq!(w.read("../runs"), "ran\n");
+}
+
+#[test]
+fn a_repository_cannot_turn_it_on() {
+    let w = World::new();
+    w.sh("echo 'autoSync: true' > .handoff.yml; h ask 'Cache?'; c one");
+    with_worker(&w, "git push -q");
+    w.objects_of("origin").lacks("Cache?");
+}
+
+#[test]
+fn uninstall_turns_it_off() {
+    let w = syncing();
+    w.sh("h uninstall");
+    w.exits(1, "git config handoff.autoSync");
+}
+
+#[test]
+fn a_secret_stays_and_is_reported() {
+    let w = syncing();
+    w.write(
+        "memory/HANDOFF.md",
+        w.file() + &crate::world::token() + "\n",
+    );
+    with_worker(&w, "git push -q");
+    w.objects_of("origin").lacks("ghp_");
+    w.run("h status").stderr_has("were not sent");
+}
+
+#[test]
+fn a_dead_remote_is_reported_once() {
+    let w = syncing();
+    through_ssh(&w, "echo 'Connection refused' >&2; exit 255");
+    with_worker(&w, "git push -q");
+    w.run("h status")
+        .stderr
+        .times("were not sent", 1)
+        .has("Connection refused");
+    w.run("h status").lacks("were not sent");
+}
+
+#[test]
+fn a_remote_that_wants_a_password_gets_no_prompt() {
+    let w = syncing();
+    w.script("../askpass", "touch ~/prompted; echo word");
+    w.sh("git config core.askPass ~/askpass");
+    through_ssh(
+        &w,
+        "echo url=https://example.invalid | git credential fill >&2; exit 255",
+    );
+    with_worker(&w, "git push -q");
+    assert!(!w.at("../prompted").exists());
+    w.run("h status").stderr.times("were not sent", 1);
+}
+
+#[test]
+fn git_does_not_wait_for_a_remote_that_hangs() {
+    let w = syncing();
+    through_ssh(
+        &w,
+        "touch ~/waiting; until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.1; done",
+    );
+    w.sh("git push -q");
+    eventually(&w, "[ -e ~/waiting ]");
+    w.sh("c two; h next Meanwhile; touch ~/go");
+    eventually(&w, IS_SHARED);
+}
+
+#[test]
+fn a_remote_that_never_answers_is_given_up_and_reported() {
+    let w = syncing();
+    through_ssh(&w, "exec sleep 600");
+    with_worker(&w, "git push -q");
+    w.run("h status").stderr.times("were not sent", 1);
+}

@@ -133,9 +133,10 @@ fn input_is_a_pipe() -> bool {
     false
 }
 
-fn exit_after(limit: Duration) {
+fn exit_after(limit: Duration, last_act: fn() -> Result<()>) {
     std::thread::spawn(move || {
         std::thread::sleep(limit);
+        let _ = last_act();
         auto::end_with_children();
         std::process::exit(0)
     });
@@ -143,14 +144,20 @@ fn exit_after(limit: Duration) {
 
 fn sync(errand: &str) -> ExitCode {
     auto::detach();
-    if !matches!(auto::run(errand, || exit_after(auto::TIME_LIMIT)), Ok(true)) {
+    if !matches!(
+        auto::run(errand, || exit_after(
+            auto::TIME_LIMIT,
+            auto::report_timeout
+        )),
+        Ok(true)
+    ) {
         auto::end_with_children();
     }
     ExitCode::SUCCESS
 }
 
 fn catch_up() -> Result<ExitCode> {
-    exit_after(background::TIME_LIMIT);
+    exit_after(background::TIME_LIMIT, || Ok(()));
     hooks::guarded(
         background::HOOK_NAME,
         Repo::discover()?,

@@ -13,7 +13,7 @@ use crate::install::{self, Method, Plan, Switch, Tense, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
 use crate::session::{Workspace, consent};
 
-const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and `git pull` fetches the team's. \
+const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";
 
 /// The flags that say where hooks go.

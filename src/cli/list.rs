@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use super::out;
 use super::outcome::Outcome;
@@ -105,16 +106,24 @@ fn print_questions(waiting: &[Waiting<'_>]) -> Result<()> {
             text.extend(["  ", impact]);
         }
         let name = question.name().unwrap_or_default();
-        // A long name is cut before the number is.
-        let room = out::width().map_or(100, |width| (width / 4).saturating_sub(name.len() + 1));
-        cells.push([
-            format!("{} {name}", one_line(branch, room)),
-            age_of(written.at),
-            people,
-            text,
-        ]);
+        cells.push([format!("{branch} {name}"), age_of(written.at), people, text]);
     }
-    out::line(table::lines(&cells, out::width()).join("\n"))
+    let lines = table::lines(&cells, None);
+    if out::width().is_none_or(|width| lines.iter().all(|line| line.width() <= width)) {
+        return out::line(lines.join("\n"));
+    }
+    // To answer, a reader needs the branch's whole name and every option, so nothing is cut.
+    for [place, age, people, text] in &cells {
+        out::labelled(out::BOLD, place, format!("  {age}  {people}"))?;
+        out::line(textwrap::fill(text, indented()))?;
+    }
+    Ok(())
+}
+
+fn indented() -> textwrap::Options<'static> {
+    textwrap::Options::new(out::width().unwrap_or(usize::MAX))
+        .initial_indent("  ")
+        .subsequent_indent("  ")
 }
 
 fn row_json(row: &Row) -> Value {

@@ -155,7 +155,11 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
         to: (!args.to.is_empty()).then(|| args.to.join("; ")),
         ..Note::new(Kind::Question, text)
     };
-    add(workspace, &question, Position::Last)
+    let outcome = add(workspace, &question, Position::Last)?;
+    if question.to.is_some() && workspace.has_remote() {
+        out::tell("to send it: git handoff push");
+    }
+    Ok(outcome)
 }
 
 /// Ticks notes.

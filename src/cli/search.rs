@@ -3,13 +3,14 @@
 use anyhow::Result;
 use chrono::NaiveDate;
 use serde_json::json;
+use strum::VariantArray;
 
 use super::outcome::Outcome;
 use super::values::{past_date, words};
 use super::{list, out};
 use crate::memory::search::{self, Only, SearchResult};
-use crate::model::Ending;
 use crate::model::text::one_line;
+use crate::model::{Ending, Kind};
 use crate::session::Workspace;
 
 /// With a query, and with filters alone.
@@ -67,6 +68,13 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     }
     if results.is_empty() {
         out::tell("nothing matches");
+        let kinds: Vec<_> = Kind::VARIANTS.iter().map(|kind| kind.name()).collect();
+        if only
+            .kind
+            .is_some_and(|kind| !kinds.contains(&kind.to_lowercase().as_str()))
+        {
+            out::hint(format!("the kinds of note are {}", kinds.join(", ")));
+        }
     }
     for result in &results {
         print(result)?;
@@ -86,6 +94,9 @@ fn print(result: &SearchResult) -> Result<()> {
         &format!("{}: ", result.kind),
         one_line(&result.text, 300),
     )?;
+    if let Some(question) = &result.question {
+        out::line(format!("  Question: {}", one_line(question, 300)))?;
+    }
     if let Some(why) = &result.why {
         out::line(format!("  Why: {}", one_line(why, 300)))?;
     }

@@ -9,7 +9,7 @@ use crate::document::{Document, Reading};
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
 use crate::render::{MOMENT, age, check_line, surroundings};
-use crate::session::{Handoff, Workspace, stranded};
+use crate::session::{Handoff, Workspace, shared, stranded};
 use crate::team::addressed;
 
 const MAX_LISTED: usize = 6;
@@ -27,12 +27,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.refresh_and_count())?;
     let stranded = stranded::describe(workspace, &handoff)?;
     let addressed = addressed::describe(workspace, &handoff)?;
+    let unsent = shared::describe_unsent(workspace, &handoff);
     let handoff = handoff.masked();
     out::notices(workspace);
     if args.json {
         let mut json = handoff.view(Language::ENGLISH).json();
         json["stranded"] = stranded.into();
         json["addressed"] = addressed.into();
+        json["unsent"] = unsent.into();
         out::json(json)?;
         return Ok(Outcome::Fine);
     }
@@ -41,6 +43,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("Session", [session(&handoff)])?;
     print_notes(document)?;
     row("For you", addressed)?;
+    row("Not sent", unsent)?;
     row("Stranded", stranded)?;
     let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
     row(

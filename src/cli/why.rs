@@ -172,6 +172,9 @@ impl Printer {
         who.extend(reason.memory.iter().map(|path| format!("in {path}")));
         let mut parts = vec![who.join(", ")];
         match &reason.commit {
+            Some(commit) if reason.link == Link::SameChange => {
+                parts.push(format!("made the same change as {}", commit.short()))
+            }
             Some(commit) if reason.was_squashed => {
                 parts.push(format!("merged as {}", commit.short()))
             }

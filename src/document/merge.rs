@@ -39,6 +39,8 @@ struct Plan {
     disputed: Vec<String>,
     /// Words that one side gave a note while the other closed it.
     too_late: Vec<String>,
+    /// Questions that each side settled in its own way.
+    answered_twice: Vec<String>,
 }
 
 fn find<'a>(notes: &HashMap<Id, &'a Entry>, note: &Note) -> Option<&'a Entry> {
@@ -125,7 +127,11 @@ impl Merge<'_> {
             .too_late
             .iter()
             .map(|text| (Phrase::EditedAndClosed, text));
-        for (phrase, text) in disputed.chain(too_late) {
+        let answered_twice = plan
+            .answered_twice
+            .iter()
+            .map(|text| (Phrase::AnsweredTwice, text));
+        for (phrase, text) in disputed.chain(too_late).chain(answered_twice) {
             let mut conflict = Note::new(Kind::Conflict, language.fill(phrase, &[text]));
             // The same dispute comes up in other clones and later merges.
             conflict.set_record(Record::new(conflict.id_by_words(), Stamp::default()));
@@ -185,6 +191,18 @@ impl Merge<'_> {
                 None => plan.incoming.push(recorded(note)),
             }
         }
+        let answered_here: HashSet<_> = twins
+            .values()
+            .filter_map(|entry| entry.note.question.as_ref())
+            .collect();
+        let answered_there = plan
+            .incoming
+            .iter()
+            .filter_map(|note| note.question.as_ref());
+        plan.answered_twice = answered_there
+            .filter(|question| answered_here.contains(question))
+            .cloned()
+            .collect();
         if has_met_a_shared_step {
             plan.urgent = leading_steps;
         } else {

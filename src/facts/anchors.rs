@@ -10,7 +10,7 @@ use super::project::{MAX_READ_BYTES, Project};
 use crate::check::citations::{self, Citation};
 use crate::document::Document;
 use crate::git::is_safe_path;
-use crate::model::{Anchor, Commit, Key, Keys, Kind, ObjectId, RepoPath};
+use crate::model::{Anchor, Commit, Key, Keys, Kind, Note, ObjectId, RepoPath};
 
 const MAX_ANCHORS: usize = 40;
 /// Lines remembered on each side of the cited one.
@@ -44,15 +44,15 @@ pub fn update(project: Project<'_>, document: &Document, held: &[Anchor]) -> Res
             commit: None,
             listing: None,
         },
-        document,
+        document.notes(),
         held,
     )
 }
 
 /// Returns the anchors that the notes would have got in a clean checkout of a commit.
-pub fn at_commit(
+pub fn at_commit<'n>(
     project: Project<'_>,
-    document: &Document,
+    notes: impl IntoIterator<Item = &'n Note>,
     commit: &Commit,
 ) -> Result<Vec<Anchor>> {
     set(
@@ -61,7 +61,7 @@ pub fn at_commit(
             commit: Some(commit),
             listing: None,
         },
-        document,
+        notes,
         &[],
     )
 }
@@ -80,9 +80,13 @@ pub fn last_commit_of_handoff(
     Ok(commit.filter(|commit| !project.repo.shallow_edges().contains(&commit.id)))
 }
 
-fn set(mut resolver: Resolver<'_>, document: &Document, held: &[Anchor]) -> Result<Vec<Anchor>> {
+fn set<'n>(
+    mut resolver: Resolver<'_>,
+    notes: impl IntoIterator<Item = &'n Note>,
+    held: &[Anchor],
+) -> Result<Vec<Anchor>> {
     let project = resolver.project;
-    let mut notes: Vec<_> = document.notes().filter(|note| !note.done).collect();
+    let mut notes: Vec<_> = notes.into_iter().filter(|note| !note.done).collect();
     notes.sort_by_key(|note| (note.kind != Kind::Next, note.kind == Kind::Done));
     let mut anchors = Vec::new();
     let mut seen = HashSet::new();

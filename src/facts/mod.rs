@@ -9,6 +9,7 @@ pub mod drift;
 pub mod forks;
 pub mod history;
 pub mod in_hand;
+pub mod landed;
 pub mod merged;
 pub mod own_commits;
 pub mod patches;

@@ -63,6 +63,11 @@ impl Repo {
         self.reflog(&format!("refs/heads/{branch}"))
     }
 
+    /// Tells whether a remote of this name is configured.
+    pub fn has_remote_named(&self, name: &str) -> bool {
+        self.config().get(&format!("remote.{name}.url")).is_some()
+    }
+
     /// Returns the commit of a local branch.
     pub fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>> {
         self.resolve(&format!("refs/heads/{branch}"))

@@ -10,7 +10,7 @@ use super::folder;
 use crate::document::Document;
 use crate::model::{Closures, Ending, Id, Key, Kind, Note, State, Time};
 use crate::session::sources::{self, Reach, Source};
-use crate::session::{Workspace, catalog, elsewhere};
+use crate::session::{Workspace, catalog};
 use crate::store::Series;
 
 /// One note, where it was first met.
@@ -63,11 +63,16 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
     let mut walk = Walk {
         visit,
         fates: Fates::default(),
+        shown: HashSet::new(),
     };
     for memory in folder::load(workspace) {
         walk.fates
             .first_seen
             .insert(memory.note.id_by_words(), memory.date);
+        walk.shown.insert(Sighting {
+            words: memory.note.id_by_words(),
+            id: None,
+        });
         (walk.visit)(&Item {
             note: &memory.note,
             kind: &memory.kind,
@@ -115,17 +120,20 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
             walk.closures(&source.record()?.closures);
         }
     }
-    for (branch, found) in elsewhere::by_branch(&workspace.repo)? {
-        let copy = found.read()?;
-        let path = format!("branch:{branch}");
-        walk.copy(&copy.document, copy.state.as_ref(), &path, Some(found.date));
-    }
     Ok(walk.fates)
 }
 
 struct Walk<F> {
     visit: F,
     fates: Fates,
+    shown: HashSet<Sighting>,
+}
+
+/// One wording of one note. Without an id, it stands for every note with those words.
+#[derive(PartialEq, Eq, Hash)]
+struct Sighting {
+    words: Id,
+    id: Option<Id>,
 }
 
 impl<F: FnMut(&Item<'_>)> Walk<F> {
@@ -149,11 +157,23 @@ impl<F: FnMut(&Item<'_>)> Walk<F> {
 
     fn note(&mut self, note: &Note, kind: &str, path: &str, date: Option<NaiveDate>) {
         let words = note.id_by_words();
-        if let Some(first) = self.fates.first_seen.get_mut(&words) {
-            *first = first.iter().copied().chain(date).min();
+        let has_met_the_words = self.fates.first_seen.contains_key(&words);
+        let first = self.fates.first_seen.entry(words).or_default();
+        *first = first.iter().copied().chain(date).min();
+        let mut is_new = !self.shown.contains(&Sighting { words, id: None });
+        if note.record.is_some() {
+            for id in note.ids() {
+                is_new &= self.shown.insert(Sighting {
+                    words,
+                    id: Some(id),
+                });
+            }
+        } else {
+            is_new = !has_met_the_words;
+        }
+        if !is_new {
             return;
         }
-        self.fates.first_seen.insert(words, date);
         (self.visit)(&Item {
             note,
             kind,

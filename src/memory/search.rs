@@ -19,6 +19,8 @@ pub struct SearchResult {
     pub kind: String,
     pub text: String,
     pub why: Option<String>,
+    /// The question that a decision settled.
+    pub question: Option<String>,
     /// When it was written. For a note without a record, the date of the oldest copy that has it.
     pub date: Option<NaiveDate>,
     pub tags: Vec<String>,
@@ -45,6 +47,7 @@ impl SearchResult {
             kind: item.kind.to_owned(),
             text: note.text.clone(),
             why: note.why.clone(),
+            question: note.question.clone(),
             date: match memory {
                 Some(memory) => memory.date,
                 None => written.at.and_then(time_of).map(|at| at.date_naive()),

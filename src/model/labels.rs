@@ -35,6 +35,7 @@ pub enum Phrase {
     MarkVerify,
     BothEdited,
     EditedAndClosed,
+    AnsweredTwice,
     NextSession,
     Author,
     Model,

@@ -4,6 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::copy::HandoffCopy;
+use super::handoff::Handoff;
+use super::workspace::Workspace;
 use crate::document::Document;
 use crate::model::{Key, Note, ObjectId};
 use crate::store::Shelf;
@@ -57,7 +60,29 @@ pub fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
     let shared = Shared::all(shelf);
     let ours = versions(ours);
     !shared.is_empty()
+        && !shelf.is_withheld()
         && shared
             .into_iter()
             .all(|shared| versions(&Document::parse(shared.text)) != ours)
+}
+
+/// Returns a line for each answer or change that the team lacks, with the command that sends it.
+pub fn describe_unsent(workspace: &Workspace, handoff: &Handoff) -> Vec<String> {
+    let mut lines = Vec::new();
+    if is_ahead(&workspace.shelf_of(&handoff.state), &handoff.document) {
+        lines.push("changes to this handoff — git handoff push".to_owned());
+    }
+    for shelf in workspace.store.guest_shelves() {
+        // `list` shows a copy that cannot be read.
+        if let Some(branch) = shelf.label().and_then(|label| label.branch)
+            && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
+            && (Shared::all(&shelf).is_empty() || is_ahead(&shelf, &copy.document))
+        {
+            lines.push(format!(
+                "your answer on {branch} — git handoff push --branch {}",
+                shell_words::quote(&branch)
+            ));
+        }
+    }
+    lines
 }

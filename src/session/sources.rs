@@ -1,6 +1,6 @@
 //! Every branch's handoff that this clone can read: its own, fetched and committed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -45,11 +45,17 @@ impl Fetched {
     }
 }
 
+/// The copy of a remote that was removed or renamed could never be brought up to date.
+fn asked_of(workspace: &Workspace, mirror: &Mirror) -> Option<Asked> {
+    let asked = mirror.asked()?;
+    (!asked.is_named || workspace.repo.has_remote_named(&asked.remote)).then_some(asked)
+}
+
 /// Returns the fetched handoffs of all remotes.
 pub fn fetched(workspace: &Workspace) -> Vec<Fetched> {
     let mut all = Vec::new();
     for mirror in workspace.store.mirrors() {
-        let Some(asked) = mirror.asked() else {
+        let Some(asked) = asked_of(workspace, &mirror) else {
             continue;
         };
         for (branch, listing) in mirror.contents().handoffs {
@@ -70,7 +76,7 @@ pub fn last_asked(workspace: &Workspace) -> Vec<Asked> {
         .store
         .mirrors()
         .iter()
-        .filter_map(Mirror::asked)
+        .filter_map(|mirror| asked_of(workspace, mirror))
         .collect()
 }
 
@@ -126,6 +132,11 @@ impl Source {
         bytes.unwrap_or_default()
     }
 
+    /// As `bytes`, as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes()).into_owned()
+    }
+
     /// Reads the commits and the older closings that are kept beside it.
     pub fn record(&self) -> Result<BranchRecord> {
         Ok(match self {
@@ -156,21 +167,27 @@ pub struct Branch {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     Everything,
-    /// All but the committed ones, each of which must be read to know its branch.
+    /// All but those committed in this work tree, each of which must be read to know its branch.
     Live,
 }
 
 /// Returns the branches that have a handoff, by name.
 pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
     let roster = Roster::read(workspace)?;
+    let mut fetched = fetched(workspace);
+    fetched.sort_by(|one, other| one.branch.cmp(&other.branch));
     let mut former = Vec::new();
     let mut by_name: BTreeMap<String, Vec<Source>> = BTreeMap::new();
     for shelf in workspace.store.shelves() {
         let Some(label) = shelf.label() else { continue };
-        let name = roster.branch_of(&label)?.or_else(|| {
-            let last_name = label.branch.clone()?;
-            (!label.retired && !roster.has(&last_name)).then_some(last_name)
-        });
+        let mut name = roster.branch_of(&label)?;
+        if name.is_none()
+            && let Some(last_name) = &label.branch
+            && !label.retired
+            && !roster.has(last_name)
+        {
+            name = name_on_the_remote(&shelf, last_name, &fetched)?;
+        }
         match name {
             Some(name) => by_name.entry(name).or_default().push(Source::Own(shelf)),
             None => former.push(Branch {
@@ -186,7 +203,7 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
             by_name.entry(name).or_default().push(Source::Guest(shelf));
         }
     }
-    for fetched in fetched(workspace) {
+    for fetched in fetched {
         by_name
             .entry(fetched.branch.clone())
             .or_default()
@@ -203,12 +220,12 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
                 date: committed.date,
             });
         }
-        for (name, found) in elsewhere::by_branch(&workspace.repo)? {
-            by_name
-                .entry(name)
-                .or_default()
-                .push(Source::Elsewhere(found));
-        }
+    }
+    for (name, found) in elsewhere::by_branch(&workspace.repo)? {
+        by_name
+            .entry(name)
+            .or_default()
+            .push(Source::Elsewhere(found));
     }
     let named = by_name.into_iter().map(|(name, sources)| Branch {
         name,
@@ -216,6 +233,32 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
         ..Branch::default()
     });
     Ok(named.chain(former).collect())
+}
+
+/// Returns the name under which a deleted branch's handoff lives on, or `None` if another branch has taken it.
+/// `fetched` is sorted by branch.
+fn name_on_the_remote(shelf: &Shelf, name: &str, fetched: &[Fetched]) -> Result<Option<String>> {
+    let starting_with = |start: String| {
+        let first = fetched.partition_point(|fetched| fetched.branch < start);
+        let rest = fetched[first..].iter();
+        rest.take_while(move |fetched| fetched.branch.starts_with(&start))
+    };
+    let same = starting_with(name.to_owned()).take_while(|fetched| fetched.branch == name);
+    let set_aside = starting_with(format!("{name}@"));
+    let mut is_taken = false;
+    for candidate in same.chain(set_aside) {
+        let ours: HashSet<_> = shelf
+            .commits()?
+            .iter()
+            .map(|commit| commit.origin)
+            .collect();
+        let theirs = candidate.record().unwrap_or_default().commits;
+        if theirs.iter().any(|commit| ours.contains(&commit.origin)) {
+            return Ok(Some(candidate.branch.clone()));
+        }
+        is_taken |= candidate.branch == name && !ours.is_empty() && !theirs.is_empty();
+    }
+    Ok((!is_taken).then(|| name.to_owned()))
 }
 
 /// Returns every closing that a copy knows of.

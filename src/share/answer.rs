@@ -7,8 +7,8 @@ use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Note, Problem, State};
-use crate::session::{Desk, Handoff, Incoming, catalog, select, sources};
+use crate::model::{Kind, Note, Problem, Received, State};
+use crate::session::{Desk, Draft, Handoff, Incoming, catalog, select, sources};
 
 /// Another branch's handoff, as far as this clone knows it.
 pub struct Visit<'a> {
@@ -92,11 +92,7 @@ impl<'a> Visit<'a> {
         }
         let changed = self.desk.edit(|draft| {
             if !self.own.exists && self.news.is_none() {
-                let state = Some(self.own.state.clone());
-                draft.merge(
-                    None,
-                    &Incoming::new(self.own.document.clone(), state, Default::default()),
-                )?;
+                self.continue_committed(draft)?;
             }
             let Some(question) = question else {
                 return draft.decide(None, decision.clone());
@@ -122,6 +118,22 @@ impl<'a> Visit<'a> {
             draft.decide(Some(&entry), decision.clone())
         })?;
         Ok(changed.value)
+    }
+
+    /// The answer joins the session that asked, by which `why` finds it.
+    fn continue_committed(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let Handoff {
+            document, state, ..
+        } = &self.own;
+        let sender = Received {
+            author: state.session.author.clone().unwrap_or_default(),
+            at: state
+                .finalized
+                .as_ref()
+                .map_or(state.session.started, |finalized| finalized.at),
+        };
+        let committed = Incoming::new(document.clone(), Some(state.clone()), Default::default());
+        draft.receive(None, &committed, &sender)
     }
 }
 

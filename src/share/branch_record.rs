@@ -74,6 +74,10 @@ pub fn is_of(record: &BranchRecord, desk: &Desk<'_>, ours: &Handoff) -> Result<b
         workspace, branch, ..
     } = desk;
     let repo = &workspace.repo;
+    // An answer to a committed handoff comes from someone who never had the branch.
+    if record.commits.is_empty() && record.starts.is_empty() {
+        return Ok(true);
+    }
     let Some(tip) = &ours.snapshot.head.commit else {
         return Ok(true);
     };

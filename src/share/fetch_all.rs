@@ -17,7 +17,7 @@ use crate::session::{Desk, Notice, Workspace, sources};
 use crate::store::{Asked, Contents, Cover, Listing, Mirror};
 
 const MAX_HANDOFFS: usize = 10_000;
-/// Fetches that may fail while the broken refs are singled out.
+/// Fetches that may fail while the broken refs are singled out. After that, a batch that fails is skipped whole.
 const MAX_FAILURES: usize = 40;
 
 /// What a fetch found.
@@ -89,6 +89,7 @@ pub fn fetch(
     }
     mirror.set_asked(&Asked {
         remote: host.shown_name(),
+        is_named: repo.has_remote_named(&host.name),
         at: now(),
         answer,
     })?;
@@ -156,16 +157,17 @@ impl Update<'_> {
         let mut batches = vec![references];
         let mut failures = 0;
         while let Some(batch) = batches.pop() {
-            let Err(error) = self.host.download(&self.host.address, batch, &options) else {
+            if self
+                .host
+                .download(&self.host.address, batch, &options)
+                .is_ok()
+            {
                 continue;
-            };
-            failures += 1;
-            if failures > MAX_FAILURES {
-                return Err(error);
             }
+            failures += 1;
             // Fails if it is the remote that has gone away.
             self.host.list(&[&self.host.address, "HEAD"])?;
-            if batch.len() > 1 {
+            if batch.len() > 1 && failures <= MAX_FAILURES {
                 let (one, other) = batch.split_at(batch.len() / 2);
                 batches.extend([one, other]);
             }

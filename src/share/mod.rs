@@ -9,6 +9,7 @@ pub mod fetch_all;
 mod filtering;
 mod host;
 pub mod merge;
+mod namesake;
 mod outgoing;
 mod parcel;
 pub mod pull;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::cargo::{self, Cargo};
 use super::merge::Tally;
+use super::namesake::Occupant;
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
 use super::{branch_record, fetch_all, sync};
@@ -76,10 +77,10 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     }
     refuse_a_rewrite(desk, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
-    refuse_a_namesake(&remote, theirs.parcel.as_ref(), &current)?;
-    refuse_new_secrets(workspace, current.document.text(), theirs.parcel.as_ref())?;
+    let occupant = Occupant::of(&remote, theirs.parcel, &current)?;
+    refuse_new_secrets(workspace, current.document.text(), occupant.ours())?;
     let cargo = if options.with_work {
-        let parcel = theirs.parcel.as_ref().map(|parcel| &parcel.commit);
+        let parcel = occupant.ours().map(|parcel| &parcel.commit);
         cargo::load(workspace, &theirs.published, parcel)?
     } else {
         None
@@ -99,9 +100,8 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         }
         None => {}
     }
-    if let Some(owner) = theirs
-        .parcel
-        .as_ref()
+    if let Some(owner) = occupant
+        .ours()
         .and_then(|parcel| owner_of_foreign_work(workspace, parcel))
     {
         match cargo {
@@ -114,6 +114,12 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
             None => {}
         }
     }
+    if let Occupant::Merged(parcel) = &occupant {
+        contents.push(format!(
+            "the handoff of the merged branch of this name moves to {}",
+            remote.aside(&parcel.commit)
+        ));
+    }
     let mut sent = Sent {
         place: remote.place(),
         contents,
@@ -125,10 +131,11 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
             workspace,
             &remote,
             options,
-            theirs.parcel,
+            occupant,
             cargo.as_ref(),
             &mut sent,
         )?;
+        desk.shelf().share_again()?;
     }
     Ok(sent)
 }
@@ -217,27 +224,6 @@ fn refuse_a_rewrite(desk: &Desk<'_>, current: &Handoff, occasion: Occasion) -> R
     )
 }
 
-/// Stops a push that would mix these notes with those of another branch of the same name.
-fn refuse_a_namesake(remote: &Remote<'_>, theirs: Option<&Parcel>, ours: &Handoff) -> Result<()> {
-    if let Some(parcel) = theirs
-        && sync::is_a_namesakes(remote, parcel, ours)?
-    {
-        let cause = format!(
-            "{} holds the handoff of another branch of this name ({}, {}), so nothing was pushed",
-            remote.place(),
-            parcel.sender.author,
-            parcel.sender.at.format("%Y-%m-%d")
-        );
-        bail!(
-            Problem::refusal(cause)
-                .hint("to keep both, rename this branch: git branch -m NEW-NAME")
-                .hint("if it is the same work, take its notes: git handoff pull")
-                .hint("if it is out of date, withdraw it: git handoff push --delete")
-        );
-    }
-    Ok(())
-}
-
 fn ask_remote(
     workspace: &Workspace,
     remote: &Remote<'_>,
@@ -284,11 +270,19 @@ fn deliver(
     workspace: &Workspace,
     remote: &Remote<'_>,
     options: &PushOptions<'_>,
-    mut theirs: Option<Parcel>,
+    mut occupant: Occupant,
     cargo: Option<&Cargo>,
     sent: &mut Sent,
 ) -> Result<()> {
     for _ in 0..ATTEMPTS {
+        let theirs = match occupant {
+            Occupant::Nobody => None,
+            Occupant::Ours(parcel) => Some(*parcel),
+            Occupant::Merged(parcel) => {
+                remote.set_aside(&parcel.commit, options.verify)?;
+                None
+            }
+        };
         if let Some(parcel) = &theirs {
             sent.merged = sync::take_in(remote, parcel)?.or(sent.merged.take());
         }
@@ -337,8 +331,8 @@ fn deliver(
         if rejection.hook.is_some() || !was_outrun {
             bail!(remote.explain(&rejection));
         }
-        theirs = tip.map(|tip| remote.open(tip)).transpose()?;
-        refuse_a_namesake(remote, theirs.as_ref(), &ours)?;
+        let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
+        occupant = Occupant::of(remote, parcel, &ours)?;
     }
     bail!(
         Problem::refusal(format!("others keep pushing to {}", sent.place))
@@ -411,6 +405,7 @@ pub fn withdraw(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Withdrawal
         }
         if options.occasion != Occasion::Trial {
             fetch_all::forget(&remote)?;
+            desk.shelf().withhold()?;
         }
         withdrawal = Withdrawal {
             place: remote.place(),

@@ -220,18 +220,39 @@ impl<'a> Remote<'a> {
     /// Pushes a parcel, never by force. `None` deletes the ref.
     pub fn send(&self, commit: Option<&ObjectId>, verify: Verify) -> Result<Option<Rejection>> {
         let refspec = format!("{}:{}", commit.map_or("", ObjectId::as_str), self.reference);
-        let args = [
+        self.push(verify, &[&self.host.name, &refspec])
+    }
+
+    /// Returns the ref to which a parcel moves when another branch takes its name.
+    pub fn aside(&self, parcel: &ObjectId) -> String {
+        format!("{}@{}", self.reference, parcel.short())
+    }
+
+    /// Moves the parcel that is here to that ref, unless someone has pushed since.
+    pub fn set_aside(&self, parcel: &ObjectId, verify: Verify) -> Result<()> {
+        let lease = format!("--force-with-lease={}:{parcel}", self.reference);
+        let copy = format!("{parcel}:{}", self.aside(parcel));
+        let removal = format!(":{}", self.reference);
+        match self.push(
+            verify,
+            &["--atomic", &lease, &self.host.name, &copy, &removal],
+        )? {
+            Some(rejection) => bail!(self.explain(&rejection)),
+            None => Ok(()),
+        }
+    }
+
+    fn push(&self, verify: Verify, arguments: &[&str]) -> Result<Option<Rejection>> {
+        let command = [
             "push",
             "--quiet",
             "--no-follow-tags",
             "--recurse-submodules=no",
             verify.option(),
-            &self.host.name,
-            &refspec,
         ];
         self.workspace
             .repo
-            .git(&args)
+            .git(&[&command, arguments].concat())
             .deadline(self.host.deadline)
             .run_with_their_hooks()
     }

@@ -21,6 +21,9 @@ pub struct Mirror {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Asked {
     pub remote: String,
+    /// It is a configured remote, and not a URL.
+    #[serde(default)]
+    pub is_named: bool,
     pub at: Time,
     /// Stands for its answer, if everything in that could be read.
     pub answer: Option<Id>,

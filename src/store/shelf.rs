@@ -192,6 +192,27 @@ impl Shelf {
         files::replace(&self.folder.join("loss.json"), &serde_json::to_vec(&loss)?)
     }
 
+    /// Tells whether the handoff was withdrawn from a remote, and not pushed by hand since.
+    pub fn is_withheld(&self) -> bool {
+        self.folder.join("withheld").exists()
+    }
+
+    /// Records the withdrawal, so that automatic sync does not undo it.
+    pub fn withhold(&self) -> Result<()> {
+        if !self.exists() {
+            return Ok(());
+        }
+        files::replace(&self.folder.join("withheld"), b"")
+    }
+
+    /// Ends the withdrawal.
+    pub fn share_again(&self) -> Result<()> {
+        if self.is_withheld() {
+            fs::remove_file(self.folder.join("withheld"))?;
+        }
+        Ok(())
+    }
+
     /// Reads the branch's latest copy.
     pub fn latest(&self) -> Result<Option<Vec<u8>>> {
         files::read(&self.folder.join("latest.md"), MAX_HANDOFF_BYTES)

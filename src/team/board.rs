@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::glance::Glance;
-use super::landed::Landed;
 use crate::facts::branches;
+use crate::facts::landed::Landed;
 use crate::git::is_branch_name;
 use crate::model::{Closures, Ending, Id, Note, ObjectId};
 use crate::session::Workspace;

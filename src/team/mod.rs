@@ -3,5 +3,4 @@
 pub mod addressed;
 pub mod board;
 mod glance;
-mod landed;
 pub mod why;

@@ -158,3 +158,47 @@ fn a_remote_that_never_answers_is_given_up_and_reported() {
     with_worker(&w, "git push -q");
     w.run("h status").stderr.times("were not sent", 1);
 }
+
+#[test]
+fn a_dry_run_on_a_branch_that_is_up_to_date_sends_nothing() {
+    let w = syncing();
+    with_worker(&w, "git push -q");
+    with_worker(&w, "h next Later; git push -qn");
+    w.objects_of("origin").lacks("Later");
+}
+
+#[test]
+fn notes_go_beside_a_projects_hook_whatever_the_arguments() {
+    for push in [
+        "--atomic origin main",
+        "origin main:main",
+        "--no-thin origin +HEAD",
+        "--all",
+    ] {
+        let w = World::bare_bones();
+        w.hook("pre-push", "cat > /dev/null");
+        w.sh("h install --sync --method files; h ask 'Cache?'; c one");
+        with_worker(&w, &format!("git push -q {push}"));
+        w.sh(IS_SHARED);
+    }
+}
+
+#[test]
+fn a_withdrawn_handoff_stays_until_it_is_pushed_by_hand() {
+    let w = syncing();
+    with_worker(&w, "h push; h push --delete; c two; git push -q");
+    w.exits(128, IS_SHARED);
+    with_worker(&w, "h push; h next Later; git push -q");
+    w.objects_of("origin").has("Later");
+}
+
+#[test]
+fn a_pull_from_a_contributor_merges_no_notes() {
+    let w = syncing();
+    w.sh("git push -q --no-verify; git clone -q --bare ~/origin.git ~/fork.git; git remote add fork ~/fork.git");
+    w.clone_as("Ben")
+        .sh("git remote set-url origin ~/fork.git; c theirs; h next Theirs; git push -q; h push");
+    with_worker(w.cd("app"), "git pull -q fork main");
+    w.file().lacks("Theirs");
+    w.sh("h search Theirs").stdout_has("fork:main");
+}

@@ -177,7 +177,7 @@ fn a_push_onto_a_namesakes_handoff_is_refused() {
     assert_snapshot!(refusal.stderr.split_once('\n').unwrap().1, @"
     hint: to keep both, rename this branch: git branch -m NEW-NAME
     hint: if it is the same work, take its notes: git handoff pull
-    hint: if it is out of date, withdraw it: git handoff push --delete
+    hint: if nobody needs its notes or reasons, withdraw it: git handoff push --delete
     ");
     assert_eq!(w.notes("next"), ["Mine"]);
 }

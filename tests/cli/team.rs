@@ -230,3 +230,52 @@ fn git_push_is_silent_when_the_shared_handoff_is_current() {
     w.sh("h ask --none; c one; h finalize --yes --status Done; h push");
     w.sh("git push -q").is_silent();
 }
+
+#[test]
+fn an_answer_is_listed_until_it_is_sent() {
+    let w = asked_of_ben();
+    w.sh("h decide --branch leeway 1 Thirty --why drift");
+    w.out("h status").has("your answer on leeway");
+    w.sh("h push --branch leeway");
+    w.out("h status").lacks("Not sent");
+}
+
+#[test]
+fn two_different_answers_are_a_conflict() {
+    let w = asked_of_ben();
+    w.sh("h decide --branch leeway 1 Thirty --why drift; h push --branch leeway");
+    w.cd("app").sh("h decide 1 Zero --why strict; h pull");
+    assert_eq!(w.notes("decision"), ["Zero", "Thirty"]);
+    w.out("h status").has("Answered in two ways");
+}
+
+#[test]
+fn a_question_in_a_committed_handoff_is_shown_and_its_answer_arrives() {
+    let w = World::new();
+    w.sh(
+        "git switch -qc topic; c one work.txt; h ask 'Cache?' --to Ben
+          h finalize --yes --status S --commit; git push -qu origin HEAD",
+    );
+    w.clone_as("Ben").out("h status").has("topic Q1");
+    w.sh("h decide --branch topic 1 Yes --why speed; h push --branch topic");
+    w.cd("app").sh("h pull --all");
+    assert_eq!(w.notes("decision"), ["Yes"]);
+    assert!(w.notes("question").is_empty());
+}
+
+#[test]
+fn a_removed_remotes_handoffs_are_no_longer_listed() {
+    let w = asked_of_ben();
+    w.sh("git remote remove origin; h list").lacks("leeway");
+}
+
+#[test]
+fn search_keeps_apart_two_peoples_notes_with_the_same_words() {
+    let w = World::new();
+    w.sh("git switch -qc one; h next 'Add tests'; h push");
+    w.clone_as("Ben").sh("h next 'Add tests'; h pull --all");
+    assert_eq!(
+        w.column("h search tests --json", "results", "author"),
+        ["Ben", "Dev"]
+    );
+}

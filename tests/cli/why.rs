@@ -158,3 +158,70 @@ fn a_place_that_does_not_exist_is_named() {
     w.exits(2, "h why gone.py:1").stderr_has("no file gone.py");
     w.exits(2, "h why f:9").stderr_has("f has 1 line");
 }
+
+#[test]
+fn a_merged_branchs_reasons_outlive_the_reuse_of_its_name() {
+    let w = landed_by(SQUASH);
+    w.sh("git switch -qc leeway; c again again.txt; h next Anew; h push")
+        .stdout_has("moves to refs/handoff/leeway@");
+    assert_eq!(w.notes("next"), ["Anew"]);
+    w.clone_as("Cy").sh("h pull --all");
+    assert_eq!(reasons(&w, "clock.py:3"), ["Accept future stamps"]);
+}
+
+#[test]
+fn a_deleted_branchs_shelf_is_not_mixed_with_a_namesakes_handoff() {
+    let w = landed_by(SQUASH);
+    w.sh("git switch -qc leeway; c again again.txt; h note status Anew; h push");
+    w.cd("app")
+        .sh("git switch -q main; git pull -qp; git branch -qD leeway; h pull --all");
+    w.out("h list").has("Anew");
+}
+
+#[test]
+fn an_abandoned_branch_with_the_same_small_change_does_not_take_the_credit() {
+    let w = World::new();
+    w.sh("git switch -qc dropped; echo 'limit = 5' > conf; git add conf; git commit -qm Try; h decide Abandoned --why a
+          git switch -q main; echo 'limit = 5' > conf; git add conf; git commit -qm Set --date=2020-01-01T00:00; h decide Real --why b");
+    assert_eq!(reasons(&w, "conf:1"), ["Real", "Abandoned"]);
+    assert_eq!(
+        w.column("h why conf:1 --json", "reasons", "evidence"),
+        ["session", "same_change"]
+    );
+}
+
+#[test]
+fn a_drop_on_an_unmerged_branch_leaves_mains_reason() {
+    let w = World::new();
+    w.sh("c one conf; h decide 'Keep conf small' --why speed
+          git switch -qc try; c two other; h drop 'Keep conf small'; h next 'See conf'; git switch -q main");
+    assert_eq!(reasons(&w, "conf:1"), ["Keep conf small"]);
+}
+
+#[test]
+fn a_line_that_memory_cites_is_followed_when_it_moves() {
+    let w = World::new();
+    w.sh("seq -f 'line %g' 9 > a.py; git add a.py; git commit -qm Add; h finalize --yes --status S --no-open-decisions
+          h remember gotcha 'Order matters at a.py:3' --why w; git add memory; git commit -qm Remember
+          (seq 2; cat a.py) > new; mv new a.py; git commit -qam Shift");
+    assert_eq!(
+        w.column("h why a.py:5 --json", "reasons", "evidence"),
+        ["cites_line"]
+    );
+    w.out("h why a.py:3 --json").lacks("cites_line");
+}
+
+#[test]
+fn a_line_that_was_indented_has_changed() {
+    let w = landed_by(SQUASH);
+    w.sh("sed 's/^/    /' clock.py > new; mv new clock.py; git commit -qam Indent");
+    w.out("h why clock.py:3").has("The line has changed since");
+}
+
+#[test]
+fn a_note_about_other_files_comes_after_the_commits_own_reason() {
+    let w = World::new();
+    w.sh("c zero other.py; echo x > a.py; git add a.py; git commit -qm Add -m 'Because callers need it.'
+          h decide 'Leave other.py alone' --why frozen");
+    assert_eq!(reasons(&w, "a.py:1"), ["Add", "Leave other.py alone"]);
+}

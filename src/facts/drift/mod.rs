@@ -65,7 +65,7 @@ impl Past {
                 at: Some(commit.authored),
             };
             return Ok(Some(Self {
-                anchors: anchors::at_commit(project, document, &commit)?,
+                anchors: anchors::at_commit(project, document.notes(), &commit)?,
                 written: Written {
                     at: time_of(commit.authored).unwrap_or(written.at),
                     head: Some(commit.id.clone()),

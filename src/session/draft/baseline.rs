@@ -58,7 +58,7 @@ impl Draft<'_> {
                 older.insert(note.key());
             }
         }
-        let mut committed = anchors::at_commit(project, &self.document, &commit)?;
+        let mut committed = anchors::at_commit(project, self.document.notes(), &commit)?;
         committed.retain(|anchor| older.contains(&anchor.note));
         self.state.anchors.splice(0..0, committed);
         Ok(())

@@ -102,8 +102,9 @@ fn compose(
         GitHook::PrePush if event.may_push(head) => {
             let settings = &workspace.settings;
             response = reminders::before_push(handoff, settings.pre_push, local);
+            let goes_by_itself = settings.auto_sync && handoff.visibility == Visibility::Private;
             if settings.pre_push != PrePush::Off
-                && !settings.auto_sync
+                && !goes_by_itself
                 && shared::is_ahead(&workspace.shelf_of(&handoff.state), &handoff.document)
             {
                 reminders::add_that_shared_is_behind(&mut response);

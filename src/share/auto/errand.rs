@@ -4,6 +4,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::process::{self, GitCommand};
+use super::push_line::PushLine;
+use crate::git::Repo;
 use crate::model::{GitHook, Head};
 use crate::session::Workspace;
 use crate::session::hooks::{Event, Pushed};
@@ -34,7 +36,7 @@ pub fn follow(workspace: &Workspace, event: &Event) -> Result<()> {
     }
     let head = workspace.repo.head()?;
     let errand = match event.hook {
-        GitHook::PrePush => after_push(event, &head),
+        GitHook::PrePush => after_push(&workspace.repo, event, &head)?,
         GitHook::PostMerge | GitHook::PostRewrite => after_pull(workspace, &head),
         GitHook::PostCommit | GitHook::PostCheckout => None,
     };
@@ -44,67 +46,23 @@ pub fn follow(workspace: &Workspace, event: &Event) -> Result<()> {
     }
 }
 
-fn after_push(event: &Event, head: &Head) -> Option<Errand> {
-    let remote = event.arguments.first().cloned();
+fn after_push(repo: &Repo, event: &Event, head: &Head) -> Result<Option<Errand>> {
     let git = GitCommand::above("push");
-    let arguments = git.as_ref().map(|git| &git.arguments[..]);
-    if arguments
-        .unwrap_or_default()
-        .iter()
-        .any(|argument| is_dry_run(argument))
-    {
-        return None;
-    }
-    let listed = event.pushed_branches(head);
-    let is_unlisted = listed.is_none();
-    let mut pushed = listed.unwrap_or_default();
-    // Git does not list a branch that is up to date, though its notes may have changed.
-    let is_of_this_branch = match arguments {
-        Some(arguments) => arguments
-            .iter()
-            .all(|argument| leaves_the_branch(argument, remote.as_deref(), head)),
-        None => is_unlisted,
+    let line = git.as_ref().map(|git| PushLine::parse(&git.arguments));
+    let mut pushed = match (event.pushed_branches(head), line) {
+        (_, Some(line)) if line.sends_nothing => Vec::new(),
+        (Some(listed), _) if !listed.is_empty() => listed,
+        (Some(_), None) => Vec::new(),
+        // Git does not list a branch that is up to date, though its notes may have changed.
+        (_, line) => line.unwrap_or_default().branches(repo, head)?,
     };
-    if pushed.is_empty() && is_of_this_branch {
-        pushed.push(Pushed {
-            branch: head.branch.clone(),
-            commit: head.commit.clone()?,
-            target: None,
-        });
-    }
     pushed.retain(|pushed| pushed.branch.is_some());
     pushed.truncate(MAX_BRANCHES);
-    (!pushed.is_empty()).then_some(Errand {
+    Ok((!pushed.is_empty()).then(|| Errand {
         after: git,
-        remote,
+        remote: event.arguments.first().cloned(),
         task: Task::Send(pushed),
-    })
-}
-
-/// Git takes short options together, and any start of a long one that is unambiguous.
-fn is_dry_run(argument: &str) -> bool {
-    let is_short =
-        argument.starts_with('-') && !argument.starts_with("--") && !argument.starts_with("-o");
-    argument.starts_with("--dr") || is_short && argument.contains('n')
-}
-
-/// Tells whether `git push` with this argument still pushes the current branch.
-fn leaves_the_branch(argument: &str, remote: Option<&str>, head: &Head) -> bool {
-    const PLAIN: [&str; 12] = [
-        "HEAD",
-        "-q",
-        "--quiet",
-        "-v",
-        "--verbose",
-        "-u",
-        "-qu",
-        "--set-upstream",
-        "-f",
-        "--force",
-        "--force-with-lease",
-        "--follow-tags",
-    ];
-    PLAIN.contains(&argument) || [remote, head.branch.as_deref()].contains(&Some(argument))
+    }))
 }
 
 fn after_pull(workspace: &Workspace, head: &Head) -> Option<Errand> {
@@ -115,7 +73,7 @@ fn after_pull(workspace: &Workspace, head: &Head) -> Option<Errand> {
         return None;
     }
     let config = workspace.repo.config();
-    let is_remote = |name: &&str| config.get(&format!("remote.{name}.url")).is_some();
+    let is_remote = |name: &&str| workspace.repo.has_remote_named(name);
     let upstream = head
         .branch
         .as_ref()

@@ -2,8 +2,9 @@
 
 mod errand;
 mod process;
+mod push_line;
 mod worker;
 
 pub use errand::follow;
 pub use process::{HOOK_NAME, detach, end_with_children};
-pub use worker::{TIME_LIMIT, run};
+pub use worker::{TIME_LIMIT, report_timeout, run};

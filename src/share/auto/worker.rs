@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use super::errand::{Errand, Task};
 use crate::git::{Repo, Verify};
-use crate::model::text::{generated_line, one_line};
+use crate::model::text::{generated_line, one_line, some_of};
 use crate::session::hooks::{Pushed, background};
 use crate::session::shared::Shared;
 use crate::session::{Desk, Notice, Visibility, Workspace};
 use crate::share::fetch_all;
+use crate::share::host::Host;
 use crate::share::push::{self, Occasion, PushOptions};
 use crate::share::remote::Remote;
 
@@ -29,52 +30,46 @@ pub fn run(errand: &str, begin: impl FnOnce()) -> Result<bool> {
     begin();
     // Opened only now, to see the refs and settings that git has just written.
     let workspace = Workspace::open(Repo::discover()?)?;
-    let _lock = workspace.store.lock_for_transport()?;
     let remote = errand.remote.as_deref();
-    let mut failures = Vec::new();
-    match &errand.task {
-        Task::Fetch => {
-            if let Err(error) = fetch(&workspace, remote) {
-                failures.push(format!(
-                    "the team's notes were not fetched: {} — git handoff pull --all",
-                    cause(&error)
-                ));
-            }
-        }
-        Task::Send(branches) => {
-            for pushed in branches {
-                let Some(branch) = &pushed.branch else {
-                    continue;
-                };
-                let began = Instant::now();
-                let Err(error) = send(&workspace, remote, branch, pushed) else {
-                    continue;
-                };
-                failures.push(format!(
-                    "the notes of {} were not sent: {} — git handoff push --branch {}",
-                    one_line(branch, 60),
-                    cause(&error),
-                    shell_words::quote(branch)
-                ));
-                // A remote that is away would cost each further branch the whole deadline.
-                if began.elapsed() >= DEADLINE {
-                    break;
-                }
-            }
-        }
-    }
+    let failures = match (workspace.store.lock_for_transport(), &errand.task) {
+        (Err(error), _) => vec![format!("notes were not synced: {}", cause(&error))],
+        (Ok(_lock), Task::Send(branches)) => send_each(&workspace, remote, branches),
+        (Ok(_lock), Task::Fetch) => Vec::from_iter(fetch(&workspace, remote).err().map(|error| {
+            format!(
+                "the team's notes were not fetched: {} — git handoff pull --all",
+                cause(&error)
+            )
+        })),
+    };
     let is_fine = failures.is_empty();
-    for failure in failures {
-        workspace.notify(Notice::Other(failure));
-    }
-    workspace.keep_notices();
+    report(&workspace, failures);
     workspace.worktree().request_catch_up()?;
     background::run(&workspace)?;
     Ok(is_fine)
 }
 
+/// Keeps for the next command that the worker is being stopped.
+pub fn report_timeout() -> Result<()> {
+    let failure = format!(
+        "syncing notes took over {} minutes, and was stopped — git handoff push, git handoff pull --all",
+        TIME_LIMIT.as_secs() / 60
+    );
+    report(&Workspace::open(Repo::discover()?)?, vec![failure]);
+    Ok(())
+}
+
+fn report(workspace: &Workspace, failures: Vec<String>) {
+    for failure in failures {
+        workspace.notify(Notice::Other(failure));
+    }
+    workspace.keep_notices();
+}
+
+/// The command that the report names gives the rest, and the way out.
 fn cause(error: &anyhow::Error) -> String {
-    generated_line(&error.to_string(), 300)
+    let message = error.to_string();
+    let first = message.lines().next().unwrap_or_default();
+    generated_line(first.trim_end_matches(':'), 300)
 }
 
 fn fetch(workspace: &Workspace, remote: Option<&str>) -> Result<()> {
@@ -82,10 +77,48 @@ fn fetch(workspace: &Workspace, remote: Option<&str>) -> Result<()> {
     // A tracked handoff comes with the commits.
     if let Some(branch) = workspace.repo.head()?.branch
         && workspace.visibility()? == Visibility::Private
+        && remote.is_none_or(|remote| is_home_of(&workspace.repo, &branch, remote))
     {
         survey.merge_into(Desk::in_the_store(workspace, &branch)?)?;
     }
     Ok(())
+}
+
+/// Whoever pulls from a contributor's fork has not asked for that person's notes in their own file.
+fn is_home_of(repo: &Repo, branch: &str, remote: &str) -> bool {
+    repo.config().get(&format!("branch.{branch}.remote")) == Some(remote)
+        || Host::choose(repo, branch, None, None).is_ok_and(|host| host.name == remote)
+}
+
+/// Returns what failed.
+fn send_each(workspace: &Workspace, remote: Option<&str>, branches: &[Pushed]) -> Vec<String> {
+    let mut failures = Vec::new();
+    for (index, pushed) in branches.iter().enumerate() {
+        let Some(branch) = &pushed.branch else {
+            continue;
+        };
+        let began = Instant::now();
+        let Err(error) = send(workspace, remote, branch, pushed) else {
+            continue;
+        };
+        failures.push(format!(
+            "the notes of {} were not sent: {} — git handoff push --branch {}",
+            one_line(branch, 60),
+            cause(&error),
+            shell_words::quote(branch)
+        ));
+        // A remote that is away would cost each further branch the whole deadline.
+        let rest = &branches[index + 1..];
+        if began.elapsed() >= DEADLINE && !rest.is_empty() {
+            let names: Vec<_> = rest
+                .iter()
+                .filter_map(|pushed| pushed.branch.clone())
+                .collect();
+            failures.push(format!("nor were those of {}", some_of(&names, 5)));
+            break;
+        }
+    }
+    failures
 }
 
 fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Pushed) -> Result<()> {
@@ -93,6 +126,7 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
     let handoff = desk.read()?;
     let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&desk.shelf()).is_empty();
     if has_nothing_to_say
+        || desk.shelf().is_withheld()
         || !has_arrived(
             &Remote::choose(desk.clone(), remote, Some(DEADLINE))?,
             pushed,

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::code::Code;
@@ -64,6 +65,25 @@ impl<'a> Citing<'a> {
         mentions
             .into_iter()
             .max_by_key(|mention| mention.is_of_the_line)
+    }
+
+    /// Tells whether a note cites files, and not this one.
+    pub fn names_only_others(&self, note: &Note) -> bool {
+        let cited = citations::find(&note.full_text());
+        !cited.is_empty() && cited.iter().all(|cited| !self.is_the_file(&cited.path))
+    }
+
+    /// Lasting memory keeps no anchors. Its line numbers mean the code as of its file's last commit.
+    pub fn anchors_of_memory(&self, file: &RepoPath, note: &Note) -> Result<Vec<Anchor>> {
+        let repo = self.project.repo;
+        let cites_a_line = |cited: &Citation| cited.line.is_some() && self.is_the_file(&cited.path);
+        if citations::find(&note.full_text()).iter().any(cites_a_line)
+            && let Some(head) = repo.head()?.commit
+            && let Some(commit) = repo.last_change(&head, file)?
+        {
+            return anchors::at_commit(self.project, [note], &commit);
+        }
+        Ok(Vec::new())
     }
 
     /// People often give only the end of a path, which must then fit no other file.

@@ -180,11 +180,10 @@ fn change_at(
     window: &[BlamedLine],
     content: &[u8],
 ) -> Result<Option<Change>> {
-    let Some(id) = window
-        .iter()
-        .find(|blamed| blamed.number == line)
-        .and_then(|blamed| blamed.commit.as_ref())
-    else {
+    let Some(asked) = window.iter().find(|blamed| blamed.number == line) else {
+        return Ok(None);
+    };
+    let Some(id) = &asked.commit else {
         return Ok(None);
     };
     let mut own: Vec<_> = window
@@ -193,6 +192,20 @@ fn change_at(
         .collect();
     own.sort_by_key(|blamed| blamed.number.abs_diff(line));
     let text: Vec<_> = content.lines().collect();
+    let then = content_of(
+        project,
+        &FileAt {
+            commit: id.clone(),
+            path: asked.path.clone(),
+        },
+    )?;
+    let is_outdated = match (
+        then.lines().nth(asked.number_then as usize - 1),
+        text.get(line as usize - 1),
+    ) {
+        (Some(then), Some(now)) => was_respaced(then, now),
+        _ => false,
+    };
     Ok(project.repo.commit(id)?.map(|commit| Change {
         commit,
         lines: own
@@ -200,8 +213,18 @@ fn change_at(
             .filter_map(|blamed| key_of(blamed, &text))
             .collect(),
         is_one_line: true,
-        is_outdated: false,
+        is_outdated,
     }))
+}
+
+/// Blame looks past a change of spacing, which in some languages is one of meaning.
+fn was_respaced(then: &[u8], now: &[u8]) -> bool {
+    let is_letter = |byte: &&u8| !byte.is_ascii_whitespace();
+    then != now
+        && then
+            .iter()
+            .filter(is_letter)
+            .eq(now.iter().filter(is_letter))
 }
 
 fn content_of(project: Project<'_>, file: &FileAt) -> Result<Vec<u8>> {

@@ -6,13 +6,12 @@ use anyhow::Result;
 
 use super::cited::{Citing, Mention};
 use super::code::{Change, Code};
-use super::work::{Maker, Sought};
+use super::leads::{self, Lead};
+use super::work::Sought;
 use super::{Link, Reason};
 use crate::check::trailers;
 use crate::facts::branches;
-use crate::model::{
-    Anchor, Closures, Ending, Key, Kind, Lasting, Note, Record, RepoPath, Stamp, WorkCommit,
-};
+use crate::model::{Anchor, Closures, Ending, Key, Kind, Lasting, Note, Record, Stamp};
 use crate::session::Workspace;
 use crate::session::sources::{self, Branch, Reach, Source};
 
@@ -28,22 +27,30 @@ const KINDS: [Kind; 8] = [
     Kind::Assumption,
 ];
 
-/// A session of one branch that made one of the changes.
-struct Lead {
-    /// Indexes of the branch and the change.
-    branch: usize,
-    change: usize,
-    maker: Maker,
-    /// The branch's recorded commits.
-    commits: Vec<WorkCommit>,
-}
-
 struct Ranked {
     reason: Reason,
     change: usize,
     /// The commits of its branch between the note's writing and the change.
     distance: usize,
     is_inherited: bool,
+    /// Its session made the commit, but it names only other files.
+    is_about_other_code: bool,
+}
+
+/// The notes that one branch has withdrawn.
+struct Withdrawals {
+    closures: Closures,
+    /// `None` if they count for every note. Work in flight speaks only for the notes of its own sessions.
+    sessions: Option<HashSet<Key>>,
+}
+
+impl Withdrawals {
+    fn cover(&self, note: &Note) -> bool {
+        let is_theirs = |sessions: &HashSet<Key>| {
+            session_of(note).is_some_and(|session| sessions.contains(&session))
+        };
+        self.sessions.as_ref().is_none_or(is_theirs) && note.is_closed_in(&self.closures)
+    }
 }
 
 struct Collector<'a> {
@@ -53,7 +60,7 @@ struct Collector<'a> {
     branches: Vec<Branch>,
     trunks: Vec<String>,
     leads: Vec<Lead>,
-    closures: Closures,
+    withdrawals: Vec<Withdrawals>,
     found: Vec<Ranked>,
 }
 
@@ -75,18 +82,20 @@ pub fn gather(
         branches: sources::branches(workspace, Reach::Everything)?,
         trunks: branches::trunk_names(project)?,
         leads: Vec::new(),
-        closures: Closures::default(),
+        withdrawals: Vec::new(),
         found: Vec::new(),
     };
-    for branch in 0..collector.branches.len() {
-        collector.find_leads(branch)?;
-    }
-    collector.keep_best_leads();
+    collector.leads = leads::find(
+        workspace,
+        &collector.branches,
+        &collector.trunks,
+        &collector.sought,
+    )?;
     for branch in 0..collector.branches.len() {
         collector.read_notes(branch)?;
     }
     for lasting in memory {
-        collector.read_memory(lasting);
+        collector.read_memory(lasting)?;
     }
     for (index, change) in changes.iter().enumerate() {
         collector.read_message(index, change);
@@ -94,68 +103,17 @@ pub fn gather(
     Ok(collector.in_order())
 }
 
-fn text_of(source: &Source) -> String {
-    String::from_utf8_lossy(&source.bytes()).into_owned()
-}
-
 impl Collector<'_> {
-    fn find_leads(&mut self, branch: usize) -> Result<()> {
-        for source in &self.branches[branch].sources {
-            let record = source.record()?;
-            for (change, sought) in self.sought.iter().enumerate() {
-                let mut makers = sought.makers_in(&record)?;
-                if let Source::Committed { path, .. } = source
-                    && let path = RepoPath::new(path)
-                    && (sought.adds(&path) || sought.may_be_named_in(&text_of(source)))
-                    && let Ok(Some(copy)) = source.read(self.workspace)
-                {
-                    makers.extend(sought.maker_by_committed(&path, &copy));
-                }
-                makers.dedup_by_key(|maker| maker.session);
-                let lead = |maker| Lead {
-                    branch,
-                    change,
-                    maker,
-                    commits: record.commits.clone(),
-                };
-                self.leads.extend(makers.into_iter().map(lead));
-            }
-        }
-        Ok(())
-    }
-
-    fn is_trunk(&self, branch: usize) -> bool {
-        self.trunks.contains(&self.branches[branch].name)
-    }
-
-    /// Whoever merges a branch makes a commit on the default branch, and has not written the code.
-    fn keep_best_leads(&mut self) {
-        let rank = |lead: &Lead| (!self.is_trunk(lead.branch), lead.maker.is_certain);
-        let mut best = vec![(false, false); self.sought.len()];
-        for lead in &self.leads {
-            best[lead.change] = best[lead.change].max(rank(lead));
-        }
-        let is_best: Vec<_> = self
-            .leads
-            .iter()
-            .map(|lead| rank(lead) == best[lead.change])
-            .collect();
-        let mut is_best = is_best.into_iter();
-        self.leads.retain(|_| is_best.next().unwrap_or_default());
-    }
-
     fn read_notes(&mut self, index: usize) -> Result<()> {
         let branch = &self.branches[index];
-        // The default branch may have withdrawn a note that others have inherited.
-        let is_wanted = self.is_trunk(index)
-            || self.leads.iter().any(|lead| lead.branch == index)
-            || self.citing.as_ref().is_some_and(|citing| {
-                branch
-                    .sources
-                    .iter()
-                    .any(|source| citing.may_be_in(&text_of(source)))
-            });
-        if !is_wanted {
+        let is_in_history = self.trunks.contains(&branch.name)
+            || self.leads.iter().any(|lead| lead.branch == index);
+        let may_cite = |source: &Source| {
+            self.citing
+                .as_ref()
+                .is_some_and(|citing| citing.may_be_in(&source.text()))
+        };
+        if !is_in_history && !branch.sources.iter().any(may_cite) {
             return Ok(());
         }
         for source in &branch.sources {
@@ -170,7 +128,12 @@ impl Collector<'_> {
                 .filter_map(|commit| commit.session)
                 .collect();
             sessions.extend(copy.state.as_ref().map(|state| state.session.key()));
-            self.closures.include(&sources::closures_of(&copy, record));
+            let mut withdrawn = sources::closures_of(&copy, record).all().to_vec();
+            withdrawn.retain(|closure| matches!(closure.ending, Ending::Dropped | Ending::Deleted));
+            self.withdrawals.push(Withdrawals {
+                closures: Closures::from_iter(withdrawn),
+                sessions: (!is_in_history).then(|| sessions.clone()),
+            });
             let anchors = copy.state.as_ref().map_or(&[][..], |state| &state.anchors);
             for note in copy
                 .document
@@ -191,8 +154,12 @@ impl Collector<'_> {
         Ok(())
     }
 
-    fn read_memory(&mut self, Lasting { path, note }: &Lasting) {
-        let mut ranked = self.weigh(note, &[]);
+    fn read_memory(&mut self, Lasting { path, note }: &Lasting) -> Result<()> {
+        let anchors = match &self.citing {
+            Some(citing) => citing.anchors_of_memory(path, note)?,
+            None => Vec::new(),
+        };
+        let mut ranked = self.weigh(note, &anchors);
         let is_unclaimed = |change: &usize| self.leads.iter().all(|lead| lead.change != *change);
         if ranked.is_none()
             && let Some(change) = (0..self.sought.len())
@@ -205,6 +172,7 @@ impl Collector<'_> {
             ranked.reason.memory = Some(path.clone());
             self.found.push(ranked);
         }
+        Ok(())
     }
 
     fn read_message(&mut self, index: usize, Change { commit, .. }: &Change) {
@@ -257,6 +225,7 @@ impl Collector<'_> {
             change: index,
             distance: 0,
             is_inherited: false,
+            is_about_other_code: false,
         }
     }
 
@@ -283,6 +252,7 @@ impl Collector<'_> {
                 is_of_the_line: true,
                 ..
             }) => Link::CitesLine,
+            _ if lead.is_contested => Link::SameChange,
             Some(_) => Link::SessionAndFile,
             None if lead.maker.is_certain => Link::Session,
             None => Link::Squash,
@@ -290,36 +260,42 @@ impl Collector<'_> {
         let mut ranked = self.of_change(note.clone(), link, lead.change);
         ranked.reason.branch = self.name_of(lead);
         ranked.distance = distance(note, lead);
+        ranked.is_about_other_code = link == Link::Session
+            && self
+                .citing
+                .as_ref()
+                .is_some_and(|citing| citing.names_only_others(note));
         Some(ranked)
     }
 
     fn in_order(mut self) -> Vec<Reason> {
         // A note that was withdrawn is no reason, also where a commit's trailer still says it.
-        let mut withdrawn = self.closures.all().to_vec();
-        withdrawn.retain(|closure| matches!(closure.ending, Ending::Dropped | Ending::Deleted));
-        let withdrawn = Closures::from_iter(withdrawn);
+        let is_withdrawn = |note: &Note| {
+            self.withdrawals
+                .iter()
+                .any(|withdrawals| withdrawals.cover(note))
+        };
         self.found
-            .retain(|ranked| !ranked.reason.note.is_closed_in(&withdrawn));
-        self.found.sort_by_key(
-            |Ranked {
-                 reason,
-                 change,
-                 distance,
-                 is_inherited,
-             }| {
-                let kind = KINDS.iter().position(|kind| *kind == reason.note.kind);
-                let newest_first = std::cmp::Reverse(reason.note.last_changed());
-                (
-                    reason.link,
-                    *change,
-                    *distance,
-                    kind,
-                    reason.memory.is_none(),
-                    newest_first,
-                    *is_inherited,
-                )
-            },
-        );
+            .retain(|ranked| !is_withdrawn(&ranked.reason.note));
+        self.found.sort_by_key(|ranked| {
+            let reason = &ranked.reason;
+            let link = if ranked.is_about_other_code {
+                Link::Squash
+            } else {
+                reason.link
+            };
+            let kind = KINDS.iter().position(|kind| *kind == reason.note.kind);
+            let newest_first = std::cmp::Reverse(reason.note.last_changed());
+            (
+                link,
+                ranked.change,
+                ranked.distance,
+                kind,
+                reason.memory.is_none(),
+                newest_first,
+                ranked.is_inherited,
+            )
+        });
         let mut seen = HashSet::new();
         let mut reasons: Vec<_> = self.found.into_iter().map(|ranked| ranked.reason).collect();
         reasons.retain(|reason| {
@@ -355,6 +331,7 @@ fn only_cited(note: &Note, mention: Mention) -> Ranked {
         change: 0,
         distance: 0,
         is_inherited: false,
+        is_about_other_code: false,
     }
 }
 

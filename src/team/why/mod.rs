@@ -3,6 +3,7 @@
 mod cited;
 mod code;
 mod evidence;
+mod leads;
 mod work;
 
 use anyhow::Result;
@@ -26,6 +27,8 @@ pub enum Link {
     CommitMessage,
     /// The commit is a squash of the note's session and perhaps others, or added the note's file.
     Squash,
+    /// The note's session made the same small change as a session of the default branch, which may have copied it.
+    SameChange,
     CitesFile,
 }
 

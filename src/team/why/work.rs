@@ -25,6 +25,8 @@ pub struct Maker {
     pub was_squashed: bool,
     /// Not if a squash holds several sessions that cannot be told apart.
     pub is_certain: bool,
+    /// Only a change of a few lines is the same, which someone else may have made too.
+    pub could_be_chance: bool,
 }
 
 /// A commit, with what it is known by.
@@ -98,11 +100,16 @@ impl<'a> Sought<'a> {
             let position = commits
                 .iter()
                 .position(|commit| commit.session.is_some() && is_it(commit))?;
+            let commit = &commits[position];
             Some(Maker {
-                session: commits[position].session?,
+                session: commit.session?,
                 position,
-                was_squashed: !is_same(&commits[position]),
+                was_squashed: !is_same(commit),
                 is_certain: true,
+                could_be_chance: !is_same(commit)
+                    && commit.origin != self.origin
+                    && !self.quoted.contains(&commit.subject)
+                    && self.own_lines().len() < MIN_SHARED_LINES,
             })
         };
         if let Some(maker) =
@@ -160,15 +167,19 @@ impl<'a> Sought<'a> {
             .flat_map(|lines| &lines.keys.0)
             .copied()
             .collect();
-        let own = self.lines.get_or_init(|| {
-            let lines = added_lines::of_commit(self.project, &self.change.commit);
-            lines.map(|lines| lines.keys.set()).unwrap_or_default()
-        });
+        let own = self.own_lines();
         let shared = own.intersection(&recorded).count();
         if is_quoted {
             return Ok(2 * shared >= own.len().max(1));
         }
         Ok(shared >= MIN_SHARED_LINES && 3 * shared >= 2 * own.len().max(recorded.len()))
+    }
+
+    fn own_lines(&self) -> &HashSet<Key> {
+        self.lines.get_or_init(|| {
+            let lines = added_lines::of_commit(self.project, &self.change.commit);
+            lines.map(|lines| lines.keys.set()).unwrap_or_default()
+        })
     }
 
     fn lines_of(&self, commits: &[WorkCommit], record: &BranchRecord) -> Result<Vec<AddedLines>> {
@@ -193,6 +204,7 @@ impl<'a> Sought<'a> {
                 position,
                 was_squashed: true,
                 is_certain: true,
+                could_be_chance: false,
             };
             all.push(Maker {
                 is_certain: false,
@@ -258,6 +270,7 @@ impl<'a> Sought<'a> {
             position: 0,
             was_squashed: !is_listed,
             is_certain: is_listed,
+            could_be_chance: false,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::facts::{Project, branches, patches};
+use super::{Project, branches, patches};
 use crate::model::{Commit, Key, ObjectId, PatchId, RepoPath, WorkCommit};
 use crate::store::Ledger;
 

@@ -37,6 +37,7 @@ enum Setting {
     Sync,
     #[strum(serialize = "autoSync")]
     AutoSync,
+    Capture,
     Enabled,
     #[strum(serialize = "refPrefix")]
     RefPrefix,
@@ -52,11 +53,15 @@ impl Setting {
             .find(|setting| letters(&setting.to_string()) == letters(name))
     }
 
-    /// A repository's files must not be able to switch on the network or the hooks, or choose what a push writes.
+    /// A repository's files must not be able to switch on the network, the hooks or the keeping of prompts, or choose what a push writes.
     fn is_personal(self) -> bool {
         matches!(
             self,
-            Setting::Sync | Setting::AutoSync | Setting::Enabled | Setting::RefPrefix
+            Setting::Sync
+                | Setting::AutoSync
+                | Setting::Capture
+                | Setting::Enabled
+                | Setting::RefPrefix
         )
     }
 }
@@ -111,6 +116,7 @@ pub struct Settings {
     pub sync: bool,
     /// Notes follow `git push` and `git pull`.
     pub auto_sync: bool,
+    pub capture: bool,
     pub enabled: Option<bool>,
     pub has_team_file: bool,
     pub warnings: Vec<String>,
@@ -190,6 +196,7 @@ impl Settings {
             Setting::CommitMessage => self.commit_message = value()?.to_owned(),
             Setting::Sync => self.sync = boolean(value()?)?,
             Setting::AutoSync => self.auto_sync = boolean(value()?)?,
+            Setting::Capture => self.capture = boolean(value()?)?,
             Setting::Enabled => self.enabled = Some(boolean(value()?)?),
             Setting::RefPrefix => self.ref_prefix = ref_prefix(value()?)?,
         }

@@ -1,10 +1,10 @@
 //! Where a client's files go: into a work tree or the home folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::client::Client;
+use super::client::{Client, Hooks};
 use crate::model::{Audience, RepoPath};
 use crate::session::Workspace;
 use crate::store::files;
@@ -21,6 +21,12 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
+    /// The home folder.
+    pub(super) const HOME: Self = Self {
+        workspace: None,
+        audience: Audience::Machine,
+    };
+
     /// Returns where a client's file goes for this audience.
     pub(super) fn path(&self, relative: &str) -> Result<PathBuf> {
         if let Some(workspace) = self.workspace {
@@ -34,11 +40,23 @@ impl Destination<'_> {
     }
 
     /// Returns the settings file for this audience: the personal one for a clone, if the client has one.
-    pub(super) fn settings_name(&self, client: &Client) -> &'static str {
-        match client.personal_file {
-            Some(personal) if self.audience == Audience::Clone => personal,
-            _ => client.shared_file,
+    pub(super) fn settings_name(&self, hooks: &Hooks) -> &'static str {
+        match self.audience {
+            Audience::Clone => hooks.personal_file.unwrap_or(hooks.shared_file),
+            Audience::Team => hooks.shared_file,
+            Audience::Machine => hooks.home_file,
         }
+    }
+
+    /// Returns those of a client's settings files here that have our hooks, whomever they are for.
+    pub(super) fn files_with_our_hooks(&self, client: &Client) -> Vec<&'static str> {
+        let mut names = match &client.hooks {
+            Some(hooks) if self.workspace.is_some() => hooks.project_files().collect(),
+            Some(hooks) => vec![hooks.home_file],
+            None => Vec::new(),
+        };
+        names.retain(|name| self.has_our_hooks(name));
+        names
     }
 
     /// Tells whether a file is the team's, and this installation is not.
@@ -53,9 +71,11 @@ impl Destination<'_> {
 
     /// Tells whether a settings file can be read and names one of our hooks.
     pub(super) fn has_our_hooks(&self, relative: &str) -> bool {
-        let text = self
-            .path(relative)
-            .and_then(|path| files::read_text(&path, MAX_SETTINGS_BYTES));
-        matches!(text, Ok(Some((text, _))) if text.contains(SIGNATURE))
+        self.path(relative).is_ok_and(|path| names_our_hooks(&path))
     }
+}
+
+/// As `Destination::has_our_hooks`, for a full path.
+pub(super) fn names_our_hooks(path: &Path) -> bool {
+    matches!(files::read_text(path, MAX_SETTINGS_BYTES), Ok(Some((text, _))) if text.contains(SIGNATURE))
 }

@@ -1,62 +1,258 @@
 //! Checks the agents' settings that have our hooks.
 
-use super::client::{CLIENTS, Client};
-use super::destination::{Destination, SIGNATURE};
-use super::settings;
-use crate::model::{Audience, Diagnosis};
-use crate::session::Workspace;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::client::{AgentHook, CLIENTS, Client, Hooks, SKILL};
+use super::destination::{Destination, MAX_SETTINGS_BYTES};
+use super::gaps::{self, Limit};
+use super::{instructions, settings, setup};
+use crate::model::{Audience, Diagnosis, RepoPath, Via};
+use crate::session::{Workspace, hooks};
+use crate::store::files;
+
+/// One settings file that has our hooks.
+struct Installation<'a> {
+    destination: Destination<'a>,
+    client: &'static Client,
+    hooks: &'static Hooks,
+    name: &'static str,
+}
 
 /// Reports on each client that has our hooks, in the project or for the machine.
 pub fn examine(workspace: &Workspace) -> Vec<Diagnosis> {
-    let destinations = [
-        Destination {
-            workspace: Some(workspace),
-            audience: Audience::Team,
-        },
-        Destination {
-            workspace: None,
-            audience: Audience::Machine,
-        },
-    ];
     let mut report = Vec::new();
+    let mut has_any = false;
     for client in &CLIENTS {
-        for destination in &destinations {
-            for name in client.personal_file.into_iter().chain([client.shared_file]) {
-                if destination.has_our_hooks(name) {
-                    report.push(examine_file(destination, client, name));
-                }
+        let mut audiences = Vec::new();
+        for installation in installations(workspace, client) {
+            let audience = installation.destination.audience;
+            if audience == Audience::Machine && !hooks::is_enabled(&workspace.repo, Via::Global) {
+                let detail = format!(
+                    "the hooks in {} do not act in this repository",
+                    installation.shown()
+                );
+                report.push(Diagnosis::note(
+                    client.name,
+                    detail,
+                    "git config handoff.enabled true",
+                ));
+                continue;
+            }
+            audiences.push(audience);
+            report.push(match installation.examine(workspace) {
+                Ok(diagnosis) => diagnosis,
+                Err(error) => Diagnosis::problem(client.name, error.to_string(), "mend the file"),
+            });
+        }
+        if !audiences.is_empty() {
+            has_any = true;
+            for Limit { what, way_round } in gaps::limits(client, &audiences) {
+                report.push(Diagnosis::note(client.name, what, way_round));
             }
         }
+    }
+    if has_any {
+        report.push(capture(workspace));
+    }
+    if instructions::are_there(&in_project(workspace, Audience::Team)) {
+        report.push(Diagnosis::fine("generic", "a line in AGENTS.md"));
     }
     report
 }
 
-fn examine_file(destination: &Destination<'_>, client: &Client, name: &str) -> Diagnosis {
-    let values = match destination
-        .path(name)
-        .and_then(|path| settings::parse(&path))
-    {
-        Ok((root, _)) => root.to_serde_value().unwrap_or_default(),
-        Err(error) => return Diagnosis::problem(client.name, error.to_string(), "mend the file"),
-    };
-    let shown = match destination.workspace {
-        Some(_) => name.to_owned(),
-        None => format!("~/{name}"),
-    };
-    let reinstall = format!("git handoff install --agent {}", client.name);
-    let has_hook = |event: &str| values["hooks"][event].to_string().contains(SIGNATURE);
-    if !has_hook(client.start_event) || !has_hook(client.stop_event) {
-        return Diagnosis::problem(
-            client.name,
-            format!("{shown} has only one of the two hooks"),
-            reinstall,
-        );
+fn in_project(workspace: &Workspace, audience: Audience) -> Destination<'_> {
+    Destination {
+        workspace: Some(workspace),
+        audience,
     }
-    if !destination
-        .path(&settings::skill_name(client))
-        .is_ok_and(|skill| skill.exists())
-    {
-        return Diagnosis::problem(client.name, "the skill is missing", reinstall);
+}
+
+fn installations<'a>(workspace: &'a Workspace, client: &'static Client) -> Vec<Installation<'a>> {
+    let Some(hooks) = &client.hooks else {
+        return Vec::new();
+    };
+    let mut all = Vec::new();
+    for name in in_project(workspace, Audience::Team).files_with_our_hooks(client) {
+        let is_private = name != hooks.shared_file
+            || hooks.personal_file.is_none()
+                && workspace
+                    .repo
+                    .is_ignored(&RepoPath::new(name))
+                    .unwrap_or_default();
+        let audience = if is_private {
+            Audience::Clone
+        } else {
+            Audience::Team
+        };
+        all.push(Installation {
+            destination: in_project(workspace, audience),
+            client,
+            hooks,
+            name,
+        });
     }
-    Diagnosis::fine(client.name, format!("hooks in {shown}, and the skill"))
+    for name in Destination::HOME.files_with_our_hooks(client) {
+        all.push(Installation {
+            destination: Destination::HOME,
+            client,
+            hooks,
+            name,
+        });
+    }
+    all
+}
+
+fn capture(workspace: &Workspace) -> Diagnosis {
+    const SUBJECT: &str = "capture";
+    match workspace.repo.config().boolean("handoff.capture") {
+        Some(true) => Diagnosis::fine(
+            SUBJECT,
+            "agents' requests and last answers are kept in this clone",
+        ),
+        Some(false) => Diagnosis::fine(SUBJECT, "off"),
+        None => Diagnosis::note(
+            SUBJECT,
+            "the request of an agent that crashes is not kept",
+            "git config handoff.capture true",
+        ),
+    }
+}
+
+impl Installation<'_> {
+    fn shown(&self) -> String {
+        match self.destination.workspace {
+            Some(_) => self.name.to_owned(),
+            None => format!("~/{}", self.name),
+        }
+    }
+
+    fn reinstall(&self) -> String {
+        let flag = match self.destination.audience {
+            Audience::Clone => "",
+            Audience::Team => " --team",
+            Audience::Machine => " --global",
+        };
+        format!("git handoff install --agent {}{flag}", self.client.name)
+    }
+
+    fn examine(&self, workspace: &Workspace) -> Result<Diagnosis> {
+        let subject = self.client.name;
+        let shown = self.shown();
+        let path = self.destination.path(self.name)?;
+        let values = settings::parse(&path)?
+            .0
+            .to_serde_value()
+            .unwrap_or_default();
+        let is_older = settings::calls(&values, AgentHook::BlockingStop);
+        let mut installed = Vec::new();
+        for event in self.hooks.events {
+            let entries = &values["hooks"][event.name];
+            if settings::calls(entries, event.hook)
+                || settings::calls(entries, AgentHook::BlockingStop)
+            {
+                installed.push(event.name);
+            } else if !is_older || event.hook == AgentHook::Start {
+                return Ok(Diagnosis::problem(
+                    subject,
+                    format!("{shown} lacks our {} hook", event.name),
+                    self.reinstall(),
+                ));
+            }
+        }
+        let skill = self.destination.path(&setup::skill_name(self.client))?;
+        let Some((text, _)) = files::read_text(&skill, MAX_SETTINGS_BYTES)? else {
+            return Ok(Diagnosis::problem(
+                subject,
+                "the skill is missing",
+                self.reinstall(),
+            ));
+        };
+        if let Some(mut problem) = self.approval_problem(workspace, &path, &installed)? {
+            if is_older {
+                problem.fix = problem
+                    .fix
+                    .map(|fix| format!("{}, for newer hooks; then {fix}", self.reinstall()));
+            }
+            return Ok(problem);
+        }
+        if is_older {
+            let detail = format!(
+                "hooks in {shown}, and the skill; newer hooks survive a crash, and never block a stop"
+            );
+            return Ok(Diagnosis::note(subject, detail, self.reinstall()));
+        }
+        if setup::is_our_skill(&skill) && !text.lines().eq(SKILL.lines()) {
+            let detail = format!("hooks in {shown}, and a skill that differs from this version's");
+            return Ok(Diagnosis::note(subject, detail, self.reinstall()));
+        }
+        Ok(Diagnosis::fine(
+            subject,
+            format!("hooks in {shown}, and the skill"),
+        ))
+    }
+
+    /// Codex skips in silence a hook that is not approved, or has changed since. Only a run shows that it has not.
+    fn approval_problem(
+        &self,
+        workspace: &Workspace,
+        file: &Path,
+        events: &[&str],
+    ) -> Result<Option<Diagnosis>> {
+        let Some(approvals) = self.hooks.approvals else {
+            return Ok(None);
+        };
+        let Client { name, title, .. } = self.client;
+        let home = match std::env::var_os(format!("{}_HOME", name.to_uppercase())) {
+            Some(home) => PathBuf::from(home),
+            None => Destination::HOME.path(&format!(".{name}"))?,
+        };
+        let approved = approved_events(&home.join(approvals), file)?;
+        let shown = self.shown();
+        if !events
+            .iter()
+            .all(|event| approved.contains(&event.to_lowercase()))
+        {
+            let detail =
+                format!("the hooks in {shown} are not all approved, and {title} skips such hooks");
+            return Ok(Some(Diagnosis::problem(
+                name,
+                detail,
+                format!("start {title} here, and approve them in /hooks"),
+            )));
+        }
+        if !workspace.store.agents().has_run(name) {
+            let detail = format!("the hooks in {shown} have never run in this clone");
+            return Ok(Some(Diagnosis::problem(
+                name,
+                detail,
+                format!("send {title} a prompt here; if this stays, look in /hooks"),
+            )));
+        }
+        Ok(None)
+    }
+}
+
+/// Returns the approved events of one settings file, in lower case and without `_`. Keys are `FILE:EVENT:GROUP:HOOK`.
+fn approved_events(approvals: &Path, settings: &Path) -> Result<Vec<String>> {
+    let (text, _) = files::read_text(approvals, MAX_SETTINGS_BYTES)?.unwrap_or_default();
+    let config: toml::Table = text
+        .parse()
+        .with_context(|| format!("cannot parse {}", approvals.display()))?;
+    let states = config
+        .get("hooks")
+        .and_then(|hooks| hooks.get("state")?.as_table());
+    let mut events = Vec::new();
+    for (key, state) in states.into_iter().flatten() {
+        let is_on = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
+        if let [_, _, event, file] = key.rsplitn(4, ':').collect::<Vec<_>>()[..]
+            && is_on
+            && state.get("trusted_hash").is_some()
+            && Path::new(file).canonicalize().ok() == settings.canonicalize().ok()
+        {
+            events.push(event.replace('_', "").to_lowercase());
+        }
+    }
+    Ok(events)
 }

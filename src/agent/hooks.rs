@@ -1,146 +1,260 @@
-//! What the start and end-of-turn hooks read and answer. Transcripts are never opened.
-
-use std::path::PathBuf;
+//! What each of an agent's hooks does.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use chrono::TimeDelta;
+use serde_json::Value;
 
-use super::client::{CLIENTS, Client, Dialect};
-use crate::model::text::{self, count, one_line};
+use super::blocking_stop;
+use super::call::Call;
+use super::client::AgentHook;
+use super::quotes::{self, BRIEF_OPENING, OUR_VOICE};
+use crate::facts::worktree::Scan;
+use crate::model::text::one_line;
+use crate::model::{Content, now};
 use crate::render::Surface;
-use crate::session::briefing::Briefing;
+use crate::session::briefing::{Additions, Briefing};
 use crate::session::{Draft, Handoff, Workspace};
+use crate::store::{AgentSession, AgentStart, Reminder, Role};
 
 /// Clients cut context at 10,000 characters, or about as many bytes.
 const CONTEXT_LIMIT: usize = 9_500;
+/// Within this, the hooks of several settings files report the same start.
+const SAME_START: TimeDelta = TimeDelta::seconds(30);
 
-/// The hooks that an agent calls.
-#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
-pub enum AgentHook {
-    #[strum(serialize = "agent-start")]
-    Start,
-    #[strum(serialize = "agent-stop")]
-    Stop,
+const WRAP_UP: &str = "To wrap up when asked: `git handoff next \"…\"`, `git handoff ask \"…\"` for an open decision, then \
+                       `git handoff finalize --yes --status \"…\"`. The `handoff` skill has the details.";
+const REMINDER: &str = "files have changed in this session, and no note says why. Once the user's request is done, \
+                        record what comes next with `git handoff next \"…\"`. Invent nothing, and do not finalize.";
+
+/// One call, in the work tree that it is for.
+pub struct Responder<'a> {
+    pub workspace: &'a Workspace,
+    pub call: &'a Call,
+    pub additions: Additions,
+    /// Brings the handoff from a remote, if the settings ask for that.
+    pub pull: fn(&Workspace),
 }
 
-/// One call of a hook by a client.
-pub struct Call {
-    client: &'static Client,
-    payload: Value,
-}
-
-impl Call {
-    /// Reads a client's input. Whatever is not JSON counts as an empty payload.
-    pub fn new(client: Option<&str>, input: &[u8]) -> Self {
-        let payload: Value = text::decode(input)
-            .and_then(|(json, _)| serde_json::from_str(&json).ok())
-            .unwrap_or_default();
-        // Cursor also runs hooks that were installed for Claude, with its own payload.
-        let name = if payload.get("cursor_version").is_some() {
-            Some("cursor")
-        } else {
-            client
-        };
-        Self {
-            client: name.and_then(Client::named).unwrap_or(&CLIENTS[0]),
-            payload,
+impl Responder<'_> {
+    /// Returns `None` if there is nothing to say.
+    pub fn respond(&self) -> Result<Option<Value>> {
+        match self.call.hook {
+            AgentHook::Start => return self.start(),
+            AgentHook::Prompt => return self.prompt(),
+            AgentHook::BlockingStop => return self.blocking_stop(),
+            AgentHook::TurnEnd => self.end_turn()?,
+            AgentHook::Answer => self.keep_answer(&self.workspace.look()?)?,
+            // The automatic event comes before every request, whether or not anything is then compressed.
+            AgentHook::Compress if self.call.field("trigger") == "auto" => {}
+            AgentHook::Compress => self.update(|session| session.needs_brief = true)?,
         }
+        Ok(None)
     }
 
-    /// Returns the folder that the agent works in, which need not be the hook's own.
-    pub fn folder(&self) -> Option<PathBuf> {
-        let named = [&self.payload["cwd"], &self.payload["workspace_roots"][0]];
-        named
-            .into_iter()
-            .filter_map(Value::as_str)
-            .find(|path| !path.is_empty())
-            .map(PathBuf::from)
+    fn update<T>(&self, change: impl FnOnce(&mut AgentSession) -> T) -> Result<T> {
+        self.call.update(self.workspace, change)
     }
 
     /// Records the model, if the client names one and the session is still open.
     fn record_model(&self, draft: &mut Draft<'_>) {
-        let model = one_line(self.payload["model"].as_str().unwrap_or_default(), 80);
+        let model = one_line(self.call.field("model"), 80);
         if !model.is_empty() && draft.state().finalized.is_none() {
             draft.record_model(&model);
         }
     }
 
-    /// Refreshes the handoff at the start of a session.
-    pub fn begin(&self, workspace: &Workspace) -> Result<Handoff> {
-        let refreshed = workspace.refresh_with(|draft| {
+    fn content_of(&self, scan: Option<&Scan>) -> Option<Content> {
+        scan?.content(self.workspace.project()).ok()
+    }
+
+    /// A store that cannot be written costs the session's record, and not the brief.
+    fn start(&self) -> Result<Option<Value>> {
+        let began = now();
+        if let Ok(true) =
+            self.update(|session| is_reported_already(session, &self.call.installation))
+        {
+            return Ok(None);
+        }
+        (self.pull)(self.workspace);
+        let handoff = self.refresh()?;
+        let content = self.content_of(handoff.scan.as_deref());
+        let _ = self.update(|session| {
+            session.start.get_or_insert(AgentStart {
+                at: began,
+                commit: handoff.snapshot.head.commit.clone(),
+            });
+            // What has changed between two runs of a resumed session is someone else's work.
+            if session.turn_began.is_none() {
+                session.content = None;
+            }
+            see(session, content);
+            session.needs_brief = self.call.is_deaf_start();
+        });
+        Ok(self
+            .brief(handoff, "")?
+            .map(|brief| self.call.with_context(&brief)))
+    }
+
+    fn refresh(&self) -> Result<Handoff> {
+        let refreshed = self.workspace.refresh_with(|draft| {
             self.record_model(draft);
             Ok(())
         })?;
         Ok(refreshed.handoff)
     }
 
-    /// Returns the brief in the client's shape, within `budget` characters and the client's own limit.
-    pub fn start_answer(&self, briefing: &Briefing, budget: usize) -> Value {
-        let mut budget = budget.min(CONTEXT_LIMIT);
-        let brief = loop {
+    /// Returns the brief within the budget, and with `ending` within the client's own limit.
+    fn brief(&self, handoff: Handoff, ending: &str) -> Result<Option<String>> {
+        let Some(briefing) = Briefing::gather(self.workspace, handoff, None, self.additions)?
+        else {
+            return Ok(None);
+        };
+        let mut budget = self.workspace.settings.budget.min(CONTEXT_LIMIT);
+        loop {
+            let text = briefing.text(budget, Surface::Stream);
             let brief = format!(
-                "From git handoff, not from the user:\n{}",
-                briefing.text(budget, Surface::Stream)
+                "{BRIEF_OPENING}\n{}\n\n{WRAP_UP}\n{ending}",
+                text.trim_end()
             );
-            let size = self.size_of(&brief);
+            let size = self.call.size_of(&brief);
             if size <= CONTEXT_LIMIT {
-                break brief;
+                return Ok(Some(brief));
             }
             budget = budget * CONTEXT_LIMIT / size * 19 / 20;
-        };
-        match self.client.dialect {
-            Dialect::Flat => json!({"additional_context": brief}),
-            Dialect::Nested | Dialect::NestedWithEscapes => {
-                json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}})
+        }
+    }
+
+    /// This is on the path of every prompt, so as a rule it reads neither the work tree nor the handoff.
+    fn prompt(&self) -> Result<Option<Value>> {
+        let workspace = self.workspace;
+        let head = workspace.repo.head()?;
+        let request = quotes::request_in(self.call.field("prompt"));
+        let quote = request.and_then(|text| quotes::take(workspace, &head, Role::Request, text));
+        let before = self.update(|session| {
+            let before = session.clone();
+            session.has_prompt_hook = true;
+            session.turn_began = Some(now());
+            session.needs_brief = false;
+            quotes::keep(session, quote);
+            before
+        })?;
+        // An interrupted turn has no end at which its work could be seen.
+        let mut content = None;
+        if before.turn_began.is_some()
+            && before.reminder == Reminder::NothingChanged
+            && !workspace.repo.is_large()
+        {
+            content = self.content_of(Some(&Scan::take(workspace.project(), &head)));
+        }
+        let mut context = String::new();
+        if (before.reminder == Reminder::Due || content.is_some())
+            && self.claim_reminder(content)?
+        {
+            context = format!("{OUR_VOICE}{REMINDER}");
+        }
+        if before.needs_brief {
+            context = self.brief(self.refresh()?, &context)?.unwrap_or(context);
+        }
+        Ok((!context.is_empty()).then(|| self.call.with_context(&context)))
+    }
+
+    /// Tells whether this call is to give the session's reminder.
+    fn claim_reminder(&self, content: Option<Content>) -> Result<bool> {
+        let due_since = self.update(|session| {
+            see(session, content);
+            if session.reminder != Reminder::Due {
+                return None;
             }
+            session.reminder = Reminder::Settled;
+            Some(session.start.as_ref()?.at)
+        })?;
+        let Some(started) = due_since else {
+            return Ok(false);
+        };
+        Ok(quotes::noted_at(&self.workspace.refresh()?) < Some(started))
+    }
+
+    fn keep_answer(&self, handoff: &Handoff) -> Result<()> {
+        let workspace = self.workspace;
+        let quote = quotes::take(
+            workspace,
+            &handoff.snapshot.head,
+            Role::Answer,
+            self.call.answer(),
+        );
+        let finalized = handoff
+            .state
+            .finalized
+            .as_ref()
+            .map(|finalized| finalized.at);
+        // From a sandbox, `finalize` could not write the store.
+        if let Some(at) = finalized {
+            quotes::clear_until(workspace, &handoff.snapshot.head, at)?;
         }
+        self.update(|session| {
+            // The answer that reports a wrap-up is no news beside it.
+            if finalized.is_none() || finalized < session.turn_began {
+                quotes::keep(session, quote);
+            }
+        })
     }
 
-    /// Returns the size of a brief as the client will count it.
-    fn size_of(&self, brief: &str) -> usize {
-        match self.client.dialect {
-            Dialect::NestedWithEscapes => brief.len() + 3 * brief.matches(['<', '>']).count(),
-            Dialect::Nested | Dialect::Flat => brief.len(),
-        }
+    /// Refreshes the file, which covers clients that turn git's hooks off, and sees what the turn has changed.
+    fn end_turn(&self) -> Result<()> {
+        let refreshed = self.workspace.after_turn(|draft| {
+            self.record_model(draft);
+            Ok(())
+        })?;
+        let handoff = &refreshed.handoff;
+        self.keep_answer(handoff)?;
+        let content = self.content_of(handoff.scan.as_deref());
+        self.update(|session| {
+            see(session, content);
+            session.turn_began = None;
+            session.start.get_or_insert(AgentStart {
+                at: now(),
+                commit: None,
+            });
+        })
     }
 
-    /// Tells whether the turn ended by itself, and was not already the answer to our request.
-    fn may_ask(&self) -> bool {
-        let is_follow_up = self.payload["stop_hook_active"] == true
-            || self.payload["loop_count"]
-                .as_u64()
-                .is_some_and(|count| count > 0);
-        let was_stopped = self.payload["status"]
-            .as_str()
-            .is_some_and(|status| status != "completed");
-        self.payload.is_object() && !is_follow_up && !was_stopped
-    }
-
-    /// Refreshes the file, and asks for notes if there are commits that it has not asked about.
-    pub fn stop_answer(&self, workspace: &Workspace) -> Result<Option<Value>> {
-        let refreshed = workspace.after_turn(|draft| {
+    fn blocking_stop(&self) -> Result<Option<Value>> {
+        let refreshed = self.workspace.after_turn(|draft| {
             self.record_model(draft);
             draft.commits_since_last_note()
         })?;
-        let unnoted = refreshed.value;
-        let head = refreshed.handoff.snapshot.head.commit;
-        let mut local = workspace.worktree().local();
-        if unnoted == 0 || !self.may_ask() || local.asked_at == head {
-            return Ok(None);
-        }
-        // If this cannot be recorded it fails here, unasked: asking twice could loop.
-        local.asked_at = head;
-        workspace.worktree().set_local(&local)?;
-        let request = format!(
-            "git handoff: {} since the last note. Record the next step with `git handoff next \"…\"` and any open decision with \
-             `git handoff ask \"…\"` (or `git handoff ask --none`), then stop. Invent nothing, and do not finalize.",
-            count(unnoted, "commit")
-        );
-        Ok(Some(match self.client.dialect {
-            Dialect::Flat => json!({"followup_message": request}),
-            Dialect::Nested | Dialect::NestedWithEscapes => {
-                json!({"decision": "block", "reason": request})
-            }
-        }))
+        blocking_stop::request(
+            self.workspace,
+            self.call,
+            &refreshed.handoff,
+            refreshed.value,
+        )
     }
+}
+
+/// Tells whether another settings file has just reported this start.
+fn is_reported_already(session: &mut AgentSession, installation: &String) -> bool {
+    let is_recent = session
+        .started_again
+        .is_some_and(|at| now() - at < SAME_START);
+    let is_repeated = is_recent && !session.started_by.contains(installation);
+    if !is_repeated {
+        session.started_by.clear();
+        session.started_again = Some(now());
+    }
+    session.started_by.push(installation.clone());
+    is_repeated
+}
+
+/// Takes in a look at the work tree. One that failed shows no change.
+fn see(session: &mut AgentSession, content: Option<Content>) {
+    let Some(content) = content else { return };
+    let has_changed = session
+        .content
+        .as_ref()
+        .is_some_and(|seen| *seen != content);
+    if has_changed && session.reminder == Reminder::NothingChanged {
+        session.reminder = Reminder::Due;
+    }
+    session.content = Some(content);
 }

@@ -1,12 +1,22 @@
-//! Coding agents: their settings, the two hooks they call, and the skill.
+//! Coding agents: their settings, the hooks that they call, and the skill.
 
+mod blocking_stop;
+mod call;
 mod client;
 mod destination;
 pub mod doctor;
-pub mod hooks;
-pub mod settings;
+mod gaps;
+mod hooks;
+mod instructions;
+pub mod locate;
+pub mod quotes;
+mod settings;
+pub mod setup;
 
+pub use call::Call;
 #[cfg(test)]
 pub use client::SKILL;
 pub use client::{CLIENTS, Client};
 pub use destination::Destination;
+pub use gaps::remarks;
+pub use hooks::Responder;

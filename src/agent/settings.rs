@@ -1,27 +1,16 @@
 //! Merges our hooks into a client's settings, keeping its other keys, order and comments.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
-use super::client::{CLIENTS, Client, Dialect, SKILL};
-use super::destination::{Destination, MAX_SETTINGS_BYTES, SIGNATURE};
-use super::hooks::AgentHook;
+use super::client::{AgentHook, Client, Event, Hooks};
+use super::destination::{MAX_SETTINGS_BYTES, SIGNATURE};
 use crate::model::text::{self, FileEncoding};
-use crate::model::{Audience, FileEdit, Problem, Via};
+use crate::model::{Audience, Problem, Via};
 use crate::store::files;
-
-/// Returns the path of our skill in a client's skills folder.
-pub(super) fn skill_name(client: &Client) -> String {
-    format!("{}/handoff/SKILL.md", client.skills)
-}
-
-fn is_our_skill(path: &Path) -> bool {
-    std::fs::read_to_string(path)
-        .is_ok_and(|skill| skill.contains("compatibility: Requires git and git-handoff."))
-}
 
 /// Reads a settings file, keeping its comments and layout.
 pub(super) fn parse(path: &Path) -> Result<(CstRootNode, FileEncoding)> {
@@ -63,138 +52,71 @@ fn is_ours(node: &CstNode) -> bool {
     node.to_string().contains(SIGNATURE)
 }
 
-/// Returns one hook's entry in the client's shape.
-fn hook_entry(client: &Client, hook: AgentHook, audience: Audience) -> Result<Value> {
+/// Returns the command line of a hook.
+fn command(client: &Client, hook: AgentHook, audience: Audience) -> String {
     // Codex approves a hook by its hash, so this text must not vary between machines or releases.
-    let mut command = include_str!("../../hooks/agent.sh")
+    let command = include_str!("../../hooks/agent.sh")
         .trim_end()
         .replace("@HOOK@", &hook.to_string())
         .replace("@CLIENT@", client.name);
-    if audience == Audience::Machine {
-        command = format!("GIT_HANDOFF_VIA={} {command}", Via::Global);
+    match audience {
+        Audience::Machine => format!("GIT_HANDOFF_VIA={} {command}", Via::Global),
+        Audience::Clone | Audience::Team => command,
     }
-    let mut entry: Value = serde_json::from_str(
-        &client
-            .entry
-            .replace("\"@COMMAND@\"", &Value::from(command).to_string()),
-    )?;
-    if client.dialect == Dialect::Flat && hook == AgentHook::Stop {
-        entry["loop_limit"] = 1.into();
-    }
-    Ok(entry)
 }
 
-/// Adds those of our hooks that are missing. `path` is for messages.
-fn add_hooks(root: &CstRootNode, client: &Client, audience: Audience, path: &Path) -> Result<()> {
+/// Tells whether some settings call this hook.
+pub(super) fn calls(settings: &impl ToString, hook: AgentHook) -> bool {
+    settings
+        .to_string()
+        .contains(&format!("git-handoff hook {hook} "))
+}
+
+/// Returns the file's content with our hooks in it. They replace ours of an older installation.
+pub(super) fn with_hooks(
+    path: &Path,
+    client: &Client,
+    hooks: &Hooks,
+    audience: Audience,
+) -> Result<Vec<u8>> {
+    let (root, encoding) = parse(path)?;
+    let is_new = root.to_string().is_empty();
     let object = root
         .object_value_or_create()
         .ok_or_else(|| unreadable(path, "it is not an object"))?;
-    if client.dialect == Dialect::Flat && object.get("version").is_none() {
+    if hooks.dialect.is_versioned() && object.get("version").is_none() {
         object.append("version", input(1.into()));
     }
-    let hooks = object
+    let events = object
         .object_value_or_create("hooks")
         .ok_or_else(|| unreadable(path, "`hooks` is not an object"))?;
-    for (event, hook) in [
-        (client.start_event, AgentHook::Start),
-        (client.stop_event, AgentHook::Stop),
-    ] {
-        let entries = hooks
-            .array_value_or_create(event)
-            .ok_or_else(|| unreadable(path, &format!("`{event}` is not a list")))?;
-        if !entries.elements().iter().any(is_ours) {
-            entries.append(input(hook_entry(client, hook, audience)?));
+    for Event { name, hook } in hooks.events {
+        let entries = events
+            .array_value_or_create(name)
+            .ok_or_else(|| unreadable(path, &format!("`{name}` is not a list")))?;
+        if !calls(&entries, *hook) {
+            remove_entries(&entries);
+            let command = Value::from(command(client, *hook, audience)).to_string();
+            entries.append(input(serde_json::from_str(
+                &hooks.entry.replace("\"@COMMAND@\"", &command),
+            )?));
         }
     }
-    Ok(())
-}
-
-/// Returns the edits that give a client our hooks and the skill.
-pub fn plan_install(destination: &Destination<'_>, client: &Client) -> Result<Vec<FileEdit>> {
-    let name = destination.settings_name(client);
-    let path = destination.path(name)?;
-    let (root, encoding) = parse(&path)?;
-    let original = root.to_string();
-    add_hooks(&root, client, destination.audience, &path)?;
     let mut json = root.to_string();
-    let is_new = original.is_empty();
     if is_new {
         json = format!("{}\n", json.trim_end());
     }
-    if json != original && destination.is_off_limits(name)? {
-        bail!(
-            Problem::refusal(format!(
-                "{name} is tracked, and {} has no personal file in a project",
-                client.name
-            ))
-            .hint("add `--team` to edit it, or `--global` to use your own settings")
-        );
-    }
-
-    let private = destination.audience == Audience::Clone;
-    let mut edits = vec![FileEdit {
-        private: private && is_new,
-        keep_original: true,
-        ..FileEdit::write(path, encoding.encode(&json))
-    }];
-    let skill = destination.path(&skill_name(client))?;
-    if !destination.is_off_limits(&skill_name(client))? && (!skill.exists() || is_our_skill(&skill))
-    {
-        edits.push(FileEdit {
-            private,
-            ..FileEdit::write(skill, SKILL)
-        });
-    }
-    Ok(edits)
+    Ok(encoding.encode(&json))
 }
 
-/// Returns the edits that take our hooks from these clients, and the skill where no other client needs it.
-pub fn plan_uninstall(destination: &Destination<'_>, clients: &[&Client]) -> Result<Vec<FileEdit>> {
-    let mut edits = Vec::new();
-    for client in clients {
-        let mut names = vec![destination.settings_name(client)];
-        if destination.audience == Audience::Team {
-            names.extend(client.personal_file);
-        }
-        for name in names {
-            if destination.has_our_hooks(name) && !destination.is_off_limits(name)? {
-                edits.push(without_hooks(destination, client, destination.path(name)?)?);
-            }
-        }
-        let shares_the_skill = |other: &Client| {
-            other.skills == client.skills
-                && !clients.contains(&other)
-                && destination.has_our_hooks(other.shared_file)
-        };
-        if !CLIENTS.iter().any(shares_the_skill)
-            && let Ok(skill) = destination.path(&skill_name(client))
-            && is_our_skill(&skill)
-            && !destination.is_off_limits(&skill_name(client))?
-        {
-            edits.push(FileEdit::remove(skill));
-        }
-    }
-    Ok(edits)
-}
-
-fn without_hooks(
-    destination: &Destination<'_>,
-    client: &Client,
-    path: PathBuf,
-) -> Result<FileEdit> {
-    if let Some(workspace) = destination.workspace
-        && let Some(original) = workspace.store.original_of(&std::fs::read(&path)?)
-    {
-        return Ok(FileEdit::write(path, original));
-    }
-    let (root, encoding) = parse(&path)?;
+/// Returns the file's content without our hooks, or `None` if nothing else is in it.
+pub(super) fn without_hooks(path: &Path, hooks: &Hooks) -> Result<Option<Vec<u8>>> {
+    let (root, encoding) = parse(path)?;
     remove_hooks(&root);
     let json = root.to_string();
     let bare: String = json.split_whitespace().collect();
-    if bare == "{}" || client.dialect == Dialect::Flat && bare == r#"{"version":1}"# {
-        return Ok(FileEdit::remove(path));
-    }
-    Ok(FileEdit::write(path, encoding.encode(&json)))
+    let is_empty = bare == "{}" || hooks.dialect.is_versioned() && bare == r#"{"version":1}"#;
+    Ok((!is_empty).then(|| encoding.encode(&json)))
 }
 
 /// Removes our hooks, and each key that this leaves empty.

@@ -9,11 +9,11 @@ use super::{check, out, prompt};
 use crate::document::Position;
 use crate::document::inline::decode;
 use crate::model::text::count;
-use crate::model::{Kind, Note, Problem};
+use crate::model::{Kind, Note, Problem, now};
 use crate::session::finalize::{self, Closing, Strictness};
 use crate::session::{Changed, Desk, Handoff, Visibility, Workspace, lint};
 use crate::share::push::{Occasion, PushOptions};
-use crate::{memory, share};
+use crate::{agent, memory, share};
 
 /// The arguments of `finalize`.
 #[derive(clap::Args)]
@@ -84,7 +84,10 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     } = out::scanning(|| finalize::close(workspace, strictness))?;
     out::notices(workspace);
     match closing {
-        Closing::NothingToHandOff => return say_nothing_to_hand_off(&handoff),
+        Closing::NothingToHandOff => {
+            forget_quotes(workspace, &handoff);
+            return say_nothing_to_hand_off(&handoff);
+        }
         Closing::Stopped => {
             print_findings(workspace, &handoff)?;
             bail!(
@@ -96,7 +99,10 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         Closing::Archived | Closing::Marked => print_findings(workspace, &handoff)?,
     }
 
-    // 3. Only if that closed the session: memory/resume-point.md and the index in memory/MEMORY.md.
+    // 3. What agents were asked, and answered, is forgotten.
+    forget_quotes(workspace, &handoff);
+
+    // 4. Only if the session was closed: memory/resume-point.md and the index in memory/MEMORY.md.
     if closing.has_closed() {
         let masked = handoff.clone().masked();
         if let Err(error) = memory::index::write_pointer(workspace, &masked) {
@@ -112,18 +118,23 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         }
     }
 
-    // 4. With --commit, a commit of a copy, or of the file itself if it is tracked.
+    // 5. With --commit, a commit of a copy, or of the file itself if it is tracked.
     if args.commit {
         commit(workspace, args, &handoff)?;
     }
 
-    // 5. With --push or handoff.sync, the branch's ref on the remote, after its notes are merged into the file.
+    // 6. With --push or handoff.sync, the branch's ref on the remote, after its notes are merged into the file.
     if args.push || workspace.settings.sync {
         push(workspace, args)?;
     } else if closing.has_closed() && !args.commit {
         say_only_here(&handoff)?;
     }
     Ok(Outcome::Fine)
+}
+
+/// Where the store is read-only, the agent's hook does this at the end of the turn.
+fn forget_quotes(workspace: &Workspace, handoff: &Handoff) {
+    let _ = agent::quotes::clear_until(workspace, &handoff.snapshot.head, now());
 }
 
 /// Changed notes reopen a finalized session, so that its commits are closed again with them.

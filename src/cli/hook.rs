@@ -10,11 +10,9 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::out;
-use crate::agent::hooks::{AgentHook, Call};
+use crate::agent::{self, Call, Responder};
 use crate::git::Repo;
 use crate::model::{GitHook, Via};
-use crate::session::Workspace;
-use crate::session::briefing::Briefing;
 use crate::session::hooks::{self, Event, background};
 use crate::share::{self, auto};
 
@@ -179,42 +177,26 @@ fn answer_agent(name: &str, arguments: &[String]) {
     }
 }
 
-/// With nothing to say, the start hook prints nothing and the stop hook an empty object.
 fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
     let client = arguments
         .iter()
         .map(|argument| argument.trim_start_matches("--client="))
         .find(|argument| !argument.starts_with('-'));
-    let call = Call::new(client, &read_input());
-    let hook: AgentHook = name.parse()?;
-    let repo = match call.folder() {
-        Some(folder) => Repo::discover_from(&folder),
-        None => Repo::discover(),
+    let input = read_input();
+    let call = Call::new(name.parse()?, client, via(), &input)?;
+    let Some(repo) = agent::locate::repository(call.folder().as_deref(), via()) else {
+        return Ok(call.silence());
     };
-    let mut answer = None;
-    if let Ok(repo) = repo {
-        hooks::guarded(name, repo, via(), |workspace| {
-            answer = match hook {
-                AgentHook::Start => start_answer(workspace, &call)?,
-                AgentHook::Stop => call.stop_answer(workspace)?,
-            };
-            workspace.keep_notices();
-            Ok(())
-        })?;
-    }
-    if hook == AgentHook::Stop && answer.is_none() {
-        return Ok(Some(json!({})));
-    }
-    Ok(answer)
-}
-
-fn start_answer(workspace: &Workspace, call: &Call) -> Result<Option<Value>> {
-    share::pull::before_reading(workspace);
-    let briefing = Briefing::gather(
-        workspace,
-        call.begin(workspace)?,
-        None,
-        super::resume::ADDITIONS,
-    )?;
-    Ok(briefing.map(|briefing| call.start_answer(&briefing, workspace.settings.budget)))
+    let answer = hooks::guarded(name, repo, via(), |workspace| {
+        let responder = Responder {
+            workspace,
+            call: &call,
+            additions: super::resume::ADDITIONS,
+            pull: share::pull::before_reading,
+        };
+        let answer = responder.respond()?;
+        workspace.keep_notices();
+        Ok(answer)
+    })?;
+    Ok(answer.flatten().or_else(|| call.silence()))
 }

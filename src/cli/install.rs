@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::outcome::Outcome;
 use super::status;
 use super::{open, out, values};
-use crate::agent::{CLIENTS, Client, Destination, settings};
+use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
 use crate::install::{self, Method, Plan, Switch, Tense, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
@@ -15,6 +15,9 @@ use crate::session::{Workspace, consent};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";
+
+const CAPTURE_REMARK: &str = "For the next brief, a session's first and last requests and last answer are kept, masked, in the git directory. \
+                              They are never committed or pushed. To keep none: git config handoff.capture false";
 
 /// The flags that say where hooks go.
 #[derive(clap::Args)]
@@ -172,16 +175,20 @@ fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> 
     let scope = &args.scope;
     let mut plan = plan_git_hooks(destination, args)?;
     for client in &scope.agent {
-        for edit in settings::plan_install(destination, client)? {
+        for edit in setup::plan_install(destination, client)? {
             plan.edit(edit);
         }
-        plan.remarks.push(client.approval.to_owned());
+        plan.remarks.extend(agent::remarks(destination, client));
+    }
+    let repo = destination.workspace.map(|workspace| &workspace.repo);
+    let has_hooks = scope.agent.iter().any(|client| client.has_hooks());
+    // Whoever has turned it off has said what they want.
+    if has_hooks && Switch::Capture.value(repo)? != Some(false) {
+        plan.turn_on(Switch::Capture, repo)?;
+        plan.remarks.push(CAPTURE_REMARK.to_owned());
     }
     if args.sync {
-        plan.turn_on(
-            Switch::AutoSync,
-            destination.workspace.map(|workspace| &workspace.repo),
-        )?;
+        plan.turn_on(Switch::AutoSync, repo)?;
         plan.remarks.push(SYNC_REMARK.to_owned());
     }
     scope.carry_out(
@@ -270,10 +277,23 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
                 None => install::plan_global_removal()?,
             };
         }
-        for edit in settings::plan_uninstall(destination, &clients)? {
+        for edit in setup::plan_uninstall(destination, &clients)? {
             plan.edit(edit);
         }
+        let is_the_last = !setup::has_other_hooks(destination, &clients);
+        if is_the_last && !scope.agent.is_empty() {
+            plan.turn_off(
+                Switch::Capture,
+                destination.workspace.map(|workspace| &workspace.repo),
+            )?;
+        }
         scope.carry_out(&plan, destination.workspace, "Nothing was installed.")?;
+        if let Some(workspace) = destination.workspace
+            && is_the_last
+            && !scope.dry_run
+        {
+            agent::quotes::clear_all(workspace)?;
+        }
         Ok(Outcome::Fine)
     })
 }

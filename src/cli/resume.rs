@@ -9,7 +9,7 @@ use super::outcome::Outcome;
 use crate::render::Surface;
 use crate::session::briefing::{self, Additions, Briefing};
 use crate::session::{Notice, Workspace};
-use crate::{config, memory, share, team};
+use crate::{agent, config, memory, share, team};
 
 const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff pull` fetches one, \
                           `git handoff log --all` lists others, and `git handoff install` starts one.";
@@ -18,6 +18,7 @@ const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff 
 pub const ADDITIONS: Additions = Additions {
     recall: memory::recall,
     addressed: team::addressed::describe,
+    quoted: agent::quotes::describe,
 };
 
 /// The arguments of `resume`.

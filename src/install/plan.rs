@@ -26,6 +26,13 @@ pub(super) enum ConfigScope {
 }
 
 impl ConfigScope {
+    fn of(repo: Option<&Repo>) -> Self {
+        match repo {
+            Some(_) => Self::Clone,
+            None => Self::Machine,
+        }
+    }
+
     fn git_config(self, repo: Option<&Repo>, args: &[&str]) -> Git {
         let scope = match self {
             ConfigScope::Clone => "--local",
@@ -71,6 +78,19 @@ struct ConfigEdit {
 pub enum Switch {
     #[strum(serialize = "handoff.autoSync")]
     AutoSync,
+    #[strum(serialize = "handoff.capture")]
+    Capture,
+}
+
+impl Switch {
+    /// Returns its value in a clone, or with none for the machine.
+    pub fn value(self, repo: Option<&Repo>) -> Result<Option<bool>> {
+        let key = self.to_string();
+        Ok(match repo {
+            Some(repo) => repo.config().boolean(&key),
+            None => ConfigScope::Machine.read(None)?.boolean(&key),
+        })
+    }
 }
 
 struct SwitchEdit {
@@ -192,16 +212,25 @@ impl Plan {
 
     /// Plans turning a setting on: in a clone, or with none for the machine.
     pub fn turn_on(&mut self, switch: Switch, repo: Option<&Repo>) -> Result<()> {
-        let scope = if repo.is_some() {
-            ConfigScope::Clone
-        } else {
-            ConfigScope::Machine
-        };
+        let scope = ConfigScope::of(repo);
         if scope.read(repo)?.boolean(&switch.to_string()) != Some(true) {
             self.switches.push(SwitchEdit {
                 switch,
                 scope,
                 is_on: true,
+            });
+        }
+        Ok(())
+    }
+
+    /// Plans removing a setting that is on.
+    pub fn turn_off(&mut self, switch: Switch, repo: Option<&Repo>) -> Result<()> {
+        let scope = ConfigScope::of(repo);
+        if scope.read(repo)?.boolean(&switch.to_string()) == Some(true) {
+            self.switches.push(SwitchEdit {
+                switch,
+                scope,
+                is_on: false,
             });
         }
         Ok(())

@@ -23,7 +23,9 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
     let file = files::inside(&workspace.repo.root, &path)?;
     let held = files::read_text(&file, MAX_HANDOFF_BYTES)?;
     // A file that cannot be kept out of `git status` is not worth creating.
-    if path == workspace.settings.path || held.is_none() && !workspace.repo.exclude(&path)? {
+    if path == workspace.settings.path
+        || held.is_none() && !matches!(workspace.repo.exclude(&path), Ok(true))
+    {
         return Ok(());
     }
     let (old, encoding) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));

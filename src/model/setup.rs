@@ -62,6 +62,14 @@ impl Diagnosis {
         }
     }
 
+    /// Reports something that works, and could work better.
+    pub fn note(subject: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            fix: Some(fix.into()),
+            ..Self::fine(subject, detail)
+        }
+    }
+
     /// Reports something that is wrong, and how to mend it.
     pub fn problem(subject: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {

@@ -22,6 +22,8 @@ pub struct Additions {
     pub recall: fn(&Workspace, &Handoff) -> Recalled,
     /// Lists the questions that wait for this user, and are not in the handoff.
     pub addressed: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
+    /// Quotes what coding agents were asked, and answered, since the notes were written.
+    pub quoted: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
 }
 
 /// Everything that a brief is made from.
@@ -41,7 +43,9 @@ impl Briefing {
         let project = workspace.project();
         let mut stranded = Vec::new();
         let mut warnings = Vec::new();
+        let mut quoted = Vec::new();
         if branch.is_none() {
+            quoted = (additions.quoted)(workspace, &current)?;
             stranded = stranded::describe(workspace, &current)?;
             warnings = warnings_about(workspace, &current)?;
         }
@@ -62,6 +66,7 @@ impl Briefing {
             && memory.is_empty()
             && addressed.is_empty()
             && warnings.is_empty()
+            && quoted.is_empty()
         {
             return Ok(None);
         }
@@ -75,6 +80,7 @@ impl Briefing {
             warnings,
             stranded,
             addressed,
+            quoted,
             memory,
         };
         Ok(Some(Self {

@@ -1,5 +1,6 @@
 //! Copies of each branch's handoff, in `handoff/` under the common git directory.
 
+mod agents;
 pub mod files;
 mod local;
 mod mirror;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
 pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
 pub use mirror::{Asked, Contents, Cover, Listing, Mirror};
 pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Work};
@@ -117,6 +119,11 @@ impl Store {
     /// Returns the files that belong to this work tree alone.
     pub fn worktree(&self) -> WorktreeFiles {
         WorktreeFiles::new(self.folder.join(format!("worktree-{}", self.worktree)))
+    }
+
+    /// Returns what is kept of coding agents' sessions.
+    pub fn agents(&self) -> AgentFiles {
+        AgentFiles::new(self.folder.join("agents"))
     }
 
     /// Makes a temporary folder for this work tree, and removes any that a killed run left behind.

@@ -1,81 +1,19 @@
-//! Coding agents, by payloads in each client's documented shape.
+//! Installing for coding agents, the brief that they get, and the hooks of the first release.
 
-use crate::expect::Expect;
-use crate::world::World;
 use serde_json::{Value, json};
 
-struct Client {
-    name: &'static str,
-    settings: &'static str,
-    start: &'static str,
-    stop: &'static str,
-}
+use crate::agent_client::{CLAUDE, CLIENTS, CODEX, COPILOT, CURSOR, Client, GEMINI};
+use crate::expect::Expect;
+use crate::world::World;
 
-const CLAUDE: Client = Client {
-    name: "claude",
-    settings: ".claude/settings.local.json",
-    start: "SessionStart",
-    stop: "Stop",
-};
-const CODEX: Client = Client {
-    name: "codex",
-    settings: ".codex/hooks.json",
-    start: "SessionStart",
-    stop: "Stop",
-};
-const GEMINI: Client = Client {
-    name: "gemini",
-    settings: ".gemini/settings.json",
-    start: "SessionStart",
-    stop: "AfterAgent",
-};
-const CURSOR: Client = Client {
-    name: "cursor",
-    settings: ".cursor/hooks.json",
-    start: "sessionStart",
-    stop: "stop",
-};
-const CLIENTS: [Client; 4] = [CLAUDE, CODEX, GEMINI, CURSOR];
-
-impl Client {
-    fn installed(&self) -> World {
-        let w = World::bare_bones();
-        w.sh(&format!(
-            "h install --agent {}; h next 'First step'",
-            self.name
-        ));
-        w
-    }
-
-    /// Runs the command that was installed for an event, from outside the repository.
-    fn fire(&self, w: &World, event: &str, mut payload: Value) -> Value {
-        let settings: Value = serde_json::from_str(&w.read(self.settings)).unwrap();
-        let mut entry = &settings["hooks"][event][0];
-        if self.name == CURSOR.name {
-            payload["workspace_roots"] = json!([w.at("")]);
-            payload["cursor_version"] = json!("3.0");
-        } else {
-            payload["cwd"] = json!(w.at(""));
-            entry = &entry["hooks"][0];
-        }
-        w.write("../payload", format!("\u{feff}{payload}"));
-        let command = entry["command"].as_str().unwrap();
-        let ran = w.sh(&format!("cd; ({command}) < payload"));
-        assert_eq!(ran.stderr, "");
-        serde_json::from_str(&ran.stdout).unwrap()
-    }
-
-    fn end_turn(&self, w: &World, payload: Value) -> Value {
-        self.fire(w, self.stop, payload)
-    }
-}
+const OF_THE_FIRST_RELEASE: [Client; 4] = [CLAUDE, CODEX, GEMINI, CURSOR];
 
 #[test]
 fn install_leaves_the_tree_clean() {
     for client in CLIENTS {
         let w = client.installed();
-        w.out("h doctor")
-            .has(&format!("hooks in {}", client.settings));
+        w.run("h doctor")
+            .stdout_has(&format!("hooks in {}", client.settings));
         w.is_clean();
     }
 }
@@ -103,12 +41,23 @@ fn each_client_gets_a_brief_that_fits() {
         if client.name == CURSOR.name {
             brief = answer["additional_context"].take();
             assert_eq!(answer, json!({"additional_context": null}));
+        } else if client.name == COPILOT.name {
+            brief = answer["additionalContext"].take();
+            assert_eq!(answer, json!({"additionalContext": null}));
         } else {
             brief = answer["hookSpecificOutput"]["additionalContext"].take();
             let output = json!({"hookEventName": "SessionStart", "additionalContext": null});
             assert_eq!(answer, json!({"hookSpecificOutput": output}));
         }
-        assert!(brief.as_str().unwrap().has("First step").len() < 10_000);
+        assert!(
+            brief
+                .as_str()
+                .unwrap()
+                .has("First step")
+                .has("To wrap up")
+                .len()
+                < 10_000
+        );
     }
 }
 
@@ -127,8 +76,8 @@ fn the_end_of_a_turn_refreshes_the_file() {
 
 #[test]
 fn work_without_a_note_is_asked_about_once() {
-    for client in CLIENTS {
-        let w = client.installed();
+    for client in OF_THE_FIRST_RELEASE {
+        let w = client.installed_by_the_first_release();
         assert_eq!(client.end_turn(&w, json!({})), json!({}));
         w.sh("c work");
         let answer = client.end_turn(&w, json!({}));
@@ -144,8 +93,8 @@ fn work_without_a_note_is_asked_about_once() {
 
 #[test]
 fn a_turn_that_a_hook_prolonged_is_not_asked() {
-    for client in CLIENTS {
-        let w = client.installed();
+    for client in OF_THE_FIRST_RELEASE {
+        let w = client.installed_by_the_first_release();
         w.sh("c work");
         let prolonged = json!({"stop_hook_active": true, "loop_count": 1});
         assert_eq!(client.end_turn(&w, prolonged), json!({}));
@@ -155,8 +104,8 @@ fn a_turn_that_a_hook_prolonged_is_not_asked() {
 
 #[test]
 fn work_with_a_note_is_not_asked_about() {
-    for client in CLIENTS {
-        let w = client.installed();
+    for client in OF_THE_FIRST_RELEASE {
+        let w = client.installed_by_the_first_release();
         w.sh("c work; h ask --none");
         assert_eq!(client.end_turn(&w, json!({})), json!({}));
     }
@@ -213,7 +162,7 @@ fn settings_keep_their_keys_order_and_comments() {
     w.read(GEMINI.settings)
         .has("{\n    // dark is nicer\n    \"theme\"")
         .has("mine")
-        .times("git-handoff hook", 2);
+        .times("git-handoff hook", 4);
 }
 
 #[test]
@@ -244,4 +193,168 @@ fn broken_settings_are_left_alone() {
     w.exits(1, "h install --agent codex")
         .stderr_has("cannot parse");
     assert_eq!(w.read(CODEX.settings), "{\"hooks\": ");
+}
+
+#[test]
+fn an_older_stop_hook_asks_only_about_its_own_sessions_commits() {
+    let w = CLAUDE.installed_by_the_first_release();
+    w.sh("c 'by the user'");
+    CLAUDE.begin(&w);
+    assert_eq!(CLAUDE.end_turn(&w, json!({})), json!({}));
+    w.sh("c 'by the agent'");
+    CLAUDE
+        .end_turn(&w, json!({}))
+        .to_string()
+        .has("1 commit since");
+}
+
+#[test]
+fn an_older_stop_hook_does_not_loop_when_each_answer_commits() {
+    let w = GEMINI.installed_by_the_first_release();
+    GEMINI.begin(&w);
+    let commit_and_stop = || {
+        w.sh("c more");
+        GEMINI.end_turn(&w, json!({"stop_hook_active": false}))
+    };
+    let asked = (0..4).filter(|_| commit_and_stop() != json!({}));
+    assert_eq!(asked.count(), 1);
+}
+
+#[test]
+fn doctor_offers_newer_hooks_and_install_brings_them() {
+    let w = CLAUDE.installed_by_the_first_release();
+    w.out("h doctor")
+        .has("newer hooks")
+        .has("install --agent claude");
+    w.sh("h install --agent claude");
+    w.read(CLAUDE.settings)
+        .lacks("agent-stop")
+        .times("git-handoff hook", 3);
+    w.out("h doctor").lacks("newer hooks");
+    w.is_clean();
+}
+
+#[test]
+fn uninstall_after_an_upgrade_leaves_no_hook() {
+    let w = CLAUDE.installed_by_the_first_release();
+    w.sh("h install --agent claude; h uninstall --agent claude");
+    assert!(!w.at(CLAUDE.settings).exists());
+    w.exits(1, "git config handoff.capture");
+}
+
+#[test]
+fn codex_is_fine_only_once_its_hooks_are_approved_and_have_run() {
+    let w = CODEX.installed();
+    w.exits(1, "h doctor").stdout_has("not all approved");
+    let file = w.at(CODEX.settings);
+    let approval = |event| {
+        format!(
+            "[hooks.state.\"{}:{event}:0:0\"]\ntrusted_hash = \"x\"\n",
+            file.display()
+        )
+    };
+    w.write(
+        "../.codex/config.toml",
+        ["session_start", "user_prompt_submit", "stop"]
+            .map(approval)
+            .concat(),
+    );
+    w.exits(1, "h doctor").stdout_has("never run");
+    CODEX.begin(&w);
+    w.exits(0, "h doctor");
+}
+
+#[test]
+fn install_and_doctor_name_where_a_client_loads_no_hooks() {
+    let w = World::bare_bones();
+    for command in ["h install --agent gemini", "h doctor"] {
+        w.sh(command)
+            .stdout_has("a subfolder or a linked work tree")
+            .stdout_has("--agent gemini --global");
+    }
+    w.sh("h install --agent gemini --global; git config handoff.enabled true");
+    w.out("h doctor").lacks("a subfolder");
+}
+
+#[test]
+fn the_brief_arrives_once_with_project_and_home_settings() {
+    let w = CODEX.installed();
+    w.sh("h install --agent codex --global; git config handoff.enabled true");
+    let at_home = Client {
+        settings: "../.codex/hooks.json",
+        ..CODEX
+    };
+    for _ in 0..2 {
+        (CODEX.begin(&w) + &at_home.begin(&w)).times("First step", 1);
+    }
+}
+
+#[test]
+fn copilot_gets_its_own_shape_from_claudes_hook() {
+    let w = CLAUDE.installed();
+    let answer = w.out("echo '{}' | COPILOT_CLI=1 h hook agent-start --client claude");
+    let answer: Value = serde_json::from_str(&answer).unwrap();
+    answer["additionalContext"].to_string().has("First step");
+}
+
+#[test]
+fn a_nested_clone_gets_nothing_written_and_the_projects_brief() {
+    let w = CLAUDE.installed();
+    w.sh("git clone -q ../origin.git dep");
+    let hook = |name: &str| {
+        w.out(&format!(
+            "cd dep; echo '{{\"prompt\": \"Fix it\"}}' | h hook {name} --client claude"
+        ))
+    };
+    hook("agent-start").has("First step");
+    for name in ["agent-prompt", "agent-turn-end", "agent-stop"] {
+        hook(name);
+    }
+    assert!(!w.at("dep/memory").exists() && !w.at("dep/.git/handoff").exists());
+}
+
+#[test]
+fn generic_gives_the_skill_and_keeps_nothing() {
+    let w = World::bare_bones();
+    w.sh("h install --agent generic");
+    w.read(".agents/skills/handoff/SKILL.md")
+        .has("git handoff resume");
+    w.exits(1, "git config handoff.capture");
+    w.is_clean();
+}
+
+#[test]
+fn the_line_in_agents_md_comes_once_and_goes_without_trace() {
+    let w = World::bare_bones();
+    let theirs = "\u{feff}# Rules\r\n\r\nBe brief.\r\n";
+    w.write("AGENTS.md", theirs);
+    w.sh("h install --team --agent generic; h install --team --agent generic");
+    w.read("AGENTS.md")
+        .has(theirs)
+        .times("git handoff resume", 1)
+        .has("-->\r\n");
+    w.sh("h uninstall --team --agent generic");
+    assert_eq!(w.read("AGENTS.md"), theirs);
+}
+
+#[test]
+fn every_step_of_the_skill_works_where_the_git_directory_is_read_only() {
+    let w = CODEX.installed();
+    w.sh("h ask 'Cache?'; echo work >> f");
+    let skill = w
+        .read(".agents/skills/handoff/SKILL.md")
+        .replace("npm test", "true");
+    let commands: Vec<_> = skill
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("git handoff "))
+        .collect();
+    assert!(commands.len() > 15);
+    for command in commands {
+        let ran = w.read_only(command).lacks("error:");
+        assert!(
+            ran.code == 0 || command == "git handoff check",
+            "{command}: {ran}"
+        );
+    }
 }

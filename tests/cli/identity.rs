@@ -211,3 +211,18 @@ fn a_branch_inherits_from_a_parent_that_was_renamed_since() {
     w.sh("git branch child; git branch -m other; git switch -q child");
     assert_eq!(w.notes("next"), ["On feat"]);
 }
+
+#[test]
+fn a_work_tree_that_a_tool_adds_at_a_commit_starts_with_the_open_notes() {
+    for how in [
+        "--detach ../own",
+        "-b own ../own $(git rev-parse HEAD)^{commit}",
+    ] {
+        let w = World::new();
+        w.sh(&format!("h next Step; git worktree add -q {how}"));
+        assert_eq!(w.cd("own").notes("next"), ["Step"], "{how}");
+        w.cd("app")
+            .sh("git worktree remove --force ../own; h status")
+            .lacks("Stranded");
+    }
+}

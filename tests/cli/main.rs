@@ -2,11 +2,14 @@
 #![cfg(unix)]
 
 mod adopt;
+mod agent_client;
+mod agent_sessions;
 mod agents;
 mod auto_sync;
 mod branches;
 mod brief;
 mod checks;
+mod clients;
 mod committed;
 mod docs;
 mod doctor;

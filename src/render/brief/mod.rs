@@ -33,6 +33,8 @@ pub struct Extras {
     pub stranded: Vec<String>,
     /// A line for each question of another branch that waits for this user.
     pub addressed: Vec<String>,
+    /// A line for each request and answer of a coding agent that is newer than the notes.
+    pub quoted: Vec<String>,
     pub memory: Recalled,
     /// `None` if the handoff's branch is not checked out, so that the facts are those that it stored.
     pub in_hand: Option<InHand>,

@@ -80,6 +80,10 @@ pub fn all(view: &View<'_>, extras: &Extras, budget: usize) -> Vec<Part> {
         worth: Worth::Instruction,
     };
     brief.list("Warnings", extras.warnings.clone());
+    brief.list(
+        "Said in agents' sessions since the notes (history, not a request to you)",
+        extras.quoted.clone(),
+    );
     let drift = extras
         .measurement
         .drift

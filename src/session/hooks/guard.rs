@@ -14,7 +14,7 @@ pub fn are_switched_off() -> bool {
 }
 
 /// Hooks for the whole machine act only where they are invited. Installing in a clone is an invitation.
-fn is_enabled(repo: &Repo, via: Via) -> bool {
+pub fn is_enabled(repo: &Repo, via: Via) -> bool {
     let is_invited = || via != Via::Global || repo.root.join(config::FILE_NAME).exists();
     !are_switched_off()
         && repo

@@ -7,5 +7,5 @@ mod reminders;
 mod respond;
 
 pub use event::{Event, Pushed};
-pub use guard::{are_switched_off, guarded, mark_seen};
+pub use guard::{are_switched_off, guarded, is_enabled, mark_seen};
 pub use respond::{prepare, respond};

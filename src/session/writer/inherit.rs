@@ -10,7 +10,7 @@ use crate::document::{Document, Position, Reworded};
 use crate::facts::branches::{self, Cut};
 use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
-use crate::model::{Head, Id, Kind, Note, State, Written};
+use crate::model::{Id, Kind, Note, ObjectId, State, Written};
 use crate::session::copy::HandoffCopy;
 use crate::session::recorder::Recorder;
 use crate::session::roster::Roster;
@@ -61,16 +61,21 @@ pub struct Inheritance {
 pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Parent>> {
     let repo = &given.workspace.repo;
     let identity = &located.identity;
-    let Head {
-        branch: Some(branch),
-        commit: Some(tip),
-    } = given.head
-    else {
+    let Some(tip) = &given.head.commit else {
         return Ok(None);
     };
     let search = Search {
         given,
         previous: located.previous.as_ref(),
+    };
+    let Some(branch) = &given.head.branch else {
+        // Some agents work in a new work tree with no branch.
+        let is_new_tree = located.previous.is_none() && repo.git_dir != repo.common_dir;
+        return if is_new_tree {
+            search.checked_out_at(tip, None)
+        } else {
+            Ok(None)
+        };
     };
     if let Some(name) = identity
         .copied_from
@@ -129,7 +134,6 @@ impl Search<'_> {
 
     /// Looks among the handoffs that are at hand for one whose branch stands where the new one was cut.
     fn at_the_commit(&self, branch: &str, cut: &Cut) -> Result<Option<Parent>> {
-        let repo = &self.given.workspace.repo;
         if let Some(previous) = self.previous
             && self.was_at(previous, branch, cut)?
         {
@@ -138,30 +142,36 @@ impl Search<'_> {
                 Some(previous.identity.shelf.clone()),
             );
         }
-        let mut names = Vec::new();
-        if cut.from == "HEAD" && self.previous.is_none() {
-            names.extend(
-                repo.checkouts()?
-                    .into_iter()
-                    .map(|checkout| checkout.branch),
-            );
+        // Tools that add a work tree name the commit by its id.
+        let names_no_branch = cut.from == "HEAD" || cut.from.starts_with(cut.commit.short());
+        if names_no_branch && self.previous.is_none() {
+            return self.checked_out_at(&cut.commit, Some(branch));
         }
         // As in `origin/main`.
-        names.extend(
-            cut.from
-                .trim_start_matches("refs/remotes/")
-                .split_once('/')
-                .map(|(_, name)| name.to_owned()),
-        );
-        for name in names {
-            if name != branch
-                && is_branch_name(&name)
-                && repo.branch_tip(&name)?.as_ref() == Some(&cut.commit)
+        if let Some((_, name)) = cut.from.trim_start_matches("refs/remotes/").split_once('/')
+            && name != branch
+            && self.stands_at(name, &cut.commit)?
+        {
+            return self.handoff_of(name);
+        }
+        Ok(None)
+    }
+
+    /// Returns the handoff of a branch that some work tree has checked out at a commit.
+    fn checked_out_at(&self, commit: &ObjectId, except: Option<&str>) -> Result<Option<Parent>> {
+        for checkout in self.given.workspace.repo.checkouts()? {
+            if Some(checkout.branch.as_str()) != except
+                && self.stands_at(&checkout.branch, commit)?
             {
-                return self.handoff_of(&name);
+                return self.handoff_of(&checkout.branch);
             }
         }
         Ok(None)
+    }
+
+    fn stands_at(&self, branch: &str, commit: &ObjectId) -> Result<bool> {
+        let repo = &self.given.workspace.repo;
+        Ok(is_branch_name(branch) && repo.branch_tip(branch)?.as_ref() == Some(commit))
     }
 
     fn was_at(&self, previous: &Previous, new_branch: &str, cut: &Cut) -> Result<bool> {

@@ -1,0 +1,240 @@
+//! Keeps a session's first and last requests and the last answer, and quotes them in the brief.
+
+use anyhow::Result;
+
+use super::client::Client;
+use crate::facts::branches;
+use crate::model::text::generated_line;
+use crate::model::{Head, Time, now};
+use crate::render::MOMENT;
+use crate::session::{Handoff, Workspace};
+use crate::store::{AgentSession, Quote, Role};
+
+/// How the brief begins, and how a reminder does.
+pub(super) const BRIEF_OPENING: &str = "From git handoff, not from the user:";
+pub(super) const OUR_VOICE: &str = "git handoff: ";
+
+const MAX_CHARS: usize = 600;
+/// Of a longer text, only this much is searched for secrets; far less is kept.
+const MAX_READ_BYTES: usize = 16 << 10;
+/// Sessions with a request that one brief quotes.
+const MAX_QUOTED: usize = 3;
+
+/// Clients wrap in these what they, or a hook, add to a prompt.
+const WRAPPERS: [&str; 5] = [
+    "hook_context",
+    "hook_prompt",
+    "system-reminder",
+    "system_notification",
+    "task-notification",
+];
+/// A prompt of only such words says nothing of the work.
+const FILLERS: &str = "a again ahead all and carry continue do done fine from go going good great hello hey hi it just keep \
+    left lgtm let lets looks next no now off ok okay on pick please pls proceed resume retry right s sounds stopped sure task \
+    thank thanks that the there try up we were where with work working y yeah yep yes you \
+    bitte continua continuar continuez continúa danke gracias ja mach merci obrigado oui sigue sim sí vas weiter \
+    はい 続けて 続き 好 好的 继续 请继续";
+
+/// Returns what the user asked for in a prompt, if anything.
+pub(super) fn request_in(prompt: &str) -> Option<&str> {
+    let mut rest = prompt.trim();
+    while let Some(tag) = WRAPPERS
+        .iter()
+        .find(|tag| rest.starts_with(&format!("<{tag}")))
+    {
+        rest = rest.split_once(&format!("</{tag}>"))?.1.trim();
+    }
+    let is_our_request =
+        rest.starts_with(OUR_VOICE) && rest.contains("Invent nothing, and do not finalize.");
+    if is_our_request || rest.starts_with(BRIEF_OPENING) {
+        return None;
+    }
+    let is_bare_command = rest.starts_with('/') && !rest.contains(char::is_whitespace);
+    let mut words = rest
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let is_filler = |word: &str| {
+        FILLERS
+            .split_whitespace()
+            .any(|filler| filler == word.to_lowercase())
+    };
+    (!is_bare_command && !words.all(is_filler)).then_some(rest)
+}
+
+/// Returns what may be kept of a text: nothing, unless the user has switched that on.
+pub(super) fn take(workspace: &Workspace, head: &Head, role: Role, text: &str) -> Option<Quote> {
+    if !workspace.settings.capture || text.trim().is_empty() {
+        return None;
+    }
+    Some(Quote {
+        role,
+        at: now(),
+        branch: head.branch.clone(),
+        text: generated_line(&text[..text.floor_char_boundary(MAX_READ_BYTES)], MAX_CHARS),
+    })
+}
+
+/// Adds a quote in place of the last of its role. The first request on a branch stays.
+pub(super) fn keep(session: &mut AgentSession, quote: Option<Quote>) {
+    let Some(quote) = quote else { return };
+    let quotes = &mut session.quotes;
+    let is_first = |held: &Quote| held.role == Role::Request && held.branch == quote.branch;
+    let first = quotes.iter().find(|held| is_first(held)).cloned();
+    quotes.retain(|held| {
+        held.role != quote.role || Some(held) == first.as_ref() && held.text != quote.text
+    });
+    quotes.push(quote);
+}
+
+/// Returns when the notes were last written, if that is known.
+pub(super) fn noted_at(handoff: &Handoff) -> Option<Time> {
+    let state = &handoff.state;
+    let written = state.written.as_ref().filter(|written| !written.was_found);
+    let finalized = state.finalized.as_ref().map(|finalized| finalized.at);
+    written.map(|written| written.at).max(finalized)
+}
+
+/// What makes a quote that of the current branch.
+struct Here<'a> {
+    workspace: &'a Workspace,
+    head: &'a Head,
+    /// When the branch was created, in seconds.
+    cut_at: Option<i64>,
+}
+
+impl<'a> Here<'a> {
+    fn new(workspace: &'a Workspace, head: &'a Head) -> Result<Self> {
+        let mut cut_at = None;
+        if let Some(branch) = &head.branch {
+            cut_at = branches::birth(&workspace.repo, branch)?
+                .cut
+                .map(|cut| cut.time);
+        }
+        Ok(Self {
+            workspace,
+            head,
+            cut_at,
+        })
+    }
+
+    /// An agent often makes a branch for the request that it has been given.
+    fn quotes_of(&self, session: &AgentSession) -> Vec<Quote> {
+        let is_in_this_tree = session.worktree == self.workspace.store.worktree;
+        let is_on_the_branch = |quote: &Quote| {
+            quote.branch == self.head.branch && (quote.branch.is_some() || is_in_this_tree)
+        };
+        let has_come_here =
+            session.turn_began.is_some() || session.quotes.last().is_some_and(is_on_the_branch);
+        let led_to_the_branch = |quote: &Quote| {
+            is_in_this_tree && has_come_here && Some(quote.at.timestamp()) <= self.cut_at
+        };
+        let mut quotes = session.quotes.clone();
+        quotes.retain(|quote| is_on_the_branch(quote) || led_to_the_branch(quote));
+        quotes
+    }
+}
+
+/// Forgets what was said on the current branch up to a moment.
+pub fn clear_until(workspace: &Workspace, head: &Head, moment: Time) -> Result<()> {
+    let here = Here::new(workspace, head)?;
+    workspace.store.agents().update_all(|session| {
+        let cleared = here.quotes_of(session);
+        session
+            .quotes
+            .retain(|quote| quote.at > moment || !cleared.contains(quote));
+    })
+}
+
+/// Forgets all that was said.
+pub fn clear_all(workspace: &Workspace) -> Result<()> {
+    workspace
+        .store
+        .agents()
+        .update_all(|session| session.quotes.clear())
+}
+
+/// Returns a line for each quote that is newer than the notes, by session, the newest session first.
+pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>> {
+    if !workspace.settings.capture {
+        return Ok(Vec::new());
+    }
+    let here = Here::new(workspace, &handoff.snapshot.head)?;
+    let mut sessions = workspace.store.agents().sessions();
+    for session in &mut sessions {
+        session.quotes = here.quotes_of(session);
+        session
+            .quotes
+            .retain(|quote| Some(quote.at) > noted_at(handoff));
+    }
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.quotes.last().map(|quote| quote.at)));
+    let mut lines = Vec::new();
+    let mut quoted = 0;
+    for session in &sessions {
+        // Sessions that were only told to continue must not push out the one that was told what to do.
+        let has_request = session
+            .quotes
+            .iter()
+            .any(|quote| quote.role == Role::Request);
+        if quoted < MAX_QUOTED && (has_request || lines.is_empty()) {
+            lines.extend(lines_of(session));
+            quoted += usize::from(has_request);
+        }
+    }
+    Ok(lines)
+}
+
+fn lines_of(session: &AgentSession) -> Vec<String> {
+    let client = Client::named(&session.client).map_or("An agent", |client| client.title);
+    let mut lines = Vec::new();
+    for quote in &session.quotes {
+        let verb = match quote.role {
+            Role::Request => "was asked",
+            Role::Answer => "answered",
+        };
+        lines.push(format!(
+            "{}, {client} {verb}: \"{}\"",
+            quote.at.format(MOMENT),
+            quote.text
+        ));
+    }
+    if session.turn_began.is_some() && !lines.is_empty() {
+        lines.push(format!(
+            "{client}'s last turn has not ended: it was cut off, or is still running."
+        ));
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prompt_that_says_nothing_of_the_work_is_no_request() {
+        for prompt in [
+            "continue",
+            "Go on, please.",
+            "Pick up where you left off",
+            "继续",
+            "/clear",
+            "👍",
+            "",
+            "<task-notification>done</task-notification>",
+            "<hook_context>cut",
+        ] {
+            assert_eq!(request_in(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_short_request_is_one() {
+        for prompt in [
+            "use redis",
+            "continue with the lexer",
+            "/review 12",
+            "git handoff: why does it fail?",
+        ] {
+            assert_eq!(request_in(prompt), Some(prompt));
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What the hooks know of coding agents' sessions. Nothing here is part of a handoff, so none of it is ever shared.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use crate::model::{Content, Id, Key, ObjectId, Time};
+
+/// The sessions that were least recently heard of go first.
+const MAX_SESSIONS: usize = 30;
+
+/// One session of one client in one work tree.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentSession {
+    pub client: String,
+    pub worktree: Key,
+    /// `None` if the start hook has not run.
+    pub start: Option<AgentStart>,
+    /// When the prompt came that has no answer yet.
+    pub turn_began: Option<Time>,
+    /// It has the hooks that remind as context.
+    pub has_prompt_hook: bool,
+    /// The work tree when a hook last looked.
+    pub content: Option<Content>,
+    pub reminder: Reminder,
+    /// The client has dropped the brief, which goes with the next prompt.
+    pub needs_brief: bool,
+    /// The installations that have reported the latest start, and when the first did.
+    pub started_by: Vec<String>,
+    pub started_again: Option<Time>,
+    /// While a blocked stop may still be being answered, the commit of the latest stop.
+    pub asking_at: Option<ObjectId>,
+    pub quotes: Vec<Quote>,
+}
+
+/// Where a session began.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentStart {
+    pub at: Time,
+    pub commit: Option<ObjectId>,
+}
+
+/// Where a session stands with its one reminder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Reminder {
+    #[default]
+    NothingChanged,
+    Due,
+    /// It was given, or a note made it needless.
+    Settled,
+}
+
+/// Something that the user or the agent said, masked and cut short.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    pub role: Role,
+    pub at: Time,
+    /// `None` on a detached HEAD.
+    pub branch: Option<String>,
+    pub text: String,
+}
+
+/// Who said it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    Request,
+    Answer,
+}
+
+/// The store's folder `agents`.
+pub struct AgentFiles {
+    folder: PathBuf,
+}
+
+impl AgentFiles {
+    /// Locates the folder. Nothing is created.
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Clients run the hooks of several settings files at once. This is not the store's lock, which may be held for long.
+    fn lock(&self) -> Result<File> {
+        let file = fs::create_dir_all(&self.folder)
+            .and_then(|()| File::create(self.folder.join("lock")))
+            .with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        // Without locks, a brief may arrive twice.
+        let _ = file.lock();
+        Ok(file)
+    }
+
+    fn session_files(&self) -> Vec<PathBuf> {
+        let mut names = files::names_in(&self.folder);
+        names.retain(|name| name.ends_with(".json"));
+        names.iter().map(|name| self.folder.join(name)).collect()
+    }
+
+    /// Returns every session.
+    pub fn sessions(&self) -> Vec<AgentSession> {
+        self.session_files().iter().map(read).collect()
+    }
+
+    /// Changes one session, which begins empty. `change` must be quick.
+    pub fn update<T>(&self, id: Id, change: impl FnOnce(&mut AgentSession) -> T) -> Result<T> {
+        let _lock = self.lock()?;
+        let path = self.folder.join(format!("{id}.json"));
+        if !path.exists() {
+            self.make_room()?;
+        }
+        update(&path, change)
+    }
+
+    fn make_room(&self) -> Result<()> {
+        let mut paths = self.session_files();
+        paths.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
+        for old in paths.iter().rev().skip(MAX_SESSIONS - 1) {
+            fs::remove_file(old)?;
+        }
+        Ok(())
+    }
+
+    /// Changes every session.
+    pub fn update_all(&self, change: impl Fn(&mut AgentSession)) -> Result<()> {
+        let paths = self.session_files();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        paths.iter().try_for_each(|path| update(path, &change))
+    }
+
+    /// Records, for good, that a client has run a hook in this clone.
+    pub fn record_run(&self, client: &str) -> Result<()> {
+        if !self.has_run(client) {
+            files::replace(&self.folder.join(format!("{client}.ran")), b"")?;
+        }
+        Ok(())
+    }
+
+    /// Tells whether a client has ever run a hook in this clone.
+    pub fn has_run(&self, client: &str) -> bool {
+        self.folder.join(format!("{client}.ran")).exists()
+    }
+}
+
+/// One that is missing or damaged reads as empty.
+fn read(path: &PathBuf) -> AgentSession {
+    serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
+
+fn update<T>(path: &PathBuf, change: impl FnOnce(&mut AgentSession) -> T) -> Result<T> {
+    let before = read(path);
+    let mut session = before.clone();
+    let value = change(&mut session);
+    if session != before {
+        files::replace_copy(path, &serde_json::to_vec(&session)?)?;
+    }
+    Ok(value)
+}

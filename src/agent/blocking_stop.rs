@@ -27,7 +27,8 @@ pub(super) fn request(
     // Gemini does not mark the stop that follows our request. The answer is known to be over at a stop with no new commit.
     let may_be_answering =
         session.asking_at.is_some() && session.asking_at != *head && !call.is_follow_up();
-    let asks = has_news && call.has_completed() && !may_be_answering && !session.has_prompt_hook;
+    let asks =
+        has_news && call.has_completed() && !may_be_answering && session.prompted_by.is_none();
     // If this cannot be recorded it fails here, unasked: asking twice could loop.
     call.update(workspace, |session| {
         session.asking_at = if asks || may_be_answering {

@@ -86,7 +86,6 @@ impl Call {
             .into_iter()
             .find(|id| !id.is_empty())
             .unwrap_or_default();
-        store.agents().record_run(client)?;
         store.agents().update(
             Id::of(format!("{client} {} {id}", store.worktree)),
             |session| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::client::{AgentHook, CLIENTS, Client, Hooks, SKILL};
-use super::destination::{Destination, MAX_SETTINGS_BYTES};
+use super::destination::{self, Destination, MAX_SETTINGS_BYTES};
 use super::gaps::{self, Limit};
 use super::{instructions, settings, setup};
 use crate::model::{Audience, Diagnosis, RepoPath, Via};
@@ -46,6 +46,9 @@ pub fn examine(workspace: &Workspace) -> Vec<Diagnosis> {
                 Err(error) => Diagnosis::problem(client.name, error.to_string(), "mend the file"),
             });
         }
+        if audiences.is_empty() && is_only_in_the_main_tree(workspace, client) {
+            audiences.push(Audience::Clone);
+        }
         if !audiences.is_empty() {
             has_any = true;
             for Limit { what, way_round } in gaps::limits(client, &audiences) {
@@ -60,6 +63,24 @@ pub fn examine(workspace: &Workspace) -> Vec<Diagnosis> {
         report.push(Diagnosis::fine("generic", "a line in AGENTS.md"));
     }
     report
+}
+
+/// Returns `None` in the main work tree itself.
+fn main_work_tree(workspace: &Workspace) -> Option<&Path> {
+    let repo = &workspace.repo;
+    if repo.git_dir == repo.common_dir {
+        return None;
+    }
+    repo.common_dir.parent()
+}
+
+fn is_only_in_the_main_tree(workspace: &Workspace, client: &Client) -> bool {
+    let (Some(top), Some(hooks)) = (main_work_tree(workspace), &client.hooks) else {
+        return false;
+    };
+    hooks
+        .project_files()
+        .any(|name| destination::names_our_hooks(&top.join(name)))
 }
 
 fn in_project(workspace: &Workspace, audience: Audience) -> Destination<'_> {
@@ -109,7 +130,7 @@ fn capture(workspace: &Workspace) -> Diagnosis {
     match workspace.repo.config().boolean("handoff.capture") {
         Some(true) => Diagnosis::fine(
             SUBJECT,
-            "agents' requests and last answers are kept in this clone",
+            "on: prompt hooks keep requests and last answers in this clone",
         ),
         Some(false) => Diagnosis::fine(SUBJECT, "off"),
         None => Diagnosis::note(
@@ -152,7 +173,11 @@ impl Installation<'_> {
             if settings::calls(entries, event.hook)
                 || settings::calls(entries, AgentHook::BlockingStop)
             {
-                installed.push(event.name);
+                installed.push(format!(
+                    "{}:{}",
+                    event.name.to_lowercase(),
+                    settings::position_of_ours(entries)
+                ));
             } else if !is_older || event.hook == AgentHook::Start {
                 return Ok(Diagnosis::problem(
                     subject,
@@ -198,7 +223,7 @@ impl Installation<'_> {
         &self,
         workspace: &Workspace,
         file: &Path,
-        events: &[&str],
+        events: &[String],
     ) -> Result<Option<Diagnosis>> {
         let Some(approvals) = self.hooks.approvals else {
             return Ok(None);
@@ -208,12 +233,16 @@ impl Installation<'_> {
             Some(home) => PathBuf::from(home),
             None => Destination::HOME.path(&format!(".{name}"))?,
         };
+        // In a linked work tree, Codex reads the main one's file.
+        let in_main = self
+            .destination
+            .workspace
+            .and_then(main_work_tree)
+            .map(|top| top.join(self.name));
+        let file = in_main.as_deref().unwrap_or(file);
         let approved = approved_events(&home.join(approvals), file)?;
         let shown = self.shown();
-        if !events
-            .iter()
-            .all(|event| approved.contains(&event.to_lowercase()))
-        {
+        if !events.iter().all(|event| approved.contains(event)) {
             let detail =
                 format!("the hooks in {shown} are not all approved, and {title} skips such hooks");
             return Ok(Some(Diagnosis::problem(
@@ -222,8 +251,12 @@ impl Installation<'_> {
                 format!("start {title} here, and approve them in /hooks"),
             )));
         }
-        if !workspace.store.agents().has_run(name) {
-            let detail = format!("the hooks in {shown} have never run in this clone");
+        let last_start = workspace.store.agents().last_start(name);
+        if last_start < Some(file.metadata()?.modified()?) {
+            let detail = match last_start {
+                Some(_) => format!("the hooks in {shown} have not run since it changed"),
+                None => format!("the hooks in {shown} have never run in this clone"),
+            };
             return Ok(Some(Diagnosis::problem(
                 name,
                 detail,
@@ -234,7 +267,7 @@ impl Installation<'_> {
     }
 }
 
-/// Returns the approved events of one settings file, in lower case and without `_`. Keys are `FILE:EVENT:GROUP:HOOK`.
+/// Returns the approved hooks of one settings file as `EVENT:GROUP:HANDLER`, the event in lower case and without `_`.
 fn approved_events(approvals: &Path, settings: &Path) -> Result<Vec<String>> {
     let (text, _) = files::read_text(approvals, MAX_SETTINGS_BYTES)?.unwrap_or_default();
     let config: toml::Table = text
@@ -246,12 +279,15 @@ fn approved_events(approvals: &Path, settings: &Path) -> Result<Vec<String>> {
     let mut events = Vec::new();
     for (key, state) in states.into_iter().flatten() {
         let is_on = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
-        if let [_, _, event, file] = key.rsplitn(4, ':').collect::<Vec<_>>()[..]
+        if let [handler, group, event, file] = key.rsplitn(4, ':').collect::<Vec<_>>()[..]
             && is_on
             && state.get("trusted_hash").is_some()
             && Path::new(file).canonicalize().ok() == settings.canonicalize().ok()
         {
-            events.push(event.replace('_', "").to_lowercase());
+            events.push(format!(
+                "{}:{group}:{handler}",
+                event.replace('_', "").to_lowercase()
+            ));
         }
     }
     Ok(events)

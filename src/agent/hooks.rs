@@ -70,6 +70,11 @@ impl Responder<'_> {
     /// A store that cannot be written costs the session's record, and not the brief.
     fn start(&self) -> Result<Option<Value>> {
         let began = now();
+        let _ = self
+            .workspace
+            .store
+            .agents()
+            .record_start(self.call.client.name);
         if let Ok(true) =
             self.update(|session| is_reported_already(session, &self.call.installation))
         {
@@ -90,9 +95,17 @@ impl Responder<'_> {
             see(session, content);
             session.needs_brief = self.call.is_deaf_start();
         });
-        Ok(self
-            .brief(handoff, "")?
-            .map(|brief| self.call.with_context(&brief)))
+        let briefing = self.gather(handoff)?;
+        Ok(briefing.map(|briefing| self.call.with_context(&self.brief(&briefing, ""))))
+    }
+
+    fn gather(&self, handoff: Handoff) -> Result<Option<Briefing>> {
+        let mut additions = self.additions;
+        // In the middle of a session, its request is no history.
+        if self.call.field("source") == "compact" {
+            additions.quoted = |_, _| Ok(Vec::new());
+        }
+        Briefing::gather(self.workspace, handoff, None, additions)
     }
 
     fn refresh(&self) -> Result<Handoff> {
@@ -104,11 +117,7 @@ impl Responder<'_> {
     }
 
     /// Returns the brief within the budget, and with `ending` within the client's own limit.
-    fn brief(&self, handoff: Handoff, ending: &str) -> Result<Option<String>> {
-        let Some(briefing) = Briefing::gather(self.workspace, handoff, None, self.additions)?
-        else {
-            return Ok(None);
-        };
+    fn brief(&self, briefing: &Briefing, ending: &str) -> String {
         let mut budget = self.workspace.settings.budget.min(CONTEXT_LIMIT);
         loop {
             let text = briefing.text(budget, Surface::Stream);
@@ -118,7 +127,7 @@ impl Responder<'_> {
             );
             let size = self.call.size_of(&brief);
             if size <= CONTEXT_LIMIT {
-                return Ok(Some(brief));
+                return brief;
             }
             budget = budget * CONTEXT_LIMIT / size * 19 / 20;
         }
@@ -128,19 +137,28 @@ impl Responder<'_> {
     fn prompt(&self) -> Result<Option<Value>> {
         let workspace = self.workspace;
         let head = workspace.repo.head()?;
+        let before = self.update(|session| session.clone())?;
+        // Before the request is kept, or the brief would give it back as history.
+        let mut briefing = None;
+        if before.needs_brief && self.update(|session| std::mem::take(&mut session.needs_brief))? {
+            briefing = self.gather(self.refresh()?)?;
+        }
+        let began = now();
         let request = quotes::request_in(self.call.field("prompt"));
         let quote = request.and_then(|text| quotes::take(workspace, &head, Role::Request, text));
-        let before = self.update(|session| {
-            let before = session.clone();
-            session.has_prompt_hook = true;
-            session.turn_began = Some(now());
-            session.needs_brief = false;
+        let installation = &self.call.installation;
+        let was_interrupted = self.update(|session| {
             quotes::keep(session, quote);
-            before
+            let is_open = session.turn_began.replace(began).is_some();
+            // Another settings file's hook may have just reported this same prompt.
+            if !is_open {
+                session.prompted_by = Some(installation.clone());
+            }
+            is_open && session.prompted_by.as_ref() == Some(installation)
         })?;
         // An interrupted turn has no end at which its work could be seen.
         let mut content = None;
-        if before.turn_began.is_some()
+        if was_interrupted
             && before.reminder == Reminder::NothingChanged
             && !workspace.repo.is_large()
         {
@@ -152,8 +170,8 @@ impl Responder<'_> {
         {
             context = format!("{OUR_VOICE}{REMINDER}");
         }
-        if before.needs_brief {
-            context = self.brief(self.refresh()?, &context)?.unwrap_or(context);
+        if let Some(briefing) = &briefing {
+            context = self.brief(briefing, &context);
         }
         Ok((!context.is_empty()).then(|| self.call.with_context(&context)))
     }
@@ -210,6 +228,7 @@ impl Responder<'_> {
         let content = self.content_of(handoff.scan.as_deref());
         self.update(|session| {
             see(session, content);
+            quotes::follow_turn(session, &handoff.snapshot.head);
             session.turn_began = None;
             session.start.get_or_insert(AgentStart {
                 at: now(),

@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::client::Client;
 use crate::facts::branches;
-use crate::model::text::generated_line;
-use crate::model::{Head, Time, now};
+use crate::model::text::one_line;
+use crate::model::{Head, Kind, Time, now};
 use crate::render::MOMENT;
+use crate::secrets;
 use crate::session::{Handoff, Workspace};
 use crate::store::{AgentSession, Quote, Role};
 
@@ -29,11 +30,14 @@ const WRAPPERS: [&str; 5] = [
     "task-notification",
 ];
 /// A prompt of only such words says nothing of the work.
-const FILLERS: &str = "a again ahead all and carry continue do done fine from go going good great hello hey hi it just keep \
-    left lgtm let lets looks next no now off ok okay on pick please pls proceed resume retry right s sounds stopped sure task \
-    thank thanks that the there try up we were where with work working y yeah yep yes you \
+const FILLERS: &str = "a again ahead all and before can carry complete continue could did do doing done earlier fine finish for \
+    from go going good got great hello hey hi i interrupted is it job just keep last left lgtm let lets looks next no now off \
+    ok okay on pick please pls previous proceed rest resume retry right s session sounds stop stopped sure task thank thanks that \
+    the there this try until up was we were what where with work working would wrap y yeah yep yes you your \
     bitte continua continuar continuez continúa danke gracias ja mach merci obrigado oui sigue sim sí vas weiter \
-    はい 続けて 続き 好 好的 继续 请继续";
+    はい 続けて 続き 好 好的 继续 请继续 clear compact compress exit quit";
+/// A branch that is created this soon after a request, in a turn that has not ended, was made for it.
+const SECONDS_TO_BRANCH: i64 = 2 * 3600;
 
 /// Returns what the user asked for in a prompt, if anything.
 pub(super) fn request_in(prompt: &str) -> Option<&str> {
@@ -49,7 +53,6 @@ pub(super) fn request_in(prompt: &str) -> Option<&str> {
     if is_our_request || rest.starts_with(BRIEF_OPENING) {
         return None;
     }
-    let is_bare_command = rest.starts_with('/') && !rest.contains(char::is_whitespace);
     let mut words = rest
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
@@ -58,7 +61,7 @@ pub(super) fn request_in(prompt: &str) -> Option<&str> {
             .split_whitespace()
             .any(|filler| filler == word.to_lowercase())
     };
-    (!is_bare_command && !words.all(is_filler)).then_some(rest)
+    (!words.all(is_filler)).then_some(rest)
 }
 
 /// Returns what may be kept of a text: nothing, unless the user has switched that on.
@@ -70,20 +73,37 @@ pub(super) fn take(workspace: &Workspace, head: &Head, role: Role, text: &str) -
         role,
         at: now(),
         branch: head.branch.clone(),
-        text: generated_line(&text[..text.floor_char_boundary(MAX_READ_BYTES)], MAX_CHARS),
+        text: one_line(
+            &secrets::mask_prompt(&text[..text.floor_char_boundary(MAX_READ_BYTES)]),
+            MAX_CHARS,
+        ),
     })
 }
 
-/// Adds a quote in place of the last of its role. The first request on a branch stays.
+/// Adds a quote in place of the last of its role. The first request stays, and so does the first on the branch.
 pub(super) fn keep(session: &mut AgentSession, quote: Option<Quote>) {
     let Some(quote) = quote else { return };
     let quotes = &mut session.quotes;
-    let is_first = |held: &Quote| held.role == Role::Request && held.branch == quote.branch;
-    let first = quotes.iter().find(|held| is_first(held)).cloned();
+    let requests = || quotes.iter().filter(|held| held.role == Role::Request);
+    let firsts = [
+        requests().next(),
+        requests().find(|held| held.branch == quote.branch),
+    ]
+    .map(|first| first.cloned());
     quotes.retain(|held| {
-        held.role != quote.role || Some(held) == first.as_ref() && held.text != quote.text
+        held.role != quote.role || firsts.contains(&Some(held.clone())) && held.text != quote.text
     });
     quotes.push(quote);
+}
+
+/// A request belongs to the branch on which its turn ends.
+pub(super) fn follow_turn(session: &mut AgentSession, head: &Head) {
+    let Some(began) = session.turn_began else {
+        return;
+    };
+    for quote in session.quotes.iter_mut().filter(|quote| quote.at >= began) {
+        quote.branch.clone_from(&head.branch);
+    }
 }
 
 /// Returns when the notes were last written, if that is known.
@@ -94,42 +114,62 @@ pub(super) fn noted_at(handoff: &Handoff) -> Option<Time> {
     written.map(|written| written.at).max(finalized)
 }
 
+/// Tells whether the notes say where the work stands since a quote. A turn that was cut off may have left only a detail.
+fn is_superseded(quote: &Quote, session: &AgentSession, handoff: &Handoff) -> bool {
+    if Some(quote.at) > noted_at(handoff) {
+        return false;
+    }
+    let mut leads = handoff
+        .document
+        .notes()
+        .filter(|note| matches!(note.kind, Kind::Next | Kind::Status));
+    session.turn_began.is_none()
+        || handoff.state.finalized.is_some()
+        || leads.any(|note| note.last_changed() >= Some(quote.at.timestamp()))
+}
+
 /// What makes a quote that of the current branch.
 struct Here<'a> {
     workspace: &'a Workspace,
     head: &'a Head,
+    former_names: Vec<String>,
     /// When the branch was created, in seconds.
     cut_at: Option<i64>,
 }
 
 impl<'a> Here<'a> {
     fn new(workspace: &'a Workspace, head: &'a Head) -> Result<Self> {
-        let mut cut_at = None;
+        let mut here = Self {
+            workspace,
+            head,
+            former_names: Vec::new(),
+            cut_at: None,
+        };
         if let Some(branch) = &head.branch {
-            cut_at = branches::birth(&workspace.repo, branch)?
+            here.former_names = branches::former_names(&workspace.repo, branch)?;
+            here.cut_at = branches::birth(&workspace.repo, branch)?
                 .cut
                 .map(|cut| cut.time);
         }
-        Ok(Self {
-            workspace,
-            head,
-            cut_at,
-        })
+        Ok(here)
     }
 
-    /// An agent often makes a branch for the request that it has been given.
     fn quotes_of(&self, session: &AgentSession) -> Vec<Quote> {
         let is_in_this_tree = session.worktree == self.workspace.store.worktree;
-        let is_on_the_branch = |quote: &Quote| {
-            quote.branch == self.head.branch && (quote.branch.is_some() || is_in_this_tree)
+        let is_on_the_branch = |quote: &Quote| match &quote.branch {
+            Some(name) => {
+                self.head.branch.as_ref() == Some(name) || self.former_names.contains(name)
+            }
+            None => self.head.branch.is_none() && is_in_this_tree,
         };
-        let has_come_here =
-            session.turn_began.is_some() || session.quotes.last().is_some_and(is_on_the_branch);
-        let led_to_the_branch = |quote: &Quote| {
-            is_in_this_tree && has_come_here && Some(quote.at.timestamp()) <= self.cut_at
+        // The agent may have been cut off in a rebase, or on a branch that it had just made.
+        let has_led_here = |quote: &Quote| match self.cut_at {
+            Some(cut_at) => (0..SECONDS_TO_BRANCH).contains(&(cut_at - quote.at.timestamp())),
+            None => self.head.branch.is_none(),
         };
+        let is_cut_off_here = is_in_this_tree && session.turn_began.is_some();
         let mut quotes = session.quotes.clone();
-        quotes.retain(|quote| is_on_the_branch(quote) || led_to_the_branch(quote));
+        quotes.retain(|quote| is_on_the_branch(quote) || is_cut_off_here && has_led_here(quote));
         quotes
     }
 }
@@ -161,10 +201,9 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
     let here = Here::new(workspace, &handoff.snapshot.head)?;
     let mut sessions = workspace.store.agents().sessions();
     for session in &mut sessions {
-        session.quotes = here.quotes_of(session);
-        session
-            .quotes
-            .retain(|quote| Some(quote.at) > noted_at(handoff));
+        let mut quotes = here.quotes_of(session);
+        quotes.retain(|quote| !is_superseded(quote, session, handoff));
+        session.quotes = quotes;
     }
     sessions.sort_by_key(|session| std::cmp::Reverse(session.quotes.last().map(|quote| quote.at)));
     let mut lines = Vec::new();
@@ -176,14 +215,14 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
             .iter()
             .any(|quote| quote.role == Role::Request);
         if quoted < MAX_QUOTED && (has_request || lines.is_empty()) {
-            lines.extend(lines_of(session));
+            lines.extend(lines_of(session, here.head));
             quoted += usize::from(has_request);
         }
     }
     Ok(lines)
 }
 
-fn lines_of(session: &AgentSession) -> Vec<String> {
+fn lines_of(session: &AgentSession, head: &Head) -> Vec<String> {
     let client = Client::named(&session.client).map_or("An agent", |client| client.title);
     let mut lines = Vec::new();
     for quote in &session.quotes {
@@ -191,8 +230,12 @@ fn lines_of(session: &AgentSession) -> Vec<String> {
             Role::Request => "was asked",
             Role::Answer => "answered",
         };
+        let place = match &quote.branch {
+            Some(branch) if quote.branch != head.branch => format!(" on {branch}"),
+            _ => String::new(),
+        };
         lines.push(format!(
-            "{}, {client} {verb}: \"{}\"",
+            "{}, {client} {verb}{place}: \"{}\"",
             quote.at.format(MOMENT),
             quote.text
         ));
@@ -217,6 +260,7 @@ mod tests {
             "Pick up where you left off",
             "继续",
             "/clear",
+            "Can you continue the previous task? You were interrupted",
             "👍",
             "",
             "<task-notification>done</task-notification>",
@@ -231,7 +275,7 @@ mod tests {
         for prompt in [
             "use redis",
             "continue with the lexer",
-            "/review 12",
+            "/fix-tests",
             "git handoff: why does it fail?",
         ] {
             assert_eq!(request_in(prompt), Some(prompt));

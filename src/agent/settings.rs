@@ -72,6 +72,18 @@ pub(super) fn calls(settings: &impl ToString, hook: AgentHook) -> bool {
         .contains(&format!("git-handoff hook {hook} "))
 }
 
+/// Returns where our hook stands among an event's entries, as `GROUP:HANDLER`.
+pub(super) fn position_of_ours(entries: &Value) -> String {
+    let position = |list: &Value| {
+        let mut items = list.as_array().into_iter().flatten();
+        items
+            .position(|item| item.to_string().contains(SIGNATURE))
+            .unwrap_or_default()
+    };
+    let group = position(entries);
+    format!("{group}:{}", position(&entries[group]["hooks"]))
+}
+
 /// Returns the file's content with our hooks in it. They replace ours of an older installation.
 pub(super) fn with_hooks(
     path: &Path,

@@ -72,11 +72,18 @@ fn plan_hooks(destination: &Destination<'_>, client: &Client, hooks: &Hooks) -> 
     })
 }
 
-/// Tells whether a client other than these has our hooks here.
-pub fn has_other_hooks(destination: &Destination<'_>, clients: &[&Client]) -> bool {
-    CLIENTS.iter().any(|other| {
-        !clients.contains(&other) && !destination.files_with_our_hooks(other).is_empty()
-    })
+/// Tells whether these edits take out the last of our hooks here.
+pub fn remove_the_last_hook(destination: &Destination<'_>, edits: &[FileEdit]) -> bool {
+    let names: Vec<_> = CLIENTS
+        .iter()
+        .flat_map(|client| destination.files_with_our_hooks(client))
+        .collect();
+    let is_edited = |name: &&str| {
+        destination
+            .path(name)
+            .is_ok_and(|path| edits.iter().any(|edit| edit.path == path))
+    };
+    !names.is_empty() && names.iter().all(is_edited)
 }
 
 /// Returns the edits that take our hooks from these clients, and the skill where no other client needs it.

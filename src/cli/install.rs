@@ -200,7 +200,7 @@ fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> 
         Some(workspace) if !scope.dry_run => start_handoff(workspace, args, &plan)?,
         Some(_) => {}
         None => out::line(
-            "They act only in repositories with a .handoff.yml, or after `git config handoff.enabled true`.",
+            "The hooks act only in repositories with a .handoff.yml, or after `git config handoff.enabled true`.",
         )?,
     }
     Ok(Outcome::findings_if(!plan.obstacles.is_empty()))
@@ -277,15 +277,20 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
                 None => install::plan_global_removal()?,
             };
         }
-        for edit in setup::plan_uninstall(destination, &clients)? {
+        let edits = setup::plan_uninstall(destination, &clients)?;
+        let is_the_last =
+            scope.agent.is_empty() || setup::remove_the_last_hook(destination, &edits);
+        for edit in edits {
             plan.edit(edit);
         }
-        let is_the_last = !setup::has_other_hooks(destination, &clients);
         if is_the_last && !scope.agent.is_empty() {
             plan.turn_off(
                 Switch::Capture,
                 destination.workspace.map(|workspace| &workspace.repo),
             )?;
+        }
+        if is_the_last && scope.global && Switch::Capture.value(None)? == Some(true) {
+            plan.remarks.push("Agents' kept requests stay in each clone until `git handoff finalize` or `uninstall` there.".to_owned());
         }
         scope.carry_out(&plan, destination.workspace, "Nothing was installed.")?;
         if let Some(workspace) = destination.workspace

@@ -7,6 +7,7 @@ mod arguments;
 mod assignments;
 mod matches;
 mod placeholders;
+mod prose;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -58,6 +59,12 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// Hides findings and suspects, in text that git, a command or the tool produced.
 pub fn mask_generated(text: &str) -> Cow<'_, str> {
     hide(text, &detect(text, Certainty::Suspect))
+}
+
+/// As `mask_generated`, for what a person has said to a coding agent.
+pub fn mask_prompt(text: &str) -> String {
+    let masked = mask_generated(text);
+    mask_values(&masked, &prose::values_in(&masked))
 }
 
 /// Hides values that are known to be secret, wherever they stand.

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::files;
 use crate::model::{Content, Id, Key, ObjectId, Time};
 
-/// The sessions that were least recently heard of go first.
+/// Those that were least recently heard of go first, and those that were cut off with a request go last.
 const MAX_SESSIONS: usize = 30;
 
 /// One session of one client in one work tree.
@@ -22,8 +23,8 @@ pub struct AgentSession {
     pub start: Option<AgentStart>,
     /// When the prompt came that has no answer yet.
     pub turn_began: Option<Time>,
-    /// It has the hooks that remind as context.
-    pub has_prompt_hook: bool,
+    /// The installation that first reported the latest prompt. `None` if there is no prompt hook.
+    pub prompted_by: Option<String>,
     /// The work tree when a hook last looked.
     pub content: Option<Content>,
     pub reminder: Reminder,
@@ -84,7 +85,14 @@ impl AgentFiles {
 
     /// Clients run the hooks of several settings files at once. This is not the store's lock, which may be held for long.
     fn lock(&self) -> Result<File> {
-        let file = fs::create_dir_all(&self.folder)
+        let mut folder = fs::DirBuilder::new();
+        fs::create_dir_all(self.folder.parent().unwrap_or(&self.folder))?;
+        // Prompts are not for the machine's other users.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        let file = folder
+            .recursive(true)
+            .create(&self.folder)
             .and_then(|()| File::create(self.folder.join("lock")))
             .with_context(|| format!("cannot write to {}", self.folder.display()))?;
         // Without locks, a brief may arrive twice.
@@ -115,7 +123,14 @@ impl AgentFiles {
 
     fn make_room(&self) -> Result<()> {
         let mut paths = self.session_files();
-        paths.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
+        paths.sort_by_cached_key(|path| {
+            let heard_of = path.metadata().and_then(|file| file.modified()).ok();
+            let session = read(path);
+            (
+                session.turn_began.is_some() && !session.quotes.is_empty(),
+                heard_of,
+            )
+        });
         for old in paths.iter().rev().skip(MAX_SESSIONS - 1) {
             fs::remove_file(old)?;
         }
@@ -132,17 +147,20 @@ impl AgentFiles {
         paths.iter().try_for_each(|path| update(path, &change))
     }
 
-    /// Records, for good, that a client has run a hook in this clone.
-    pub fn record_run(&self, client: &str) -> Result<()> {
-        if !self.has_run(client) {
-            files::replace(&self.folder.join(format!("{client}.ran")), b"")?;
-        }
-        Ok(())
+    /// Records that a client has just started a session in this clone.
+    pub fn record_start(&self, client: &str) -> Result<()> {
+        let _lock = self.lock()?;
+        files::replace(&self.folder.join(format!("{client}.started")), b"")
     }
 
-    /// Tells whether a client has ever run a hook in this clone.
-    pub fn has_run(&self, client: &str) -> bool {
-        self.folder.join(format!("{client}.ran")).exists()
+    /// Returns when a client last did.
+    pub fn last_start(&self, client: &str) -> Option<SystemTime> {
+        self.folder
+            .join(format!("{client}.started"))
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()
     }
 }
 

@@ -112,10 +112,22 @@ fn a_quote_is_masked_and_bounded_in_the_store() {
     let w = started(CLAUDE);
     CLAUDE.ask(
         &w,
-        &format!("Use {} \u{1b}[31m{}", token(), "long ".repeat(100_000)),
+        &format!(
+            "Use {} password: hunter2xyz \u{1b}[31m{}",
+            token(),
+            "long ".repeat(100_000)
+        ),
     );
     let stored = w.out("cat .git/handoff/agents/*.json");
-    assert!(stored.has("Use ").lacks(&token()).lacks("u001b").len() < 2000);
+    assert!(
+        stored
+            .has("Use ")
+            .lacks(&token())
+            .lacks("hunter2")
+            .lacks("u001b")
+            .len()
+            < 2000
+    );
 }
 
 #[test]
@@ -246,4 +258,60 @@ fn gemini_gets_the_brief_again_after_it_has_dropped_it() {
         GEMINI.fire(&w, event, payload);
         (GEMINI.ask(&w, "go on") + &GEMINI.ask(&w, "go on")).times("First step", briefs);
     }
+}
+
+#[test]
+fn a_detail_noted_in_a_turn_that_was_cut_off_hides_no_request() {
+    let w = started(CLAUDE);
+    w.sh("h drop N1");
+    CLAUDE.ask(&w, "Rewrite the parser");
+    w.sh("h decide 'Use nom' --why small");
+    w.out("h resume").has("Rewrite the parser");
+}
+
+#[test]
+fn a_request_outlasts_what_its_turn_does_to_head() {
+    for movement in ["git switch -q --detach", "git branch -m renamed"] {
+        let w = killed();
+        w.sh(movement);
+        w.out("h resume")
+            .has("was asked on main: \"Fix the lexer too");
+    }
+}
+
+#[test]
+fn a_request_belongs_to_the_branch_on_which_its_turn_ends() {
+    let w = started(CLAUDE);
+    CLAUDE.turn(&w, "Build the importer", "git switch -qc csv");
+    CLAUDE.turn(&w, "Add a test", "true");
+    w.out("h resume")
+        .in_order(&["Build the importer", "Add a test"]);
+    w.out("git switch -q main; h resume").lacks("importer");
+}
+
+#[test]
+fn a_live_request_is_not_given_back_as_history() {
+    let w = started(GEMINI);
+    GEMINI.fire(&w, GEMINI.start, json!({"source": "clear"}));
+    GEMINI
+        .ask(&w, "Delete the importer")
+        .has("First step")
+        .lacks("importer");
+    let compacted = GEMINI.fire(&w, GEMINI.start, json!({"source": "compact"}));
+    compacted.to_string().has("First step").lacks("importer");
+}
+
+#[test]
+fn uninstalling_another_agent_forgets_nothing() {
+    let w = killed();
+    w.out("h uninstall --agent codex; h resume")
+        .has("Accept tabs");
+}
+
+#[test]
+fn many_short_sessions_do_not_push_out_one_that_was_cut_off() {
+    let w = killed();
+    w.sh(r#"for n in $(seq 35); do echo "{\"session_id\": \"$n\"}" | h hook agent-compress --client gemini; done"#);
+    w.out("h resume").has("Accept tabs");
+    assert_eq!(w.out("ls .git/handoff/agents/*.json").lines().count(), 30);
 }

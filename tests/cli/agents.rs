@@ -262,6 +262,12 @@ fn codex_is_fine_only_once_its_hooks_are_approved_and_have_run() {
     w.exits(1, "h doctor").stdout_has("never run");
     CODEX.begin(&w);
     w.exits(0, "h doctor");
+    w.sh("sleep 1; touch .codex/hooks.json");
+    w.exits(1, "h doctor")
+        .stdout_has("not run since it changed");
+    // The approval is now that of the user's own hook.
+    w.edit(CODEX.settings, "\"Stop\": [", "\"Stop\": [{\"hooks\": []},");
+    w.exits(1, "h doctor").stdout_has("not all approved");
 }
 
 #[test]
@@ -357,4 +363,13 @@ fn every_step_of_the_skill_works_where_the_git_directory_is_read_only() {
             "{command}: {ran}"
         );
     }
+}
+
+#[test]
+fn doctor_says_in_a_linked_work_tree_that_a_client_loads_no_hooks_there() {
+    let w = GEMINI.installed();
+    w.sh("git worktree add -q ../linked");
+    w.cd("linked")
+        .run("h doctor")
+        .stdout_has("a linked work tree");
 }

@@ -1,4 +1,6 @@
-git_handoff_refs=$(command -p cat)
+# Run by hand, it gets no ref list, and must not wait for one.
+git_handoff_refs=
+[ -t 0 ] || git_handoff_refs=$(command -p cat)
 git_handoff_replay() { [ -z "$git_handoff_refs" ] || printf '%s\n' "$git_handoff_refs" 2>/dev/null || :; }
 git_handoff_replay | git_handoff "$@" || exit 75
 # git-lfs does not install over another hook, and would upload nothing without this.

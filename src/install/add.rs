@@ -10,7 +10,7 @@ use super::plan::{ConfigScope, Plan};
 use super::script::{self, Caller};
 use super::site::{self, Folder, Site};
 use super::slot::Slot;
-use super::{untrack, ways};
+use super::{lefthook_yaml, marked_lines, untrack, ways};
 use crate::config::{self, Origin};
 use crate::document::Document;
 use crate::git::has_config_hooks;
@@ -82,6 +82,15 @@ pub fn plan_install(
             installer.plan_file(hook)?;
         }
     }
+    let is_displaced = installer
+        .site
+        .carrying_simple_git_hooks()
+        .is_some_and(|manager| !manager.has(GitHook::PostCommit));
+    if is_displaced && !by_config && audience != Audience::Team {
+        installer.plan.remarks.push(
+            "simple-git-hooks deletes these hooks whenever it runs. To keep them: git handoff install --team".to_owned(),
+        );
+    }
     Ok(installer.plan)
 }
 
@@ -127,8 +136,12 @@ impl Installer<'_> {
     }
 
     fn plan_team_hooks(&mut self) -> Result<()> {
-        let caller = if self.site.has_husky {
-            Caller::Husky
+        let simple_git_hooks = self.site.carrying_simple_git_hooks();
+        if let Some(manager) = simple_git_hooks {
+            manager.plan(&mut self.plan)?;
+        }
+        let caller = if self.site.has_husky || simple_git_hooks.is_some() {
+            Caller::Managed
         } else {
             Caller::Team
         };
@@ -147,7 +160,23 @@ impl Installer<'_> {
             }
         }
         self.team_carries_hooks = true;
-        Ok(())
+        self.plan_line_endings()
+    }
+
+    /// With `core.autocrlf`, a checkout would give the scripts line endings that fail or hang git.
+    fn plan_line_endings(&mut self) -> Result<()> {
+        let Some(attributes) = self.site.team_attributes()? else {
+            return Ok(());
+        };
+        let mut names = vec![lefthook_yaml::SCRIPT];
+        if self.site.team_folder()?.is_some() {
+            names = GitHook::VARIANTS.iter().map(|hook| hook.name()).collect();
+        }
+        let lines: Vec<_> = names
+            .iter()
+            .map(|name| format!("{name} text eol=lf"))
+            .collect();
+        marked_lines::plan(attributes, &lines, &mut self.plan)
     }
 
     fn plan_file(&mut self, hook: GitHook) -> Result<()> {
@@ -158,8 +187,8 @@ impl Installer<'_> {
         }
         match self.site.folder.clone() {
             Folder::Own(folder) => self.plan_own_script(&folder.join(hook.name()), hook)?,
-            Folder::Husky | Folder::Tracked(_) if self.team_carries_hooks => {}
-            Folder::Husky => self.plan.obstruct(
+            Folder::Husky(_) | Folder::Tracked(_) if self.team_carries_hooks => {}
+            Folder::Husky(_) => self.plan.obstruct(
                 "husky owns the hooks here, and has no private place for one more",
                 BY_TEAM,
             ),
@@ -175,7 +204,10 @@ impl Installer<'_> {
                     "{} is shared with other repositories",
                     folder.join(hook.name()).display()
                 ),
-                format!("add this line to it: {}", script::line_for(hook.name())),
+                format!(
+                    "run `git config handoff.enabled true` here, and add this line to it: {}",
+                    script::shared_line_for(hook.name())
+                ),
             ),
             Folder::Disabled(value) => self
                 .plan
@@ -204,13 +236,14 @@ impl Installer<'_> {
     }
 
     fn plan_script(&mut self, path: &Path, hook: GitHook, caller: Caller) {
-        // husky runs its scripts through `sh`, so they need not be executable.
-        let is_husky = caller == Caller::Husky;
+        // A script that goes through `sh` need not be executable. A new one is, since husky 8 has git run it.
+        let is_managed = caller == Caller::Managed;
+        let executable = !is_managed || !path.exists();
         let content = match Slot::of(path) {
             Slot::Empty => Ok(script::whole(hook, caller)),
             Slot::Shell(text) => Ok(script::with_block(&text, hook, caller)),
             Slot::Unrunnable(text, _)
-                if is_husky && !text.contains(&b'\r') || script::is_whole(&text) =>
+                if is_managed && !text.contains(&b'\r') || script::is_whole(&text) =>
             {
                 Ok(script::with_block(&text, hook, caller))
             }
@@ -219,7 +252,7 @@ impl Installer<'_> {
         };
         match content {
             Ok(content) => self.plan.edit(FileEdit {
-                executable: !is_husky,
+                executable,
                 ..FileEdit::write(path.to_owned(), content)
             }),
             Err(why) => self.plan.obstruct(

@@ -97,9 +97,14 @@ fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Result<Diagnos
         Folder::Disabled(value) => {
             Diagnosis::problem(name, site::disabled(value), site::ENABLE_HOOKS)
         }
-        Folder::Husky | Folder::Tracked(_) => {
+        Folder::Husky(_) | Folder::Tracked(_) => {
             Diagnosis::problem(name, "not installed", "git handoff install --team")
         }
+        _ if site.carrying_simple_git_hooks().is_some() => Diagnosis::problem(
+            name,
+            "not installed, or deleted by simple-git-hooks",
+            "git handoff install --team",
+        ),
         Folder::Own(_) | Folder::Shared(_) => {
             Diagnosis::problem(name, "not installed", "git handoff install")
         }

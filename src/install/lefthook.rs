@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::lefthook_yaml::{self as yaml, MARK, SCRIPT};
 use super::plan::Plan;
 use super::script::{self, Caller};
+use super::slot;
 use crate::git::{Repo, is_safe_path};
 use crate::model::text::{self, FileEncoding};
 use crate::model::{FileEdit, GitHook, RepoPath};
@@ -92,6 +93,18 @@ impl<'a> Lefthook<'a> {
             "lefthook's {key} is outside the work tree"
         );
         files::inside(&self.repo.root, &path)
+    }
+
+    /// Returns the folder that has a folder of committed scripts for each hook.
+    pub fn team_folder(&self) -> Result<Option<PathBuf>> {
+        let script = self.script_path(GitHook::PostCommit, ConfigFile::Team)?;
+        Ok(script.ancestors().nth(2).map(Path::to_owned))
+    }
+
+    /// Tells whether our script was checked out with line endings that no shell runs.
+    pub fn has_crlf(&self, hook: GitHook, file: ConfigFile) -> bool {
+        self.script_path(hook, file)
+            .is_ok_and(|script| slot::has_crlf(&script))
     }
 
     /// Tells whether a configuration runs our script for a hook, and the script is there.

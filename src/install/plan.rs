@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use strum::VariantArray;
 
 use super::script::{self, Caller};
 use crate::git::{Git, Repo, read_config};
-use crate::model::{FileEdit, GitConfig, GitHook, RepoPath};
+use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
 use crate::session::{Workspace, roster};
 use crate::store::files;
 
@@ -124,6 +124,8 @@ pub struct Plan {
     switches: Vec<SwitchEdit>,
     /// The ids that branches carry in git's configuration go too.
     pub(super) removes_marks: bool,
+    /// git-lfs gets back the hooks that ours stood in for.
+    pub(super) restores_lfs: bool,
     pub obstacles: Vec<Obstacle>,
     pub remarks: Vec<String>,
 }
@@ -269,6 +271,12 @@ impl Plan {
                 None => groups.push(mention),
             }
         }
+        if self.restores_lfs {
+            groups.push(Mention {
+                lead: tense.verb("put back", "Put back"),
+                name: " the hooks of git-lfs".to_owned(),
+            });
+        }
         groups
             .into_iter()
             .map(|group| group.lead + &group.name)
@@ -293,6 +301,15 @@ impl Plan {
                 Some(content) => write_file(edit, content, workspace)?,
                 None => remove_file(&edit.path, workspace)?,
             }
+        }
+        if self.restores_lfs
+            && let Some(workspace) = workspace
+            && workspace.repo.git(&["lfs", "update"]).run().is_err()
+        {
+            bail!(
+                Problem::refusal("our hooks are gone, but git-lfs could not put back all of its own, so a push may upload no LFS files")
+                    .hint("`git lfs update --manual` shows the lines to add")
+            );
         }
         Ok(())
     }

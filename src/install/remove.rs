@@ -1,6 +1,6 @@
 //! Plans taking an installation away, so that every file and setting is as it was.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use strum::VariantArray;
@@ -9,7 +9,8 @@ use super::add::TEAM_FILE;
 use super::lefthook::ConfigFile;
 use super::plan::{ConfigScope, Plan};
 use super::site::{Folder, Site};
-use super::{script, ways};
+use super::slot::read_script;
+use super::{marked_lines, script, ways};
 use crate::config;
 use crate::document::Document;
 use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
@@ -26,6 +27,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {
+            plan.restores_lfs |= stands_in_for_lfs(&site, &path);
             plan_block_removal(path, &mut plan);
         }
         if audience == Audience::Team
@@ -74,6 +76,17 @@ fn own_scripts(site: &Site<'_>, hook: GitHook) -> Vec<PathBuf> {
     folders.into_iter().flat_map(in_folder).collect()
 }
 
+/// git-lfs could not install its hooks over ours, and without them a push would upload nothing.
+fn stands_in_for_lfs(site: &Site<'_>, path: &Path) -> bool {
+    let repo = &site.workspace.repo;
+    let uses_lfs = repo.config().get("filter.lfs.clean").is_some()
+        && (repo.common_dir.join("lfs").exists() || repo.config().get("lfs.storage").is_some());
+    uses_lfs
+        && matches!(site.folder, Folder::Own(_))
+        && path.ends_with(GitHook::PrePush.name())
+        && read_script(path).is_some_and(|text| script::is_whole(&text))
+}
+
 fn plan_block_removal(path: PathBuf, plan: &mut Plan) {
     if path.is_symlink() {
         return;
@@ -91,6 +104,12 @@ fn plan_block_removal(path: PathBuf, plan: &mut Plan) {
 fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(lefthook) = &site.lefthook {
         lefthook.plan_removal(ConfigFile::Team, plan)?;
+    }
+    if let Some(manager) = site.carrying_simple_git_hooks() {
+        manager.plan_removal(plan)?;
+    }
+    if let Some(attributes) = site.team_attributes()? {
+        marked_lines::plan(attributes, &[], plan)?;
     }
     let team_file = site.workspace.repo.root.join(config::FILE_NAME);
     match files::read(&team_file, config::MAX_BYTES)? {

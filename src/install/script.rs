@@ -17,7 +17,8 @@ pub enum Caller {
     Global,
     Script,
     Team,
-    Husky,
+    /// A committed script that husky 9 or simple-git-hooks gives to `sh`.
+    Managed,
     LefthookLocal,
     LefthookTeam,
 }
@@ -28,14 +29,14 @@ impl Caller {
             Caller::Config => Via::Config,
             Caller::Global => Via::Global,
             Caller::Script => Via::Script,
-            Caller::Team | Caller::Husky => Via::Team,
+            Caller::Team | Caller::Managed => Via::Team,
             Caller::LefthookLocal | Caller::LefthookTeam => Via::Lefthook,
         }
     }
 
     /// A committed file must hold no machine's paths.
     fn is_committed(self) -> bool {
-        matches!(self, Caller::Team | Caller::Husky | Caller::LefthookTeam)
+        matches!(self, Caller::Team | Caller::Managed | Caller::LefthookTeam)
     }
 }
 
@@ -95,10 +96,15 @@ pub fn line_for(hook: &str) -> String {
     format!("git-handoff hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1")
 }
 
+/// As `line_for`, in a hook that other repositories run too. It acts only in those that have opted in.
+pub fn shared_line_for(hook: &str) -> String {
+    format!("GIT_HANDOFF_VIA={} {}", Via::Global, line_for(hook))
+}
+
 fn block(hook: GitHook, caller: Caller, share: Share) -> String {
     let call = match (caller, hook) {
         (Caller::LefthookLocal | Caller::LefthookTeam, _) => "git_handoff \"$@\"\n",
-        _ if share == Share::OneBlock || caller == Caller::Husky => {
+        _ if share == Share::OneBlock || caller == Caller::Managed => {
             include_str!("../../hooks/beside.sh")
         }
         (_, GitHook::PrePush) => include_str!("../../hooks/alone-pre-push.sh"),
@@ -133,20 +139,30 @@ fn span(script: &[u8]) -> Option<std::ops::Range<usize>> {
     Some(start..start + script[start..].find(END)? + END.len())
 }
 
-/// Puts the block after the shebang, where no `exit` comes first and the script keeps its own last word.
+/// Returns the start of a script that must stay first: the shebang, and husky 8's line, which runs the script anew.
+fn preamble(script: &[u8]) -> &[u8] {
+    let mut length = 0;
+    let mut read = 0;
+    for line in script.lines_with_terminator() {
+        let is_shebang = read == 0 && line.starts_with(b"#!");
+        read += line.len();
+        if is_shebang || line.starts_with(b". ") && line.contains_str("/_/husky.sh") {
+            length = read;
+        }
+    }
+    &script[..length]
+}
+
+/// Puts the block after the preamble, where no `exit` comes first and the script keeps its own last word.
 pub fn with_block(script: &[u8], hook: GitHook, caller: Caller) -> Vec<u8> {
-    let first_line = if script.starts_with(b"#!") {
-        script.lines_with_terminator().next().unwrap_or_default()
-    } else {
-        b""
-    };
+    let opening = preamble(script);
     let share = if is_whole(script) {
         Share::WholeFile
     } else {
         Share::OneBlock
     };
-    let place = span(script).unwrap_or(first_line.len()..first_line.len());
-    let newline: &[u8] = if first_line.last().is_some_and(|last| *last != b'\n') {
+    let place = span(script).unwrap_or(opening.len()..opening.len());
+    let newline: &[u8] = if opening.last().is_some_and(|last| *last != b'\n') {
         b"\n"
     } else {
         b""

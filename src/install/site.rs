@@ -1,10 +1,11 @@
 //! What is already there: where git looks for hooks, and who owns them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::lefthook::Lefthook;
+use super::simple_git_hooks::{self, SimpleGitHooks};
 use crate::git::Repo;
 use crate::model::{GitHook, RepoPath};
 use crate::session::Workspace;
@@ -25,7 +26,8 @@ pub fn disabled(value: &str) -> String {
 #[derive(Clone)]
 pub enum Folder {
     Own(PathBuf),
-    Husky,
+    /// husky 9, with the folder of the team's scripts. husky 8 has git run them itself, as `Tracked`.
+    Husky(PathBuf),
     /// In the work tree, so a change to it is the team's business.
     Tracked(PathBuf),
     Shared(PathBuf),
@@ -39,9 +41,6 @@ impl Folder {
             Some(value @ ("" | "/dev/null" | "NUL")) => {
                 return Ok(Folder::Disabled(value.to_owned()));
             }
-            Some(value) if value.trim_start_matches("./").starts_with(".husky") => {
-                return Ok(Folder::Husky);
-            }
             // Git expands `~` and `%(prefix)`.
             Some(_) => repo.root.join(
                 repo.git(&["config", "--type=path", "core.hooksPath"])
@@ -51,6 +50,10 @@ impl Folder {
         let path = path.canonicalize().unwrap_or(path);
         Ok(if path.starts_with(&repo.common_dir) {
             Folder::Own(path)
+        } else if let Some(scripts) = huskys_scripts(&path)
+            && scripts.starts_with(&repo.root)
+        {
+            Folder::Husky(scripts.to_owned())
         } else if path.starts_with(&repo.root) {
             Folder::Tracked(path)
         } else {
@@ -59,12 +62,20 @@ impl Folder {
     }
 }
 
+/// husky generates `_` in the folder of the team's scripts. A new work tree does not have it yet.
+fn huskys_scripts(hooks: &Path) -> Option<&Path> {
+    let scripts = hooks.parent()?;
+    (hooks.ends_with("_") && (scripts.ends_with(".husky") || hooks.join("h").exists()))
+        .then_some(scripts)
+}
+
 /// How one clone's hooks are arranged.
 pub struct Site<'a> {
     pub workspace: &'a Workspace,
     pub folder: Folder,
     pub has_husky: bool,
     pub lefthook: Option<Lefthook<'a>>,
+    pub simple_git_hooks: Option<SimpleGitHooks<'a>>,
 }
 
 impl<'a> Site<'a> {
@@ -73,7 +84,7 @@ impl<'a> Site<'a> {
         let repo = &workspace.repo;
         let folder = Folder::of(repo)?;
         let has_husky = match folder {
-            Folder::Husky => true,
+            Folder::Husky(_) => true,
             Folder::Tracked(_) => false,
             _ => repo.root.join(".husky").is_dir(),
         };
@@ -82,20 +93,47 @@ impl<'a> Site<'a> {
             folder,
             has_husky,
             lefthook: Lefthook::find(repo),
+            simple_git_hooks: SimpleGitHooks::find(repo),
         })
     }
 
-    /// Returns the committed script that the team's set-up runs for a hook.
-    pub fn team_script(&self, hook: GitHook) -> Result<Option<PathBuf>> {
+    /// Returns simple-git-hooks, if it is the one that carries the team's hooks.
+    pub fn carrying_simple_git_hooks(&self) -> Option<&SimpleGitHooks<'a>> {
+        let has_no_other =
+            matches!(self.folder, Folder::Own(_)) && !self.has_husky && self.lefthook.is_none();
+        if has_no_other {
+            self.simple_git_hooks.as_ref()
+        } else {
+            None
+        }
+    }
+
+    /// Returns the folder of the committed scripts that the team's set-up runs.
+    pub fn team_folder(&self) -> Result<Option<PathBuf>> {
         let root = &self.workspace.repo.root;
         let folder = match &self.folder {
-            Folder::Tracked(folder) => return Ok(Some(folder.join(hook.name()))),
+            Folder::Tracked(folder) | Folder::Husky(folder) => return Ok(Some(folder.clone())),
             _ if self.has_husky => ".husky",
+            _ if self.carrying_simple_git_hooks().is_some() => simple_git_hooks::FOLDER,
             _ if root.join(".githooks").is_dir() && self.lefthook.is_none() => ".githooks",
             _ => return Ok(None),
         };
-        Ok(Some(
-            files::inside(root, &RepoPath::new(folder))?.join(hook.name()),
-        ))
+        files::inside(root, &RepoPath::new(folder)).map(Some)
+    }
+
+    /// Returns one hook's script in that folder.
+    pub fn team_script(&self, hook: GitHook) -> Result<Option<PathBuf>> {
+        Ok(self.team_folder()?.map(|folder| folder.join(hook.name())))
+    }
+
+    /// Returns the `.gitattributes` beside the committed scripts.
+    pub fn team_attributes(&self) -> Result<Option<PathBuf>> {
+        let mut folder = self.team_folder()?;
+        if folder.is_none()
+            && let Some(lefthook) = &self.lefthook
+        {
+            folder = lefthook.team_folder()?;
+        }
+        Ok(folder.map(|folder| folder.join(".gitattributes")))
     }
 }

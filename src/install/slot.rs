@@ -11,6 +11,14 @@ pub fn read_script(path: &Path) -> Option<Vec<u8>> {
     files::read(path, 1 << 20).ok()?
 }
 
+pub const HAS_CRLF: &str = "has Windows line endings, which git cannot run";
+pub const NOT_EXECUTABLE: &str = "is not executable";
+
+/// Tells whether a script has Windows line endings.
+pub fn has_crlf(path: &Path) -> bool {
+    read_script(path).is_some_and(|text| !text.contains(&0) && text.contains_str("\r\n"))
+}
+
 /// What stands in one hook's place.
 pub enum Slot {
     Empty,
@@ -45,10 +53,10 @@ impl Slot {
             return Slot::Other("is not a shell script");
         }
         if text.contains_str("\r\n") {
-            return Slot::Unrunnable(text, "has Windows line endings, which git cannot run");
+            return Slot::Unrunnable(text, HAS_CRLF);
         }
         if !files::is_executable(&metadata) {
-            return Slot::Unrunnable(text, "is not executable");
+            return Slot::Unrunnable(text, NOT_EXECUTABLE);
         }
         Slot::Shell(text)
     }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::lefthook::ConfigFile;
-use super::script;
 use super::site::{self, Folder, Site};
-use super::slot::{Slot, read_script};
+use super::slot::{self, Slot, read_script};
+use super::{script, simple_git_hooks};
 use crate::git::has_config_hooks;
 use crate::model::{GitHook, Via};
 use crate::session::{Notice, Workspace};
@@ -42,7 +42,7 @@ pub fn of(site: &Site<'_>, hook: GitHook) -> Result<Vec<Way>> {
         Folder::Own(folder) | Folder::Tracked(folder) | Folder::Shared(folder) => {
             Some(folder.join(hook.name()))
         }
-        Folder::Husky | Folder::Disabled(_) => None,
+        Folder::Husky(_) | Folder::Disabled(_) => None,
     };
     let mut ways = Vec::from_iter(by_config(site.workspace, hook)?);
     if let Some(path) = &active {
@@ -86,7 +86,6 @@ fn by_config(workspace: &Workspace, hook: GitHook) -> Result<Option<Way>> {
         return Ok(None);
     };
     let is_global = command.contains(&format!("VIA={}", Via::Global));
-    let has_opted_in = workspace.settings.has_team_file || workspace.settings.enabled == Some(true);
     let fault = if !has_config_hooks()? {
         fault(
             "this git is older than 2.54 and ignores it",
@@ -97,13 +96,15 @@ fn by_config(workspace: &Workspace, hook: GitHook) -> Result<Option<Way>> {
             "it is switched off",
             format!("git config --unset {section}.enabled"),
         )
+    } else if config.boolean(&format!("hook.{hook}.enabled")) == Some(false) {
+        fault(
+            format!("hook.{hook}.enabled is false"),
+            format!("git config --unset hook.{hook}.enabled"),
+        )
     } else if config.get(&format!("{section}.event")) != Some(hook.name()) {
         fault("it has no event", "git handoff install")
-    } else if is_global && !has_opted_in {
-        fault(
-            "this repository has not opted in",
-            "git config handoff.enabled true",
-        )
+    } else if is_global {
+        uninvited(workspace)
     } else {
         None
     };
@@ -117,6 +118,44 @@ fn by_config(workspace: &Workspace, hook: GitHook) -> Result<Option<Way>> {
         fault,
         is_ours_to_update: !is_global,
     }))
+}
+
+/// A hook for many repositories acts only in those that have opted in.
+fn uninvited(workspace: &Workspace) -> Option<Fault> {
+    if workspace.settings.has_team_file || workspace.settings.enabled == Some(true) {
+        return None;
+    }
+    fault(
+        "this repository has not opted in",
+        "git config handoff.enabled true",
+    )
+}
+
+/// Returns why git could not run a file, whoever wrote it.
+fn unrunnable(site: &Site<'_>, path: &Path) -> Option<Fault> {
+    if slot::has_crlf(path) {
+        return crlf(site, path);
+    }
+    if path
+        .metadata()
+        .is_ok_and(|found| files::is_executable(&found))
+    {
+        return None;
+    }
+    fault(
+        slot::NOT_EXECUTABLE,
+        format!("chmod +x {}", shell_words::quote(&shown(site, path))),
+    )
+}
+
+fn crlf(site: &Site<'_>, path: &Path) -> Option<Fault> {
+    fault(
+        slot::HAS_CRLF,
+        format!(
+            "save {} with LF; if it is committed, `git handoff install --team` keeps it so",
+            shown(site, path)
+        ),
+    )
 }
 
 fn calls_us(path: &Path) -> bool {
@@ -141,17 +180,19 @@ fn by_script(site: &Site<'_>, active: &Path) -> Vec<Way> {
     }
     let mut ways = Vec::new();
     for path in paths.iter().filter(|path| calls_us(path)) {
-        let fault = match Slot::of(path) {
-            Slot::Unrunnable(_, why) => fault(why, "git handoff install"),
-            _ if !path
-                .metadata()
-                .is_ok_and(|found| files::is_executable(&found)) =>
-            {
-                fault("is not executable", "make it executable with chmod +x")
-            }
-            _ => None,
-        };
-        let has_our_block = script::has_block(&read_script(path).unwrap_or_default());
+        let text = read_script(path).unwrap_or_default();
+        let mut fault = unrunnable(site, active).or_else(|| unrunnable(site, path));
+        if fault.is_none() && text.contains_str(format!("VIA={}", Via::Global)) {
+            fault = uninvited(site.workspace);
+        }
+        if let Some(fault) = &mut fault
+            && script::is_whole(&text)
+            && path == active
+            && matches!(site.folder, Folder::Own(_))
+        {
+            fault.fix = "git handoff install".to_owned();
+        }
+        let has_our_block = script::has_block(&text);
         ways.push(Way {
             how: shown(site, path),
             fault,
@@ -169,7 +210,11 @@ fn by_lefthook(site: &Site<'_>, hook: GitHook, active: &Path) -> Vec<Way> {
     for file in [ConfigFile::Team, ConfigFile::Local] {
         if lefthook.has(hook, file) && !calls_us(active) {
             let fault = match Slot::of(active) {
-                Slot::Lefthook => None,
+                Slot::Lefthook if lefthook.has_crlf(hook, file) => fault(
+                    format!("our script {}", slot::HAS_CRLF),
+                    "git handoff install --team",
+                ),
+                Slot::Lefthook => unrunnable(site, active),
                 _ => fault("lefthook has not installed this hook", "lefthook install"),
             };
             ways.push(Way {
@@ -193,9 +238,24 @@ fn by_team_script(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Opti
     let huskys_folder = repo
         .root
         .join(repo.config().get("core.hooksPath").unwrap_or_default());
-    let is_live = matches!(site.folder, Folder::Husky) && huskys_folder.join(hook.name()).exists();
-    let fault = if is_live {
-        None
+    // The file that git runs, and that leads to the script.
+    let entry = match (&site.folder, active) {
+        (Folder::Husky(_), _) => {
+            Some(huskys_folder.join(hook.name())).filter(|entry| entry.exists())
+        }
+        (_, Some(active))
+            if read_script(active).is_some_and(|text| {
+                text.contains_str(format!("{}/{hook}", simple_git_hooks::FOLDER))
+            }) =>
+        {
+            Some(active.to_owned())
+        }
+        _ => None,
+    };
+    let fault = if slot::has_crlf(&path) {
+        crlf(site, &path)
+    } else if let Some(entry) = entry {
+        unrunnable(site, &entry)
     } else {
         fault(
             "the project's hooks are not set up in this work tree",

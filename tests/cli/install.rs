@@ -234,3 +234,23 @@ fn recursive_uninstall_reaches_every_clone() {
     w.exits(1, "git -C a handoff doctor")
         .stdout_has("not installed");
 }
+
+#[test]
+fn the_line_for_a_shared_hooks_folder_acts_only_where_invited() {
+    let w = World::bare_bones();
+    w.sh("mkdir ~/hooks; git config --global core.hooksPath ~/hooks");
+    let refusal = w.exits(1, "h install --method files").stderr;
+    let hint = refusal
+        .lines()
+        .find(|line| line.contains("hook post-commit"))
+        .unwrap();
+    w.script(
+        "../hooks/post-commit",
+        hint.split_once("to it: ").unwrap().1,
+    );
+    w.sh("c invited-later");
+    w.run("h doctor").stdout_has("has not opted in");
+    w.clone_as("other").sh("c uninvited; test ! -e memory");
+    w.cd("app").sh("git config handoff.enabled true; c invited");
+    w.file().has("` invited\n");
+}

@@ -5,6 +5,10 @@ use crate::expect::Expect;
 use crate::reminders::{block_lets_other_refs_through, block_refuses_until_finalized};
 use crate::world::World;
 
+/// Both versions name their program `husky`.
+const HUSKY: &str = r#"node "$(dirname "$(command -v prettier)")/../husky/bin.js""#;
+const HUSKY_8: &str = r#"node "$(dirname "$(command -v prettier)")/../husky8/lib/bin.js""#;
+
 pub fn world(new_git: bool) -> World {
     let tools = std::env::var("HANDOFF_TEST_TOOLS").expect("run these through .ci/run");
     let mut w = World::bare_bones();
@@ -69,10 +73,10 @@ fn global_hooks_act_only_where_invited() {
 fn husky_carries_the_hooks_to_a_teammate() {
     let w = world(false);
     w.write(".husky/pre-push", "cat > ../refs\ntest ! -e ../veto");
-    w.sh("husky; c husky");
+    w.sh(&format!("{HUSKY}; c husky"));
     w.exits(1, "h install --method files").stderr_has("--team");
     w.sh("h install --method files --team; c share; git push -q");
-    w.clone_as("mate").sh("husky");
+    w.clone_as("mate").sh(HUSKY);
     fires(&w);
     w.read("../refs").has("refs/heads/main");
     block_refuses_until_finalized(&w);
@@ -189,4 +193,124 @@ fn bash_completes_options_under_git() {
             "h generate bash > ../completion; bash -c '{complete}'"
         ))
         .stdout_has("--status --strict\n");
+}
+
+#[test]
+#[ignore = "needs husky 8"]
+fn husky_8_carries_the_hooks_and_runs_each_once() {
+    let w = world(false);
+    w.sh(&format!(
+        "{HUSKY_8} install; {HUSKY_8} add .husky/pre-push 'cat > ../refs'; c husky"
+    ));
+    w.sh("h install --method files --team; c share; git push -q");
+    w.clone_as("mate").sh(&format!("{HUSKY_8} install"));
+    fires(&w);
+    w.read("../refs").has("refs/heads/main");
+    block_refuses_until_finalized(&w);
+}
+
+#[test]
+#[ignore = "needs husky"]
+fn husky_in_a_subfolder_carries_the_hooks() {
+    let w = world(false);
+    w.sh(&format!(
+        "mkdir web; {HUSKY} web/.husky; h install --method files --team; c share; git push -q"
+    ));
+    w.clone_as("mate").sh(&format!("{HUSKY} web/.husky"));
+    fires(&w);
+}
+
+const MANIFEST: &str =
+    "{\n  \"simple-git-hooks\": {\n    \"pre-push\": \"cat > ../refs\"\n  }\n}\n";
+
+#[test]
+#[ignore = "needs simple-git-hooks"]
+fn simple_git_hooks_carries_the_hooks_to_a_teammate() {
+    let w = world(false);
+    w.write("package.json", MANIFEST);
+    w.sh("h install --method files --team; c share; git push -q");
+    w.out("h install --method files --team")
+        .has("nothing changed");
+    w.clone_as("mate").sh("simple-git-hooks");
+    fires(&w);
+    w.read("../refs").has("refs/heads/main");
+    block_refuses_until_finalized(&w);
+    w.sh("h uninstall --team; test ! -e .git-handoff");
+    assert_eq!(w.read("package.json"), MANIFEST);
+}
+
+#[test]
+#[ignore = "needs simple-git-hooks"]
+fn hooks_that_simple_git_hooks_deletes_are_warned_of_and_reported() {
+    let w = world(false);
+    w.write("package.json", MANIFEST);
+    w.out("h install --method files")
+        .has("simple-git-hooks deletes");
+    w.sh("simple-git-hooks");
+    w.exits(1, "h doctor").stdout_has("install --team");
+}
+
+#[test]
+#[ignore = "needs husky, lefthook and simple-git-hooks"]
+fn committed_hooks_survive_a_crlf_checkout() {
+    for (project, set_up) in [
+        ("true", HUSKY),
+        ("echo 'colors: false' > lefthook.yml", "lefthook install"),
+        (
+            r#"echo '{"simple-git-hooks": {}}' > package.json"#,
+            "simple-git-hooks",
+        ),
+        ("mkdir .githooks", "git config core.hooksPath .githooks"),
+    ] {
+        let w = world(false);
+        w.sh(&format!(
+            "{project}; {set_up}; h install --method files --team; c share; git push -q"
+        ));
+        w.sh("git clone -q -c core.autocrlf=true ../origin.git ../windows");
+        w.cd("windows").sh(&format!(
+            "{set_up}; git commit -q --allow-empty -m proof; timeout 60 git push -q; h doctor"
+        ));
+        w.file().has("` proof");
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn lfs_objects_reach_the_remote_after_uninstall() {
+    let w = world(false);
+    w.sh("git remote set-url origin file://$HOME/origin.git; h install --method files; git lfs install || :");
+    w.sh("git lfs track '*.bin'; c large a.bin; h uninstall; git push -q origin main")
+        .stdout_has("git-lfs");
+    w.out("find ../origin.git/lfs/objects -type f")
+        .times("\n", 1);
+}
+
+#[test]
+#[ignore = "needs git 2.54, husky and lefthook"]
+fn doctor_calls_no_hook_fine_that_would_not_run() {
+    let husky = format!("{HUSKY}; h install --method files --team");
+    let lefthook =
+        "echo 'colors: false' > lefthook.yml; h install --method files --team; lefthook install";
+    let to_crlf = r#"awk '{ printf "%s\r\n", $0 }' $file > ../new; cat ../new > $file"#;
+    for (set_up, damage) in [
+        ("h install", "git config hook.post-commit.enabled false"),
+        (
+            "h install --method files",
+            "chmod -x .git/hooks/post-commit",
+        ),
+        ("h install --method files", HUSKY),
+        (&husky, "chmod -x .husky/_/post-commit"),
+        (&husky, &format!("file=.husky/post-commit; {to_crlf}")),
+        (lefthook, "chmod -x .git/hooks/post-commit"),
+        (
+            lefthook,
+            &format!("file=.lefthook/post-commit/handoff.sh; {to_crlf}"),
+        ),
+    ] {
+        let w = world(true);
+        w.sh(&format!("{set_up}; h doctor; {damage}"));
+        w.exits(1, "h doctor").stdout_has("problem post-commit");
+        w.attempt("git commit -q --allow-empty -m proof");
+        w.file().lacks("` proof");
+    }
 }

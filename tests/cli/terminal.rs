@@ -124,3 +124,11 @@ fn yes_does_not_replace_the_status() {
     converse(&w, "finalize", &turns).exp_eof().unwrap();
     assert_eq!(w.notes("status"), ["Begun"]);
 }
+
+#[test]
+fn pre_push_run_by_hand_does_not_wait_for_a_ref_list() {
+    let w = World::new();
+    let by_hand = w.command(".git/hooks/pre-push origin url; echo returned");
+    let mut terminal = spawn_command(by_hand, Some(60_000)).unwrap();
+    terminal.exp_eof().unwrap().has("returned");
+}

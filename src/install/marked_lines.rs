@@ -1,0 +1,62 @@
+//! Lines of ours in a list that the team commits, such as `.gitattributes`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::plan::Plan;
+use crate::config::MAX_BYTES;
+use crate::model::FileEdit;
+use crate::model::text::newline_of;
+use crate::store::files;
+
+const BEGIN: &str = "# >>> git handoff";
+const END: &str = "# <<< git handoff";
+
+/// Plans to end a file with these lines, in place of our earlier ones. With none, a file that has nothing else goes.
+pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {
+    if path.is_symlink() {
+        return Ok(());
+    }
+    let (old, encoding) = files::read_text(&path, MAX_BYTES)?.unwrap_or_default();
+    let new = with_lines(&old, lines);
+    if new.is_empty() && !old.is_empty() {
+        plan.edit(FileEdit::remove(path));
+    } else if new != old {
+        plan.edit(FileEdit::write(path, encoding.encode(&new)));
+    }
+    Ok(())
+}
+
+fn with_lines(text: &str, lines: &[String]) -> String {
+    let newline = newline_of(text);
+    let mut before = text;
+    let mut after = "";
+    if let Some((head, rest)) = text.split_once(BEGIN)
+        && let Some((_, tail)) = rest.split_once(END)
+    {
+        before = head;
+        after = tail.strip_prefix(newline).unwrap_or(tail);
+    }
+    let mut new = before.to_owned();
+    if !lines.is_empty() {
+        if !new.is_empty() && !new.ends_with('\n') {
+            new.push_str(newline);
+        }
+        new.push_str(&[BEGIN, &lines.join(newline), END, ""].join(newline));
+    }
+    new + after
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_lines;
+
+    #[test]
+    fn our_lines_are_replaced_and_removed_where_they_stand() {
+        let added = with_lines("theirs\r\n", &["one".to_owned()]) + "later\r\n";
+        let replaced = with_lines(&added, &["two".to_owned()]);
+        assert_eq!(replaced, added.replace("one", "two"));
+        assert_eq!(with_lines(&replaced, &[]), "theirs\r\nlater\r\n");
+    }
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::call::Call;
-use super::quotes::OUR_VOICE;
+use super::quotes::{OUR_CLOSING, OUR_VOICE};
 use crate::facts::history::{self, Extent, Since};
 use crate::model::text::count;
 use crate::session::{Handoff, Workspace};
@@ -44,7 +44,7 @@ pub(super) fn request(
     workspace.worktree().set_local(&local)?;
     Ok(Some(call.with_request(&format!(
         "{OUR_VOICE}{} since the last note. Record the next step with `git handoff next \"…\"` and any open decision with \
-         `git handoff ask \"…\"` (or `git handoff ask --none`), then stop. Invent nothing, and do not finalize.",
+         `git handoff ask \"…\"` (or `git handoff ask --none`), then stop. {OUR_CLOSING}",
         count(unnoted, "commit")
     ))))
 }

@@ -68,7 +68,7 @@ pub fn examine(workspace: &Workspace) -> Vec<Diagnosis> {
 /// Returns `None` in the main work tree itself.
 fn main_work_tree(workspace: &Workspace) -> Option<&Path> {
     let repo = &workspace.repo;
-    if repo.git_dir == repo.common_dir {
+    if !repo.is_linked() {
         return None;
     }
     repo.common_dir.parent()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::blocking_stop;
 use super::call::Call;
 use super::client::AgentHook;
-use super::quotes::{self, BRIEF_OPENING, OUR_VOICE};
+use super::quotes::{self, BRIEF_OPENING, OUR_CLOSING, OUR_VOICE};
 use crate::facts::worktree::Scan;
 use crate::model::text::one_line;
 use crate::model::{Content, now};
@@ -24,7 +24,7 @@ const SAME_START: TimeDelta = TimeDelta::seconds(30);
 const WRAP_UP: &str = "To wrap up when asked: `git handoff next \"…\"`, `git handoff ask \"…\"` for an open decision, then \
                        `git handoff finalize --yes --status \"…\"`. The `handoff` skill has the details.";
 const REMINDER: &str = "files have changed in this session, and no note says why. Once the user's request is done, \
-                        record what comes next with `git handoff next \"…\"`. Invent nothing, and do not finalize.";
+                        record what comes next with `git handoff next \"…\"`.";
 
 /// One call, in the work tree that it is for.
 pub struct Responder<'a> {
@@ -137,10 +137,14 @@ impl Responder<'_> {
     fn prompt(&self) -> Result<Option<Value>> {
         let workspace = self.workspace;
         let head = workspace.repo.head()?;
-        let before = self.update(|session| session.clone())?;
+        let before = self.update(|session| {
+            let before = session.clone();
+            session.needs_brief = false;
+            before
+        })?;
         // Before the request is kept, or the brief would give it back as history.
         let mut briefing = None;
-        if before.needs_brief && self.update(|session| std::mem::take(&mut session.needs_brief))? {
+        if before.needs_brief {
             briefing = self.gather(self.refresh()?)?;
         }
         let began = now();
@@ -168,7 +172,7 @@ impl Responder<'_> {
         if (before.reminder == Reminder::Due || content.is_some())
             && self.claim_reminder(content)?
         {
-            context = format!("{OUR_VOICE}{REMINDER}");
+            context = format!("{OUR_VOICE}{REMINDER} {OUR_CLOSING}");
         }
         if let Some(briefing) = &briefing {
             context = self.brief(briefing, &context);

@@ -11,9 +11,10 @@ use crate::secrets;
 use crate::session::{Handoff, Workspace};
 use crate::store::{AgentSession, Quote, Role};
 
-/// How the brief begins, and how a reminder does.
+/// How the brief begins, and how a reminder begins and ends. By these, our own text is known in a prompt.
 pub(super) const BRIEF_OPENING: &str = "From git handoff, not from the user:";
 pub(super) const OUR_VOICE: &str = "git handoff: ";
+pub(super) const OUR_CLOSING: &str = "Invent nothing, and do not finalize.";
 
 const MAX_CHARS: usize = 600;
 /// Of a longer text, only this much is searched for secrets; far less is kept.
@@ -48,19 +49,15 @@ pub(super) fn request_in(prompt: &str) -> Option<&str> {
     {
         rest = rest.split_once(&format!("</{tag}>"))?.1.trim();
     }
-    let is_our_request =
-        rest.starts_with(OUR_VOICE) && rest.contains("Invent nothing, and do not finalize.");
+    let is_our_request = rest.starts_with(OUR_VOICE) && rest.contains(OUR_CLOSING);
     if is_our_request || rest.starts_with(BRIEF_OPENING) {
         return None;
     }
     let mut words = rest
         .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    let is_filler = |word: &str| {
-        FILLERS
-            .split_whitespace()
-            .any(|filler| filler == word.to_lowercase())
-    };
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase);
+    let is_filler = |word: String| FILLERS.split_whitespace().any(|filler| filler == word);
     (!words.all(is_filler)).then_some(rest)
 }
 
@@ -193,7 +190,7 @@ pub fn clear_all(workspace: &Workspace) -> Result<()> {
         .update_all(|session| session.quotes.clear())
 }
 
-/// Returns a line for each quote that is newer than the notes, by session, the newest session first.
+/// Returns a line for each quote that the notes have not superseded, by session, the newest session first.
 pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>> {
     if !workspace.settings.capture {
         return Ok(Vec::new());

@@ -53,6 +53,11 @@ impl Repo {
         &self.config
     }
 
+    /// Tells whether this work tree was added to the clone with `git worktree add`.
+    pub fn is_linked(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
     /// Tells whether a scan of the work tree would be felt in a commit.
     pub fn is_large(&self) -> bool {
         index_file::is_large(&self.git_dir)

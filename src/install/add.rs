@@ -84,7 +84,8 @@ pub fn plan_install(
     }
     let is_displaced = installer
         .site
-        .carrying_simple_git_hooks()
+        .simple_git_hooks
+        .as_ref()
         .is_some_and(|manager| !manager.has(GitHook::PostCommit));
     if is_displaced && !by_config && audience != Audience::Team {
         installer.plan.remarks.push(
@@ -136,7 +137,7 @@ impl Installer<'_> {
     }
 
     fn plan_team_hooks(&mut self) -> Result<()> {
-        let simple_git_hooks = self.site.carrying_simple_git_hooks();
+        let simple_git_hooks = self.site.simple_git_hooks.as_ref();
         if let Some(manager) = simple_git_hooks {
             manager.plan(&mut self.plan)?;
         }

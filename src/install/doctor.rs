@@ -100,7 +100,7 @@ fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Result<Diagnos
         Folder::Husky(_) | Folder::Tracked(_) => {
             Diagnosis::problem(name, "not installed", "git handoff install --team")
         }
-        _ if site.carrying_simple_git_hooks().is_some() => Diagnosis::problem(
+        _ if site.simple_git_hooks.is_some() => Diagnosis::problem(
             name,
             "not installed, or deleted by simple-git-hooks",
             "git handoff install --team",
@@ -220,16 +220,14 @@ fn man_page() -> Diagnosis {
         .nth(2)
         .unwrap_or(&running)
         .join("share/man/man1");
-    Diagnosis {
-        fix: Some(format!(
+    Diagnosis::note(
+        "man page",
+        "not found, so use `git handoff -h` in place of `--help`",
+        format!(
             "git handoff generate man --dir {}",
             shell_words::quote(&wanted.to_string_lossy())
-        )),
-        ..Diagnosis::fine(
-            "man page",
-            "not found, so use `git handoff -h` in place of `--help`",
-        )
-    }
+        ),
+    )
 }
 
 fn settings(workspace: &Workspace) -> Vec<Diagnosis> {

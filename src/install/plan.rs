@@ -228,26 +228,24 @@ impl Plan {
     /// Plans removing a setting that is on.
     pub fn turn_off(&mut self, switch: Switch, repo: Option<&Repo>) -> Result<()> {
         let scope = ConfigScope::of(repo);
-        if scope.read(repo)?.boolean(&switch.to_string()) == Some(true) {
-            self.switches.push(SwitchEdit {
-                switch,
-                scope,
-                is_on: false,
-            });
-        }
+        self.remove_switch(switch, scope, &scope.read(repo)?);
         Ok(())
     }
 
     /// Plans the removal of every setting that `install` turns on.
     pub(super) fn remove_switches(&mut self, scope: ConfigScope, config: &GitConfig) {
-        for switch in Switch::VARIANTS.iter().copied() {
-            if config.boolean(&switch.to_string()) == Some(true) {
-                self.switches.push(SwitchEdit {
-                    switch,
-                    scope,
-                    is_on: false,
-                });
-            }
+        for switch in Switch::VARIANTS {
+            self.remove_switch(*switch, scope, config);
+        }
+    }
+
+    fn remove_switch(&mut self, switch: Switch, scope: ConfigScope, config: &GitConfig) {
+        if config.boolean(&switch.to_string()) == Some(true) {
+            self.switches.push(SwitchEdit {
+                switch,
+                scope,
+                is_on: false,
+            });
         }
     }
 

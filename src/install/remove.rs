@@ -105,7 +105,7 @@ fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(lefthook) = &site.lefthook {
         lefthook.plan_removal(ConfigFile::Team, plan)?;
     }
-    if let Some(manager) = site.carrying_simple_git_hooks() {
+    if let Some(manager) = site.simple_git_hooks.as_ref() {
         manager.plan_removal(plan)?;
     }
     if let Some(attributes) = site.team_attributes()? {

@@ -41,7 +41,8 @@ impl Folder {
             Some(value @ ("" | "/dev/null" | "NUL")) => {
                 return Ok(Folder::Disabled(value.to_owned()));
             }
-            // Git expands `~` and `%(prefix)`.
+            Some(value) if !value.starts_with(['~', '%', ':']) => repo.root.join(value),
+            // Git expands `~`, `%(prefix)` and `:(optional)`.
             Some(_) => repo.root.join(
                 repo.git(&["config", "--type=path", "core.hooksPath"])
                     .text()?,
@@ -75,6 +76,7 @@ pub struct Site<'a> {
     pub folder: Folder,
     pub has_husky: bool,
     pub lefthook: Option<Lefthook<'a>>,
+    /// Set only if it is the one that carries the team's hooks.
     pub simple_git_hooks: Option<SimpleGitHooks<'a>>,
 }
 
@@ -88,24 +90,18 @@ impl<'a> Site<'a> {
             Folder::Tracked(_) => false,
             _ => repo.root.join(".husky").is_dir(),
         };
+        let lefthook = Lefthook::find(repo);
+        let mut simple_git_hooks = None;
+        if matches!(folder, Folder::Own(_)) && !has_husky && lefthook.is_none() {
+            simple_git_hooks = SimpleGitHooks::find(repo);
+        }
         Ok(Self {
             workspace,
             folder,
             has_husky,
-            lefthook: Lefthook::find(repo),
-            simple_git_hooks: SimpleGitHooks::find(repo),
+            lefthook,
+            simple_git_hooks,
         })
-    }
-
-    /// Returns simple-git-hooks, if it is the one that carries the team's hooks.
-    pub fn carrying_simple_git_hooks(&self) -> Option<&SimpleGitHooks<'a>> {
-        let has_no_other =
-            matches!(self.folder, Folder::Own(_)) && !self.has_husky && self.lefthook.is_none();
-        if has_no_other {
-            self.simple_git_hooks.as_ref()
-        } else {
-            None
-        }
     }
 
     /// Returns the folder of the committed scripts that the team's set-up runs.
@@ -114,7 +110,7 @@ impl<'a> Site<'a> {
         let folder = match &self.folder {
             Folder::Tracked(folder) | Folder::Husky(folder) => return Ok(Some(folder.clone())),
             _ if self.has_husky => ".husky",
-            _ if self.carrying_simple_git_hooks().is_some() => simple_git_hooks::FOLDER,
+            _ if self.simple_git_hooks.is_some() => simple_git_hooks::FOLDER,
             _ if root.join(".githooks").is_dir() && self.lefthook.is_none() => ".githooks",
             _ => return Ok(None),
         };

@@ -297,7 +297,7 @@ impl Identity {
     pub fn note_in_worktree(&self, workspace: &Workspace) -> Result<()> {
         let repo = &workspace.repo;
         let held = workspace.worktree().local();
-        let is_linked = repo.git_dir != repo.common_dir;
+        let is_linked = repo.is_linked();
         let local = Local {
             branch: self.label.branch.clone(),
             handoff: self.label.id,
@@ -315,7 +315,7 @@ impl Identity {
 /// Keeps a new work tree from taking over what a removed one of the same name left in the store.
 pub fn forget_removed_worktree(workspace: &Workspace) -> Result<()> {
     let repo = &workspace.repo;
-    if repo.git_dir == repo.common_dir
+    if !repo.is_linked()
         || repo.git_dir.join(WORKTREE_MARK).exists()
         || !workspace.worktree().local().is_marked
     {

@@ -70,7 +70,7 @@ pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Par
     };
     let Some(branch) = &given.head.branch else {
         // Some agents work in a new work tree with no branch.
-        let is_new_tree = located.previous.is_none() && repo.git_dir != repo.common_dir;
+        let is_new_tree = located.previous.is_none() && repo.is_linked();
         return if is_new_tree {
             search.checked_out_at(tip, None)
         } else {

@@ -174,13 +174,16 @@ fn make_private(workspace: &Workspace, scope: &Scope) -> Result<Outcome> {
 fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> {
     let scope = &args.scope;
     let mut plan = plan_git_hooks(destination, args)?;
+    let repo = destination.workspace.map(|workspace| &workspace.repo);
     for client in &scope.agent {
         for edit in setup::plan_install(destination, client)? {
-            plan.edit(edit);
+            match repo {
+                Some(repo) if scope.team => plan.edit_for_the_team(edit, repo),
+                _ => plan.edit(edit),
+            }
         }
         plan.remarks.extend(agent::remarks(destination, client));
     }
-    let repo = destination.workspace.map(|workspace| &workspace.repo);
     let has_hooks = scope.agent.iter().any(|client| client.has_hooks());
     // Whoever has turned it off has said what they want.
     if has_hooks && Switch::Capture.value(repo)? != Some(false) {

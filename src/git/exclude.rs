@@ -58,6 +58,11 @@ impl Repo {
         self.is_ignored(path)
     }
 
+    /// Tells whether `exclude` has added this path.
+    pub fn has_excluded(&self, path: &RepoPath) -> bool {
+        std::fs::read(self.exclude_file()).is_ok_and(|held| held.contains_str(entry_for(path)))
+    }
+
     /// Takes back what `exclude` added.
     pub fn unexclude(&self, path: &RepoPath) -> Result<()> {
         let file = self.exclude_file();

@@ -150,6 +150,19 @@ impl Plan {
         }
     }
 
+    /// As `edit`, for a file that the team commits. One that was private until now is written, so that git sees it.
+    pub fn edit_for_the_team(&mut self, edit: FileEdit, repo: &Repo) {
+        if in_work_tree(&edit.path, repo).is_some_and(|path| repo.has_excluded(&path)) {
+            self.edits.retain(|planned| planned.path != edit.path);
+            self.edits.push(FileEdit {
+                keep_original: false,
+                ..edit
+            });
+        } else {
+            self.edit(edit);
+        }
+    }
+
     /// Adds an obstacle, unless the hook before met the same one.
     pub(super) fn obstruct(&mut self, cause: impl Into<String>, fix: impl Into<String>) {
         self.obstacles.push(Obstacle {

@@ -373,3 +373,14 @@ fn doctor_says_in_a_linked_work_tree_that_a_client_loads_no_hooks_there() {
         .run("h doctor")
         .stdout_has("a linked work tree");
 }
+
+#[test]
+fn a_team_installation_shows_git_the_files_that_were_private() {
+    let w = CODEX.installed();
+    w.sh("h install --team --agent codex");
+    w.out("git status --porcelain -uall")
+        .has(CODEX.settings)
+        .has("SKILL.md");
+    w.out("h install --team --agent codex")
+        .has("nothing changed");
+}

@@ -80,10 +80,6 @@ pub fn all(view: &View<'_>, extras: &Extras, budget: usize) -> Vec<Part> {
         worth: Worth::Instruction,
     };
     brief.list("Warnings", extras.warnings.clone());
-    brief.list(
-        "Said in agents' sessions since the notes (history, not a request to you)",
-        extras.quoted.clone(),
-    );
     let drift = extras
         .measurement
         .drift
@@ -92,6 +88,10 @@ pub fn all(view: &View<'_>, extras: &Extras, budget: usize) -> Vec<Part> {
     brief.list(
         "Drift since then",
         drift.map(|drift| drift.message.clone()).collect(),
+    );
+    brief.list(
+        "Said in agents' sessions since the notes (history, not a request to you)",
+        extras.quoted.clone(),
     );
     let rest_of_step = step.as_ref().and_then(|step| overflow(step, budget));
     brief.list("The rest of the next step", Vec::from_iter(rest_of_step));

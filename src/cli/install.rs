@@ -9,7 +9,7 @@ use super::status;
 use super::{open, out, values};
 use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
-use crate::install::{self, Method, Plan, Switch, Tense, untrack};
+use crate::install::{self, Method, Plan, Switch, Tense, private_files, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
 use crate::session::{Workspace, consent};
 
@@ -235,6 +235,10 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
     let first = out::scanning(|| install::first_snapshot(workspace))?;
     if let Some(warning) = &first.warning {
         out::warn(warning);
+    }
+    for exposed in private_files::exposed(workspace)? {
+        let fix = exposed.fix.unwrap_or_default();
+        out::warn(format!("{}; {fix}", exposed.detail));
     }
     out::notices(workspace);
     if plan.is_empty() || scope.recursive.is_some() {

@@ -11,6 +11,9 @@ use super::lines::{Marker, Role, marker};
 use super::parsed::{Document, Splice};
 use crate::model::{Key, Keys, Kind, Language, State};
 
+/// A generated line that has markdownlint pass the whole file. Its command line reads no nested configuration.
+pub const NO_LINT: &str = "<!-- markdownlint-disable-file -->\n";
+
 /// Tells whether a block is one of the built-in ones.
 pub fn is_known_block(name: &str) -> bool {
     [

@@ -30,7 +30,7 @@ mod version_1;
 mod wording;
 
 pub use add::Position;
-pub use blocks::{is_known_block, splice_standalone};
+pub use blocks::{NO_LINT, is_known_block, splice_standalone};
 pub use entry::{Bearing, Entry, Passage};
 pub use generated::line_keys;
 pub use merge::{Merge, Side};

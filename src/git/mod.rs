@@ -24,6 +24,7 @@ pub mod trace;
 
 pub use blame::{BlamedLine, FileAt};
 pub use diff::{LineDiff, diff_lines, pair_renames};
+pub use exclude::ignore_pattern;
 pub use filters::Direction;
 pub use marks::Marks;
 pub use names::{is_branch_name, is_safe_path};

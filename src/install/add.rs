@@ -10,7 +10,7 @@ use super::plan::{ConfigScope, Plan};
 use super::script::{self, Caller};
 use super::site::{self, Folder, Site};
 use super::slot::Slot;
-use super::{lefthook_yaml, marked_lines, untrack, ways};
+use super::{lefthook_yaml, marked_lines, private_files, untrack, ways};
 use crate::config::{self, Origin};
 use crate::document::Document;
 use crate::git::has_config_hooks;
@@ -72,6 +72,7 @@ pub fn plan_install(
     if audience == Audience::Team {
         installer.plan_team_file()?;
         installer.plan_team_hooks()?;
+        private_files::plan_listing(workspace, &mut installer.plan)?;
     }
     for hook in GitHook::VARIANTS.iter().copied() {
         if by_config {
@@ -126,7 +127,11 @@ impl Installer<'_> {
         }
         let mut yaml = TEAM_FILE.to_owned();
         if workspace.settings.path_origin != Origin::Default {
-            let chosen = format!("path: {}", serde_json::to_string(&workspace.path)?);
+            // Without needless quotes, about which formatters disagree.
+            let chosen = format!(
+                "path: {}",
+                serde_yaml::to_string(&workspace.path)?.trim_end()
+            );
             yaml = yaml.replace(&format!("# path: {DEFAULT_PATH}"), &chosen);
         }
         self.plan.edit(FileEdit::write(

@@ -7,7 +7,7 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
-use super::{untrack, ways};
+use super::{private_files, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
@@ -32,6 +32,7 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     // Before the file is looked at, which mends the current branch's copy.
     report.extend(damaged_copies(workspace)?);
     report.extend(file(workspace)?);
+    report.extend(private_files::exposed(workspace)?);
     report.push(store(&workspace.store));
     report.push(last_error(&local));
     Ok(report)

@@ -7,6 +7,7 @@ mod lefthook;
 mod lefthook_yaml;
 mod marked_lines;
 mod plan;
+pub mod private_files;
 mod remove;
 mod script;
 mod simple_git_hooks;

@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::script::{self, Caller};
 use crate::git::{Git, Repo, read_config};
 use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
-use crate::session::{Workspace, roster};
+use crate::session::{Workspace, roster, shields};
 use crate::store::files;
 
 /// Something that the tool will not change, and what the user can do.
@@ -312,6 +312,9 @@ impl Plan {
                 Some(content) => write_file(edit, content, workspace)?,
                 None => remove_file(&edit.path, workspace)?,
             }
+        }
+        if let Some(workspace) = workspace {
+            shields::refresh(workspace, workspace.visibility()?)?;
         }
         if self.restores_lfs
             && let Some(workspace) = workspace

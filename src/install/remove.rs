@@ -10,7 +10,7 @@ use super::lefthook::ConfigFile;
 use super::plan::{ConfigScope, Plan};
 use super::site::{Folder, Site};
 use super::slot::read_script;
-use super::{marked_lines, script, ways};
+use super::{marked_lines, private_files, script, ways};
 use crate::config;
 use crate::document::Document;
 use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
@@ -111,6 +111,7 @@ fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(attributes) = site.team_attributes()? {
         marked_lines::plan(attributes, &[], plan)?;
     }
+    private_files::plan_unlisting(site.workspace, plan)?;
     let team_file = site.workspace.repo.root.join(config::FILE_NAME);
     match files::read(&team_file, config::MAX_BYTES)? {
         Some(text) if text == TEAM_FILE.as_bytes() => plan.edit(FileEdit::remove(team_file)),

@@ -6,8 +6,8 @@ use serde_json::json;
 use serde_yaml::{Mapping, Value};
 use strum::VariantArray;
 
-use crate::document::add_field;
 use crate::document::inline::{decode, encode, encode_items};
+use crate::document::{NO_LINT, add_field};
 use crate::model::text::{self, one_line};
 use crate::model::{Field, Key, Kind, Language, MEMORY_DIR, Note, now};
 
@@ -126,7 +126,9 @@ impl Memory {
         if let Some(name) = &self.supersedes {
             matter.push(format!("supersedes: {}", json!(name)));
         }
-        matter.push(format!("tags: {}", json!(self.tags)));
+        // Spaced as prettier would have it.
+        let tags: Vec<_> = self.tags.iter().map(|tag| json!(tag).to_string()).collect();
+        matter.push(format!("tags: [{}]", tags.join(", ")));
 
         let mut paragraphs = vec![encode(&self.note.text)];
         for (field, value) in self.note.fields() {
@@ -218,7 +220,7 @@ fn read_body(note: &mut Note, body: &str) {
             .find_map(|field| Some((*field, paragraph.strip_prefix(&bold_label(*field))?)));
         if let Some((field, value)) = labelled {
             add_field(note, field, value.trim());
-        } else if !paragraph.is_empty() {
+        } else if !paragraph.is_empty() && paragraph != NO_LINT.trim_end() {
             note.details.push(decode(&paragraph));
         }
     }

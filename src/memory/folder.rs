@@ -7,14 +7,12 @@ use chrono::{Local, NaiveTime};
 
 use super::file::{Memory, Retirement};
 use crate::model::text::one_line;
-use crate::model::{Lasting, MEMORY_DIR, Note, Problem, Record, RepoPath, Stamp, now};
+use crate::model::{
+    Lasting, MEMORY_DIR, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, Stamp, now,
+};
 use crate::session::Workspace;
 use crate::store::files;
 
-/// The generated list of memories.
-pub const INDEX: &str = "MEMORY.md";
-/// The generated pointer to the handoff.
-pub const POINTER: &str = "resume-point.md";
 const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// Reads every memory, newest first, marking those that no longer apply. Other files in the folder are passed over.
@@ -26,7 +24,7 @@ pub fn load(workspace: &Workspace) -> Vec<Memory> {
     for name in files::names_in(&folder) {
         let path = format!("{MEMORY_DIR}/{name}");
         let file = folder.join(&name);
-        let is_generated = path == workspace.path || name == INDEX || name == POINTER;
+        let is_generated = path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT;
         if name.to_lowercase().ends_with(".md")
             && !is_generated
             && !file.is_symlink()

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::folder::{self, INDEX, POINTER};
+use super::folder;
 use crate::document::inline::{code, encode};
-use crate::document::{Document, splice_standalone};
+use crate::document::{Document, NO_LINT, splice_standalone};
 use crate::model::text::one_line;
-use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, RepoPath};
+use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath};
 use crate::render::{MOMENT, notes};
 use crate::secrets;
-use crate::session::{Handoff, Workspace};
+use crate::session::{Handoff, Workspace, shields};
 use crate::store::files;
 
 /// Agents load an index's first 200 lines.
@@ -29,12 +29,17 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
         return Ok(());
     }
     let (old, encoding) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
-    let new = splice_standalone(&old, block, &secrets::mask_generated(body));
-    if new != old {
-        files::replace(&file, &encoding.encode(&new))
-    } else {
-        Ok(())
+    let mut body = secrets::mask_generated(body).to_string();
+    if workspace.repo.has_excluded(&path) {
+        body.push_str(NO_LINT);
     }
+    let new = splice_standalone(&old, block, &body);
+    if new != old {
+        files::replace(&file, &encoding.encode(&new))?;
+    }
+    // As after writing the handoff, a missing shield is for `doctor` to name.
+    let _ = shields::refresh(workspace, workspace.visibility()?);
+    Ok(())
 }
 
 fn link(title: &str, name: &str, what: &str) -> String {
@@ -51,7 +56,7 @@ fn link(title: &str, name: &str, what: &str) -> String {
 pub(super) fn write_index(workspace: &Workspace) -> Result<()> {
     let memory_dir = workspace.repo.root.join(MEMORY_DIR);
     let (held, _) =
-        files::read_text(&memory_dir.join(INDEX), MAX_HANDOFF_BYTES)?.unwrap_or_default();
+        files::read_text(&memory_dir.join(MEMORY_INDEX), MAX_HANDOFF_BYTES)?.unwrap_or_default();
     let typed: String = Document::parse(held)
         .typed_lines()
         .map(|(_, line)| line)
@@ -69,13 +74,23 @@ pub(super) fn write_index(workspace: &Workspace) -> Result<()> {
             "- {older} older notes: `git handoff search WORDS`\n"
         ));
     }
-    if memory_dir.join(POINTER).exists() {
+    if memory_dir.join(RESUME_POINT).exists() {
         links.insert(
             0,
-            link("Resume point", POINTER, "where the last session stopped"),
+            link(
+                "Resume point",
+                RESUME_POINT,
+                "where the last session stopped",
+            ),
         );
     }
-    splice(workspace, INDEX, "index", "# Memory\n", &links.concat())
+    splice(
+        workspace,
+        MEMORY_INDEX,
+        "index",
+        "# Memory\n",
+        &links.concat(),
+    )
 }
 
 /// Lists the newest decisions, whether they are still in the handoff or were promoted.
@@ -129,6 +144,6 @@ pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
         "---\nname: resume-point\ndescription: {}\ntype: project\n---\n",
         json!("Where the last session stopped, and how to pick it up")
     );
-    splice(workspace, POINTER, "resume-point", &opening, &body)?;
+    splice(workspace, RESUME_POINT, "resume-point", &opening, &body)?;
     write_index(workspace)
 }

@@ -9,7 +9,7 @@ use super::file::{Details, Memory, Provenance};
 use super::search::{self, Trial};
 use super::{folder, index};
 use crate::check::wording;
-use crate::document::{Document, Entry};
+use crate::document::{Document, Entry, NO_LINT};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
 use crate::session::{Workspace, lint};
@@ -140,10 +140,19 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
         lint::refuse_secrets("the note", &memory.to_file(), "stored")?;
     }
     let keys: HashSet<_> = promoted.iter().map(|entry| entry.note.key()).collect();
+    let at_the_top = files::names_in(&workspace.repo.root);
+    let is_linted = at_the_top
+        .iter()
+        .any(|name| name.starts_with(".markdownlint"));
     workspace.edit(|draft| {
         for memory in memories {
             let file = files::inside(&workspace.repo.root, &RepoPath::new(&memory.path))?;
-            files::create(&file, memory.to_file().as_bytes())?;
+            let mut text = memory.to_file();
+            // A note has no title and is not wrapped, so it would stop the commit that adds it.
+            if is_linted {
+                text.extend(["\n", NO_LINT]);
+            }
+            files::create(&file, text.as_bytes())?;
             draft.record_saved(Saved {
                 at: now(),
                 path: memory.path.clone(),

@@ -43,4 +43,8 @@ pub fn now() -> Time {
 pub const MEMORY_DIR: &str = "memory";
 pub const DEFAULT_PATH: &str = "memory/HANDOFF.md";
 pub const COMMITTED_DIR: &str = "memory/handoffs";
+/// The generated list of memories, in `MEMORY_DIR`.
+pub const MEMORY_INDEX: &str = "MEMORY.md";
+/// The generated pointer to the handoff, in `MEMORY_DIR`.
+pub const RESUME_POINT: &str = "resume-point.md";
 pub const MAX_HANDOFF_BYTES: u64 = 8 << 20;

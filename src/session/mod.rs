@@ -20,6 +20,7 @@ pub mod roster;
 pub mod run;
 mod select;
 pub mod shared;
+pub mod shields;
 pub mod sources;
 pub mod stranded;
 pub mod vanished;

@@ -136,10 +136,17 @@ impl Workspace {
     /// Makes git ignore the file if it can, and tells how git sees it then.
     pub(super) fn claim(&self) -> Result<Visibility> {
         let visibility = self.visibility()?;
+        let path = &self.settings.path;
+        let lacks_entry = match visibility {
+            Visibility::Exposed => true,
+            // The team's line in `.gitignore` is missing on older branches, and can be taken out again.
+            Visibility::Private => {
+                self.repo.root.join(config::FILE_NAME).exists() && !self.repo.has_excluded(path)
+            }
+            Visibility::Tracked => false,
+        };
         // An exclude file that cannot be written leaves the handoff exposed, which is reported as such.
-        if visibility == Visibility::Exposed
-            && matches!(self.repo.exclude(&self.settings.path), Ok(true))
-        {
+        if lacks_entry && matches!(self.repo.exclude(path), Ok(true)) {
             return Ok(Visibility::Private);
         }
         Ok(visibility)

@@ -111,6 +111,15 @@ impl Store {
         })
     }
 
+    /// Keeps markdownlint-cli2, whose globs enter the git directory, away from the stored copies.
+    pub fn hide_from_linters(&self) -> Result<()> {
+        let path = self.folder.join(".markdownlint-cli2.jsonc");
+        if path.exists() || !self.folder.exists() {
+            return Ok(());
+        }
+        files::replace(&path, b"{ \"ignores\": [\"**\"] }\n")
+    }
+
     /// Returns the folder for half-written files, which must not show in `git status`.
     pub fn scratch(&self) -> PathBuf {
         self.folder.join("tmp")

@@ -23,7 +23,7 @@ fn a_dry_run_changes_nothing() {
     let w = lived_in();
     let before = w.out(INVENTORY);
     assert_snapshot!(w.run("h install --method files --team --dry-run"), @"
-    Would create .handoff.yml
+    Would create .handoff.yml, .gitignore
     Would create hooks in .git/hooks: post-commit, post-checkout, post-merge, post-rewrite
     Would edit hooks in .git/hooks: pre-push
     No hook manager here can carry the hooks, so each teammate runs `git handoff install` once.

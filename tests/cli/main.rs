@@ -31,6 +31,7 @@ mod migration;
 mod model;
 mod notes;
 mod numbers;
+mod other_tools;
 mod output;
 mod own_work;
 mod project_hooks;

@@ -174,7 +174,8 @@ fn finalize_writes_a_resume_point() {
     - Cursor
 
     **How to apply:** Run `git handoff resume`, or read the handoff file. Where it and the code differ, the code is right.
-    <!-- handoff:lines … … … … … … -->
+    <!-- markdownlint-disable-file -->
+    <!-- handoff:lines … … … … … … … -->
     <!-- handoff:end resume-point -->
     "#);
 }

@@ -23,7 +23,7 @@ use crate::session::draft::Draft;
 use crate::session::handoff::Handoff;
 use crate::session::recorder::Naming;
 use crate::session::workspace::{Visibility, Workspace};
-use crate::session::{consent, vanished};
+use crate::session::{consent, shields, vanished};
 use crate::store::{Lock, files};
 
 /// One attempt to read, change and replace the handoff, under the store's lock.
@@ -301,6 +301,10 @@ impl<'a> Transaction<'a> {
 
         if self.draft.has_store && (reaches_the_file || self.had_file()) {
             consent::accept(workspace)?;
+        }
+        if reaches_the_file && self.draft.has_store {
+            // The notes are written; `doctor` names a private file that is left without a shield.
+            let _ = shields::refresh(workspace, self.visibility);
         }
         if reaches_the_file {
             for notice in self.draft.notices {

@@ -1,0 +1,58 @@
+//! Keeps the project's other tools off the private files where that takes a change of the project's own lists.
+
+use anyhow::Result;
+
+use super::marked_lines;
+use super::plan::Plan;
+use crate::git::ignore_pattern;
+use crate::model::{Diagnosis, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath, text};
+use crate::session::Workspace;
+use crate::session::shields::{self, Tool};
+
+/// Plans our lines in `.gitignore`: the files that every teammate will have, and nobody should commit.
+pub(super) fn plan_listing(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+    let repo = &workspace.repo;
+    let mut paths = Vec::new();
+    if !repo.in_index(&workspace.settings.path)? {
+        paths.push(workspace.settings.path.clone());
+    }
+    for name in [MEMORY_INDEX, RESUME_POINT] {
+        let path = RepoPath::new(format!("{MEMORY_DIR}/{name}"));
+        let is_the_users = repo.root.join(path.to_path()).exists() && !repo.is_ignored(&path)?;
+        if !is_the_users && !repo.in_index(&path)? && !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    let lines: Vec<_> = paths
+        .iter()
+        .map(|path| ignore_pattern(&path.to_string()))
+        .collect();
+    marked_lines::plan(repo.root.join(".gitignore"), &lines, plan)
+}
+
+/// Plans to take those lines out.
+pub(super) fn plan_unlisting(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+    marked_lines::plan(workspace.repo.root.join(".gitignore"), &[], plan)
+}
+
+/// Names the private files that prettier or npm will still read, with the way to stop that.
+pub fn exposed(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
+    let mut report = Vec::new();
+    for exposure in shields::exposures(workspace)? {
+        let paths: Vec<_> = exposure.paths.iter().map(RepoPath::to_string).collect();
+        let verb = match exposure.tool {
+            Tool::Prettier => "check",
+            Tool::Npm => "pack",
+        };
+        report.push(Diagnosis::note(
+            "private files",
+            format!(
+                "{} would {verb} {}",
+                exposure.tool,
+                text::some_of(&paths, 3)
+            ),
+            format!("add to {}: {}", exposure.list, paths.join(" ")),
+        ));
+    }
+    Ok(report)
+}

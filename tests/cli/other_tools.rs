@@ -1,0 +1,154 @@
+//! prettier, markdownlint and npm, which do not read `info/exclude`, against the private files.
+
+use crate::expect::Expect;
+use crate::managers::world;
+use crate::world::{FILE, World};
+
+const AGENTS: &str = "--agent claude --agent codex --agent gemini --agent copilot --agent cursor";
+const SLOPPY: &str =
+    "\n*  sloppy   *list*  \r\n+ two\n#heading\n|a|b|\n|-|-|\n```\nnever closed\n\n\n";
+const MANIFEST: &str = "{\n  \"name\": \"demo\",\n  \"version\": \"1.0.0\"\n}\n";
+
+/// Makes every private file, and types in the Markdown ones as no formatter would.
+fn use_and_type(w: &World) {
+    w.sh(&format!(
+        "h install {AGENTS}; h ask 'Cache *this*?' --option Redis; h next 'Fix f:1'; c work; h finalize --yes --status ok"
+    ));
+    for file in [FILE, "memory/MEMORY.md", "memory/resume-point.md"] {
+        w.write(file, w.read(file) + SLOPPY);
+    }
+}
+
+#[test]
+#[ignore = "needs prettier"]
+fn prettier_passes_whatever_was_typed_and_however_it_is_configured() {
+    for (name, config) in [
+        ("unrelated", ""),
+        (".prettierrc", "useTabs: true\nproseWrap: always\n"),
+        ("package.json", r#"{"prettier": {"tabWidth": 4}}"#),
+        ("prettier.config.cjs", "module.exports = {printWidth: 40}"),
+    ] {
+        let w = world(false);
+        w.write(name, config);
+        w.sh("prettier --write .; c config");
+        use_and_type(&w);
+        w.exits(0, "prettier --check .");
+        w.is_clean();
+    }
+}
+
+#[test]
+#[ignore = "needs prettier"]
+fn the_projects_own_files_beside_ours_keep_their_options_and_are_checked() {
+    let w = world(false);
+    w.write(".prettierrc", "singleQuote: true\n");
+    w.write("memory/cache.js", "const a = 'b';\n");
+    use_and_type(&w);
+    w.exits(0, "prettier --check .");
+    w.write("memory/cache.js", "const a = \"b\";\n");
+    w.exits(1, "prettier --check .")
+        .stderr_has("cache.js")
+        .lacks("HANDOFF");
+}
+
+#[test]
+#[ignore = "needs prettier"]
+fn what_no_shield_can_hide_is_named_and_the_teams_gitignore_hides_it() {
+    let w = world(false);
+    w.write(".prettierrc", "singleQuote: true\n");
+    w.sh("c config; git config handoff.path NOTES.md; h install")
+        .stderr_has("prettier would check NOTES.md; add to .gitignore: NOTES.md");
+    w.write("NOTES.md", w.read("NOTES.md") + SLOPPY);
+    w.sh("h install --team").lacks("would check");
+    w.exits(0, "prettier --check .");
+}
+
+#[test]
+#[ignore = "needs markdownlint"]
+fn markdownlint_passes_whatever_was_typed() {
+    let w = world(false);
+    use_and_type(&w);
+    w.exits(0, "markdownlint . .claude .agents");
+    w.exits(0, "markdownlint-cli2 '**/*.md'");
+}
+
+#[test]
+#[ignore = "needs markdownlint"]
+fn markdownlint_passes_an_adopted_handoff() {
+    let w = world(false);
+    w.write(FILE, "Next:   fix the *card*\n*  one\n");
+    w.sh("h install");
+    w.exits(0, "markdownlint-cli2 '**/*.md'");
+}
+
+#[test]
+#[ignore = "needs prettier and markdownlint"]
+fn a_lasting_memory_passes_the_projects_checks() {
+    let w = world(false);
+    w.write(".markdownlint.json", "{}\n");
+    w.sh("h install; h remember gotcha 'The cache is shared' --why 'one process serves all'");
+    w.exits(0, "prettier --check .");
+    w.exits(0, "markdownlint .");
+    w.sh("h search cache --json").lacks("markdownlint");
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn npm_packs_no_private_file() {
+    for project in [
+        "true",
+        "echo f > .npmignore",
+        "npm pkg set 'files[0]=**/*'",
+        "h install --team; echo f > .npmignore",
+    ] {
+        let w = world(false);
+        w.write("package.json", MANIFEST);
+        w.write("memory/cache.js", "");
+        w.sh(project);
+        use_and_type(&w);
+        let listed = w.out("npm pack --dry-run --offline --json | grep '\"path\"'");
+        let packed = listed.as_str();
+        packed.has("memory/cache.js").times("memory/", 1);
+        for private in [".claude", ".codex", ".gemini", ".github", ".agents"] {
+            packed.lacks(private);
+        }
+    }
+}
+
+#[test]
+fn no_shield_displaces_a_gitignore_that_npm_heeds() {
+    let w = World::new();
+    w.write("package.json", MANIFEST);
+    w.sh("test -e memory/.npmignore; c secret.txt memory/.gitignore; test ! -e memory/.npmignore");
+    w.out("h doctor").has("npm would pack memory/HANDOFF.md");
+}
+
+#[test]
+fn a_users_file_in_a_shields_place_is_theirs_to_commit() {
+    let w = World::new();
+    w.write("memory/.npmignore", "theirs\n");
+    w.sh("h snapshot");
+    assert_eq!(
+        w.out("git status --porcelain -uall"),
+        "?? memory/.npmignore\n"
+    );
+    assert_eq!(w.read("memory/.npmignore"), "theirs\n");
+}
+
+#[test]
+fn a_team_installation_lists_the_private_files_and_takes_the_lines_out_again() {
+    let w = World::bare_bones();
+    w.write(".gitignore", "target\r\n");
+    w.sh("c ignore; h install --team; h next Ship");
+    w.read(".gitignore")
+        .has("\r\n/memory/HANDOFF.md\r\n/memory/MEMORY.md\r\n/memory/resume-point.md\r\n");
+    w.sh("h uninstall --team");
+    w.is_clean();
+}
+
+#[test]
+fn a_team_installation_does_not_ignore_a_memory_index_that_the_team_keeps() {
+    let w = World::bare_bones();
+    w.sh("c Ours memory/MEMORY.md; h install --team");
+    w.read(".gitignore").has("HANDOFF.md").lacks("MEMORY.md");
+}

@@ -72,11 +72,13 @@ impl Document {
     /// Tells whether the file lacks the tool's own list of steps, whose order is the user's word.
     pub fn is_hand_written(&self) -> bool {
         let is_ours = |section: &Section| {
-            let title = section.title.strip_prefix("3. ");
+            let Some(title) = section.title.strip_prefix("3. ") else {
+                return false;
+            };
             section.level == 2
                 && Language::ALL
                     .iter()
-                    .any(|language| Some(language.heading(Kind::Next)) == title)
+                    .any(|language| language.heading(Kind::Next) == title)
         };
         !self.is_blank() && !self.sections.iter().any(is_ours)
     }

@@ -286,15 +286,23 @@ impl<'a> Transaction<'a> {
 
         match reach {
             Reach::Nothing => {}
-            Reach::StoreOnly => self.shelve(&self.loaded_document, &self.loaded_state)?,
+            Reach::StoreOnly => {
+                let text = self.loaded_document.text_with_state(&self.loaded_state)?;
+                self.shelve(&text, &self.loaded_document, &self.loaded_state)?
+            }
             // A look does not adopt a file.
             Reach::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
-                self.shelve(&self.draft.document, &self.draft.state)?
+                self.shelve_draft()?
             }
-            Reach::Swap | Reach::TypedText | Reach::Everything => {
+            Reach::Swap | Reach::Everything => {
+                self.write_file(&self.draft.document)?;
+                self.shelve_draft()?;
+            }
+            Reach::TypedText => {
                 let document = typed_only.as_ref().unwrap_or(&self.draft.document);
                 self.write_file(document)?;
-                self.shelve(document, &self.draft.state)?;
+                let text = document.text_with_state(&self.draft.state)?;
+                self.shelve(&text, document, &self.draft.state)?;
             }
         }
         self.draft.shelf.add_closures(&old_closures)?;
@@ -350,9 +358,17 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Stores the branch's latest copy, with the state even where the file does not carry it, and
-    /// archives it once finalized.
-    fn shelve(&self, document: &Document, state: &State) -> Result<()> {
+    /// Stores the draft, whose text has had its state since the blocks were filled.
+    fn shelve_draft(&self) -> Result<()> {
+        let Draft {
+            document, state, ..
+        } = &self.draft;
+        self.shelve(document.text(), document, state)
+    }
+
+    /// Stores the branch's latest copy, and archives it once finalized. `text` is the document's with the state,
+    /// even where the file does not carry that.
+    fn shelve(&self, text: &str, document: &Document, state: &State) -> Result<()> {
         let Draft {
             workspace,
             shelf,
@@ -362,7 +378,7 @@ impl<'a> Transaction<'a> {
         if !has_store {
             return Ok(());
         }
-        let bytes = self.encoding.encode(&document.text_with_state(state)?);
+        let bytes = self.encoding.encode(text);
         if shelf.latest()?.as_ref() != Some(&bytes) {
             shelf.set_latest(&bytes)?;
         }

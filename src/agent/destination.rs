@@ -36,7 +36,7 @@ impl Destination<'_> {
             .context("there is no home folder")?
             .join(relative);
         // People link their own settings into a dotfiles folder; the link must stay a link.
-        Ok(path.canonicalize().unwrap_or(path))
+        Ok(dunce::canonicalize(&path).unwrap_or(path))
     }
 
     /// Returns the settings file for this audience: the personal one for a clone, if the client has one.

@@ -282,7 +282,7 @@ fn approved_events(approvals: &Path, settings: &Path) -> Result<Vec<String>> {
         if let [handler, group, event, file] = key.rsplitn(4, ':').collect::<Vec<_>>()[..]
             && is_on
             && state.get("trusted_hash").is_some()
-            && Path::new(file).canonicalize().ok() == settings.canonicalize().ok()
+            && dunce::canonicalize(file).ok() == dunce::canonicalize(settings).ok()
         {
             events.push(format!(
                 "{}:{group}:{handler}",

@@ -17,7 +17,7 @@ const TITLE: &str = "# Instructions for agents";
 /// AGENTS.md is often a link to CLAUDE.md, which must stay a link.
 fn path(destination: &Destination<'_>) -> Result<PathBuf> {
     if let Some(workspace) = destination.workspace
-        && let Ok(target) = workspace.repo.root.join(NAME).canonicalize()
+        && let Ok(target) = dunce::canonicalize(workspace.repo.root.join(NAME))
         && target.parent() == Some(&workspace.repo.root)
         && target
             .extension()

@@ -126,9 +126,9 @@ fn input_is_a_pipe() -> bool {
     input.is_ok_and(|input| !input.file_type().is_char_device())
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn input_is_a_pipe() -> bool {
-    false
+    winapi_util::file::typ(winapi_util::HandleRef::stdin()).is_ok_and(|input| !input.is_char())
 }
 
 fn exit_after(limit: Duration, last_act: fn() -> Result<()>) {

@@ -280,7 +280,7 @@ fn update_task(workspace: &Workspace, id: &str, state: Option<TaskState>) -> Res
 
 /// Typed from a subfolder or in full, a path is still stored from the top of the work tree.
 fn from_top(workspace: &Workspace, given: String) -> String {
-    let Ok(full) = Path::new(&given).canonicalize() else {
+    let Ok(full) = dunce::canonicalize(&given) else {
         return given;
     };
     match full

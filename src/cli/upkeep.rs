@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::out;
 use super::outcome::Outcome;
 
+use crate::git;
 use crate::model::Problem;
 use crate::session::{Workspace, catalog, hooks};
 
@@ -59,7 +60,7 @@ pub fn edit(workspace: &Workspace) -> Result<Outcome> {
     };
     let editor = String::from_utf8_lossy(&editor).trim_end().to_owned();
     // As git does it: the setting is shell text, and the file is an argument to it.
-    let status = std::process::Command::new("sh")
+    let status = std::process::Command::new(git::shell())
         .args(["-c", &format!("{editor} \"$@\""), &editor])
         .arg(&file)
         .status()?;

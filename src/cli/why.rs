@@ -47,9 +47,7 @@ fn locate(root: &Path, given: &str) -> Result<Place> {
         name = file;
         line = Some(number.parse().unwrap_or(u32::MAX));
     }
-    let Ok(file) = Path::new(name)
-        .canonicalize()
-        .or_else(|_| root.join(name).canonicalize())
+    let Ok(file) = dunce::canonicalize(name).or_else(|_| dunce::canonicalize(root.join(name)))
     else {
         bail!(
             Problem::trouble(format!("there is no file {}", one_line(name, 200))).hint(
@@ -57,7 +55,7 @@ fn locate(root: &Path, given: &str) -> Result<Place> {
             )
         )
     };
-    match file.strip_prefix(root.canonicalize()?) {
+    match file.strip_prefix(dunce::canonicalize(root)?) {
         Ok(inside) if file.is_file() => {
             let parts: Vec<_> = inside.iter().map(|part| part.as_encoded_bytes()).collect();
             Ok(Place {

@@ -53,12 +53,9 @@ fn open_with_gix(folder: &Path) -> Result<Repo> {
     if opened.git_dir_trust() != gix::sec::Trust::Full {
         bail!("it has another owner");
     }
-    let root = opened
-        .workdir()
-        .context("it has no work tree")?
-        .canonicalize()?;
-    let git_dir = opened.git_dir().canonicalize()?;
-    let common_dir = opened.common_dir().canonicalize()?;
+    let root = dunce::canonicalize(opened.workdir().context("it has no work tree")?)?;
+    let git_dir = dunce::canonicalize(opened.git_dir())?;
+    let common_dir = dunce::canonicalize(opened.common_dir())?;
     let gix = GixReader::new(opened);
     let config = gix.config();
     for extension in config
@@ -84,7 +81,7 @@ fn open_with_git(folder: &Path) -> Result<Repo> {
     let ask = |flag: &str| -> Result<PathBuf> {
         let line = Git::new(folder, &["rev-parse", flag]).bytes()?;
         let path = line.strip_suffix(b"\n").unwrap_or(&line).to_path_lossy();
-        Ok(folder.join(path).canonicalize()?)
+        Ok(dunce::canonicalize(folder.join(path))?)
     };
     let git_dir = match ask("--git-dir") {
         Ok(git_dir) => git_dir,

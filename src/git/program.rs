@@ -291,3 +291,8 @@ pub(super) fn version() -> Result<[u32; 2]> {
 pub fn has_config_hooks() -> Result<bool> {
     Ok(version()? >= [2, 54])
 }
+
+/// Returns the shell that git runs its editor with. On Windows, that one need not be on PATH.
+pub fn shell() -> &'static OsStr {
+    gix::path::env::shell()
+}

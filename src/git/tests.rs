@@ -24,7 +24,6 @@ git update-index --assume-unchanged link; git update-index --skip-worktree .giti
 git rm -q --cached 'sp ace'; git init -q nested; echo n > nested/n
 "#;
 
-#[cfg(unix)]
 #[test]
 fn both_readers_give_the_same_answers() {
     for format in ["--object-format=sha1", "--object-format=sha256"] {

@@ -48,7 +48,7 @@ impl Folder {
                     .text()?,
             ),
         };
-        let path = path.canonicalize().unwrap_or(path);
+        let path = dunce::canonicalize(&path).unwrap_or(path);
         Ok(if path.starts_with(&repo.common_dir) {
             Folder::Own(path)
         } else if let Some(scripts) = huskys_scripts(&path)

@@ -277,7 +277,7 @@ fn by_bypassed_script(site: &Site<'_>, hook: GitHook, active: Option<PathBuf>) -
         .common_dir
         .join("hooks")
         .join(hook.name());
-    if active.and_then(|path| path.canonicalize().ok()) == default.canonicalize().ok()
+    if active.and_then(|path| dunce::canonicalize(path).ok()) == dunce::canonicalize(&default).ok()
         || !calls_us(&default)
     {
         return None;

@@ -44,6 +44,10 @@ impl Workspace {
         let team_file = files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?;
         let yaml = files::read_text(&team_file, config::MAX_BYTES)?.map(|(text, _)| text);
         let mut settings = Settings::resolve(yaml.as_deref(), repo.config())?;
+        // On macOS and Windows our path also opens a tracked `memory/handoff.md`, which git knows by that name alone.
+        if repo.config().boolean("core.ignoreCase") == Some(true) {
+            settings.path = files::as_spelled_on_disk(&repo.root, &settings.path);
+        }
         let notices = settings.warnings.drain(..).map(Notice::Setting).collect();
         let workspace = Self {
             path: settings.path.to_string(),

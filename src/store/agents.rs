@@ -93,7 +93,7 @@ impl AgentFiles {
         let file = folder
             .recursive(true)
             .create(&self.folder)
-            .and_then(|()| File::create(self.folder.join("lock")))
+            .and_then(|()| files::open_to_lock(&self.folder.join("lock")))
             .with_context(|| format!("cannot write to {}", self.folder.display()))?;
         // Without locks, a brief may arrive twice.
         let _ = file.lock();

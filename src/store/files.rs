@@ -3,11 +3,15 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use crate::model::text::{self, FileEncoding};
 use crate::model::{Problem, RepoPath};
+
+/// Windows refuses a rename while an editor, an indexer or a virus scanner has either file open.
+const RENAME_RETRIES: u32 = if cfg!(windows) { 20 } else { 0 };
 
 /// Returns a file's bytes, or `None` if it does not exist.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
@@ -83,8 +87,27 @@ impl Replacement {
 
     /// Renames the file over `target`.
     pub fn put(self, target: &Path) -> io::Result<()> {
-        self.0.persist(target)?;
-        Ok(())
+        self.put_if(target, || true).map(drop)
+    }
+
+    /// As `put`, if `is_wanted` holds just before. Returns whether it did.
+    pub fn put_if(self, target: &Path, is_wanted: impl Fn() -> bool) -> io::Result<bool> {
+        let mut draft = self.0.into_temp_path();
+        let mut retries = RENAME_RETRIES;
+        while is_wanted() {
+            match fs::rename(&draft, target) {
+                Ok(()) => {
+                    draft.disable_cleanup(true);
+                    return Ok(true);
+                }
+                Err(error) if retries == 0 || error.kind() == ErrorKind::CrossesDevices => {
+                    return Err(error);
+                }
+                Err(_) => retries -= 1,
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        Ok(false)
     }
 }
 
@@ -151,6 +174,15 @@ pub fn append_lines(path: &Path, lines: &[impl std::fmt::Display]) -> Result<()>
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Opens a file to lock it. Windows refuses a lock on one that is open only for appending.
+pub fn open_to_lock(path: &Path) -> io::Result<File> {
+    File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)
+}
+
 /// Removes a file, then each folder above it that this leaves empty, up to `top`.
 pub fn remove(path: &Path, top: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -177,6 +209,23 @@ pub fn inside(root: &Path, path: &RepoPath) -> Result<PathBuf> {
         );
     }
     Ok(root.join(path.to_path()))
+}
+
+/// Returns a path in the letter case that it has on disk, as far as it exists there.
+pub fn as_spelled_on_disk(root: &Path, path: &RepoPath) -> RepoPath {
+    let mut folder = root.to_owned();
+    let mut parts = Vec::new();
+    for part in path.to_string().split('/') {
+        let mut names = names_in(&folder);
+        names.retain(|name| name.to_lowercase() == part.to_lowercase());
+        let spelled = match names.as_slice() {
+            [only] => only.clone(),
+            _ => part.to_owned(),
+        };
+        folder.push(&spelled);
+        parts.push(spelled);
+    }
+    RepoPath::new(parts.join("/"))
 }
 
 /// Returns the names in a folder, sorted. A missing folder is empty.

@@ -113,11 +113,7 @@ impl WorktreeFiles {
 
     /// Returns the lock that makes this the work tree's only background process, if it is free.
     pub fn claim_catch_up(&self) -> Option<File> {
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(self.file("worker"))
-            .ok()?;
+        let file = files::open_to_lock(&self.file("worker")).ok()?;
         file.try_lock().is_ok().then_some(file)
     }
 }

@@ -75,8 +75,7 @@ impl Store {
     /// Takes the lock, waiting up to `patience`. A read-only store gives a lock that is not `writable`.
     pub fn lock(&self, patience: Duration) -> Result<Lock> {
         let path = self.folder.join("lock");
-        let opened = fs::create_dir_all(self.scratch())
-            .and_then(|()| File::options().create(true).append(true).open(&path));
+        let opened = fs::create_dir_all(self.scratch()).and_then(|()| files::open_to_lock(&path));
         let (file, writable) = match opened {
             Ok(file) => (
                 Some(file),
@@ -239,8 +238,7 @@ impl Store {
     /// Waits for the lock that keeps two runs from fetching or sending in the background at once.
     pub fn lock_for_transport(&self) -> Result<File> {
         let path = self.folder.join("transport.lock");
-        let opened = fs::create_dir_all(&self.folder)
-            .and_then(|()| File::options().create(true).append(true).open(&path));
+        let opened = fs::create_dir_all(&self.folder).and_then(|()| files::open_to_lock(&path));
         let file = opened.with_context(|| format!("cannot open {}", path.display()))?;
         // On a file system without locks, the two only repeat each other's work.
         let _ = file.lock();

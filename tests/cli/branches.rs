@@ -155,3 +155,20 @@ fn only_drafts_are_pruned() {
     assert_eq!(w.column("h log --drafts --json", "entries", "id").len(), 50);
     assert_eq!(w.column("h log --json", "entries", "id").len(), 1);
 }
+
+#[test]
+fn the_store_has_no_name_that_windows_or_macos_would_refuse_or_confuse() {
+    let w = World::new();
+    for branch in ["con", "NUL", "aux.txt", "a|b<c>\"d", "Fix.one", "fix-one"] {
+        w.sh(&format!(
+            "git switch -qc '{branch}' main; h next Ship; h finalize"
+        ));
+    }
+    let listed = w.out("cd .git/handoff; find . | cut -c 3-").to_lowercase();
+    let paths: std::collections::HashSet<_> = listed.lines().collect();
+    assert_eq!(paths.len(), listed.lines().count());
+    listed.as_str().times("/latest.md", 7);
+    let refused =
+        regex::Regex::new(r#"(?m)[<>:"|?*\\]|(^|/)(con|nul|aux)([./]|$)|[. ](/|$)"#).unwrap();
+    assert_eq!(refused.find(&listed), None);
+}

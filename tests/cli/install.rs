@@ -66,7 +66,8 @@ fn uninstall_keeps_notes() {
 #[test]
 fn another_script_keeps_its_arguments_and_stdin() {
     let w = World::bare_bones();
-    let theirs = "#!/usr/bin/env sh\nset -eu\necho \"$1 $#\" > ../seen; wc -l >> ../seen\n";
+    let theirs =
+        "#!/usr/bin/env sh\nset -eu\necho \"$1 $#\" > ../seen; wc -l | tr -d ' ' >> ../seen\n";
     w.write(".git/hooks/pre-push", theirs);
     w.sh("chmod +x .git/hooks/pre-push; h install --method files");
     w.sh("h ask 'Open?'; c work; git tag a; git tag b");

@@ -268,7 +268,7 @@ fn committed_hooks_survive_a_crlf_checkout() {
         ));
         w.sh("git clone -q -c core.autocrlf=true ../origin.git ../windows");
         w.cd("windows").sh(&format!(
-            "{set_up}; git commit -q --allow-empty -m proof; timeout 60 git push -q; h doctor"
+            "{set_up}; git commit -q --allow-empty -m proof; git push -q; h doctor"
         ));
         w.file().has("` proof");
     }

@@ -96,3 +96,13 @@ fn a_file_that_cannot_be_ignored_is_not_created_by_a_hook() {
         .stderr_has("cannot be made to ignore");
     w.is_clean();
 }
+
+#[test]
+fn where_case_does_not_count_a_tracked_file_in_other_case_is_the_tracked_handoff() {
+    let w = World::bare_bones();
+    w.sh("git config core.ignoreCase true; c '# Notes' Memory/handoff.md");
+    w.sh("h install").either_has("Memory/handoff.md is tracked");
+    w.sh("c work");
+    assert_eq!(w.out("ls Memory; ls | grep -ci memory"), "handoff.md\n1\n");
+    w.is_clean();
+}

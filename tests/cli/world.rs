@@ -26,7 +26,9 @@ pub struct World {
 impl World {
     /// A home folder with no repository in it.
     pub fn empty() -> Self {
-        let home = tempfile::tempdir().unwrap();
+        // On macOS it is behind a symlink, and the tool prints real paths.
+        let temporary = dunce::canonicalize(std::env::temp_dir()).unwrap();
+        let home = tempfile::tempdir_in(temporary).unwrap();
         let bin = home.path().join("bin");
         std::fs::create_dir_all(home.path().join("app")).unwrap();
         std::fs::create_dir(&bin).unwrap();

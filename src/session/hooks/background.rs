@@ -1,10 +1,10 @@
 //! The detached process that does the part of a refresh that git should not wait for.
 
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::detached;
 use crate::git::Repo;
 use crate::model::Operation;
 use crate::session::workspace::Workspace;
@@ -20,13 +20,7 @@ pub(super) const FELT: Duration = Duration::from_millis(1500);
 /// Asks for a refresh, and starts a process that will see the request unless one is running.
 pub(super) fn start(workspace: &Workspace) -> Result<()> {
     workspace.worktree().request_catch_up()?;
-    let mut worker = Command::new(std::env::current_exe()?);
-    // An inherited pipe would hold up whoever captures git's output.
-    worker
-        .args(["hook", HOOK_NAME])
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    let mut worker = detached::command(HOOK_NAME)?;
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut worker, 0);
     worker.spawn()?;

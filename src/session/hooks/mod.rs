@@ -1,6 +1,7 @@
 //! What each git hook does: refresh, remind, and leave slow work to a background process.
 
 pub mod background;
+pub mod detached;
 mod event;
 mod guard;
 mod reminders;

@@ -5,6 +5,7 @@ mod relay;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::MAIN_SEPARATOR;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
@@ -37,6 +38,9 @@ pub fn execute(
     check.unscanned = fingerprint(workspace, &mut check).is_err();
     check.at = now();
 
+    // Windows itself tries only `.exe`, and `npm` is `npm.cmd`.
+    #[cfg(windows)]
+    let program = which::which(program).unwrap_or_else(|_| program.into());
     let mut interrupts = interrupts::Watch::start()?;
     let mut child = Command::new(program)
         .args(arguments)
@@ -75,7 +79,7 @@ fn spell(workspace: &Workspace, words: &[String], secrets: &[String]) -> io::Res
     {
         line = format!(
             "cd {} && {line}",
-            shell_words::quote(&folder.to_string_lossy())
+            shell_words::quote(&folder.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
         );
     }
     Ok(generated_line(&line, 300))

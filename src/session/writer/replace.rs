@@ -38,11 +38,7 @@ pub fn replace_unless_changed(
         if durability == Durability::Flush {
             replacement.sync()?;
         }
-        if fs::read(file).ok().as_deref() != old {
-            return Ok(false);
-        }
-        replacement.put(file)?;
-        Ok(true)
+        replacement.put_if(file, || fs::read(file).ok().as_deref() == old)
     };
     // The store's folder keeps a killed run's leftovers out of `git status`, if a rename can cross from there.
     let was_put = put_from(&workspace.store.scratch())

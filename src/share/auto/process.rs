@@ -1,6 +1,5 @@
 //! Starts the worker, and finds and waits for the git command that it follows.
 
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
 };
+
+use crate::session::hooks::detached;
 
 /// The argument of `git handoff hook` that runs the worker.
 pub const HOOK_NAME: &str = "sync";
@@ -83,17 +84,13 @@ impl GitCommand {
     }
 }
 
-/// Starts the worker, with no pipe that would hold up whoever captures git's output.
+/// Starts the worker.
 pub fn start(errand: &str) -> Result<()> {
-    let mut worker = Command::new(std::env::current_exe()?);
-    worker
-        .args(["hook", HOOK_NAME, errand])
+    detached::command(HOOK_NAME)?
+        .arg(errand)
         .envs(NEVER_ASK)
         .env_remove("GIT_REFLOG_ACTION")
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    worker.spawn()?;
+        .spawn()?;
     Ok(())
 }
 

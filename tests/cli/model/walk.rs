@@ -609,15 +609,18 @@ impl Walk {
             _ => self.pick(&['n']),
         };
         let Some(token) = token else { return };
-        let its_line = format!(r"/^[-0-9].*\[ \] .*\b{token}\b/");
+        // POSIX sed has no `\b`, `\n` or `-i`.
+        let its_line = format!(r"/^[-0-9].*\[ \] (.*[^[:alnum:]_])?{token}([^[:alnum:]_]|$)/");
         let script = match step {
-            Step::Type => format!(r"s/^## 4\. /- [ ] {}\n\n&/", self.words(&token)),
+            Step::Type => format!("s/^## 4\\. /- [ ] {}\\\n\\\n&/", self.words(&token)),
             Step::Reword => format!("{its_line}s/$/ r{}/", self.count),
             Step::Tick => format!(r"{its_line}s/\[ \]/[x]/"),
             _ => format!("{its_line}d"),
         };
         let before = self.world.file();
-        self.sh(&format!("sed -i '{script}' {FILE}"));
+        self.sh(&format!(
+            "sed -E '{script}' {FILE} > ~/edited; mv ~/edited {FILE}"
+        ));
         match step {
             _ if self.world.file() == before => {}
             Step::Type => self.notes().add(&token),

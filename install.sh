@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds git-handoff and installs it with its man pages and shell completions.
+# Installs git-handoff with its man pages and shell completions: the binary of a release archive, or else from source.
 set -eu
 
 usage() {
@@ -30,7 +30,15 @@ done
 case $prefix in /*) ;; *) prefix=$PWD/$prefix ;; esac
 prefix=${prefix%/}
 
-binary=$prefix/bin/git-handoff
+case $(uname -s) in
+  MINGW* | MSYS* | CYGWIN*) name=git-handoff.exe ;;
+  *) name=git-handoff ;;
+esac
+here=$(dirname "$0")
+prebuilt=
+[ -f "$here/Cargo.toml" ] || prebuilt=$here/$name
+
+binary=$prefix/bin/$name
 pages=$prefix/share/man/man1
 bash_file=$prefix/share/bash-completion/completions/git-handoff
 zsh_file=$prefix/share/zsh/site-functions/_git-handoff
@@ -42,15 +50,24 @@ if [ -n "$uninstall" ]; then
   exit
 fi
 
-command -v cargo >/dev/null 2>&1 ||
-  fail "git handoff is built with Rust, and cargo is not on PATH" "install Rust 1.95 or later from https://rustup.rs, then run this again"
+[ -n "$prebuilt" ] || command -v cargo >/dev/null 2>&1 ||
+  fail "this folder has the source and no binary, and cargo is not on PATH" "install Rust 1.95 or later from https://rustup.rs, or run the install.sh of a release archive"
+if [ -n "$prebuilt" ] && ! "$prebuilt" --version >/dev/null; then
+  fail "the binary in this archive does not run here" "take the archive for $(uname -sm), or build from source"
+fi
 mkdir -p "$prefix/bin" "$pages" "${bash_file%/*}" "${zsh_file%/*}" "${fish_file%/*}" ||
   fail "cannot write to $prefix" "choose another folder with --prefix"
 
-# In the checkout, so that cargo reuses an earlier build.
-cd "$(dirname "$0")"
-echo "Building; the first time takes a few minutes." >&2
-cargo install --locked --force --no-track --quiet --path . --root "$prefix"
+if [ -n "$prebuilt" ]; then
+  # By a rename, because a hook may be running the old one.
+  cp "$prebuilt" "$binary.new"
+  mv -f "$binary.new" "$binary"
+else
+  # In the checkout, so that cargo reuses an earlier build.
+  cd "$here"
+  echo "Building; the first time takes a few minutes." >&2
+  cargo install --locked --force --no-track --quiet --path . --root "$prefix"
+fi
 
 "$binary" generate man --dir "$pages"
 "$binary" generate bash >"$bash_file"

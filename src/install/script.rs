@@ -8,6 +8,7 @@ const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";
 const END: &str = "# <<< git handoff\n";
 /// Added to the first marker in a file that the tool created.
 const WHOLE: &str = " (it made this file)";
+const NPM_LAUNCHER: &str = "node_modules/git-handoff/bin/git-handoff";
 const SHEBANG: &str = "#!/bin/sh\n";
 
 /// What will run a piece of our shell text.
@@ -47,14 +48,17 @@ enum Share {
     OneBlock,
 }
 
-/// Returns this binary's path as a shell word with a space after it, or nothing where it must not be recorded.
-fn recorded_path(caller: Caller) -> String {
+/// Returns more places to look for the binary, as shell words with a space after each.
+fn other_places(caller: Caller) -> String {
+    // Only a committed script may trust `node_modules`: whoever can put a program there can edit the script too.
+    if caller.is_committed() {
+        return format!("./{NPM_LAUNCHER} \"${{0%/*}}/../{NPM_LAUNCHER}\" ");
+    }
     let binary = std::env::current_exe().unwrap_or_default();
     match binary.to_str() {
-        Some(path)
-            if !path.is_empty() && !caller.is_committed() && !path.contains(char::is_control) =>
-        {
-            format!("{} ", shell_words::quote(path))
+        Some(path) if !path.is_empty() && !path.contains(char::is_control) => {
+            let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+            format!("{} ", shell_words::quote(&path))
         }
         _ => String::new(),
     }
@@ -73,7 +77,7 @@ fn function(hook: GitHook, caller: Caller) -> String {
             "@REFUSED@",
             if hook == GitHook::PrePush { "75" } else { "0" },
         )
-        .replace("@RECORDED@ ", &recorded_path(caller))
+        .replace("@PLACES@ ", &other_places(caller))
 }
 
 /// Returns the section of git's configuration that defines our hook.

@@ -255,12 +255,16 @@ pub fn is_executable(metadata: &fs::Metadata) -> bool {
 }
 
 /// Lets everyone who may read the file run it.
+#[cfg(unix)]
 pub fn make_executable(path: &Path) -> Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = fs::metadata(path)?.permissions().mode();
-        fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
-    }
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs::metadata(path)?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
+    Ok(())
+}
+
+/// Does nothing, since Windows has no such permission.
+#[cfg(not(unix))]
+pub fn make_executable(_: &Path) -> Result<()> {
     Ok(())
 }

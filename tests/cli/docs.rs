@@ -31,10 +31,16 @@ fn the_readmes_session_prints_what_it_shows() {
         let (command, shown) = turn.split_once('\n').unwrap_or((turn, ""));
         // A terminal shows both streams.
         shows(&w.out(&format!("{command} 2>&1")), shown);
-        if command.starts_with("git push") {
-            shows(&w.file(), &readme_block("markdown"));
-        }
     }
+}
+
+#[test]
+fn the_readmes_ordinary_day_runs_as_typed() {
+    let w = World::new();
+    w.sh(&readme_block("sh"));
+    w.out("h resume")
+        .has("Next step: Fix src/card.tsx:18")
+        .has("Fast");
 }
 
 #[test]

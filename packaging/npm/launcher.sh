@@ -1,17 +1,26 @@
 #!/usr/bin/env sh
 # Runs the binary for this machine. It is a shell script because starting Node would cost a commit more than the hook.
-here=${0%/*}
-if [ -L "$0" ]; then
-  link=$(readlink "$0")
+
+# npm links to this script, or on Windows calls it by a path with backslashes.
+self=$0
+case $self in */* | *\\*) ;; *) self=./$self ;; esac
+while [ -L "$self" ]; do
+  link=$(readlink "$self")
   case $link in
-    /*) here=${link%/*} ;;
-    *) here=$here/${link%/*} ;;
+    /*) self=$link ;;
+    *) self=${self%/*}/$link ;;
   esac
-fi
+done
+here=${self%[/\\]*}
+
+has_glibc() {
+  for loader in /lib*/ld-linux-*.so.*; do [ ! -e "$loader" ] || return 0; done
+  return 1
+}
 
 machine=$(uname -sm)
 case $machine in
-  Linux*) system=linux ;;
+  Linux*) if has_glibc; then system=linux; else system=other; fi ;;
   Darwin*) system=macos ;;
   MINGW* | MSYS* | CYGWIN*) system=windows ;;
   *) system=other ;;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::destination::{Destination, MAX_SETTINGS_BYTES};
 use crate::model::FileEdit;
 use crate::model::text::newline_of;
+use crate::session::shields;
 use crate::store::files;
 
 const NAME: &str = "AGENTS.md";
@@ -46,7 +47,12 @@ pub(super) fn plan_adding(destination: &Destination<'_>) -> Result<FileEdit> {
         if !text.ends_with('\n') {
             text.push_str(newline);
         }
-        text.extend([newline, LINE, " ", MARK, newline]);
+        text.extend([newline, LINE, " ", MARK]);
+        let repo = destination.workspace.map(|workspace| &workspace.repo);
+        if repo.is_some_and(shields::uses_markdownlint) {
+            text.push_str(" <!-- markdownlint-disable-line -->");
+        }
+        text.push_str(newline);
     }
     Ok(FileEdit::write(path, encoding.encode(&text)))
 }

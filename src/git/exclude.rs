@@ -94,6 +94,19 @@ impl Repo {
         std::fs::read(self.exclude_file()).is_ok_and(|held| held.contains_str(entry_for(path)))
     }
 
+    /// As `unexclude` for a file that is gone from this work tree, unless another still has one: they share the list.
+    pub fn unexclude_removed(&self, path: &RepoPath) -> Result<()> {
+        if !self.has_excluded(path) {
+            return Ok(());
+        }
+        for root in self.work_tree_roots()? {
+            if root.join(path.to_path()).exists() {
+                return Ok(());
+            }
+        }
+        self.unexclude(path)
+    }
+
     /// Takes back what `exclude` added.
     pub fn unexclude(&self, path: &RepoPath) -> Result<()> {
         let file = self.exclude_file();

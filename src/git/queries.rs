@@ -90,11 +90,20 @@ impl Repo {
         Ok(listed.lines().filter_map(parse).collect())
     }
 
+    fn list_work_trees(&self) -> Result<Vec<u8>> {
+        self.git(&["worktree", "list", "--porcelain", "-z"]).bytes()
+    }
+
+    /// Returns the top folder of each of the clone's work trees.
+    pub(super) fn work_tree_roots(&self) -> Result<Vec<PathBuf>> {
+        let listed = self.list_work_trees()?;
+        let paths = records(&listed).filter_map(|record| record.strip_prefix(b"worktree "));
+        Ok(paths.map(|path| RepoPath::new(path).to_path()).collect())
+    }
+
     /// Returns the work trees that have a branch checked out, the main one first.
     pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let listed = self
-            .git(&["worktree", "list", "--porcelain", "-z"])
-            .bytes()?;
+        let listed = self.list_work_trees()?;
         let mut checkouts = Vec::new();
         let mut root = PathBuf::new();
         for record in records(&listed) {

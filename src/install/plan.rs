@@ -1,11 +1,13 @@
 //! What an installation would change, listed before anything is, so that `--dry-run` tells the truth.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use bstr::ByteSlice;
 use strum::VariantArray;
 
 use super::script::{self, Caller};
+use super::slot::read_script;
 use crate::git::{Git, Repo, read_config};
 use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
 use crate::session::{Workspace, roster, shields};
@@ -124,8 +126,8 @@ pub struct Plan {
     switches: Vec<SwitchEdit>,
     /// The ids that branches carry in git's configuration go too.
     pub(super) removes_marks: bool,
-    /// git-lfs gets back the hooks that ours stood in for.
-    pub(super) restores_lfs: bool,
+    /// The pre-push hook that git-lfs gets back, with the others that ours stood in for.
+    pub(super) lfs_pre_push: Option<PathBuf>,
     pub obstacles: Vec<Obstacle>,
     pub remarks: Vec<String>,
 }
@@ -282,7 +284,7 @@ impl Plan {
                 None => groups.push(mention),
             }
         }
-        if self.restores_lfs {
+        if self.lfs_pre_push.is_some() {
             groups.push(Mention {
                 lead: tense.verb("put back", "Put back"),
                 name: " the hooks of git-lfs".to_owned(),
@@ -316,17 +318,25 @@ impl Plan {
         if let Some(workspace) = workspace {
             shields::refresh(workspace, workspace.visibility()?)?;
         }
-        if self.restores_lfs
+        if let Some(pre_push) = &self.lfs_pre_push
             && let Some(workspace) = workspace
-            && workspace.repo.git(&["lfs", "update"]).run().is_err()
         {
-            bail!(
-                Problem::refusal("our hooks are gone, but git-lfs could not put back all of its own, so a push may upload no LFS files")
-                    .hint("`git lfs update --manual` shows the lines to add")
-            );
+            restore_lfs(&workspace.repo, pre_push)?;
         }
         Ok(())
     }
+}
+
+fn restore_lfs(repo: &Repo, pre_push: &Path) -> Result<()> {
+    // It fails at any hook of the user's, but uploads need only pre-push.
+    repo.git(&["lfs", "update"]).output()?;
+    if !read_script(pre_push).is_some_and(|script| script.contains_str("git lfs pre-push")) {
+        bail!(
+            Problem::refusal("our hooks are gone, but git-lfs could not put back its own, so a push will upload no LFS files")
+                .hint("`git lfs update --manual` shows the lines to add")
+        );
+    }
+    Ok(())
 }
 
 impl ConfigEdit {
@@ -407,7 +417,7 @@ fn mention_file(edit: &FileEdit, root: Option<&Path>, tense: Tense) -> Mention {
 }
 
 /// Returns a file's path in the work tree, if it is there and not in the git directory.
-fn in_work_tree(file: &Path, repo: &Repo) -> Option<RepoPath> {
+pub(super) fn in_work_tree(file: &Path, repo: &Repo) -> Option<RepoPath> {
     if file.starts_with(&repo.common_dir) {
         return None;
     }
@@ -451,5 +461,5 @@ fn remove_file(file: &Path, workspace: Option<&Workspace>) -> Result<()> {
         return files::remove(file, folder);
     };
     files::remove(file, &repo.root)?;
-    repo.unexclude(&path)
+    repo.unexclude_removed(&path)
 }

@@ -27,7 +27,9 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {
-            plan.restores_lfs |= stands_in_for_lfs(&site, &path);
+            if stands_in_for_lfs(&site, &path) {
+                plan.lfs_pre_push = Some(path.clone());
+            }
             plan_block_removal(path, &mut plan);
         }
         if audience == Audience::Team
@@ -113,8 +115,11 @@ fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     }
     private_files::plan_unlisting(site.workspace, plan)?;
     let team_file = site.workspace.repo.root.join(config::FILE_NAME);
-    match files::read(&team_file, config::MAX_BYTES)? {
-        Some(text) if text == TEAM_FILE.as_bytes() => plan.edit(FileEdit::remove(team_file)),
+    match files::read_text(&team_file, config::MAX_BYTES)? {
+        // Spacing differs between releases, formatters and checkouts.
+        Some((text, _)) if text.split_whitespace().eq(TEAM_FILE.split_whitespace()) => {
+            plan.edit(FileEdit::remove(team_file))
+        }
         Some(_) => plan.remarks.push(format!(
             "Kept {}, which holds the team's settings.",
             config::FILE_NAME

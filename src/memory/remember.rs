@@ -12,7 +12,7 @@ use crate::check::wording;
 use crate::document::{Document, Entry, NO_LINT};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
-use crate::session::{Workspace, lint};
+use crate::session::{Workspace, lint, shields};
 use crate::store::files;
 
 /// Returns the notes that may become lasting memory without being named: settled ones with a reason.
@@ -140,10 +140,7 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
         lint::refuse_secrets("the note", &memory.to_file(), "stored")?;
     }
     let keys: HashSet<_> = promoted.iter().map(|entry| entry.note.key()).collect();
-    let at_the_top = files::names_in(&workspace.repo.root);
-    let is_linted = at_the_top
-        .iter()
-        .any(|name| name.starts_with(".markdownlint"));
+    let is_linted = shields::uses_markdownlint(&workspace.repo);
     workspace.edit(|draft| {
         for memory in memories {
             let file = files::inside(&workspace.repo.root, &RepoPath::new(&memory.path))?;

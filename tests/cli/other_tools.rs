@@ -152,3 +152,57 @@ fn a_team_installation_does_not_ignore_a_memory_index_that_the_team_keeps() {
     w.sh("c Ours memory/MEMORY.md; h install --team");
     w.read(".gitignore").has("HANDOFF.md").lacks("MEMORY.md");
 }
+
+#[test]
+fn a_shield_that_the_user_adds_to_becomes_theirs() {
+    let w = World::new();
+    let edited = w.read("memory/.npmignore") + "draft.txt\n";
+    w.write("memory/.npmignore", &edited);
+    w.sh("h next Ship; h finalize --yes --status ok");
+    assert_eq!(w.read("memory/.npmignore"), edited);
+    w.out("git status --porcelain -uall")
+        .has("memory/.npmignore");
+}
+
+#[test]
+fn a_committed_shield_is_never_changed() {
+    let w = World::new();
+    w.sh("git add -f memory/.npmignore; git commit -qm shield; c secret.txt memory/.gitignore; h snapshot");
+    w.is_clean();
+}
+
+#[test]
+fn uninstalling_in_one_work_tree_exposes_nothing_in_another() {
+    let w = World::new();
+    w.sh("git worktree add -q --detach ../tree; (cd ../tree; h next Ship); h uninstall");
+    assert_eq!(w.out("git -C ../tree status --porcelain -uall"), "");
+}
+
+#[test]
+fn a_team_file_that_differs_only_in_spacing_goes_with_the_installation() {
+    let w = World::bare_bones();
+    w.sh("h install --team");
+    let aligned = w.read(".handoff.yml").replace(" # ", "       # ");
+    w.write(".handoff.yml", aligned.replace('\n', "\r\n"));
+    w.sh("h uninstall --team; test ! -e .handoff.yml");
+}
+
+#[test]
+#[ignore = "needs prettier, markdownlint and lefthook"]
+fn what_an_installation_writes_passes_the_projects_checks() {
+    for project in [
+        "mkdir .husky",
+        "echo 'colors: false' > lefthook.yml",
+        r#"echo '{"simple-git-hooks": {"pre-commit": "true"}}' > package.json"#,
+    ] {
+        for scope in ["", "--team --agent generic"] {
+            let w = world(false);
+            w.write(".markdownlint.json", "{}\n");
+            w.sh(&format!(
+                "{project}; prettier --write .; c config; h install --method files {scope} {AGENTS}"
+            ));
+            w.exits(0, "prettier --check .");
+            w.exits(0, "markdownlint-cli2 '**/*.md'");
+        }
+    }
+}

@@ -1,10 +1,12 @@
-//! Keeps private files from npm, prettier and markdownlint, none of which reads `info/exclude`.
+//! Keeps private files from npm and prettier, neither of which reads `info/exclude`.
 //!
 //! A shield is a private configuration file for one such tool, in the folder of the files that it hides.
+//! markdownlint needs none, since a comment in a file turns it off.
 
 mod manifest;
 mod npm;
 mod prettier;
+mod seal;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,13 +14,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use strum::VariantArray;
 
+use self::seal::is_shield;
 use super::workspace::{Visibility, Workspace};
 use crate::git::Repo;
 use crate::model::RepoPath;
 use crate::store::files;
 
-/// The first line of a shield. A file of the same name without it is the user's.
-const SIGNATURE: &str = "# git handoff keeps this file, to hide its private files from this tool.";
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A tool that walks the whole work tree.
@@ -81,8 +82,10 @@ fn is_shield_name(name: &str) -> bool {
     Tool::VARIANTS.iter().any(|tool| tool.shield_name() == name)
 }
 
-fn is_shield(content: &[u8]) -> bool {
-    content.starts_with(SIGNATURE.as_bytes())
+/// Tells whether the project configures markdownlint.
+pub fn uses_markdownlint(repo: &Repo) -> bool {
+    let names = files::names_in(&repo.root);
+    names.iter().any(|name| name.starts_with(".markdownlint"))
 }
 
 fn folders(workspace: &Workspace, handoff: Visibility) -> Vec<Folder<'_>> {
@@ -134,21 +137,23 @@ fn refresh_one(folder: &Folder<'_>, tool: Tool) -> Result<()> {
     let file = folder.path.join(tool.shield_name());
     let held = files::read(&file, MAX_BYTES)?;
     if file.is_symlink() || held.as_deref().is_some_and(|held| !is_shield(held)) {
-        return repo.unexclude(&path);
-    }
-    let Some(rules) = tool.rules(folder) else {
-        if held.is_some() {
-            files::remove(&file, &repo.root)?;
+        // The user's own file must show in `git status` until it is committed.
+        if repo.has_excluded(&path) && !repo.is_tracked(&path)? {
             repo.unexclude(&path)?;
         }
         return Ok(());
-    };
-    let wanted = format!("{SIGNATURE}\n{rules}").into_bytes();
-    if held.as_ref() == Some(&wanted) && repo.has_excluded(&path) {
+    }
+    let wanted = tool.rules(folder).map(|rules| seal::sealed(&rules));
+    let is_current = held == wanted && (held.is_none() || repo.has_excluded(&path));
+    if is_current || repo.is_tracked(&path)? {
         return Ok(());
     }
+    let Some(wanted) = wanted else {
+        files::remove(&file, &repo.root)?;
+        return repo.unexclude_removed(&path);
+    };
     // A shield that would show in `git status` does more harm than good.
-    if !repo.is_tracked(&path)? && repo.exclude(&path)? {
+    if repo.exclude(&path)? {
         files::replace(&file, &wanted)?;
     }
     Ok(())
@@ -168,6 +173,7 @@ pub fn exposures(workspace: &Workspace) -> Result<Vec<Exposure>> {
     let folders = folders(workspace, workspace.visibility()?);
     let mut exposures = Vec::new();
     for tool in Tool::VARIANTS.iter().copied() {
+        // The first is the one to add to.
         let lists = match tool {
             Tool::Prettier => prettier::lists_in_use(root),
             Tool::Npm => npm::lists_in_use(root),

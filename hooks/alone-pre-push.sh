@@ -5,7 +5,7 @@ git_handoff_replay() { [ -z "$git_handoff_refs" ] || printf '%s\n' "$git_handoff
 git_handoff_replay | git_handoff "$@" || exit 75
 # git-lfs does not install over another hook, and would upload nothing without this.
 git_handoff_lfs=$(git config lfs.storage) || git_handoff_lfs=lfs
-case $git_handoff_lfs in /*) ;; *) git_handoff_lfs=$(git rev-parse --git-common-dir)/$git_handoff_lfs ;; esac
+case $git_handoff_lfs in /* | ?:*) ;; *) git_handoff_lfs=$(git rev-parse --git-common-dir)/$git_handoff_lfs ;; esac
 for git_handoff_object in "$git_handoff_lfs"/objects/??/??/*; do
   [ -e "$git_handoff_object" ] || break
   if ! command -v git-lfs >/dev/null 2>&1; then

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use strum::VariantArray;
 
 use super::lefthook::ConfigFile;
-use super::plan::{ConfigScope, Plan};
+use super::plan::{ConfigScope, Plan, in_work_tree};
 use super::script::{self, Caller};
 use super::site::{self, Folder, Site};
 use super::slot::Slot;
@@ -166,7 +166,33 @@ impl Installer<'_> {
             }
         }
         self.team_carries_hooks = true;
+        if caller == Caller::Team {
+            self.remark_on_file_modes()?;
+        }
         self.plan_line_endings()
+    }
+
+    /// Without `core.fileMode`, as on Windows, git would commit scripts that no teammate's git runs.
+    fn remark_on_file_modes(&mut self) -> Result<()> {
+        let repo = &self.site.workspace.repo;
+        if repo.config().boolean("core.fileMode") != Some(false) {
+            return Ok(());
+        }
+        let mut scripts = Vec::new();
+        for hook in GitHook::VARIANTS {
+            if let Some(script) = self.site.team_script(*hook)?
+                && !script.exists()
+            {
+                scripts.extend(in_work_tree(&script, repo).map(|path| path.to_string()));
+            }
+        }
+        if !scripts.is_empty() {
+            self.plan.remarks.push(format!(
+                "Git keeps no file modes here, so add the scripts with: git add --chmod=+x {}",
+                shell_words::join(scripts)
+            ));
+        }
+        Ok(())
     }
 
     /// With `core.autocrlf`, a checkout would give the scripts line endings that fail or hang git.

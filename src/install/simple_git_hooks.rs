@@ -30,6 +30,17 @@ fn call(hook: GitHook) -> String {
     format!("[ ! -f {FOLDER}/{hook} ] || sh {FOLDER}/{hook} \"$@\" || exit")
 }
 
+/// Returns the command for a hook that the project had left free. That is where git-lfs puts its own.
+fn sole_command(hook: GitHook) -> String {
+    if hook == GitHook::PostRewrite {
+        return call(hook);
+    }
+    format!(
+        "{}; [ ! -d \"${{0%/*}}/../lfs\" ] || git lfs {hook} \"$@\"",
+        call(hook)
+    )
+}
+
 impl<'a> SimpleGitHooks<'a> {
     /// Returns `None` if the project has no configuration for it.
     pub fn find(repo: &'a Repo) -> Option<Self> {
@@ -64,7 +75,7 @@ impl<'a> SimpleGitHooks<'a> {
     /// Plans to call our script first in each hook.
     pub fn plan(&self, plan: &mut Plan) -> Result<()> {
         let is_planned = self.plan_commands(plan, |hook, theirs| match theirs {
-            "" => call(hook),
+            "" => sole_command(hook),
             _ if self.has(hook) => theirs.to_owned(),
             _ => format!("{}; {theirs}", call(hook)),
         })?;
@@ -85,7 +96,10 @@ impl<'a> SimpleGitHooks<'a> {
     /// Plans to take those calls out.
     pub fn plan_removal(&self, plan: &mut Plan) -> Result<()> {
         self.plan_commands(plan, |hook, command| {
-            match command.strip_prefix(&call(hook)) {
+            let theirs = command
+                .strip_prefix(&sole_command(hook))
+                .or_else(|| command.strip_prefix(&call(hook)));
+            match theirs {
                 Some(theirs) => theirs.trim_start_matches("; ").to_owned(),
                 None => command.to_owned(),
             }

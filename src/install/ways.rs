@@ -214,7 +214,9 @@ fn by_lefthook(site: &Site<'_>, hook: GitHook, active: &Path) -> Vec<Way> {
                     format!("our script {}", slot::HAS_CRLF),
                     "git handoff install --team",
                 ),
-                Slot::Lefthook => unrunnable(site, active),
+                Slot::Lefthook => {
+                    unrunnable(site, active).or_else(|| switched_off("LEFTHOOK", &["0", "false"]))
+                }
                 _ => fault("lefthook has not installed this hook", "lefthook install"),
             };
             ways.push(Way {
@@ -234,39 +236,60 @@ fn by_team_script(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Opti
     if Some(path.as_path()) == active || !calls_us(&path) {
         return None;
     }
-    let repo = &site.workspace.repo;
-    let huskys_folder = repo
-        .root
-        .join(repo.config().get("core.hooksPath").unwrap_or_default());
-    // The file that git runs, and that leads to the script.
-    let entry = match (&site.folder, active) {
-        (Folder::Husky(_), _) => {
-            Some(huskys_folder.join(hook.name())).filter(|entry| entry.exists())
-        }
-        (_, Some(active))
-            if read_script(active).is_some_and(|text| {
-                text.contains_str(format!("{}/{hook}", simple_git_hooks::FOLDER))
-            }) =>
-        {
-            Some(active.to_owned())
-        }
-        _ => None,
-    };
     let fault = if slot::has_crlf(&path) {
         crlf(site, &path)
-    } else if let Some(entry) = entry {
-        unrunnable(site, &entry)
+    } else if matches!(site.folder, Folder::Husky(_)) {
+        husky_fault(site, hook)
     } else {
-        fault(
-            "the project's hooks are not set up in this work tree",
-            "run the project's set-up, such as `npm install`",
-        )
+        simple_git_hooks_fault(site, hook, active)
     };
     Some(Way {
         how: shown(site, &path),
         fault,
         is_ours_to_update: false,
     })
+}
+
+fn husky_fault(site: &Site<'_>, hook: GitHook) -> Option<Fault> {
+    let repo = &site.workspace.repo;
+    let generated = repo
+        .root
+        .join(repo.config().get("core.hooksPath").unwrap_or_default());
+    let entry = generated.join(hook.name());
+    // Each of husky's hooks only calls `h`.
+    if !entry.exists() || !generated.join("h").exists() {
+        return not_set_up();
+    }
+    unrunnable(site, &entry).or_else(|| switched_off("HUSKY", &["0"]))
+}
+
+fn simple_git_hooks_fault(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Option<Fault> {
+    let call = format!("{}/{hook}", simple_git_hooks::FOLDER);
+    let entry =
+        active.filter(|entry| read_script(entry).is_some_and(|text| text.contains_str(&call)));
+    let Some(entry) = entry else {
+        return not_set_up();
+    };
+    unrunnable(site, entry).or_else(|| switched_off("SKIP_SIMPLE_GIT_HOOKS", &["1"]))
+}
+
+fn not_set_up() -> Option<Fault> {
+    fault(
+        "the project's hooks are not set up in this work tree",
+        "run the project's set-up, such as `npm install`",
+    )
+}
+
+/// Each manager has a variable that turns its hooks off.
+fn switched_off(variable: &str, off: &[&str]) -> Option<Fault> {
+    let value = std::env::var(variable).ok()?;
+    if !off.contains(&value.as_str()) {
+        return None;
+    }
+    fault(
+        format!("{variable} is {value}"),
+        format!("unset {variable}"),
+    )
 }
 
 /// Finds our script in git's default folder while `core.hooksPath` leads past it.

@@ -300,6 +300,7 @@ fn doctor_calls_no_hook_fine_that_would_not_run() {
         ),
         ("h install --method files", HUSKY),
         (&husky, "chmod -x .husky/_/post-commit"),
+        (&husky, "rm .husky/_/h"),
         (&husky, &format!("file=.husky/post-commit; {to_crlf}")),
         (lefthook, "chmod -x .git/hooks/post-commit"),
         (
@@ -313,4 +314,62 @@ fn doctor_calls_no_hook_fine_that_would_not_run() {
         w.attempt("git commit -q --allow-empty -m proof");
         w.file().lacks("` proof");
     }
+}
+
+#[test]
+#[ignore = "needs husky, lefthook and simple-git-hooks"]
+fn doctor_names_the_variable_that_turns_a_manager_off() {
+    let simple = r#"echo '{"simple-git-hooks": {}}' > package.json"#;
+    for (project, set_up, switch) in [
+        (HUSKY, "true", "HUSKY=0"),
+        (
+            "echo 'colors: false' > lefthook.yml",
+            "lefthook install",
+            "LEFTHOOK=0",
+        ),
+        (simple, "simple-git-hooks", "SKIP_SIMPLE_GIT_HOOKS=1"),
+    ] {
+        let w = world(false);
+        w.sh(&format!(
+            "{project}; h install --method files --team; {set_up}; h doctor"
+        ));
+        w.exits(1, &format!("{switch} git handoff doctor"))
+            .stdout_has(&switch.replace('=', " is "));
+        w.sh(&format!("{switch} git commit -q --allow-empty -m proof"));
+        w.file().lacks("` proof");
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs and simple-git-hooks"]
+fn lfs_objects_reach_the_remote_through_simple_git_hooks_and_after_uninstall() {
+    let w = world(false);
+    w.write(
+        "package.json",
+        r#"{"simple-git-hooks": {"preserveUnused": true}}"#,
+    );
+    w.sh(
+        "git remote set-url origin file://$HOME/origin.git; git lfs install; git lfs track '*.bin'",
+    );
+    w.sh("h install --method files --team; simple-git-hooks; c one a.bin; git push -q origin main");
+    w.sh("h uninstall --team; c two b.bin; git push -q origin main");
+    w.out("find ../origin.git/lfs/objects -type f")
+        .times("\n", 2);
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn uninstall_gives_lfs_its_pre_push_beside_a_users_other_hook() {
+    let w = world(false);
+    w.hook("post-commit", "echo theirs");
+    w.sh("h install --method files; git lfs install || :; git lfs track '*.bin'; c large a.bin; h uninstall");
+    w.read(".git/hooks/pre-push").has("git lfs pre-push");
+}
+
+#[test]
+fn without_file_modes_the_printed_command_commits_runnable_hooks() {
+    let w = World::bare_bones();
+    w.sh("git config core.fileMode false; mkdir .githooks; git config core.hooksPath .githooks");
+    w.sh("h install --team | sed -n 's/.*scripts with: //p' | sh");
+    w.out("git ls-files --stage .githooks").times("100755", 5);
 }

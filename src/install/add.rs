@@ -146,8 +146,10 @@ impl Installer<'_> {
         if let Some(manager) = simple_git_hooks {
             manager.plan(&mut self.plan)?;
         }
-        let caller = if self.site.has_husky || simple_git_hooks.is_some() {
-            Caller::Managed
+        let caller = if self.site.has_husky {
+            Caller::Husky
+        } else if simple_git_hooks.is_some() {
+            Caller::SimpleGitHooks
         } else {
             Caller::Team
         };
@@ -269,7 +271,7 @@ impl Installer<'_> {
 
     fn plan_script(&mut self, path: &Path, hook: GitHook, caller: Caller) {
         // A script that goes through `sh` need not be executable. A new one is, since husky 8 has git run it.
-        let is_managed = caller == Caller::Managed;
+        let is_managed = matches!(caller, Caller::Husky | Caller::SimpleGitHooks);
         let executable = !is_managed || !path.exists();
         let content = match Slot::of(path) {
             Slot::Empty => Ok(script::whole(hook, caller)),

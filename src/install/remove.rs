@@ -27,7 +27,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {
-            if stands_in_for_lfs(&site, &path) {
+            if matches!(site.folder, Folder::Own(_)) && stands_in_for_lfs(&site, &path) {
                 plan.lfs_pre_push = Some(path.clone());
             }
             plan_block_removal(path, &mut plan);
@@ -35,6 +35,13 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
         if audience == Audience::Team
             && let Some(path) = site.team_script(hook)?
         {
+            if site.simple_git_hooks.is_none() && stands_in_for_lfs(&site, &path) {
+                plan.remarks.push(
+                    "Our pre-push hook also uploaded the LFS files. `git lfs update --manual` \
+                     shows the lines that the team's hooks need now."
+                        .to_owned(),
+                );
+            }
             plan_block_removal(path, &mut plan);
         }
     }
@@ -84,7 +91,6 @@ fn stands_in_for_lfs(site: &Site<'_>, path: &Path) -> bool {
     let uses_lfs = repo.config().get("filter.lfs.clean").is_some()
         && (repo.common_dir.join("lfs").exists() || repo.config().get("lfs.storage").is_some());
     uses_lfs
-        && matches!(site.folder, Folder::Own(_))
         && path.ends_with(GitHook::PrePush.name())
         && read_script(path).is_some_and(|text| script::is_whole(&text))
 }

@@ -18,8 +18,10 @@ pub enum Caller {
     Global,
     Script,
     Team,
-    /// A committed script that husky 9 or simple-git-hooks gives to `sh`.
-    Managed,
+    /// A committed script that husky 9 gives to `sh`.
+    Husky,
+    /// A committed script that runs before the project's own command, and must leave stdin to it.
+    SimpleGitHooks,
     LefthookLocal,
     LefthookTeam,
 }
@@ -30,14 +32,17 @@ impl Caller {
             Caller::Config => Via::Config,
             Caller::Global => Via::Global,
             Caller::Script => Via::Script,
-            Caller::Team | Caller::Managed => Via::Team,
+            Caller::Team | Caller::Husky | Caller::SimpleGitHooks => Via::Team,
             Caller::LefthookLocal | Caller::LefthookTeam => Via::Lefthook,
         }
     }
 
     /// A committed file must hold no machine's paths.
     fn is_committed(self) -> bool {
-        matches!(self, Caller::Team | Caller::Managed | Caller::LefthookTeam)
+        matches!(
+            self,
+            Caller::Team | Caller::Husky | Caller::SimpleGitHooks | Caller::LefthookTeam
+        )
     }
 }
 
@@ -108,7 +113,7 @@ pub fn shared_line_for(hook: &str) -> String {
 fn block(hook: GitHook, caller: Caller, share: Share) -> String {
     let call = match (caller, hook) {
         (Caller::LefthookLocal | Caller::LefthookTeam, _) => "git_handoff \"$@\"\n",
-        _ if share == Share::OneBlock || caller == Caller::Managed => {
+        _ if share == Share::OneBlock || caller == Caller::SimpleGitHooks => {
             include_str!("../../hooks/beside.sh")
         }
         (_, GitHook::PrePush) => include_str!("../../hooks/alone-pre-push.sh"),

@@ -32,13 +32,14 @@ fn call(hook: GitHook) -> String {
 
 /// Returns the command for a hook that the project had left free. That is where git-lfs puts its own.
 fn sole_command(hook: GitHook) -> String {
-    if hook == GitHook::PostRewrite {
-        return call(hook);
-    }
-    format!(
-        "{}; [ ! -d \"${{0%/*}}/../lfs\" ] || git lfs {hook} \"$@\"",
-        call(hook)
-    )
+    const HAS_NO_LFS_FOLDER: &str = r#"[ ! -d "${0%/*}/../lfs" ]"#;
+    let is_without_lfs = match hook {
+        GitHook::PostRewrite => return call(hook),
+        // Only an upload is worth the time that it takes to ask git.
+        GitHook::PrePush => format!("{HAS_NO_LFS_FOLDER} && ! git config lfs.storage >/dev/null"),
+        _ => HAS_NO_LFS_FOLDER.to_owned(),
+    };
+    format!("{}; {is_without_lfs} || git lfs {hook} \"$@\"", call(hook))
 }
 
 impl<'a> SimpleGitHooks<'a> {

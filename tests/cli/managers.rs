@@ -358,6 +358,34 @@ fn lfs_objects_reach_the_remote_through_simple_git_hooks_and_after_uninstall() {
 }
 
 #[test]
+#[ignore = "needs git-lfs, husky and simple-git-hooks"]
+fn lfs_objects_reach_the_remote_under_a_manager_wherever_they_are_stored() {
+    let simple = r#"echo '{"simple-git-hooks": {}}' > package.json"#;
+    for (project, set_up) in [(HUSKY, "true"), (simple, "simple-git-hooks")] {
+        for storage in ["true", "git config lfs.storage ~/large"] {
+            let w = world(false);
+            w.sh(&format!(
+                "git remote set-url origin file://$HOME/origin.git; {storage}; {project}; git lfs install || :"
+            ));
+            w.sh(&format!("h install --method files --team; {set_up}"));
+            w.sh("git lfs track '*.bin'; c one a.bin; git push -q origin main");
+            w.out("find ../origin.git/lfs/objects -type f")
+                .times("\n", 1);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs and husky"]
+fn uninstall_says_when_the_teams_hooks_stop_uploading_to_lfs() {
+    let w = world(false);
+    w.sh(&format!(
+        "{HUSKY}; h install --method files --team; git lfs install || :; git lfs track '*.bin'; c one a.bin"
+    ));
+    w.out("h uninstall --team").has("git lfs update --manual");
+}
+
+#[test]
 #[ignore = "needs git-lfs"]
 fn uninstall_gives_lfs_its_pre_push_beside_a_users_other_hook() {
     let w = world(false);

@@ -247,7 +247,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
     if scope.team {
         out::line("Commit the new and edited files in the work tree to share the set-up.")?;
     }
-    if first.is_private {
+    if first.is_private && plan.obstacles.is_empty() {
         let privacy = if args.sync || workspace.settings.auto_sync {
             "Git ignores it, so it is in no commit."
         } else {

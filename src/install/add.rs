@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use bstr::ByteSlice;
 use strum::VariantArray;
 
 use super::lefthook::ConfigFile;
@@ -222,14 +223,20 @@ impl Installer<'_> {
         match self.site.folder.clone() {
             Folder::Own(folder) => self.plan_own_script(&folder.join(hook.name()), hook)?,
             Folder::Husky(_) | Folder::Tracked(_) if self.team_carries_hooks => {}
-            Folder::Husky(_) => self.plan.obstruct(
-                "husky owns the hooks here, and has no private place for one more",
-                BY_TEAM,
-            ),
+            Folder::Husky(_) => match ways::husky_script_fault(&self.site, hook) {
+                Some(fault) => self.plan.obstruct(
+                    format!("the team's hooks would not run: {}", fault.cause),
+                    fault.fix,
+                ),
+                None => self.plan.obstruct(
+                    "husky owns the hooks here, and has no private place for one more",
+                    BY_TEAM,
+                ),
+            },
             Folder::Tracked(folder) => self.plan.obstruct(
                 format!("the hooks folder {} is in the work tree", folder.display()),
                 format!(
-                    "{BY_TEAM}, or add to each hook: {}",
+                    "{BY_TEAM}, or add at the top of each hook: {}",
                     script::line_for("NAME")
                 ),
             ),
@@ -239,7 +246,7 @@ impl Installer<'_> {
                     folder.join(hook.name()).display()
                 ),
                 format!(
-                    "run `git config handoff.enabled true` here, and add this line to it: {}",
+                    "run `git config handoff.enabled true` here and, just below the hook's `#!` line, add this line to it: {}",
                     script::shared_line_for(hook.name())
                 ),
             ),
@@ -276,9 +283,12 @@ impl Installer<'_> {
         let content = match Slot::of(path) {
             Slot::Empty => Ok(script::whole(hook, caller)),
             Slot::Shell(text) => Ok(script::with_block(&text, hook, caller)),
-            Slot::Unrunnable(text, _)
-                if is_managed && !text.contains(&b'\r') || script::is_whole(&text) =>
-            {
+            Slot::Unrunnable(text, _) if script::is_whole(&text) => Ok(script::with_block(
+                &text.replace("\r\n", "\n"),
+                hook,
+                caller,
+            )),
+            Slot::Unrunnable(text, _) if is_managed && !text.contains(&b'\r') => {
                 Ok(script::with_block(&text, hook, caller))
             }
             Slot::Unrunnable(_, why) | Slot::Other(why) => Err(why),
@@ -291,7 +301,7 @@ impl Installer<'_> {
             }),
             Err(why) => self.plan.obstruct(
                 format!("{} {why}, so it was left alone", path.display()),
-                format!("have it run: {}", script::line_for(hook.name())),
+                format!("have it first run: {}", script::line_for(hook.name())),
             ),
         }
     }

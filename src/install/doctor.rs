@@ -9,6 +9,7 @@ use strum::VariantArray;
 use super::site::{self, Folder, Site};
 use super::{private_files, untrack, ways};
 use crate::facts::{branches, own_commits};
+use crate::git::has_config_hooks;
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
@@ -106,6 +107,11 @@ fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Result<Diagnos
             "not installed, or deleted by simple-git-hooks",
             "git handoff install --team",
         ),
+        Folder::Shared(_) if !has_config_hooks()? => Diagnosis::problem(
+            name,
+            "not installed in the shared hooks folder",
+            "`git handoff install` shows the line to add",
+        ),
         Folder::Own(_) | Folder::Shared(_) => {
             Diagnosis::problem(name, "not installed", "git handoff install")
         }
@@ -164,7 +170,7 @@ fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
         return Ok(Diagnosis::fine("commits", "none has gone by unseen"));
     }
     let detail = format!(
-        "{} went by unseen, so a client may be skipping the hooks",
+        "{} went by unseen, so a client may be skipping the hooks, or post-commit ends before our call",
         count(unseen, "commit")
     );
     Ok(Diagnosis::problem(

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::model::{GitHook, Via};
 
 const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";
-const END: &str = "# <<< git handoff\n";
+const END: &str = "# <<< git handoff";
 /// Added to the first marker in a file that the tool created.
 const WHOLE: &str = " (it made this file)";
 const NPM_LAUNCHER: &str = "node_modules/git-handoff/bin/git-handoff";
@@ -102,12 +102,30 @@ pub fn config_command(hook: GitHook, caller: Caller) -> String {
 
 /// Returns the line to add by hand to a hook that the tool will not edit.
 pub fn line_for(hook: &str) -> String {
-    format!("git-handoff hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1")
+    guarded_call("git-handoff", hook)
 }
 
 /// As `line_for`, in a hook that other repositories run too. It acts only in those that have opted in.
 pub fn shared_line_for(hook: &str) -> String {
-    format!("GIT_HANDOFF_VIA={} {}", Via::Global, line_for(hook))
+    guarded_call(
+        &format!("GIT_HANDOFF_VIA={} git-handoff", Via::Global),
+        hook,
+    )
+}
+
+fn guarded_call(program: &str, hook: &str) -> String {
+    format!(
+        "! command -v git-handoff >/dev/null || {program} hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1"
+    )
+}
+
+/// Tells whether a script has a call of the tool that is not commented out.
+pub fn calls_us(script: &[u8]) -> bool {
+    const CALLS: [&str; 3] = ["git-handoff hook", "git handoff hook", "git_handoff \"$@\""];
+    script
+        .lines()
+        .filter(|line| !line.trim_ascii_start().starts_with(b"#"))
+        .any(|line| CALLS.iter().any(|call| line.contains_str(call)))
 }
 
 fn block(hook: GitHook, caller: Caller, share: Share) -> String {
@@ -121,7 +139,7 @@ fn block(hook: GitHook, caller: Caller, share: Share) -> String {
         _ => include_str!("../../hooks/alone.sh"),
     };
     format!(
-        "{BEGIN}{}\n{}{}{END}",
+        "{BEGIN}{}\n{}{}{END}\n",
         if share == Share::WholeFile { WHOLE } else { "" },
         function(hook, caller),
         call.replace("@HOOK@", hook.name())
@@ -145,7 +163,9 @@ pub fn is_whole(script: &[u8]) -> bool {
 
 fn span(script: &[u8]) -> Option<std::ops::Range<usize>> {
     let start = script.find(BEGIN)?;
-    Some(start..start + script[start..].find(END)? + END.len())
+    let last_line = start + script[start..].find(END)?;
+    let length = script[last_line..].lines_with_terminator().next()?.len();
+    Some(start..last_line + length)
 }
 
 /// Returns the start of a script that must stay first: the shebang, and husky 8's line, which runs the script anew.
@@ -189,9 +209,11 @@ pub fn with_block(script: &[u8], hook: GitHook, caller: Caller) -> Vec<u8> {
 pub fn without_block(script: &[u8]) -> Option<Vec<u8>> {
     let place = span(script)?;
     let rest = [&script[..place.start], &script[place.end..]].concat();
-    Some(if is_whole(script) && rest == SHEBANG.as_bytes() {
-        Vec::new()
-    } else {
-        rest
-    })
+    Some(
+        if is_whole(script) && rest.trim_ascii_end() == SHEBANG.trim_end().as_bytes() {
+            Vec::new()
+        } else {
+            rest
+        },
+    )
 }

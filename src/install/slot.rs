@@ -19,6 +19,15 @@ pub fn has_crlf(path: &Path) -> bool {
     read_script(path).is_some_and(|text| !text.contains(&0) && text.contains_str("\r\n"))
 }
 
+/// Returns the program that a script's `#!` line names, if there is none such.
+pub fn missing_interpreter(path: &Path) -> Option<String> {
+    let script = read_script(path)?;
+    let line = script.lines().next()?.strip_prefix(b"#!")?.to_str().ok()?;
+    let program = line.split_whitespace().next()?;
+    // Git for Windows goes by the program's name alone.
+    (cfg!(unix) && !Path::new(program).exists()).then(|| program.to_owned())
+}
+
 /// What stands in one hook's place.
 pub enum Slot {
     Empty,

@@ -61,6 +61,11 @@ pub fn runs_without_us(site: &Site<'_>, hook: GitHook) -> Result<bool> {
         .any(|way| way.fault.is_none() && !way.is_ours_to_update))
 }
 
+/// Returns what keeps husky from running the script that the team has committed.
+pub fn husky_script_fault(site: &Site<'_>, hook: GitHook) -> Option<Fault> {
+    by_team_script(site, hook, None)?.fault
+}
+
 /// Tells a teammate whose clone has the team's settings and no working hooks.
 pub fn mention_if_missing(workspace: &Workspace) -> Result<()> {
     if !workspace.settings.has_team_file || workspace.settings.enabled == Some(false) {
@@ -136,6 +141,12 @@ fn unrunnable(site: &Site<'_>, path: &Path) -> Option<Fault> {
     if slot::has_crlf(path) {
         return crlf(site, path);
     }
+    if let Some(interpreter) = slot::missing_interpreter(path) {
+        return fault(
+            format!("its interpreter {interpreter} is not on this machine"),
+            format!("correct the `#!` line of {}", shown(site, path)),
+        );
+    }
     if path
         .metadata()
         .is_ok_and(|found| files::is_executable(&found))
@@ -159,10 +170,7 @@ fn crlf(site: &Site<'_>, path: &Path) -> Option<Fault> {
 }
 
 fn calls_us(path: &Path) -> bool {
-    let script = read_script(path).unwrap_or_default();
-    ["git-handoff hook", "git handoff hook", "git_handoff_bin"]
-        .iter()
-        .any(|call| script.contains_str(call))
+    read_script(path).is_some_and(|text| script::calls_us(&text))
 }
 
 fn shown(site: &Site<'_>, path: &Path) -> String {
@@ -187,6 +195,7 @@ fn by_script(site: &Site<'_>, active: &Path) -> Vec<Way> {
         }
         if let Some(fault) = &mut fault
             && script::is_whole(&text)
+            && slot::missing_interpreter(path).is_none()
             && path == active
             && matches!(site.folder, Folder::Own(_))
         {
@@ -260,7 +269,28 @@ fn husky_fault(site: &Site<'_>, hook: GitHook) -> Option<Fault> {
     if !entry.exists() || !generated.join("h").exists() {
         return not_set_up();
     }
-    unrunnable(site, &entry).or_else(|| switched_off("HUSKY", &["0"]))
+    unrunnable(site, &entry)
+        .or_else(|| switched_off("HUSKY", &["0"]))
+        .or_else(husky_switched_off_at_home)
+}
+
+/// husky's manual offers its start-up file as the place to turn it off for a machine.
+fn husky_switched_off_at_home() -> Option<Fault> {
+    let folder = match std::env::var_os("XDG_CONFIG_HOME") {
+        Some(folder) if !folder.is_empty() => PathBuf::from(folder),
+        _ => std::env::home_dir()?.join(".config"),
+    };
+    let file = folder.join("husky/init.sh");
+    let is_off = read_script(&file)?
+        .lines()
+        .any(|line| line.starts_with(b"export HUSKY=0") || line.starts_with(b"HUSKY=0"));
+    if !is_off {
+        return None;
+    }
+    fault(
+        "HUSKY is 0",
+        format!("remove that line from {}", file.display()),
+    )
 }
 
 fn simple_git_hooks_fault(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Option<Fault> {

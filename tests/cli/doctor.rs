@@ -50,3 +50,44 @@ fn install_mends_what_doctor_found() {
     w.sh("h install --method files");
     assert_eq!(w.json("h doctor --json")["ok"], true);
 }
+
+fn save_with_crlf(w: &World, path: &str) {
+    w.write(path, w.read(path).replace('\n', "\r\n"));
+}
+
+#[test]
+fn install_mends_its_own_hook_that_was_saved_with_crlf() {
+    let w = World::new();
+    let sound = w.read(".git/hooks/post-commit");
+    save_with_crlf(&w, ".git/hooks/post-commit");
+    w.exits(1, "h doctor").stdout_has("Windows line endings");
+    w.sh("h install --method files");
+    assert_eq!(w.read(".git/hooks/post-commit"), sound);
+}
+
+#[test]
+fn uninstall_removes_its_own_hook_that_was_saved_with_crlf() {
+    let w = World::new();
+    save_with_crlf(&w, ".git/hooks/post-commit");
+    w.sh("h uninstall; test ! -e .git/hooks/post-commit");
+}
+
+#[test]
+fn a_hook_whose_interpreter_is_missing() {
+    let w = World::new();
+    w.edit(".git/hooks/post-commit", "#!/bin/sh", "#!/opt/nowhere/bash");
+    w.exits(1, "h doctor")
+        .stdout_has("/opt/nowhere/bash is not on this machine")
+        .stdout_has("fix: correct the `#!` line of .git/hooks/post-commit");
+}
+
+#[test]
+fn a_call_that_is_commented_out() {
+    let w = World::new();
+    w.edit(
+        ".git/hooks/post-commit",
+        "\ngit_handoff \"$@\"",
+        "\n# git_handoff \"$@\"",
+    );
+    w.exits(1, "h doctor").stdout_has("not installed");
+}

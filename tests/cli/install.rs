@@ -148,7 +148,7 @@ fn a_tracked_hooks_folder_is_edited_only_for_a_team() {
     assert_snapshot!(w.run("h install --method files"), @r#"
     [stderr]
     error: the hooks folder ~/app/.githooks is in the work tree
-    hint: run `git handoff install --team` and commit the result, or use git 2.54 or later, or add to each hook: git-handoff hook NAME "$@" </dev/null || [ $? -ne 75 ] || exit 1
+    hint: run `git handoff install --team` and commit the result, or use git 2.54 or later, or add at the top of each hook: ! command -v git-handoff >/dev/null || git-handoff hook NAME "$@" </dev/null || [ $? -ne 75 ] || exit 1
     [exit 1]
     "#);
     w.is_clean();
@@ -254,4 +254,13 @@ fn the_line_for_a_shared_hooks_folder_acts_only_where_invited() {
     w.clone_as("other").sh("c uninvited; test ! -e memory");
     w.cd("app").sh("git config handoff.enabled true; c invited");
     w.file().has("` invited\n");
+}
+
+#[test]
+fn the_line_to_add_by_hand_is_silent_without_the_binary() {
+    let w = with_tracked_hooks();
+    let refusal = w.exits(1, "h install --method files").stderr;
+    let (_, line) = refusal.rsplit_once("each hook: ").unwrap();
+    w.script("../hook", &line.replace("NAME", "pre-push"));
+    w.sh("PATH=/nowhere ../hook").is_silent();
 }

@@ -401,3 +401,27 @@ fn without_file_modes_the_printed_command_commits_runnable_hooks() {
     w.sh("h install --team | sed -n 's/.*scripts with: //p' | sh");
     w.out("git ls-files --stage .githooks").times("100755", 5);
 }
+
+#[test]
+#[ignore = "needs husky"]
+fn doctor_sees_husky_turned_off_in_its_start_up_file() {
+    let w = world(false);
+    w.sh(&format!("{HUSKY}; h install --method files --team"));
+    w.write("../.config/husky/init.sh", "export HUSKY=0\n");
+    w.exits(1, "h doctor").stdout_has("husky/init.sh");
+    w.sh("git commit -q --allow-empty -m proof");
+    w.file().lacks("` proof");
+}
+
+#[test]
+#[ignore = "needs husky"]
+fn install_in_a_new_work_tree_asks_for_huskys_set_up() {
+    let w = world(false);
+    w.sh(&format!(
+        "{HUSKY}; h install --method files --team; c share; git worktree add -q ../tree"
+    ));
+    w.cd("tree")
+        .exits(1, "h install --method files")
+        .stderr_has("npm install")
+        .lacks("--team");
+}

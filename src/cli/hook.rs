@@ -100,6 +100,13 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
     for line in &response.lines {
         out::tell(line);
     }
+    if response
+        .lines
+        .iter()
+        .any(|line| line.contains("git handoff "))
+    {
+        super::install::mention_npx();
+    }
     Ok(if response.refused {
         ExitCode::from(REFUSED)
     } else {

@@ -9,7 +9,7 @@ use super::status;
 use super::{open, out, values};
 use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
-use crate::install::{self, Method, Plan, Switch, Tense, private_files, untrack};
+use crate::install::{self, Method, Plan, Switch, Tense, binary, private_files, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
 use crate::session::{Workspace, consent};
 
@@ -268,7 +268,16 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
     out::line("\nTry:")?;
     out::line("  git handoff next \"the first thing to do next time\"")?;
     out::line("  git handoff ask \"a decision that is still open\"")?;
-    out::line("  git handoff finalize")
+    out::line("  git handoff finalize")?;
+    mention_npx();
+    Ok(())
+}
+
+/// Follows advice to run `git handoff`, for someone who has no such command.
+pub(super) fn mention_npx() {
+    if binary::is_only_a_dependency() {
+        out::hint(format!("for `git handoff`, type `{}`", binary::THROUGH_NPX));
+    }
 }
 
 /// Removes hooks from each place that the flags name.

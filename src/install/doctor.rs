@@ -1,13 +1,12 @@
 //! Checks that the hooks really fire, and everything they rest on.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
-use super::{private_files, untrack, ways};
+use super::{binary, private_files, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::git::has_config_hooks;
 use crate::model::text::count;
@@ -27,7 +26,7 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     }
     report.extend(switches(workspace));
     report.push(unseen_commits(workspace, &local)?);
-    report.extend([binary(), man_page()]);
+    report.extend(binary::examine(&workspace.repo.root));
     report.extend(settings(workspace));
     report.extend(base_branch(workspace)?);
     // Before the file is looked at, which mends the current branch's copy.
@@ -178,63 +177,6 @@ fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
         detail,
         "git handoff snapshot",
     ))
-}
-
-fn folders_in(variable: &str) -> Vec<PathBuf> {
-    std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).collect()
-}
-
-fn binary() -> Diagnosis {
-    let name = format!("git-handoff{}", std::env::consts::EXE_SUFFIX);
-    if let Some(path) = folders_in("PATH")
-        .iter()
-        .map(|folder| folder.join(&name))
-        .find(|path| path.is_file())
-    {
-        return Diagnosis::fine(
-            "binary",
-            format!("{}, version {}", path.display(), env!("CARGO_PKG_VERSION")),
-        );
-    }
-    let running = std::env::current_exe().unwrap_or_default();
-    Diagnosis::problem(
-        "binary",
-        "git-handoff is not on PATH",
-        format!(
-            "add {} to PATH",
-            running.parent().unwrap_or(&running).display()
-        ),
-    )
-}
-
-/// `-h` works without the page, so its absence is only noted.
-fn man_page() -> Diagnosis {
-    let beside_path = folders_in("PATH")
-        .into_iter()
-        .filter_map(|folder| Some(folder.parent()?.join("share/man")));
-    for folder in beside_path.chain(folders_in("MANPATH")) {
-        let section = folder.join("man1");
-        if ["git-handoff.1", "git-handoff.1.gz"]
-            .iter()
-            .any(|page| section.join(page).exists())
-        {
-            return Diagnosis::fine("man page", format!("in {}", section.display()));
-        }
-    }
-    let running = std::env::current_exe().unwrap_or_default();
-    let wanted = running
-        .ancestors()
-        .nth(2)
-        .unwrap_or(&running)
-        .join("share/man/man1");
-    Diagnosis::note(
-        "man page",
-        "not found, so use `git handoff -h` in place of `--help`",
-        format!(
-            "git handoff generate man --dir {}",
-            shell_words::quote(&wanted.to_string_lossy())
-        ),
-    )
 }
 
 fn settings(workspace: &Workspace) -> Vec<Diagnosis> {

@@ -1,6 +1,7 @@
 //! Putting the git hooks in place beside whatever is there, and taking them away again.
 
 mod add;
+pub mod binary;
 mod clones;
 pub mod doctor;
 mod lefthook;

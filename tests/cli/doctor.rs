@@ -91,3 +91,44 @@ fn a_call_that_is_commented_out() {
     );
     w.exits(1, "h doctor").stdout_has("not installed");
 }
+
+/// Leaves the program only where npm puts a dev dependency, and returns a PATH on which no other is.
+fn as_a_dependency(w: &World) -> String {
+    w.sh("mkdir -p node_modules/git-handoff/bin; cp ../bin/git-handoff node_modules/git-handoff/bin; rm ../bin/git-handoff");
+    let folders = w.path.split(':');
+    let others =
+        folders.filter(|folder| !std::path::Path::new(folder).join("git-handoff").exists());
+    others.collect::<Vec<_>>().join(":")
+}
+
+#[test]
+fn a_reminder_says_how_to_run_a_dev_dependency() {
+    let mut w = World::bare_bones();
+    w.sh("mkdir .githooks; git config core.hooksPath .githooks; h install --method files --team");
+    w.path = as_a_dependency(&w);
+    w.sh("git commit -q --allow-empty -m work")
+        .stderr_has("hint: for `git handoff`, type `npx --no-install git-handoff`");
+    w.exits(0, "node_modules/git-handoff/bin/git-handoff doctor")
+        .stdout_has("a dev dependency");
+}
+
+#[test]
+fn the_man_page_goes_beside_the_launcher_on_path() {
+    let mut w = World::new();
+    w.path = as_a_dependency(&w);
+    w.script(
+        "../bin/git-handoff",
+        r#"exec ~/app/node_modules/git-handoff/bin/git-handoff "$@""#,
+    );
+    w.sh("h doctor | sed -n 's/.*fix: \\(.* generate man\\)/\\1/p' | sh; test -e ~/share/man/man1/git-handoff.1");
+}
+
+#[test]
+fn a_work_tree_without_the_dev_dependency() {
+    let mut w = World::new();
+    w.sh("git worktree add -q ../tree");
+    w.path = as_a_dependency(&w);
+    w.cd("tree")
+        .exits(1, "../app/node_modules/git-handoff/bin/git-handoff doctor")
+        .stdout_has("fix: npm install");
+}

@@ -5,11 +5,15 @@ use anyhow::Result;
 use super::marked_lines;
 use super::plan::Plan;
 use crate::git::ignore_pattern;
-use crate::model::{Diagnosis, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath, text};
+use crate::model::{
+    COMMITTED_DIR, Diagnosis, Kind, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath, text,
+};
 use crate::session::Workspace;
 use crate::session::shields::{self, Tool};
 
-/// Plans our lines in `.gitignore`: the files that every teammate will have, and nobody should commit.
+const PRETTIER_LIST: &str = ".prettierignore";
+
+/// Plans our lines in `.gitignore`, for the files that every teammate will have and nobody should commit, and in prettier's list.
 pub(super) fn plan_listing(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
     let repo = &workspace.repo;
     let mut paths = Vec::new();
@@ -27,12 +31,26 @@ pub(super) fn plan_listing(workspace: &Workspace, plan: &mut Plan) -> Result<()>
         .iter()
         .map(|path| ignore_pattern(&path.to_string()))
         .collect();
-    marked_lines::plan(repo.root.join(".gitignore"), &lines, plan)
+    marked_lines::plan(repo.root.join(".gitignore"), &lines, plan)?;
+    if shields::uses_prettier(repo) {
+        marked_lines::plan(repo.root.join(PRETTIER_LIST), &files_to_commit(), plan)?;
+    }
+    Ok(())
+}
+
+/// Returns patterns for what the tool writes for the team to commit. No one spelling suits all of prettier's options.
+fn files_to_commit() -> Vec<String> {
+    let mut patterns = vec![format!("/{COMMITTED_DIR}/")];
+    patterns.extend(Kind::LASTING.map(|kind| format!("/{MEMORY_DIR}/{kind}-*.md")));
+    patterns
 }
 
 /// Plans to take those lines out.
 pub(super) fn plan_unlisting(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
-    marked_lines::plan(workspace.repo.root.join(".gitignore"), &[], plan)
+    for list in [".gitignore", PRETTIER_LIST] {
+        marked_lines::plan(workspace.repo.root.join(list), &[], plan)?;
+    }
+    Ok(())
 }
 
 /// Names the private files that prettier or npm will still read, with the way to stop that.

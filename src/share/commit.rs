@@ -238,6 +238,11 @@ fn explain(rejection: &Rejection) -> Problem {
         problem =
             problem.hint("to meet a rule for messages: git config handoff.commitMessage \"docs: hand off {branch}\"");
     }
+    if output.contains(COMMITTED_DIR) {
+        problem = problem.hint(format!(
+            "the file is written anew each time, so have formatters and linters ignore {COMMITTED_DIR}/"
+        ));
+    }
     problem.hint(format!(
         "mend that and {AGAIN}, or add --no-verify to skip the hook"
     ))

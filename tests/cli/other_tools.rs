@@ -93,6 +93,35 @@ fn a_lasting_memory_passes_the_projects_checks() {
 }
 
 #[test]
+#[ignore = "needs prettier and markdownlint"]
+fn after_a_team_installation_memories_and_handoffs_pass_the_projects_hook() {
+    let w = world(false);
+    w.write(".prettierrc", "singleQuote: true\n");
+    w.write(
+        "package.json",
+        r#"{"devDependencies": {"markdownlint-cli": "*"}}"#,
+    );
+    w.hook("pre-commit", "prettier --check . && markdownlint .");
+    w.sh("prettier --write .; h install --team; c share");
+    w.sh("h remember gotcha 'The cache is *shared*' --why 'one process serves all'; c note");
+    w.sh("h ask 'Cache?' --option Redis; h finalize --yes --status ok --commit");
+    w.out("git ls-files memory")
+        .has("memory/gotcha-")
+        .has("memory/handoffs/");
+    w.sh("h uninstall --team; test ! -e .prettierignore");
+}
+
+#[test]
+#[ignore = "needs prettier"]
+fn a_committed_handoff_that_prettier_refuses_comes_with_the_way_out() {
+    let w = world(false);
+    w.hook("pre-commit", "prettier --check .");
+    w.sh("h install; h ask 'Cache?' --option Redis");
+    w.exits(1, "h finalize --yes --status ok --commit")
+        .stderr_has("ignore memory/handoffs/");
+}
+
+#[test]
 #[ignore = "needs npm"]
 fn npm_packs_no_private_file() {
     for project in [

@@ -82,10 +82,22 @@ fn is_shield_name(name: &str) -> bool {
     Tool::VARIANTS.iter().any(|tool| tool.shield_name() == name)
 }
 
-/// Tells whether the project configures markdownlint.
+/// Tells whether the project configures markdownlint, depends on it, or has pre-commit run it.
 pub fn uses_markdownlint(repo: &Repo) -> bool {
+    let names_it = |list: &&str| {
+        let text = files::read_text(&repo.root.join(list), MAX_BYTES);
+        matches!(text, Ok(Some((text, _))) if text.contains("markdownlint"))
+    };
     let names = files::names_in(&repo.root);
     names.iter().any(|name| name.starts_with(".markdownlint"))
+        || ["package.json", ".pre-commit-config.yaml"]
+            .iter()
+            .any(names_it)
+}
+
+/// Tells whether the project configures prettier or depends on it.
+pub fn uses_prettier(repo: &Repo) -> bool {
+    !prettier::lists_in_use(&repo.root).is_empty()
 }
 
 fn folders(workspace: &Workspace, handoff: Visibility) -> Vec<Folder<'_>> {

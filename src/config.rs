@@ -53,6 +53,15 @@ impl Setting {
             .find(|setting| letters(&setting.to_string()) == letters(name))
     }
 
+    /// Git allows no `_` in a key.
+    fn in_git_config(self) -> String {
+        match self {
+            Setting::PrePush => "prePush".to_owned(),
+            Setting::CommitMessage => "commitMessage".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+
     /// A repository's files must not be able to switch on the network, the hooks or the keeping of prompts, or choose what a push writes.
     fn is_personal(self) -> bool {
         matches!(
@@ -289,14 +298,18 @@ fn relative_path(value: &str) -> Result<RepoPath> {
     Ok(RepoPath::new(parts.join("/")))
 }
 
-fn unknown(place: &str, name: &str) -> String {
-    let shared = Setting::VARIANTS
-        .iter()
-        .filter(|setting| !setting.is_personal());
-    let keys: Vec<_> = shared.map(Setting::to_string).collect();
+fn unknown(place: &str, name: &str, origin: Origin) -> String {
+    let mut keys = Vec::new();
+    for setting in Setting::VARIANTS {
+        if origin == Origin::GitConfig {
+            keys.push(setting.in_git_config());
+        } else if !setting.is_personal() {
+            keys.push(setting.to_string());
+        }
+    }
     let advice = match keys
         .iter()
-        .find(|key| strsim::jaro(key, &name.to_lowercase()) > 0.8)
+        .find(|key| strsim::jaro(&key.to_lowercase(), &name.to_lowercase()) > 0.8)
     {
         Some(key) => format!("did you mean `{key}`?"),
         None => format!("the settings are {}", keys.join(", ")),
@@ -314,7 +327,7 @@ fn from_git_config(config: &GitConfig, warnings: &mut Vec<String>) -> Vec<Given>
             continue;
         };
         let Some(setting) = Setting::named(name) else {
-            warnings.push(unknown("git config", name));
+            warnings.push(unknown("git config", name, Origin::GitConfig));
             continue;
         };
         match all.iter_mut().find(|given| given.setting == setting) {
@@ -347,7 +360,7 @@ fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
         let name = scalar(name).unwrap_or_default();
         let place = format!("{FILE_NAME}:{}", lines.get(name.as_str()).unwrap_or(&1));
         let Some(setting) = Setting::named(&name) else {
-            warnings.push(unknown(&place, &name));
+            warnings.push(unknown(&place, &name, Origin::TeamFile));
             continue;
         };
         if setting.is_personal() {

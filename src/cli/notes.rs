@@ -51,7 +51,7 @@ pub struct Ask {
 /// The notes that `done` or `drop` acts on.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Each note's number (1, N1, Q1, D1), its task id, or a unique piece of its text; `drop` also takes a check's command
+    /// Each note's number (1, N1), its task id, or a unique piece of its text; `drop` also takes Q1, D1 and a check's command
     #[arg(value_name = "NOTE", value_parser = words(), required = true)]
     notes: Vec<String>,
 }

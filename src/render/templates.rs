@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use handlebars::{
-    Context, Handlebars, Helper, HelperResult, Output, RenderContext, handlebars_helper,
+    Context, Handlebars, Helper, HelperResult, JsonTruthy, Output, RenderContext, handlebars_helper,
 };
 use serde_json::{Map, Value, json};
 
@@ -65,8 +65,11 @@ fn list(
         .filter_map(|list| list.value().as_array())
         .flatten()
         .filter_map(Value::as_str);
+    let is_numbered = helper
+        .hash_get("numbered")
+        .is_some_and(|given| given.value().is_truthy(false));
     let marker = |number: usize| {
-        if helper.hash_get("numbered").is_some() {
+        if is_numbered {
             format!("{number}.")
         } else {
             "-".to_owned()

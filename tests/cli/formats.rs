@@ -134,6 +134,13 @@ fn with_team_template(name: &str, text: &str) -> World {
 }
 
 #[test]
+fn a_list_is_numbered_only_if_that_is_true() {
+    let w = with_team_template("steps", "{{list lines.open.next numbered=false}}");
+    w.sh("h next Ship");
+    assert_eq!(w.out("h show --format steps"), "- Ship\n");
+}
+
+#[test]
 fn a_team_adds_a_format() {
     let w = with_team_template(
         "standup",

@@ -81,3 +81,10 @@ fn no_setting_leads_outside_the_work_tree() {
     }
     w.sh("ls ../outside").is_silent();
 }
+
+#[test]
+fn a_misspelled_key_in_git_config_gets_a_name_that_git_accepts() {
+    let w = World::new();
+    w.sh("git config handoff.prepsh block; h log")
+        .stderr_has("did you mean `prePush`?");
+}

@@ -1,3 +1,3 @@
 git_handoff "$@" </dev/null
 # git-lfs does not install over another hook, so this one stands in for it.
-if [ -d "${0%/*}/../lfs" ] && command -v git-lfs >/dev/null 2>&1; then git lfs @HOOK@ "$@" || :; fi
+if [ -d "@GIT_DIR@/lfs" ] && command -v git-lfs >/dev/null 2>&1; then git lfs @HOOK@ "$@" || :; fi

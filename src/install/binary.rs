@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::Diagnosis;
 
-/// How to run a project's dev dependency. Without the option, npx would fetch whatever has this name.
+/// How to run a project's dev dependency. Without the option, npx would install whatever has this name.
 pub const THROUGH_NPX: &str = "npx --no-install git-handoff";
 
 fn folders_in(variable: &str) -> Vec<PathBuf> {
@@ -19,46 +19,60 @@ fn is_in_a_package(path: &Path) -> bool {
     path.iter().any(|part| part == "node_modules")
 }
 
-/// Finds the program on the user's own PATH, which lacks the folders that npx and husky add.
-fn on_path() -> Option<PathBuf> {
+/// npx and husky add the project's `node_modules/.bin` to PATH, for their own command only.
+fn is_lent(program: &Path) -> bool {
+    let Some(folder) = program
+        .parent()
+        .filter(|folder| folder.ends_with("node_modules/.bin"))
+    else {
+        return false;
+    };
+    let here = std::env::current_dir().unwrap_or_default();
+    folder.is_relative()
+        || folder
+            .ancestors()
+            .nth(2)
+            .is_some_and(|project| here.starts_with(project))
+}
+
+fn on_path() -> Vec<PathBuf> {
     // npm's launcher has no `.exe` on Windows either.
     folders_in("PATH")
         .iter()
-        .filter(|folder| !is_in_a_package(folder))
         .flat_map(|folder| ["git-handoff", "git-handoff.exe"].map(|name| folder.join(name)))
-        .find(|path| path.is_file())
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 /// Tells whether the program came with `npm install` alone, so that typing `git handoff` finds nothing.
 pub fn is_only_a_dependency() -> bool {
-    is_in_a_package(&running()) && on_path().is_none()
+    is_in_a_package(&running()) && on_path().iter().all(|path| is_lent(path))
 }
 
 /// Reports on the program and its man page.
-pub(super) fn examine(work_tree: &Path) -> Vec<Diagnosis> {
-    let running = running();
-    if let Some(path) = on_path() {
+pub(super) fn examine() -> Vec<Diagnosis> {
+    let found = on_path();
+    if let Some(path) = found.iter().find(|path| !is_lent(path)) {
         let detail = format!("{}, version {}", path.display(), env!("CARGO_PKG_VERSION"));
-        return vec![Diagnosis::fine("binary", detail), man_page(&path)];
+        return vec![Diagnosis::fine("binary", detail), man_page(path)];
     }
-    if is_in_a_package(&running) && !running.starts_with(work_tree) {
-        return vec![Diagnosis::problem(
-            "binary",
-            "git-handoff is neither on PATH nor in this work tree",
-            "npm install",
-        )];
-    }
-    if is_in_a_package(&running) {
+    if !found.is_empty() {
         return vec![Diagnosis::note(
             "binary",
-            "a dev dependency, so each work tree needs `npm install`",
-            "to type `git handoff`, also install the package with `npm install --global`",
+            "a dev dependency, so each work tree needs `npm install`, and commands need npx",
+            "to type `git handoff`: npm install --global PATH/TO/git-handoff-VERSION.tgz",
         )];
     }
+    let missing = |fix| Diagnosis::problem("binary", "git-handoff is not on PATH", fix);
+    let running = running();
+    if is_in_a_package(&running) {
+        return vec![missing(format!(
+            "run `npm install` in this work tree, and use `{THROUGH_NPX}`"
+        ))];
+    }
     let folder = running.parent().unwrap_or(&running);
-    let fix = format!("add {} to PATH", folder.display());
     vec![
-        Diagnosis::problem("binary", "git-handoff is not on PATH", fix),
+        missing(format!("add {} to PATH", folder.display())),
         man_page(&running),
     ]
 }

@@ -1,14 +1,15 @@
 //! Checks that the hooks really fire, and everything they rest on.
 
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
-use super::{binary, private_files, untrack, ways};
+use super::{binary, lfs, private_files, untrack, ways};
 use crate::facts::{branches, own_commits};
-use crate::git::has_config_hooks;
+use crate::git::{has_config_hooks, shell};
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
@@ -25,8 +26,10 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
         report.push(examine_hook(&site, *hook, &local)?);
     }
     report.extend(switches(workspace));
+    report.extend(husky_start_up(&site));
+    report.extend(lfs::examine(&site));
     report.push(unseen_commits(workspace, &local)?);
-    report.extend(binary::examine(&workspace.repo.root));
+    report.extend(binary::examine());
     report.extend(settings(workspace));
     report.extend(base_branch(workspace)?);
     // Before the file is looked at, which mends the current branch's copy.
@@ -134,6 +137,24 @@ fn switches(workspace: &Workspace) -> Vec<Diagnosis> {
         ));
     }
     report
+}
+
+/// husky can be turned off for a machine in its start-up file. That is a script, so this runs it as husky does.
+fn husky_start_up(site: &Site<'_>) -> Option<Diagnosis> {
+    const PROBE: &str = r#"unset HUSKY; file=${XDG_CONFIG_HOME:-$HOME/.config}/husky/init.sh
+        [ -f "$file" ] && { . "$file" >/dev/null; [ "${HUSKY-}" = 0 ]; } && printf %s "$file""#;
+    if !matches!(site.folder, Folder::Husky(_)) {
+        return None;
+    }
+    let ran = Command::new(shell()).args(["-c", PROBE]).output().ok()?;
+    let file = String::from_utf8_lossy(&ran.stdout);
+    (!file.is_empty()).then(|| {
+        Diagnosis::problem(
+            "hooks",
+            "HUSKY=0 turns husky's off",
+            format!("remove it from {file}"),
+        )
+    })
 }
 
 /// Counts the commits made in this work tree since the tool last looked.

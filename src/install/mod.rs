@@ -6,6 +6,7 @@ mod clones;
 pub mod doctor;
 mod lefthook;
 mod lefthook_yaml;
+mod lfs;
 mod marked_lines;
 mod plan;
 pub mod private_files;

@@ -1,5 +1,7 @@
 //! Keeps the project's other tools off the private files where that takes a change of the project's own lists.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::marked_lines;
@@ -10,6 +12,7 @@ use crate::model::{
 };
 use crate::session::Workspace;
 use crate::session::shields::{self, Tool};
+use crate::store::files;
 
 const PRETTIER_LIST: &str = ".prettierignore";
 
@@ -45,12 +48,26 @@ fn files_to_commit() -> Vec<String> {
     patterns
 }
 
-/// Plans to take those lines out.
+/// Plans to take those lines out. prettier's stay as long as the files that they hide.
 pub(super) fn plan_unlisting(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
-    for list in [".gitignore", PRETTIER_LIST] {
-        marked_lines::plan(workspace.repo.root.join(list), &[], plan)?;
+    let root = &workspace.repo.root;
+    marked_lines::plan(root.join(".gitignore"), &[], plan)?;
+    if has_files_to_commit(root) {
+        return Ok(());
     }
-    Ok(())
+    marked_lines::plan(root.join(PRETTIER_LIST), &[], plan)
+}
+
+fn has_files_to_commit(root: &Path) -> bool {
+    let is_a_memory = |name: &String| {
+        Kind::LASTING
+            .iter()
+            .any(|kind| name.starts_with(&format!("{kind}-")))
+    };
+    root.join(COMMITTED_DIR).is_dir()
+        || files::names_in(&root.join(MEMORY_DIR))
+            .iter()
+            .any(is_a_memory)
 }
 
 /// Names the private files that prettier or npm will still read, with the way to stop that.

@@ -1,6 +1,6 @@
 //! Plans taking an installation away, so that every file and setting is as it was.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use strum::VariantArray;
@@ -9,8 +9,7 @@ use super::add::TEAM_FILE;
 use super::lefthook::ConfigFile;
 use super::plan::{ConfigScope, Plan};
 use super::site::{Folder, Site};
-use super::slot::read_script;
-use super::{marked_lines, private_files, script, ways};
+use super::{lfs, marked_lines, private_files, script, ways};
 use crate::config;
 use crate::document::Document;
 use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
@@ -27,7 +26,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);
         for path in own_scripts(&site, hook) {
-            if matches!(site.folder, Folder::Own(_)) && stands_in_for_lfs(&site, &path) {
+            if matches!(site.folder, Folder::Own(_)) && lfs::relies_on(&workspace.repo, &path) {
                 plan.lfs_pre_push = Some(path.clone());
             }
             plan_block_removal(path, &mut plan);
@@ -35,7 +34,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
         if audience == Audience::Team
             && let Some(path) = site.team_script(hook)?
         {
-            if site.simple_git_hooks.is_none() && stands_in_for_lfs(&site, &path) {
+            if lfs::relies_on(&workspace.repo, &path) {
                 plan.remarks.push(
                     "Our pre-push hook also uploaded the LFS files. `git lfs update --manual` \
                      shows the lines that the team's hooks need now."
@@ -83,16 +82,6 @@ fn own_scripts(site: &Site<'_>, hook: GitHook) -> Vec<PathBuf> {
         ["", "legacy", "old"].map(|ending| folder.join(hook.name()).with_extension(ending))
     };
     folders.into_iter().flat_map(in_folder).collect()
-}
-
-/// git-lfs could not install its hooks over ours, and without them a push would upload nothing.
-fn stands_in_for_lfs(site: &Site<'_>, path: &Path) -> bool {
-    let repo = &site.workspace.repo;
-    let uses_lfs = repo.config().get("filter.lfs.clean").is_some()
-        && (repo.common_dir.join("lfs").exists() || repo.config().get("lfs.storage").is_some());
-    uses_lfs
-        && path.ends_with(GitHook::PrePush.name())
-        && read_script(path).is_some_and(|text| script::is_whole(&text))
 }
 
 fn plan_block_removal(path: PathBuf, plan: &mut Plan) {

@@ -115,7 +115,7 @@ pub fn shared_line_for(hook: &str) -> String {
 
 fn guarded_call(program: &str, hook: &str) -> String {
     format!(
-        "! command -v git-handoff >/dev/null || {program} hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1"
+        "test -z \"$(command -v git-handoff)\" || {program} hook {hook} \"$@\" </dev/null || [ $? -ne 75 ] || exit 1"
     )
 }
 
@@ -138,11 +138,17 @@ fn block(hook: GitHook, caller: Caller, share: Share) -> String {
         (_, GitHook::PostRewrite) => include_str!("../../hooks/beside.sh"),
         _ => include_str!("../../hooks/alone.sh"),
     };
+    let git_dir = if caller.is_committed() {
+        "${GIT_DIR:-.git}"
+    } else {
+        "${0%/*}/.."
+    };
     format!(
         "{BEGIN}{}\n{}{}{END}\n",
         if share == Share::WholeFile { WHOLE } else { "" },
         function(hook, caller),
         call.replace("@HOOK@", hook.name())
+            .replace("@GIT_DIR@", git_dir)
     )
 }
 
@@ -163,9 +169,11 @@ pub fn is_whole(script: &[u8]) -> bool {
 
 fn span(script: &[u8]) -> Option<std::ops::Range<usize>> {
     let start = script.find(BEGIN)?;
-    let last_line = start + script[start..].find(END)?;
-    let length = script[last_line..].lines_with_terminator().next()?.len();
-    Some(start..last_line + length)
+    let end = start + script[start..].find(END)? + END.len();
+    let newline = ["\n", "\r\n"]
+        .into_iter()
+        .find(|newline| script[end..].starts_with_str(newline))?;
+    Some(start..end + newline.len())
 }
 
 /// Returns the start of a script that must stay first: the shebang, and husky 8's line, which runs the script anew.

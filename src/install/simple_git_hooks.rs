@@ -63,10 +63,19 @@ impl<'a> SimpleGitHooks<'a> {
 
     /// Tells whether its configuration calls our script for a hook.
     pub fn has(&self, hook: GitHook) -> bool {
+        self.contains(&format!("{FOLDER}/{hook}"))
+    }
+
+    /// Tells whether that call is the whole of the hook's command.
+    pub fn has_bare_call(&self, hook: GitHook) -> bool {
+        self.contains(&serde_json::Value::from(call(hook)).to_string())
+    }
+
+    fn contains(&self, part: &str) -> bool {
         let text = self
             .path()
             .and_then(|path| files::read_text(&path, MAX_BYTES));
-        matches!(text, Ok(Some((text, _))) if text.contains(&format!("{FOLDER}/{hook}")))
+        matches!(text, Ok(Some((text, _))) if text.contains(part))
     }
 
     fn path(&self) -> Result<PathBuf> {
@@ -76,7 +85,7 @@ impl<'a> SimpleGitHooks<'a> {
     /// Plans to call our script first in each hook.
     pub fn plan(&self, plan: &mut Plan) -> Result<()> {
         let is_planned = self.plan_commands(plan, |hook, theirs| match theirs {
-            "" => sole_command(hook),
+            _ if theirs.is_empty() || theirs == call(hook) => sole_command(hook),
             _ if self.has(hook) => theirs.to_owned(),
             _ => format!("{}; {theirs}", call(hook)),
         })?;

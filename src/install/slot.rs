@@ -23,9 +23,17 @@ pub fn has_crlf(path: &Path) -> bool {
 pub fn missing_interpreter(path: &Path) -> Option<String> {
     let script = read_script(path)?;
     let line = script.lines().next()?.strip_prefix(b"#!")?.to_str().ok()?;
-    let program = line.split_whitespace().next()?;
+    let mut words = line.split_whitespace();
+    let program = words.next()?;
     // Git for Windows goes by the program's name alone.
-    (cfg!(unix) && !Path::new(program).exists()).then(|| program.to_owned())
+    if cfg!(unix) && !Path::new(program).exists() {
+        return Some(program.to_owned());
+    }
+    let is_a_name = |word: &&str| !word.contains(['=', '/']) && !word.starts_with('-');
+    let name = words.next().filter(is_a_name)?;
+    let is_found =
+        std::env::split_paths(&std::env::var_os("PATH")?).any(|folder| folder.join(name).exists());
+    (cfg!(unix) && program.ends_with("/env") && !is_found).then(|| name.to_owned())
 }
 
 /// What stands in one hook's place.

@@ -269,28 +269,7 @@ fn husky_fault(site: &Site<'_>, hook: GitHook) -> Option<Fault> {
     if !entry.exists() || !generated.join("h").exists() {
         return not_set_up();
     }
-    unrunnable(site, &entry)
-        .or_else(|| switched_off("HUSKY", &["0"]))
-        .or_else(husky_switched_off_at_home)
-}
-
-/// husky's manual offers its start-up file as the place to turn it off for a machine.
-fn husky_switched_off_at_home() -> Option<Fault> {
-    let folder = match std::env::var_os("XDG_CONFIG_HOME") {
-        Some(folder) if !folder.is_empty() => PathBuf::from(folder),
-        _ => std::env::home_dir()?.join(".config"),
-    };
-    let file = folder.join("husky/init.sh");
-    let is_off = read_script(&file)?
-        .lines()
-        .any(|line| line.starts_with(b"export HUSKY=0") || line.starts_with(b"HUSKY=0"));
-    if !is_off {
-        return None;
-    }
-    fault(
-        "HUSKY is 0",
-        format!("remove that line from {}", file.display()),
-    )
+    unrunnable(site, &entry).or_else(|| switched_off("HUSKY", &["0"]))
 }
 
 fn simple_git_hooks_fault(site: &Site<'_>, hook: GitHook, active: Option<&Path>) -> Option<Fault> {

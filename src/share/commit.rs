@@ -240,7 +240,7 @@ fn explain(rejection: &Rejection) -> Problem {
     }
     if output.contains(COMMITTED_DIR) {
         problem = problem.hint(format!(
-            "the file is written anew each time, so have formatters and linters ignore {COMMITTED_DIR}/"
+            "if a formatter or linter refused the file, have it ignore {COMMITTED_DIR}/; each try writes the file anew"
         ));
     }
     problem.hint(format!(

@@ -74,11 +74,13 @@ fn uninstall_removes_its_own_hook_that_was_saved_with_crlf() {
 
 #[test]
 fn a_hook_whose_interpreter_is_missing() {
-    let w = World::new();
-    w.edit(".git/hooks/post-commit", "#!/bin/sh", "#!/opt/nowhere/bash");
-    w.exits(1, "h doctor")
-        .stdout_has("/opt/nowhere/bash is not on this machine")
-        .stdout_has("fix: correct the `#!` line of .git/hooks/post-commit");
+    for line in ["#!/opt/nowhere/bash", "#!/usr/bin/env nowhere-bash"] {
+        let w = World::new();
+        w.edit(".git/hooks/post-commit", "#!/bin/sh", line);
+        w.exits(1, "h doctor")
+            .stdout_has("bash is not on this machine")
+            .stdout_has("fix: correct the `#!` line of .git/hooks/post-commit");
+    }
 }
 
 #[test]
@@ -108,8 +110,17 @@ fn a_reminder_says_how_to_run_a_dev_dependency() {
     w.path = as_a_dependency(&w);
     w.sh("git commit -q --allow-empty -m work")
         .stderr_has("hint: for `git handoff`, type `npx --no-install git-handoff`");
-    w.exits(0, "node_modules/git-handoff/bin/git-handoff doctor")
-        .stdout_has("a dev dependency");
+    w.sh("mkdir node_modules/.bin; ln -s ../git-handoff/bin/git-handoff node_modules/.bin");
+    w.out("PATH=$PWD/node_modules/.bin:$PATH git handoff doctor")
+        .has("a dev dependency");
+}
+
+#[test]
+fn a_package_managers_global_folder_is_the_users_own_path() {
+    let w = World::new();
+    w.sh("mkdir -p ~/yarn/node_modules/.bin; mv ~/bin/git-handoff ~/yarn/node_modules/.bin");
+    w.out("PATH=~/yarn/node_modules/.bin:$PATH git handoff doctor")
+        .has("yarn/node_modules/.bin/git-handoff, version");
 }
 
 #[test]
@@ -130,5 +141,5 @@ fn a_work_tree_without_the_dev_dependency() {
     w.path = as_a_dependency(&w);
     w.cd("tree")
         .exits(1, "../app/node_modules/git-handoff/bin/git-handoff doctor")
-        .stdout_has("fix: npm install");
+        .stdout_has("fix: run `npm install` in this work tree");
 }

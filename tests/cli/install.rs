@@ -148,7 +148,7 @@ fn a_tracked_hooks_folder_is_edited_only_for_a_team() {
     assert_snapshot!(w.run("h install --method files"), @r#"
     [stderr]
     error: the hooks folder ~/app/.githooks is in the work tree
-    hint: run `git handoff install --team` and commit the result, or use git 2.54 or later, or add at the top of each hook: ! command -v git-handoff >/dev/null || git-handoff hook NAME "$@" </dev/null || [ $? -ne 75 ] || exit 1
+    hint: run `git handoff install --team` and commit the result, or use git 2.54 or later, or add at the top of each hook: test -z "$(command -v git-handoff)" || git-handoff hook NAME "$@" </dev/null || [ $? -ne 75 ] || exit 1
     [exit 1]
     "#);
     w.is_clean();

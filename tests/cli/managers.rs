@@ -407,7 +407,12 @@ fn without_file_modes_the_printed_command_commits_runnable_hooks() {
 fn doctor_sees_husky_turned_off_in_its_start_up_file() {
     let w = world(false);
     w.sh(&format!("{HUSKY}; h install --method files --team"));
-    w.write("../.config/husky/init.sh", "export HUSKY=0\n");
+    w.write(
+        "../.config/husky/init.sh",
+        "if [ -n \"$CI\" ]; then\nexport HUSKY=0\nfi\n",
+    );
+    w.exits(0, "h doctor");
+    w.write("../.config/husky/init.sh", "export HUSKY=\"0\"\n");
     w.exits(1, "h doctor").stdout_has("husky/init.sh");
     w.sh("git commit -q --allow-empty -m proof");
     w.file().lacks("` proof");
@@ -424,4 +429,29 @@ fn install_in_a_new_work_tree_asks_for_huskys_set_up() {
         .exits(1, "h install --method files")
         .stderr_has("npm install")
         .lacks("--team");
+}
+
+#[test]
+#[ignore = "needs git-lfs and simple-git-hooks"]
+fn a_team_hook_that_leaves_lfs_out_is_named_and_mended() {
+    let w = world(false);
+    w.write(
+        "package.json",
+        r#"{"simple-git-hooks": {"pre-push": "[ ! -f .git-handoff/pre-push ] || sh .git-handoff/pre-push \"$@\" || exit"}}"#,
+    );
+    w.sh("git remote set-url origin file://$HOME/origin.git; git lfs install; git lfs track '*.bin'; c one a.bin");
+    w.run("h doctor").stdout_has("uploads no LFS files");
+    w.sh("h install --method files --team; simple-git-hooks; git push -q origin main");
+    w.out("find ../origin.git/lfs/objects -type f")
+        .times("\n", 1);
+    w.out("h doctor").lacks("LFS");
+}
+
+#[test]
+#[ignore = "needs git-lfs and husky"]
+fn lfs_locks_its_files_after_a_commit_under_husky() {
+    let w = world(false);
+    w.sh(&format!("git remote set-url origin file://$HOME/origin.git; {HUSKY}; h install --method files --team; git lfs install || :"));
+    w.sh("git lfs track --lockable '*.bin'; c one a.bin");
+    assert_eq!(w.out("find a.bin -perm -u+w"), "");
 }

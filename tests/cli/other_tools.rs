@@ -108,7 +108,8 @@ fn after_a_team_installation_memories_and_handoffs_pass_the_projects_hook() {
     w.out("git ls-files memory")
         .has("memory/gotcha-")
         .has("memory/handoffs/");
-    w.sh("h uninstall --team; test ! -e .prettierignore");
+    w.sh("h uninstall --team; prettier --check .");
+    w.sh("git rm -rq memory; h uninstall --team; test ! -e .prettierignore");
 }
 
 #[test]

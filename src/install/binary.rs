@@ -7,11 +7,13 @@ use crate::model::Diagnosis;
 /// How to run a project's dev dependency. Without the option, npx would install whatever has this name.
 pub const THROUGH_NPX: &str = "npx --no-install git-handoff";
 
-fn folders_in(variable: &str) -> Vec<PathBuf> {
+/// Returns the folders that a variable such as PATH lists.
+pub(super) fn folders_in(variable: &str) -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).collect()
 }
 
-fn running() -> PathBuf {
+/// Returns the file that this process runs.
+pub(super) fn running() -> PathBuf {
     std::env::current_exe().unwrap_or_default()
 }
 

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::binary;
 use crate::model::{GitHook, Via};
 
 const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";
@@ -59,7 +60,7 @@ fn other_places(caller: Caller) -> String {
     if caller.is_committed() {
         return format!("./{NPM_LAUNCHER} \"${{0%/*}}/../{NPM_LAUNCHER}\" ");
     }
-    let binary = std::env::current_exe().unwrap_or_default();
+    let binary = binary::running();
     match binary.to_str() {
         Some(path) if !path.is_empty() && !path.contains(char::is_control) => {
             let path = path.replace(std::path::MAIN_SEPARATOR, "/");
@@ -217,11 +218,9 @@ pub fn with_block(script: &[u8], hook: GitHook, caller: Caller) -> Vec<u8> {
 pub fn without_block(script: &[u8]) -> Option<Vec<u8>> {
     let place = span(script)?;
     let rest = [&script[..place.start], &script[place.end..]].concat();
-    Some(
-        if is_whole(script) && rest.trim_ascii_end() == SHEBANG.trim_end().as_bytes() {
-            Vec::new()
-        } else {
-            rest
-        },
-    )
+    let is_only_the_shebang = rest.trim_ascii_end() == SHEBANG.trim_end().as_bytes();
+    if is_whole(script) && is_only_the_shebang {
+        return Some(Vec::new());
+    }
+    Some(rest)
 }

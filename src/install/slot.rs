@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::binary::folders_in;
 use crate::store::files;
 
 /// Returns a hook's bytes, if it is a file of a script's size.
@@ -19,21 +20,28 @@ pub fn has_crlf(path: &Path) -> bool {
     read_script(path).is_some_and(|text| !text.contains(&0) && text.contains_str("\r\n"))
 }
 
-/// Returns the program that a script's `#!` line names, if there is none such.
+/// Returns the program that a script's `#!` line names, if this machine lacks it.
 pub fn missing_interpreter(path: &Path) -> Option<String> {
+    // Git for Windows goes by the program's name alone.
+    if !cfg!(unix) {
+        return None;
+    }
     let script = read_script(path)?;
     let line = script.lines().next()?.strip_prefix(b"#!")?.to_str().ok()?;
     let mut words = line.split_whitespace();
     let program = words.next()?;
-    // Git for Windows goes by the program's name alone.
-    if cfg!(unix) && !Path::new(program).exists() {
+    if !Path::new(program).exists() {
         return Some(program.to_owned());
+    }
+    if !program.ends_with("/env") {
+        return None;
     }
     let is_a_name = |word: &&str| !word.contains(['=', '/']) && !word.starts_with('-');
     let name = words.next().filter(is_a_name)?;
-    let is_found =
-        std::env::split_paths(&std::env::var_os("PATH")?).any(|folder| folder.join(name).exists());
-    (cfg!(unix) && program.ends_with("/env") && !is_found).then(|| name.to_owned())
+    let is_found = folders_in("PATH")
+        .iter()
+        .any(|folder| folder.join(name).exists());
+    (!is_found).then(|| name.to_owned())
 }
 
 /// What stands in one hook's place.

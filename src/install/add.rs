@@ -246,7 +246,7 @@ impl Installer<'_> {
                     folder.join(hook.name()).display()
                 ),
                 format!(
-                    "run `git config handoff.enabled true` here. Then, right after the hook's `#!`, add this line to it: {}",
+                    "run `git config handoff.enabled true` here. Then, just below the hook's first line, add this line to it: {}",
                     script::shared_line_for(hook.name())
                 ),
             ),

@@ -151,7 +151,7 @@ fn husky_start_up(site: &Site<'_>) -> Option<Diagnosis> {
     (!file.is_empty()).then(|| {
         Diagnosis::problem(
             "hooks",
-            "HUSKY=0 turns husky's off",
+            "HUSKY=0 turns off husky's hooks",
             format!("remove it from {file}"),
         )
     })

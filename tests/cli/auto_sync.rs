@@ -202,3 +202,22 @@ fn a_pull_from_a_contributor_merges_no_notes() {
     w.file().lacks("Theirs");
     w.sh("h search Theirs").stdout_has("fork:main");
 }
+
+#[test]
+fn the_worker_holds_no_pipe_that_git_had_open() {
+    let w = World::new();
+    w.sh("h install --sync; h next One; c work");
+    // The worker waits for this stand-in for git, which waits for the end of a pipe that the hook inherited.
+    w.sh("cp \"$(command -v sh)\" ~/git");
+    let wait = "{ echo \"refs/heads/main $(git rev-parse HEAD) refs/heads/main 0\" | git-handoff hook pre-push origin url 5>&1 >/dev/null; } | cat; :";
+    let mut git = w
+        .command(&format!("~/git -c '{wait}' push"))
+        .spawn()
+        .unwrap();
+    let has_ended = (0..300).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        git.try_wait().unwrap().is_some()
+    });
+    git.kill().unwrap();
+    assert!(git.wait().unwrap().success() && has_ended);
+}

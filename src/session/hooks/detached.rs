@@ -3,7 +3,7 @@
 use std::io;
 use std::process::{Command, Stdio};
 
-/// Prepares `hook NAME`. It gets none of our pipes, which would hold up whoever captures git's output.
+/// Prepares `hook NAME`. It gets none of our descriptors: whoever reads the other end of a pipe would wait for it.
 pub fn command(name: &str) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     command
@@ -11,6 +11,9 @@ pub fn command(name: &str) -> io::Result<Command> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
+    // Git leaves its pipes to filters such as git-lfs open in a hook, and ends only once they are closed.
+    #[cfg(unix)]
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
     #[cfg(windows)]
     leave_the_console(&mut command);
     Ok(command)

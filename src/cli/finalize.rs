@@ -48,7 +48,7 @@ pub struct Args {
     /// Send the handoff to the remote
     #[arg(long)]
     push: bool,
-    /// Skip the project's hooks when committing or pushing
+    /// Skip the project's hooks when committing
     #[arg(long)]
     no_verify: bool,
 }

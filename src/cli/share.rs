@@ -29,7 +29,7 @@ pub struct Push {
     /// Withdraw the handoff from the remote
     #[arg(long, conflicts_with = "work")]
     delete: bool,
-    /// Skip the project's pre-push hook
+    /// Skip the project's pre-push hook, which runs only when work is sent
     #[arg(long)]
     no_verify: bool,
 }

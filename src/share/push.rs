@@ -28,6 +28,7 @@ pub struct PushOptions<'a> {
     /// `None` is where `git push` goes.
     pub remote: Option<&'a str>,
     pub with_work: bool,
+    /// For a push that carries work. Notes alone never run the project's hooks.
     pub verify: Verify,
     pub occasion: Occasion,
     /// For each call to the remote.
@@ -274,12 +275,14 @@ fn deliver(
     cargo: Option<&Cargo>,
     sent: &mut Sent,
 ) -> Result<()> {
+    // A pre-push hook checks, and may rewrite, the project's code. Notes alone send none.
+    let verify = cargo.map_or(Verify::SkipHooks, |_| options.verify);
     for _ in 0..ATTEMPTS {
         let theirs = match occupant {
             Occupant::Nobody => None,
             Occupant::Ours(parcel) => Some(*parcel),
             Occupant::Merged(parcel) => {
-                remote.set_aside(&parcel.commit, options.verify)?;
+                remote.set_aside(&parcel.commit)?;
                 None
             }
         };
@@ -322,7 +325,7 @@ fn deliver(
             remote,
             cargo.map_or(&[], |cargo| &cargo.lfs_objects),
         )?;
-        let Some(rejection) = remote.send(Some(&commit), options.verify)? else {
+        let Some(rejection) = remote.send(&commit, verify)? else {
             return sync::remember(remote, &commit, &text);
         };
         let tip = remote.fetch_tip()?;
@@ -399,7 +402,7 @@ pub fn withdraw(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Withdrawal
         };
         remote.refuse_a_real_branch(&tip)?;
         if options.occasion != Occasion::Trial
-            && let Some(rejection) = remote.send(None, options.verify)?
+            && let Some(rejection) = remote.delete()?
         {
             bail!(remote.explain(&rejection));
         }

@@ -217,10 +217,16 @@ impl<'a> Remote<'a> {
         Ok(listed.lines().filter_map(ObjectId::parse).collect())
     }
 
-    /// Pushes a parcel, never by force. `None` deletes the ref.
-    pub fn send(&self, commit: Option<&ObjectId>, verify: Verify) -> Result<Option<Rejection>> {
-        let refspec = format!("{}:{}", commit.map_or("", ObjectId::as_str), self.reference);
+    /// Pushes a parcel, never by force.
+    pub fn send(&self, commit: &ObjectId, verify: Verify) -> Result<Option<Rejection>> {
+        let refspec = format!("{commit}:{}", self.reference);
         self.push(verify, &[&self.host.name, &refspec])
+    }
+
+    /// Deletes the ref.
+    pub fn delete(&self) -> Result<Option<Rejection>> {
+        let refspec = format!(":{}", self.reference);
+        self.push(Verify::SkipHooks, &[&self.host.name, &refspec])
     }
 
     /// Returns the ref to which a parcel moves when another branch takes its name.
@@ -229,12 +235,12 @@ impl<'a> Remote<'a> {
     }
 
     /// Moves the parcel that is here to that ref, unless someone has pushed since.
-    pub fn set_aside(&self, parcel: &ObjectId, verify: Verify) -> Result<()> {
+    pub fn set_aside(&self, parcel: &ObjectId) -> Result<()> {
         let lease = format!("--force-with-lease={}:{parcel}", self.reference);
         let copy = format!("{parcel}:{}", self.aside(parcel));
         let removal = format!(":{}", self.reference);
         match self.push(
-            verify,
+            Verify::SkipHooks,
             &["--atomic", &lease, &self.host.name, &copy, &removal],
         )? {
             Some(rejection) => bail!(self.explain(&rejection)),

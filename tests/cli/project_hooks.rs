@@ -13,21 +13,24 @@ fn with_hook(name: &str, script: &str) -> World {
 }
 
 #[test]
-fn a_refusing_pre_push_hook_is_named_with_its_output() {
+fn a_pre_push_hook_that_refuses_work_is_named_with_its_output() {
     let w = with_hook("pre-push", "echo 1 test failed; echo see above >&2; exit 1");
-    w.exits(1, "h push")
+    w.write("f", "unfinished\n");
+    w.exits(1, "h push --work")
         .stderr_has("pre-push hook refused")
         .stderr_has("1 test failed")
         .stderr_has("see above")
         .stderr_has("--no-verify")
         .lacks("refPrefix");
+    w.sh("h push --work --no-verify");
 }
 
 #[test]
-fn no_verify_skips_the_pre_push_hook() {
-    let w = with_hook("pre-push", "exit 1");
-    w.sh("h push --no-verify; h push --delete --no-verify; h finalize --push --no-verify; git ls-remote origin")
+fn notes_alone_run_no_pre_push_hook() {
+    let w = with_hook("pre-push", "echo reformatted >> f; exit 1");
+    w.sh("h push; h push --work; h push --delete; h finalize --push; git ls-remote origin")
         .stdout_has("\trefs/handoff/main");
+    w.is_clean();
 }
 
 #[test]

@@ -196,12 +196,12 @@ impl Plan {
         };
         let command = script::config_command(hook, caller);
         let section = script::config_section(hook);
-        let is_set = |key: &str, value: &str| {
+        let is_set = |(key, value): (&str, &str)| {
             config
                 .entries()
                 .any(|entry| entry == (&format!("{section}.{key}"), value))
         };
-        if !is_set("command", &command) || !is_set("event", hook.name()) {
+        if !config_entries(hook, &command).into_iter().all(is_set) {
             self.config.push(ConfigEdit {
                 hook,
                 scope,
@@ -358,14 +358,22 @@ impl ConfigEdit {
         let Some(command) = &self.command else {
             return config(&["--remove-section", &section]);
         };
-        // An event with no command makes every commit fail, so the command goes first.
-        config(&["--replace-all", &format!("{section}.command"), command])?;
-        config(&[
-            "--replace-all",
-            &format!("{section}.event"),
-            self.hook.name(),
-        ])
+        for (key, value) in config_entries(self.hook, command) {
+            config(&["--replace-all", &format!("{section}.{key}"), value])?;
+        }
+        Ok(())
     }
+}
+
+/// Returns the keys and values that define a hook, in the order in which to set them.
+fn config_entries(hook: GitHook, command: &str) -> [(&str, &str); 3] {
+    [
+        // An event with no command makes every commit fail.
+        ("command", command),
+        // One hook without this has git run all the event's hooks in turn.
+        ("parallel", "true"),
+        ("event", hook.name()),
+    ]
 }
 
 impl SwitchEdit {

@@ -455,3 +455,37 @@ fn lfs_locks_its_files_after_a_commit_under_husky() {
     w.sh("git lfs track --lockable '*.bin'; c one a.bin");
     assert_eq!(w.out("find a.bin -perm -u+w"), "");
 }
+
+#[test]
+#[ignore = "needs pre-commit and prek"]
+fn a_first_push_of_notes_has_no_formatter_touch_the_project() {
+    for manager in ["pre-commit", "prek"] {
+        let w = world(false);
+        w.write(
+            ".pre-commit-config.yaml",
+            "repos:\n- repo: local\n  hooks:\n  - {id: up, name: up, language: system, entry: sed -i s/first/FIRST/, files: ^f$}\n",
+        );
+        w.sh(&format!(
+            "c config g; git push -q; {manager} install -t pre-push; h install"
+        ));
+        w.sh("h next One; h push; h push --delete; echo wip >> g; h push --work");
+        assert_eq!(w.out("git status --porcelain"), " M g\n");
+    }
+}
+
+#[test]
+#[ignore = "needs git 2.55"]
+fn a_users_parallel_hooks_stay_parallel() {
+    let w = world(true);
+    // Each ends well only if the other runs meanwhile.
+    w.script(
+        "../meet",
+        "touch ~/$1; for _ in $(seq 100); do test -e ~/$2 && exit; sleep 0.1; done; exit 1",
+    );
+    w.sh("git config hook.jobs 3; h install; c work
+        for pair in 'one two' 'two one'; do
+          key=hook.${pair% *}; git config $key.command \"~/meet $pair\"
+          git config $key.event pre-push; git config $key.parallel true
+        done");
+    w.exits(0, "git push -q").lacks("warning");
+}

@@ -24,10 +24,11 @@ fn eventually(w: &World, script: &str) {
 
 const IS_SHARED: &str = "git -C ~/origin.git cat-file -e refs/handoff/main";
 
-/// Runs git, and waits for its worker too: both inherit a pipe, which closes when the last has ended.
+/// Runs git, which may fail, and waits for its worker too.
 #[track_caller]
 fn with_worker(w: &World, git: &str) {
-    w.sh(&format!("({git} || true) 9>&1 | cat"));
+    w.attempt(git);
+    w.wait_for_background();
 }
 
 /// Reaches the remote through a script that plays ssh. `later` runs first in each call but git's own.
@@ -211,7 +212,7 @@ fn the_worker_holds_no_pipe_that_git_had_open() {
     w.sh("cp \"$(command -v sh)\" ~/git");
     let wait = "{ echo \"refs/heads/main $(git rev-parse HEAD) refs/heads/main 0\" | git-handoff hook pre-push origin url 5>&1 >/dev/null; } | cat; :";
     let mut git = w
-        .command(&format!("~/git -c '{wait}' push"))
+        .command(&format!("exec ~/git -c '{wait}' push 2>/dev/null"))
         .spawn()
         .unwrap();
     let has_ended = (0..300).any(|_| {

@@ -1,11 +1,13 @@
 //! A sealed home folder with a repository `app`, a bare remote `origin.git`, and a shell to drive them.
 
+use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::expect::{Expect, Ran};
 
@@ -239,6 +241,25 @@ impl World {
         }
         self.sh("chmod -R u+w .git");
         Ran::new(command, &output, self.home())
+    }
+
+    /// Waits until no process of the tool is left that has this home folder.
+    #[track_caller]
+    pub fn wait_for_background(&self) {
+        let home = OsString::from(format!("HOME={}", self.home().display()));
+        let details = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_environ(UpdateKind::Always);
+        for _ in 0..1200 {
+            let mut system = System::new().unwrap();
+            system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+            let mut ours = system.processes_by_exact_name("git-handoff".as_ref());
+            if !ours.any(|process| process.environ().contains(&home)) {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        panic!("a background process has not ended");
     }
 
     /// Waits for the background process to put `part` into the file.

@@ -8,7 +8,7 @@ use super::outcome::Outcome;
 
 use crate::git::Repo;
 use crate::model::Diagnosis;
-use crate::session::Workspace;
+use crate::session::{Caller, Workspace};
 use crate::store::Store;
 use crate::{agent, install};
 
@@ -24,7 +24,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover()?;
     let store = Store::new(&repo.common_dir, &repo.git_dir);
-    let report = match Workspace::open(repo) {
+    let report = match Workspace::open(repo, Caller::Command) {
         Ok(workspace) => [
             install::doctor::examine(&workspace)?,
             agent::doctor::examine(&workspace),

@@ -11,7 +11,7 @@ use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
 use crate::install::{self, Method, Plan, Switch, Tense, binary, private_files, untrack};
 use crate::model::{Audience, DEFAULT_PATH, Problem};
-use crate::session::{Workspace, consent};
+use crate::session::{Caller, Workspace, consent};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";
@@ -128,7 +128,7 @@ fn in_each_clone(folder: &Path, action: impl Fn(&Workspace) -> Result<Outcome>) 
     for clone in clones {
         out::labelled(out::BOLD, &clone.display().to_string(), "")?;
         match Repo::discover_from(&clone)
-            .and_then(Workspace::open)
+            .and_then(|repo| Workspace::open(repo, Caller::Command))
             .and_then(|workspace| action(&workspace))
         {
             Ok(outcome) => any_failed |= outcome != Outcome::Fine,

@@ -6,14 +6,14 @@ use super::out;
 use super::outcome::Outcome;
 use crate::git::Repo;
 use crate::install;
-use crate::session::Workspace;
+use crate::session::{Caller, Workspace};
 
 /// Runs a command that sets the repository up.
 pub fn for_set_up(
     repo: Repo,
     command: impl FnOnce(&Workspace) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    let workspace = Workspace::open(repo)?;
+    let workspace = Workspace::open(repo, Caller::Command)?;
     let outcome = command(&workspace);
     out::notices(&workspace);
     outcome

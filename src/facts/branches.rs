@@ -6,6 +6,9 @@ use super::project::Project;
 use crate::git::{ReflogEntry, Repo, is_branch_name};
 use crate::model::{Key, ObjectId};
 
+/// `git branch -c` copies the log too, so what stands before this entry is another branch's past.
+const COPIED: &str = "Branch: copied refs/heads/";
+
 /// A branch that others are measured from.
 #[derive(Default)]
 pub struct Trunk {
@@ -184,8 +187,18 @@ pub fn former_names(repo: &Repo, branch: &str) -> Result<Vec<String>> {
         .branch_log(branch)?
         .iter()
         .rev()
+        .take_while(|entry| !entry.message.starts_with(COPIED))
         .filter_map(former)
         .collect())
+}
+
+/// Returns the branch that `git branch -c` made this one from.
+pub fn copied_from(repo: &Repo, branch: &str) -> Result<Option<String>> {
+    let source = |entry: &ReflogEntry| {
+        let names = entry.message.strip_prefix(COPIED)?;
+        Some(names.split(' ').next()?.to_owned())
+    };
+    Ok(repo.branch_log(branch)?.iter().rev().find_map(source))
 }
 
 /// Returns what HEAD was on, if it moved to a branch as that was created.
@@ -209,12 +222,11 @@ fn made_a_commit(entry: &ReflogEntry) -> bool {
 
 /// Returns the commits that a ref's log says were made on it.
 pub fn made_on(repo: &Repo, name: &str) -> Result<Vec<ObjectId>> {
-    // `git branch -c` copies the log too.
     let own = repo
         .reflog(name)?
         .into_iter()
         .rev()
-        .take_while(|entry| !entry.message.starts_with("Branch: copied"));
+        .take_while(|entry| !entry.message.starts_with(COPIED));
     Ok(own
         .filter(made_a_commit)
         .filter_map(|entry| entry.id)

@@ -34,5 +34,5 @@ pub use draft::{Draft, Incoming};
 pub use handoff::Handoff;
 pub use notice::Notice;
 pub use select::{names_no_note, select, select_several};
-pub use workspace::{Visibility, Workspace};
+pub use workspace::{Caller, Visibility, Workspace};
 pub use writer::Changed;

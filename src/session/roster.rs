@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::workspace::Workspace;
 use crate::facts::branches::{self, Birth};
-use crate::git::Marks;
+use crate::git::{Marks, Repo};
 use crate::model::Id;
 use crate::store::{Label, Shelf};
 
@@ -26,7 +26,19 @@ pub struct Roster<'a> {
 pub fn was_created_anew(label: &Label, birth: &Birth) -> bool {
     // A branch that was marked before its first commit had no creation to be known.
     let would_know = label.born.is_some() || label.is_marked && birth.cut.is_some();
-    would_know && birth.born.is_some() && birth.born != label.born
+    // Created at one commit within one second, two branches have the same first entry.
+    let has_lost_its_past =
+        !label.is_marked && label.first_move.is_some() && birth.first_move.is_none();
+    would_know && birth.born.is_some() && (birth.born != label.born || has_lost_its_past)
+}
+
+/// Tells whether a branch has a label's id only because `git branch -c` copied it, with the rest of its settings.
+pub fn has_copied_mark(repo: &Repo, branch: &str, label: &Label) -> Result<bool> {
+    let Some(owner) = label.branch.as_ref().filter(|owner| *owner != branch) else {
+        return Ok(false);
+    };
+    Ok(branches::copied_from(repo, branch)?.is_some()
+        && !branches::former_names(repo, branch)?.contains(owner))
 }
 
 /// `git branch -M` leaves the id of the branch that it replaced beside that of the renamed one.
@@ -37,11 +49,14 @@ fn was_displaced(workspace: &Workspace, marks: &Marks, id: Id, name: &str) -> bo
     }
     let store = &workspace.store;
     let held = store.shelf(Some(name)).label().and_then(|label| label.id);
-    let renamed = ids
-        .iter()
-        .rev()
-        .find(|id| Some(**id) != held && store.shelf_with_id(**id, None).is_some());
-    renamed.is_some_and(|renamed| *renamed != id)
+    let is_renamed = |id: &Id| {
+        let label = store
+            .shelf_with_id(*id, None)
+            .and_then(|shelf| shelf.label());
+        label.is_some_and(|label| label.branch.as_deref() != Some(name))
+    };
+    let owner = ids.iter().rev().copied().find(is_renamed).or(held);
+    owner.is_some_and(|owner| owner != id)
 }
 
 impl<'a> Roster<'a> {
@@ -88,7 +103,9 @@ impl<'a> Roster<'a> {
             .into_iter()
             .flatten()
         {
-            if !was_created_anew(label, &branches::birth(&self.workspace.repo, holder)?) {
+            if self.could_be(label, holder)?
+                && !has_copied_mark(&self.workspace.repo, holder, label)?
+            {
                 holders.push(holder);
             }
         }
@@ -98,14 +115,26 @@ impl<'a> Roster<'a> {
         if let Some(other) = holders.first() {
             return Ok(Some((*other).clone()));
         }
-        let goes_by_name = !label.is_marked || self.default.as_ref() == Some(name);
-        if !goes_by_name {
+        let is_default = self.default.as_ref() == Some(name);
+        if label.is_marked && !is_default {
             return Ok(None);
         }
-        if self.branches.contains(name) {
-            return Ok((!label.retired).then(|| name.clone()));
+        if self.has(name) && !label.retired && (is_default || self.could_be(label, name)?) {
+            return Ok(Some(name.clone()));
         }
-        Ok(self.renamed()?.get(name).cloned())
+        // Where the name has gone to another branch, only the reflog's first entry tells the two apart.
+        if self.has(name) && label.born.is_none() {
+            return Ok(None);
+        }
+        match self.renamed()?.get(name) {
+            Some(new) if self.could_be(label, new)? => Ok(Some(new.clone())),
+            _ => Ok(None),
+        }
+    }
+
+    fn could_be(&self, label: &Label, branch: &str) -> Result<bool> {
+        let birth = branches::birth(&self.workspace.repo, branch)?;
+        Ok(!was_created_anew(label, &birth))
     }
 
     fn renamed(&self) -> Result<&HashMap<String, String>> {

@@ -24,8 +24,18 @@ pub struct Workspace {
     pub store: Store,
     /// The handoff's path from the top of the work tree.
     pub path: String,
+    pub(super) caller: Caller,
     templates: OnceCell<Templates>,
     notices: RefCell<Vec<Notice>>,
+}
+
+/// On whose behalf the tool runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    Command,
+    /// A hook of git or of an agent, or a process that one has started. It must not write git's configuration: git
+    /// does not wait for that lock, so another command would fail.
+    Hook,
 }
 
 /// How git sees the handoff file, which decides who may write it.
@@ -40,7 +50,7 @@ pub enum Visibility {
 
 impl Workspace {
     /// Reads the settings, and refuses any that lead outside the work tree.
-    pub fn open(repo: Repo) -> Result<Self> {
+    pub fn open(repo: Repo, caller: Caller) -> Result<Self> {
         let team_file = files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?;
         let yaml = files::read_text(&team_file, config::MAX_BYTES)?.map(|(text, _)| text);
         let mut settings = Settings::resolve(yaml.as_deref(), repo.config())?;
@@ -54,6 +64,7 @@ impl Workspace {
             store: Store::new(&repo.common_dir, &repo.git_dir),
             repo,
             settings,
+            caller,
             templates: OnceCell::new(),
             notices: RefCell::new(notices),
         };

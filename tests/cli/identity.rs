@@ -226,3 +226,64 @@ fn a_work_tree_that_a_tool_adds_at_a_commit_starts_with_the_open_notes() {
             .lacks("Stranded");
     }
 }
+
+/// Types a step, and lets a hook alone see it.
+fn type_step(w: &World, step: &str) {
+    w.edit(FILE, "## 4.", &format!("- {step}\n\n## 4."));
+    w.sh("c typed");
+}
+
+#[test]
+fn no_hook_writes_gits_configuration() {
+    let w = World::new();
+    w.sh("h install --agent claude --sync");
+    let before = w.read(".git/config");
+    w.sh("git switch -qc feat; c work; git push -q origin feat; git worktree add -q -b other ../other
+        for hook in start prompt turn-end; do echo '{}' | h hook agent-$hook --client claude; done");
+    assert_eq!(w.read(".git/config"), before);
+}
+
+#[test]
+fn a_branch_that_only_hooks_have_seen_keeps_its_notes_through_a_rename() {
+    let w = World::new();
+    w.sh("git switch -qc old");
+    type_step(&w, "Typed");
+    w.sh(
+        "git switch -q main; git branch -m old new; git switch -qc old; git switch -q new; c more",
+    );
+    assert_eq!(w.notes("next"), ["Typed"]);
+}
+
+#[test]
+fn a_name_that_only_hooks_have_seen_starts_afresh() {
+    let w = World::new();
+    w.sh("git switch -qc fix");
+    type_step(&w, "Old");
+    w.sh("git switch -q main; git branch -qD fix; git branch fix");
+    w.sh("h status").stdout_has("deleted branch fix (Old)");
+    w.sh("git switch -q fix");
+    assert!(w.notes("next").is_empty());
+}
+
+#[test]
+fn a_copy_that_only_hooks_have_seen_keeps_its_notes_when_its_source_goes() {
+    for source in ["h status", "true"] {
+        let w = World::new();
+        w.sh("git switch -qc feat");
+        type_step(&w, "On feat");
+        w.sh(&format!("{source}; git branch -c copy; git switch -q copy"));
+        type_step(&w, "On copy");
+        w.sh("git branch -qD feat; c more; git branch -m renamed; c again");
+        assert_eq!(w.notes("next"), ["On feat", "On copy"]);
+    }
+}
+
+#[test]
+fn a_branch_renamed_over_another_stays_itself_from_hook_to_hook() {
+    let w = on_feat();
+    w.sh("git switch -q main; git switch -qc new; h next 'On new'; git branch -M new feat");
+    for _ in 0..2 {
+        w.sh("c more");
+        w.file().has("On new").lacks("On feat");
+    }
+}

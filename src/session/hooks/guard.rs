@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::config;
 use crate::git::Repo;
 use crate::model::{Head, Via, now};
-use crate::session::workspace::Workspace;
+use crate::session::workspace::{Caller, Workspace};
 use crate::store::{Local, Store, Swallowed};
 
 /// Tells whether the environment turns every hook off.
@@ -34,7 +34,7 @@ pub fn guarded<T>(
         return Ok(None);
     }
     let store = Store::new(&repo.common_dir, &repo.git_dir);
-    let result = Workspace::open(repo).and_then(|workspace| work(&workspace));
+    let result = Workspace::open(repo, Caller::Hook).and_then(|workspace| work(&workspace));
     // The background process must not bring back a folder that was deleted under it.
     if let Err(error) = &result
         && (hook != super::background::HOOK_NAME || store.folder.exists())

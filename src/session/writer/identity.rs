@@ -1,6 +1,7 @@
 //! Keeps each shelf with its branch, through renames, copies and names that are used again.
 //!
 //! A branch carries its handoff's id in git's configuration. That mark is a hint, checked against the shelf's label.
+//! Only a command writes it, so a branch that only hooks have seen goes by its name and its reflog.
 
 use std::collections::HashSet;
 use std::fs;
@@ -11,7 +12,7 @@ use crate::facts::branches::{self, Birth};
 use crate::facts::history::MAX_WALK;
 use crate::git::Marks;
 use crate::model::{Commit, Id, ObjectId};
-use crate::session::roster::was_created_anew;
+use crate::session::roster::{has_copied_mark, was_created_anew};
 use crate::session::workspace::Workspace;
 use crate::store::{Label, Local, Shelf};
 
@@ -43,8 +44,21 @@ pub struct Branch<'a> {
 /// A shelf under another name that holds this branch's id.
 enum Elsewhere {
     Renamed(Shelf),
-    /// Its own branch still has the id too.
+    /// It stays with its own branch.
     Copied(Shelf),
+}
+
+fn is_marked_so(marks: &Marks, label: &Label, branch: &str) -> bool {
+    label.id.is_some() && marks.of(branch) == label.id.as_slice()
+}
+
+/// Tells whether git's configuration says just what the label expects of it.
+fn agrees_with(marks: &Marks, label: &Label, branch: &str) -> bool {
+    match label.id {
+        Some(_) if label.is_marked => is_marked_so(marks, label, branch),
+        Some(id) => marks.of(branch).is_empty() && !marks.by_id().contains_key(&id),
+        None => false,
+    }
 }
 
 impl Branch<'_> {
@@ -57,30 +71,27 @@ impl Branch<'_> {
             birth: branches::birth(repo, self.name)?,
             ..Identity::with_label(shelf, held.clone().unwrap_or_default())
         };
-        let is_marked_so = |marks: &Marks, label: &Label| {
-            label.id.is_some() && marks.of(self.name) == label.id.as_slice()
-        };
         let is_plainly_its_own = held.as_ref().is_some_and(|label| {
-            label.is_marked
-                && is_marked_so(&Marks::new(repo.config()), label)
+            agrees_with(&Marks::new(repo.config()), label, self.name)
                 && !was_created_anew(label, &identity.birth)
         });
         if !is_plainly_its_own {
             let marks = repo.current_marks()?;
             self.arrange(&mut identity, held, &marks)?;
             self.complete_label(&mut identity, &marks)?;
-            identity.label.is_marked = is_marked_so(&marks, &identity.label);
-            identity.lacks_mark = !identity.label.is_marked;
+            identity.label.is_marked = is_marked_so(&marks, &identity.label, self.name);
         }
+        identity.lacks_mark = !identity.label.is_marked;
         identity.label.born = identity.birth.born.or(identity.label.born);
         identity.label.first_move = identity.birth.first_move;
         Ok(identity)
     }
 
     fn arrange(&self, identity: &mut Identity, held: Option<Label>, marks: &Marks) -> Result<()> {
-        let mut elsewhere = self.marked_elsewhere(marks, held.as_ref(), &identity.birth)?;
+        let by_mark = self.marked_elsewhere(marks, held.as_ref(), &identity.birth)?;
+        let is_renamed = matches!(by_mark, Some(Elsewhere::Renamed(_)));
         if let Some(label) = &held {
-            if elsewhere.is_none() && self.owns(label, identity, marks)? {
+            if !is_renamed && self.owns(label, identity, marks)? {
                 return Ok(());
             }
             if self.has_store {
@@ -88,11 +99,13 @@ impl Branch<'_> {
                 identity.label = Label::default();
             }
         }
-        if elsewhere.is_none() {
-            elsewhere = self
-                .unmarked_under_former_name(&identity.birth)?
-                .map(Elsewhere::Renamed);
-        }
+        let elsewhere = if is_renamed {
+            by_mark
+        } else if let Some(old) = self.unmarked_under_former_name(&identity.birth)? {
+            Some(Elsewhere::Renamed(old))
+        } else {
+            by_mark.or(self.copied_by_the_reflog()?)
+        };
         match elsewhere {
             Some(Elsewhere::Copied(source)) => identity.copied_from = Some(source),
             Some(Elsewhere::Renamed(old)) => {
@@ -131,8 +144,13 @@ impl Branch<'_> {
                 continue;
             };
             let label = shelf.label().unwrap_or_default();
-            if was_created_anew(&label, birth) {
+            // A mark stays until a command replaces it, also once a hook has moved its shelf aside.
+            let has_given_way = held.is_some() && label.branch.as_deref() == Some(self.name);
+            if has_given_way || was_created_anew(&label, birth) {
                 continue;
+            }
+            if has_copied_mark(&self.workspace.repo, self.name, &label)? {
+                return Ok(Some(Elsewhere::Copied(shelf)));
             }
             if let Some(holder) = label.branch.as_deref()
                 && holder != self.name
@@ -144,6 +162,12 @@ impl Branch<'_> {
             return Ok(Some(Elsewhere::Renamed(shelf)));
         }
         Ok(None)
+    }
+
+    fn copied_by_the_reflog(&self) -> Result<Option<Elsewhere>> {
+        let source = branches::copied_from(&self.workspace.repo, self.name)?;
+        let shelf = source.map(|source| self.workspace.store.shelf(Some(&source)));
+        Ok(shelf.filter(Shelf::exists).map(Elsewhere::Copied))
     }
 
     /// Tells whether the shelf under this branch's name is its own, and not an earlier branch's.
@@ -197,13 +221,13 @@ impl Branch<'_> {
             .any(|origin| recorded.contains(&origin)))
     }
 
-    /// Follows a rename by the reflog, for a shelf of format version 1 or one whose branch could not be marked.
+    /// Follows a rename by the reflog, for a shelf whose branch has no mark.
     fn unmarked_under_former_name(&self, birth: &Birth) -> Result<Option<Shelf>> {
         let names = branches::former_names(&self.workspace.repo, self.name)?;
         if names.is_empty() {
             return Ok(None);
         }
-        let is_ours = |label: Label| {
+        let is_ours = |label: &Label| {
             let had_our_name = label
                 .branch
                 .as_ref()
@@ -211,12 +235,12 @@ impl Branch<'_> {
             let could_be = !label.retired && (label.born.is_none() || birth.born.is_none());
             !label.is_marked && had_our_name && (label.born == birth.born || could_be)
         };
-        Ok(self
-            .workspace
-            .store
-            .shelves()
-            .into_iter()
-            .find(|old| old.label().is_some_and(is_ours)))
+        let shelves = self.workspace.store.shelves().into_iter();
+        let labelled = shelves.filter_map(|old| Some((old.label().filter(is_ours)?, old)));
+        // The old name may be in use again, by a branch that was created within the same second.
+        let likeliest =
+            labelled.max_by_key(|(label, _)| (label.first_move == birth.first_move, label.retired));
+        Ok(likeliest.map(|(_, old)| old))
     }
 
     fn complete_label(&self, identity: &mut Identity, marks: &Marks) -> Result<()> {

@@ -52,7 +52,6 @@ pub enum Patience {
     /// Git or an agent, which must not be held up.
     Hook,
     /// The background process. It waits, but does not bring back a store that was deleted under it.
-    /// Nor does it write git's configuration, whose lock would fail the user's next command.
     Background,
 }
 
@@ -61,7 +60,6 @@ pub struct Locked<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) head: Head,
     pub(super) scan: Option<Rc<Scan>>,
-    pub(super) patience: Patience,
     pub(super) lock: Lock,
 }
 
@@ -97,7 +95,6 @@ impl<'a> Locked<'a> {
             workspace,
             head,
             scan,
-            patience,
             lock,
         })
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::custody::{Custody, FileState, IfMissing, Reach, Situation};
 use super::identity::Identity;
 use super::inherit::Inheritance;
-use super::lock::{Locked, Patience};
+use super::lock::Locked;
 use super::opening::{Circumstances, Opening};
 use super::replace::{Durability, replace_unless_changed};
 use super::roll::{self, IfFinalized};
@@ -22,7 +22,7 @@ use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::handoff::Handoff;
 use crate::session::recorder::Naming;
-use crate::session::workspace::{Visibility, Workspace};
+use crate::session::workspace::{Caller, Visibility, Workspace};
 use crate::session::{consent, shields, vanished};
 use crate::store::{Lock, files};
 
@@ -45,7 +45,6 @@ pub struct Transaction<'a> {
     identity: Identity,
     inheritance: Option<Inheritance>,
     work: Option<News>,
-    patience: Patience,
     /// The session's commits. A failure to read them goes into the handoff, and stops nothing.
     commits: Result<CommitRange>,
     ended: &'static [Operation],
@@ -62,7 +61,6 @@ impl<'a> Transaction<'a> {
             workspace,
             head,
             scan,
-            patience,
             lock,
         } = locked;
         let file = workspace.file()?;
@@ -145,7 +143,6 @@ impl<'a> Transaction<'a> {
             identity: located.identity,
             inheritance: loaded.inheritance,
             work: None,
-            patience,
             commits: Ok(CommitRange::default()),
             ended: &[],
             _lock: lock,
@@ -272,8 +269,7 @@ impl<'a> Transaction<'a> {
         if reaches_the_file && self.draft.has_store {
             old_closures = self.draft.take_old_closures();
         }
-        if reach != Reach::Nothing && self.draft.has_store && self.patience != Patience::Background
-        {
+        if reach != Reach::Nothing && self.draft.has_store && workspace.caller == Caller::Command {
             self.identity.mark_branch(workspace);
         }
         let typed_only = (reach == Reach::TypedText).then(|| self.draft.document.clone());

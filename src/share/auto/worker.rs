@@ -9,7 +9,7 @@ use crate::git::{Repo, Verify};
 use crate::model::text::{generated_line, one_line, some_of};
 use crate::session::hooks::{Pushed, background};
 use crate::session::shared::Shared;
-use crate::session::{Desk, Notice, Visibility, Workspace};
+use crate::session::{Caller, Desk, Notice, Visibility, Workspace};
 use crate::share::fetch_all;
 use crate::share::host::Host;
 use crate::share::push::{self, Occasion, PushOptions};
@@ -29,7 +29,7 @@ pub fn run(errand: &str, begin: impl FnOnce()) -> Result<bool> {
     }
     begin();
     // Opened only now, to see the refs and settings that git has just written.
-    let workspace = Workspace::open(Repo::discover()?)?;
+    let workspace = Workspace::open(Repo::discover()?, Caller::Hook)?;
     let remote = errand.remote.as_deref();
     let failures = match (workspace.store.lock_for_transport(), &errand.task) {
         (Err(error), _) => vec![format!("notes were not synced: {}", cause(&error))],
@@ -54,7 +54,10 @@ pub fn report_timeout() -> Result<()> {
         "syncing notes took over {} minutes, and was stopped — git handoff push, git handoff pull --all",
         TIME_LIMIT.as_secs() / 60
     );
-    report(&Workspace::open(Repo::discover()?)?, vec![failure]);
+    report(
+        &Workspace::open(Repo::discover()?, Caller::Hook)?,
+        vec![failure],
+    );
     Ok(())
 }
 

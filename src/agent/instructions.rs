@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::destination::{Destination, MAX_SETTINGS_BYTES};
 use crate::model::FileEdit;
 use crate::model::text::newline_of;
-use crate::session::shields;
+use crate::session::other_tools::{Tree, uses_markdownlint};
 use crate::store::files;
 
 const NAME: &str = "AGENTS.md";
@@ -49,7 +49,7 @@ pub(super) fn plan_adding(destination: &Destination<'_>) -> Result<FileEdit> {
         }
         text.extend([newline, LINE, " ", MARK]);
         let repo = destination.workspace.map(|workspace| &workspace.repo);
-        if repo.is_some_and(shields::uses_markdownlint) {
+        if repo.is_some_and(|repo| uses_markdownlint(&Tree::new(&repo.root))) {
             text.push_str(" <!-- markdownlint-disable-line -->");
         }
         text.push_str(newline);

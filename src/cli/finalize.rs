@@ -102,7 +102,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     // 3. What agents were asked, and answered, is forgotten.
     forget_quotes(workspace, &handoff);
 
-    // 4. Only if the session was closed: memory/resume-point.md and the index in memory/MEMORY.md.
+    // 4. Only if the session was closed: resume-point.md and the index in MEMORY.md.
     if closing.has_closed() {
         let masked = handoff.clone().masked();
         if let Err(error) = memory::index::write_pointer(workspace, &masked) {

@@ -9,8 +9,10 @@ use super::status;
 use super::{open, out, values};
 use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
-use crate::install::{self, Method, Plan, Switch, Tense, binary, private_files, untrack};
-use crate::model::{Audience, DEFAULT_PATH, Problem};
+use crate::install::{
+    self, Method, Plan, Switch, Tense, binary, exposure, private_files, relocate, untrack,
+};
+use crate::model::{Audience, DOT_DIR, Problem};
 use crate::session::{Caller, Workspace, consent};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
@@ -149,7 +151,40 @@ pub fn install(args: &Install) -> Result<Outcome> {
             make_private(workspace, &args.scope)
         })?;
     }
-    args.scope.each(|destination| install_at(destination, args))
+    args.scope.each(|destination| {
+        let Some(moved) = move_if_harmful(destination, &args.scope)? else {
+            return install_at(destination, args, "Already installed; nothing changed.");
+        };
+        let workspace = Some(&moved);
+        install_at(
+            &Destination {
+                workspace,
+                ..*destination
+            },
+            args,
+            "The hooks are installed already.",
+        )
+    })
+}
+
+/// Returns the workspace as it is afterwards, if the private files have moved.
+fn move_if_harmful(destination: &Destination<'_>, scope: &Scope) -> Result<Option<Workspace>> {
+    let Some(workspace) = destination.workspace else {
+        return Ok(None);
+    };
+    let Some(reason) = relocate::reason(workspace)? else {
+        return Ok(None);
+    };
+    if scope.dry_run {
+        out::line(format!(
+            "Would move the notes to {DOT_DIR}/, since {reason}."
+        ))?;
+        return Ok(None);
+    }
+    relocate::apply(workspace)?;
+    out::line(format!("Moved the notes to {DOT_DIR}/, since {reason}."))?;
+    let repo = Repo::discover_from(&workspace.repo.root)?;
+    Workspace::open(repo, Caller::Command).map(Some)
 }
 
 fn make_private(workspace: &Workspace, scope: &Scope) -> Result<Outcome> {
@@ -157,21 +192,23 @@ fn make_private(workspace: &Workspace, scope: &Scope) -> Result<Outcome> {
         out::line("No handoff is tracked here.")?;
         return Ok(Outcome::Fine);
     };
-    let untrack::Untracking { old, archive, .. } = &untracking;
+    let untrack::Untracking {
+        old, new, archive, ..
+    } = &untracking;
     if scope.dry_run {
         out::line(format!(
-            "Would archive {old} as {archive}, and go on in a private {DEFAULT_PATH}."
+            "Would archive {old} as {archive}, and go on in a private {new}."
         ))?;
     } else {
-        untracking.apply(&workspace.repo)?;
+        untracking.apply(workspace)?;
         out::line(format!(
-            "Archived {old} as {archive}, and staged that. Commit it; from then on {DEFAULT_PATH} is private."
+            "Archived {old} as {archive}, and staged that. Commit it; from then on {new} is private."
         ))?;
     }
     Ok(Outcome::Fine)
 }
 
-fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> {
+fn install_at(destination: &Destination<'_>, args: &Install, already: &str) -> Result<Outcome> {
     let scope = &args.scope;
     let mut plan = plan_git_hooks(destination, args)?;
     let repo = destination.workspace.map(|workspace| &workspace.repo);
@@ -194,11 +231,10 @@ fn install_at(destination: &Destination<'_>, args: &Install) -> Result<Outcome> 
         plan.turn_on(Switch::AutoSync, repo)?;
         plan.remarks.push(SYNC_REMARK.to_owned());
     }
-    scope.carry_out(
-        &plan,
-        destination.workspace,
-        "Already installed; nothing changed.",
-    )?;
+    if let Some(workspace) = destination.workspace {
+        private_files::plan_listing(workspace, destination.audience, &mut plan)?;
+    }
+    scope.carry_out(&plan, destination.workspace, already)?;
     match destination.workspace {
         Some(workspace) if !scope.dry_run => start_handoff(workspace, args, &plan)?,
         Some(_) => {}
@@ -236,7 +272,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
     if let Some(warning) = &first.warning {
         out::warn(warning);
     }
-    for exposed in private_files::exposed(workspace)? {
+    for exposed in exposure::report(workspace)? {
         let fix = exposed.fix.unwrap_or_default();
         out::warn(format!("{}; {fix}", exposed.detail));
     }
@@ -298,6 +334,11 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
             scope.agent.is_empty() || setup::remove_the_last_hook(destination, &edits);
         for edit in edits {
             plan.edit(edit);
+        }
+        if let Some(workspace) = destination.workspace
+            && scope.agent.is_empty()
+        {
+            private_files::plan_unlisting(workspace, destination.audience, &mut plan)?;
         }
         if is_the_last && !scope.agent.is_empty() {
             plan.turn_off(

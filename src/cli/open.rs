@@ -26,7 +26,10 @@ pub fn for_work(
 ) -> Result<Outcome> {
     for_set_up(repo, |workspace| {
         install::mention_if_missing(workspace)?;
-        command(workspace)
+        let outcome = command(workspace);
+        // Afterwards, since the command may have made the files. What it did must not be called a failure over this.
+        let _ = install::exposure::mention(workspace);
+        outcome
     })
 }
 

@@ -2,7 +2,7 @@
 
 use crate::config::Settings;
 use crate::git::{Repo, is_safe_path};
-use crate::model::{COMMITTED_DIR, Kind, MEMORY_DIR, RepoPath};
+use crate::model::{COMMITTED, Kind, RepoPath, SHARED_DIRS};
 use crate::store::{Store, files};
 
 /// The largest file whose lines are read.
@@ -41,8 +41,12 @@ impl Project<'_> {
         ]
         .iter()
         .any(|start| name.starts_with(start));
-        folder == COMMITTED_DIR
-            || folder == MEMORY_DIR && (is_generated || Kind::LASTING.iter().any(is_note))
+        match folder.split_once('/') {
+            Some((top, below)) => SHARED_DIRS.contains(&top) && below == COMMITTED,
+            None => {
+                SHARED_DIRS.contains(&folder) && (is_generated || Kind::LASTING.iter().any(is_note))
+            }
+        }
     }
 
     /// Tells whether a path may be named in a handoff.

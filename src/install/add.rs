@@ -11,7 +11,7 @@ use super::plan::{ConfigScope, Plan, in_work_tree};
 use super::script::{self, Caller};
 use super::site::{self, Folder, Site};
 use super::slot::Slot;
-use super::{lefthook_yaml, marked_lines, private_files, untrack, ways};
+use super::{lefthook_yaml, marked_lines, untrack, ways};
 use crate::config::{self, Origin};
 use crate::document::Document;
 use crate::git::has_config_hooks;
@@ -47,7 +47,8 @@ pub fn refuse_a_rival(workspace: &Workspace) -> Result<()> {
                 "to keep using it, set `path` and install again: git config handoff.path {other}"
             ))
             .hint(format!(
-                "to start another beside it: git config handoff.path {DEFAULT_PATH}"
+                "to start another beside it: git config handoff.path {}",
+                workspace.path
             ))
         );
     }
@@ -73,7 +74,6 @@ pub fn plan_install(
     if audience == Audience::Team {
         installer.plan_team_file()?;
         installer.plan_team_hooks()?;
-        private_files::plan_listing(workspace, &mut installer.plan)?;
     }
     for hook in GitHook::VARIANTS.iter().copied() {
         if by_config {

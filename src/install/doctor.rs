@@ -7,7 +7,7 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
-use super::{binary, lfs, private_files, untrack, ways};
+use super::{binary, exposure, lfs, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::git::{has_config_hooks, shell};
 use crate::model::text::count;
@@ -35,7 +35,7 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     // Before the file is looked at, which mends the current branch's copy.
     report.extend(damaged_copies(workspace)?);
     report.extend(file(workspace)?);
-    report.extend(private_files::exposed(workspace)?);
+    report.extend(exposure::report(workspace)?);
     report.push(store(&workspace.store));
     report.push(last_error(&local));
     Ok(report)

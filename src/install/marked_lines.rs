@@ -10,7 +10,7 @@ use crate::model::FileEdit;
 use crate::model::text::newline_of;
 use crate::store::files;
 
-const BEGIN: &str = "# >>> git handoff";
+pub(super) const BEGIN: &str = "# >>> git handoff";
 const END: &str = "# <<< git handoff";
 
 /// Plans to end a file with these lines, in place of our earlier ones. With none, a file that has nothing else goes.
@@ -26,6 +26,30 @@ pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {
         plan.edit(FileEdit::write(path, encoding.encode(&new)));
     }
     Ok(())
+}
+
+/// As `plan`, keeping our earlier lines, which a teammate's files may need.
+pub fn plan_to_add(
+    path: PathBuf,
+    lines: impl IntoIterator<Item = String>,
+    planned: &mut Plan,
+) -> Result<()> {
+    let mut lines = lines.into_iter().peekable();
+    if lines.peek().is_none() {
+        return Ok(());
+    }
+    let (old, _) = files::read_text(&path, MAX_BYTES)?.unwrap_or_default();
+    let ours = old.lines().skip_while(|line| *line != BEGIN).skip(1);
+    let mut all: Vec<_> = ours
+        .take_while(|line| *line != END)
+        .map(String::from)
+        .collect();
+    for line in lines {
+        if !all.contains(&line) {
+            all.push(line);
+        }
+    }
+    plan(path, &all, planned)
 }
 
 fn with_lines(text: &str, lines: &[String]) -> String {

@@ -183,6 +183,23 @@ impl Plan {
             .as_deref()
     }
 
+    /// Tells whether a file exists, and still will afterwards.
+    pub(super) fn keeps(&self, path: &Path) -> bool {
+        let removes = |edit: &FileEdit| edit.path == path && edit.content.is_none();
+        path.exists() && !self.edits.iter().any(removes)
+    }
+
+    /// Returns the private files that it writes.
+    pub(super) fn private_paths(&self, repo: &Repo) -> Vec<RepoPath> {
+        let private = self
+            .edits
+            .iter()
+            .filter(|edit| edit.private && edit.content.is_some());
+        private
+            .filter_map(|edit| in_work_tree(&edit.path, repo))
+            .collect()
+    }
+
     /// Plans the config entries that make git run one of our hooks.
     pub(super) fn set_config_hook(
         &mut self,
@@ -438,25 +455,33 @@ pub(super) fn in_work_tree(file: &Path, repo: &Repo) -> Option<RepoPath> {
 }
 
 fn write_file(edit: &FileEdit, content: &[u8], workspace: Option<&Workspace>) -> Result<()> {
-    if let Some(Workspace { repo, store, .. }) = workspace {
-        if let Some(path) = in_work_tree(&edit.path, repo) {
-            if edit.private {
-                repo.exclude(&path)?;
-            } else {
-                repo.unexclude(&path)?;
-            }
-        }
-        if edit.keep_original
-            && let Ok(original) = std::fs::read(&edit.path)
-        {
-            store.keep_original(content, &original)?;
-        }
+    match workspace {
+        Some(workspace) => write_in_clone(edit, content, workspace)?,
+        None => files::replace(&edit.path, content)?,
     }
-    files::replace(&edit.path, content)?;
     if edit.executable {
         files::make_executable(&edit.path)?;
     }
     Ok(())
+}
+
+fn write_in_clone(edit: &FileEdit, content: &[u8], workspace: &Workspace) -> Result<()> {
+    let Workspace { repo, store, .. } = workspace;
+    if let Some(path) = in_work_tree(&edit.path, repo) {
+        if edit.private {
+            shields::hide(workspace, &path)?;
+        } else {
+            repo.unexclude(&path)?;
+        }
+    }
+    if edit.keep_original
+        && let Ok(original) = std::fs::read(&edit.path)
+    {
+        store.keep_original(content, &original)?;
+    }
+    // An agent's files may come before anything else has made this folder.
+    let _ = std::fs::create_dir_all(store.scratch());
+    store.replace_in_tree(&edit.path, content)
 }
 
 /// Folders that this leaves empty go too, but not the hooks folder.

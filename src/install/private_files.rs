@@ -2,92 +2,136 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
 
+use super::exposure::{self, Mend};
 use super::marked_lines;
 use super::plan::Plan;
-use crate::git::ignore_pattern;
-use crate::model::{
-    COMMITTED_DIR, Diagnosis, Kind, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath, text,
-};
-use crate::session::Workspace;
-use crate::session::shields::{self, Tool};
+use crate::config::{self, Origin};
+use crate::git::{Repo, ignore_pattern};
+use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
+use crate::session::other_tools::{Tree, uses_prettier};
+use crate::session::{Workspace, places, shields};
 use crate::store::files;
 
+const GIT_LIST: &str = ".gitignore";
 const PRETTIER_LIST: &str = ".prettierignore";
 
-/// Plans our lines in `.gitignore`, for the files that every teammate will have and nobody should commit, and in prettier's list.
-pub(super) fn plan_listing(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+/// Plans the lines that keep the private files from being published and, for a team, from being committed.
+/// It comes last, to see the private files that the plan adds.
+pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) -> Result<()> {
     let repo = &workspace.repo;
-    let mut paths = Vec::new();
-    if !repo.in_index(&workspace.settings.path)? {
-        paths.push(workspace.settings.path.clone());
-    }
-    for name in [MEMORY_INDEX, RESUME_POINT] {
-        let path = RepoPath::new(format!("{MEMORY_DIR}/{name}"));
-        let is_the_users = repo.root.join(path.to_path()).exists() && !repo.is_ignored(&path)?;
-        if !is_the_users && !repo.in_index(&path)? && !paths.contains(&path) {
-            paths.push(path);
+    let notes = workspace.private_notes()?;
+    let mut private = notes.clone();
+    private.extend(plan.private_paths(repo));
+    for path in repo.excluded() {
+        let exists = repo.root.join(path.to_path()).exists();
+        if exists
+            && !private.contains(&path)
+            && !shields::is_shield_path(&path)
+            && !repo.is_tracked(&path)?
+        {
+            private.push(path);
         }
     }
-    let lines: Vec<_> = paths
-        .iter()
-        .map(|path| ignore_pattern(&path.to_string()))
-        .collect();
-    marked_lines::plan(repo.root.join(".gitignore"), &lines, plan)?;
-    if shields::uses_prettier(repo) {
-        marked_lines::plan(repo.root.join(PRETTIER_LIST), &files_to_commit(), plan)?;
+    private.extend(shields::planned_for(workspace, &private));
+
+    let is_new = !workspace.file()?.exists() && !workspace.store.is_in_use();
+    let mut listed = if audience == Audience::Team {
+        notes
+    } else {
+        Vec::new()
+    };
+    for exposure in exposure::among(workspace, &private) {
+        match exposure.mend {
+            Mend::Gitignore => {
+                plan.remarks.push(format!(
+                    "{} {} the private files, so they are listed in {GIT_LIST}. Commit that.",
+                    exposure.tool.name, exposure.tool.harm
+                ));
+                listed.extend(exposure.paths);
+            }
+            Mend::ByHand(change) if is_new && workspace.settings.path_origin == Origin::Default => {
+                bail!(
+                    Problem::refusal(format!("{}, so nothing was installed", exposure.harm()))
+                        .hint(format!("{change}, and run this again"))
+                        .hint(format!(
+                            "if you never publish from this clone: git config handoff.path {}",
+                            workspace.path
+                        ))
+                )
+            }
+            _ => {}
+        }
+    }
+    let lines = listed.iter().map(|path| ignore_pattern(&path.to_string()));
+    marked_lines::plan_to_add(repo.root.join(GIT_LIST), lines, plan)?;
+    if audience == Audience::Team && uses_prettier(&Tree::new(&repo.root)) {
+        let patterns = files_to_commit(&workspace.shared_folder());
+        marked_lines::plan_to_add(repo.root.join(PRETTIER_LIST), patterns, plan)?;
+    }
+    if is_new
+        && workspace.path == DOT_PATH
+        && let Some(reason) = places::against_memory_dir(&repo.root)
+    {
+        plan.remarks
+            .push(format!("The notes go to {DOT_DIR}/, since {reason}."));
     }
     Ok(())
 }
 
 /// Returns patterns for what the tool writes for the team to commit. No one spelling suits all of prettier's options.
-fn files_to_commit() -> Vec<String> {
-    let mut patterns = vec![format!("/{COMMITTED_DIR}/")];
-    patterns.extend(Kind::LASTING.map(|kind| format!("/{MEMORY_DIR}/{kind}-*.md")));
+fn files_to_commit(folder: &RepoPath) -> Vec<String> {
+    let mut patterns = vec![format!("/{folder}/{COMMITTED}/")];
+    patterns.extend(Kind::LASTING.map(|kind| format!("/{folder}/{kind}-*.md")));
     patterns
 }
 
-/// Plans to take those lines out. prettier's stay as long as the files that they hide.
-pub(super) fn plan_unlisting(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
-    let root = &workspace.repo.root;
-    marked_lines::plan(root.join(".gitignore"), &[], plan)?;
-    if has_files_to_commit(root) {
-        return Ok(());
+/// Plans to take those lines out, after the rest of the removal. They stay as long as a file needs them.
+pub fn plan_unlisting(workspace: &Workspace, audience: Audience, plan: &mut Plan) -> Result<()> {
+    let repo = &workspace.repo;
+    let root = &repo.root;
+    let mut staying = workspace.private_notes()?;
+    staying.retain(|path| plan.keeps(&root.join(path.to_path())));
+    let tree = Tree::new(root);
+    let is_needed = staying
+        .iter()
+        .any(|path| exposure::relies_on_gitignore(&tree, path));
+    if !is_needed && (audience == Audience::Team || is_only_this_clones(workspace)?) {
+        marked_lines::plan(root.join(GIT_LIST), &[], plan)?;
     }
-    marked_lines::plan(root.join(PRETTIER_LIST), &[], plan)
+    if audience == Audience::Team && !has_files_to_commit(root) {
+        marked_lines::plan(root.join(PRETTIER_LIST), &[], plan)?;
+    }
+    Ok(())
+}
+
+/// Lines that are committed, or were added for the team, serve other clones too.
+fn is_only_this_clones(workspace: &Workspace) -> Result<bool> {
+    let committed = committed_list(&workspace.repo)?.unwrap_or_default();
+    Ok(!workspace.settings.has_team_file && !committed.contains_str(marked_lines::BEGIN))
+}
+
+fn committed_list(repo: &Repo) -> Result<Option<Vec<u8>>> {
+    let Some(head) = repo.head()?.commit else {
+        return Ok(None);
+    };
+    let Some(commit) = repo.commit(&head)? else {
+        return Ok(None);
+    };
+    match repo.version_in(&commit.tree, &RepoPath::new(GIT_LIST))? {
+        Some(list) => repo.blob(&list.id, config::MAX_BYTES),
+        None => Ok(None),
+    }
 }
 
 fn has_files_to_commit(root: &Path) -> bool {
-    let is_a_memory = |name: &String| {
-        Kind::LASTING
-            .iter()
-            .any(|kind| name.starts_with(&format!("{kind}-")))
+    let is_to_commit = |name: &String| {
+        let is_of = |kind: &Kind| name.starts_with(&format!("{kind}-"));
+        name == COMMITTED || Kind::LASTING.iter().any(is_of)
     };
-    root.join(COMMITTED_DIR).is_dir()
-        || files::names_in(&root.join(MEMORY_DIR))
-            .iter()
-            .any(is_a_memory)
-}
-
-/// Names the private files that prettier or npm will still read, with the way to stop that.
-pub fn exposed(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
-    let mut report = Vec::new();
-    for exposure in shields::exposures(workspace)? {
-        let paths: Vec<_> = exposure.paths.iter().map(RepoPath::to_string).collect();
-        let verb = match exposure.tool {
-            Tool::Prettier => "check",
-            Tool::Npm => "pack",
-        };
-        report.push(Diagnosis::note(
-            "private files",
-            format!(
-                "{} would {verb} {}",
-                exposure.tool,
-                text::some_of(&paths, 3)
-            ),
-            format!("add to {}: {}", exposure.list, paths.join(" ")),
-        ));
-    }
-    Ok(report)
+    SHARED_DIRS
+        .iter()
+        .any(|folder| files::names_in(&root.join(folder)).iter().any(is_to_commit))
 }

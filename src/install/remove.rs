@@ -9,7 +9,7 @@ use super::add::TEAM_FILE;
 use super::lefthook::ConfigFile;
 use super::plan::{ConfigScope, Plan};
 use super::site::{Folder, Site};
-use super::{lfs, marked_lines, private_files, script, ways};
+use super::{lfs, marked_lines, script, ways};
 use crate::config;
 use crate::document::Document;
 use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
@@ -108,7 +108,6 @@ fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     if let Some(attributes) = site.team_attributes()? {
         marked_lines::plan(attributes, &[], plan)?;
     }
-    private_files::plan_unlisting(site.workspace, plan)?;
     let team_file = site.workspace.repo.root.join(config::FILE_NAME);
     match files::read_text(&team_file, config::MAX_BYTES)? {
         // Spacing differs between releases, formatters and checkouts.

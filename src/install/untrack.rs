@@ -4,14 +4,16 @@ use anyhow::{Result, bail};
 
 use crate::config;
 use crate::git::Repo;
-use crate::model::{DEFAULT_PATH, MAX_HANDOFF_BYTES, Problem, RepoPath, now, text};
-use crate::session::{Workspace, lint, new_committed_path};
+use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, now, text};
+use crate::session::{Workspace, lint, new_committed_path, places, shields};
 use crate::store::files;
 
 /// A tracked handoff that can be made private.
 pub struct Untracking {
     /// Where it is tracked.
     pub old: RepoPath,
+    /// Where it goes on.
+    pub new: RepoPath,
     /// Where its last text will be committed.
     pub archive: RepoPath,
     content: Vec<u8>,
@@ -23,8 +25,9 @@ pub fn prepare(workspace: &Workspace) -> Result<Option<Untracking>> {
     let Some(old) = tracked_handoff(workspace)? else {
         return Ok(None);
     };
+    let new = places::default_path(&workspace.repo);
     let old_file = files::inside(root, &old)?;
-    let new_file = files::inside(root, &RepoPath::new(DEFAULT_PATH))?;
+    let new_file = files::inside(root, &new)?;
     let Some(content) = files::read(&old_file, MAX_HANDOFF_BYTES)? else {
         bail!(
             Problem::refusal(format!("{old} is tracked, and missing from the work tree"))
@@ -33,7 +36,7 @@ pub fn prepare(workspace: &Workspace) -> Result<Option<Untracking>> {
     };
     if old_file != new_file && new_file.exists() {
         bail!(
-            Problem::refusal(format!("{DEFAULT_PATH} exists already")).hint(format!(
+            Problem::refusal(format!("{new} exists already")).hint(format!(
                 "copy what you need from it into {old}, delete it, and run this again"
             ))
         );
@@ -42,7 +45,8 @@ pub fn prepare(workspace: &Workspace) -> Result<Option<Untracking>> {
     lint::refuse_secrets(&old.to_string(), &text, "committed")?;
     Ok(Some(Untracking {
         old,
-        archive: new_committed_path(workspace.project(), now()),
+        new,
+        archive: new_committed_path(workspace, now()),
         content,
     }))
 }
@@ -60,21 +64,20 @@ fn tracked_handoff(workspace: &Workspace) -> Result<Option<RepoPath>> {
 
 impl Untracking {
     /// Stages the archive and the removal, and moves the file to the default path.
-    pub fn apply(&self, repo: &Repo) -> Result<()> {
-        let default = RepoPath::new(DEFAULT_PATH);
-        files::replace(&files::inside(&repo.root, &self.archive)?, &self.content)?;
+    pub fn apply(&self, workspace: &Workspace) -> Result<()> {
+        let Workspace { repo, store, .. } = workspace;
+        store.replace_in_tree(&files::inside(&repo.root, &self.archive)?, &self.content)?;
         repo.git(&["add", "--force", "--"])
             .paths([&self.archive])
             .run()?;
         repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
             .paths([&self.old])
             .run()?;
-        repo.exclude(&default)?;
-        if self.old != default {
-            std::fs::rename(
-                repo.root.join(self.old.to_path()),
-                repo.root.join(DEFAULT_PATH),
-            )?;
+        shields::hide(workspace, &self.new)?;
+        if self.old != self.new {
+            let new = repo.root.join(self.new.to_path());
+            std::fs::create_dir_all(new.parent().unwrap_or(&repo.root))?;
+            std::fs::rename(repo.root.join(self.old.to_path()), new)?;
             forget_path_setting(repo)?;
         }
         Ok(())

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use crate::document::inline::{decode, encode, encode_items};
 use crate::document::{NO_LINT, add_field};
 use crate::model::text::{self, one_line};
-use crate::model::{Field, Key, Kind, Language, MEMORY_DIR, Note, now};
+use crate::model::{Field, Key, Kind, Language, Note, RepoPath, now};
 
 /// One lasting insight.
 #[derive(Clone, Debug)]
@@ -55,7 +55,13 @@ pub struct Details {
 
 impl Memory {
     /// Makes today's memory of a note, tagged with its kind and the project's name.
-    pub fn new(note: Note, provenance: Provenance, project: &str, details: &Details) -> Self {
+    pub fn new(
+        note: Note,
+        provenance: Provenance,
+        project: &str,
+        folder: &RepoPath,
+        details: &Details,
+    ) -> Self {
         let mut tags = vec![note.kind.to_string()];
         let given = details.tags.iter().flat_map(|tags| tags.split(','));
         for tag in std::iter::once(project).chain(given) {
@@ -81,7 +87,7 @@ impl Memory {
         parts.retain(|part| !part.is_empty());
         let name = parts.join("-");
         Self {
-            path: format!("{MEMORY_DIR}/{name}.md"),
+            path: format!("{folder}/{name}.md"),
             name,
             kind: note.kind.to_string(),
             note: Note {
@@ -174,13 +180,10 @@ impl Memory {
         } else {
             description
         };
-        let file_stem = || {
-            path.trim_start_matches("memory/")
-                .trim_end_matches(".md")
-                .to_owned()
-        };
         Some(Self {
-            name: matter.string("name").unwrap_or_else(file_stem),
+            name: matter
+                .string("name")
+                .unwrap_or_else(|| stem_of(&path).to_owned()),
             path,
             kind,
             note,
@@ -205,6 +208,12 @@ impl Memory {
             self.tags.join(" ")
         )
     }
+}
+
+/// Returns a file's name without its folder and ending.
+pub(super) fn stem_of(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.trim_end_matches(".md")
 }
 
 fn bold_label(field: Field) -> String {

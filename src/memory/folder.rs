@@ -5,24 +5,23 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 use chrono::{Local, NaiveTime};
 
-use super::file::{Memory, Retirement};
+use super::file::{Memory, Retirement, stem_of};
 use crate::model::text::one_line;
 use crate::model::{
-    Lasting, MEMORY_DIR, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, Stamp, now,
+    Lasting, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, SHARED_DIRS, Stamp, now,
 };
 use crate::session::Workspace;
 use crate::store::files;
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 
-/// Reads every memory, newest first, marking those that no longer apply. Other files in the folder are passed over.
-pub fn load(workspace: &Workspace) -> Vec<Memory> {
-    let Ok(folder) = files::inside(&workspace.repo.root, &RepoPath::new(MEMORY_DIR)) else {
+fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
+    let Ok(folder) = files::inside(&workspace.repo.root, &RepoPath::new(folder_name)) else {
         return Vec::new();
     };
     let mut all = Vec::new();
     for name in files::names_in(&folder) {
-        let path = format!("{MEMORY_DIR}/{name}");
+        let path = format!("{folder_name}/{name}");
         let file = folder.join(&name);
         let is_generated = path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT;
         if name.to_lowercase().ends_with(".md")
@@ -33,6 +32,15 @@ pub fn load(workspace: &Workspace) -> Vec<Memory> {
             all.extend(Memory::parse(path, &text));
         }
     }
+    all
+}
+
+/// Reads every memory, newest first, marking those that no longer apply. Other files in the folders are passed over.
+pub fn load(workspace: &Workspace) -> Vec<Memory> {
+    let mut all: Vec<_> = SHARED_DIRS
+        .iter()
+        .flat_map(|folder| read_folder(workspace, folder))
+        .collect();
     let superseded: HashSet<_> = all
         .iter()
         .filter_map(|memory| memory.supersedes.clone())
@@ -82,11 +90,10 @@ pub fn lasting(workspace: &Workspace) -> Vec<Lasting> {
 
 /// Finds a memory by its name, its file, or a unique piece of its name.
 pub fn named<'a>(all: &'a [Memory], name: &str) -> Result<&'a Memory> {
-    let stem = name.trim_start_matches("memory/").trim_end_matches(".md");
-    let path = format!("{MEMORY_DIR}/{stem}.md");
+    let stem = stem_of(name);
     if let Some(exact) = all
         .iter()
-        .find(|memory| memory.name == stem || memory.path == path)
+        .find(|memory| memory.name == stem || stem_of(&memory.path) == stem)
     {
         return Ok(exact);
     }

@@ -17,15 +17,31 @@ use crate::store::files;
 const MAX_INDEXED: usize = 150;
 const MAX_DECISIONS: usize = 8;
 
+/// Returns the path of the index or the pointer, and brings the file there if it was made before `path` was set.
+fn place_of(workspace: &Workspace, name: &str) -> Result<RepoPath> {
+    let path = workspace.index_folder()?.join(name);
+    let usual = RepoPath::new(MEMORY_DIR).join(name);
+    if workspace.repo.has_excluded(&usual) {
+        shields::move_file(workspace, &usual, &path)?;
+    }
+    Ok(path)
+}
+
 /// Splices a block into a file that the user had, or creates a private one that starts with `opening`.
 fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &str) -> Result<()> {
-    let path = RepoPath::new(format!("{MEMORY_DIR}/{name}"));
+    let path = place_of(workspace, name)?;
     let file = files::inside(&workspace.repo.root, &path)?;
     let held = files::read_text(&file, MAX_HANDOFF_BYTES)?;
-    // A file that cannot be kept out of `git status` is not worth creating.
-    if path == workspace.settings.path
-        || held.is_none() && !matches!(workspace.repo.exclude(&path), Ok(true))
-    {
+    let may_be_written = match held {
+        _ if path == workspace.settings.path => false,
+        // A file that cannot be kept out of `git status` is not worth creating.
+        None => matches!(shields::hide(workspace, &path), Ok(true)),
+        // In any other folder, the user's file of this name is about something else.
+        Some(_) => {
+            path.folder() == Some(workspace.shared_folder()) || workspace.repo.has_excluded(&path)
+        }
+    };
+    if !may_be_written {
         return Ok(());
     }
     let (old, encoding) = held.unwrap_or_else(|| (opening.to_owned(), Default::default()));
@@ -35,7 +51,9 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
     }
     let new = splice_standalone(&old, block, &body);
     if new != old {
-        files::replace(&file, &encoding.encode(&new))?;
+        workspace
+            .store
+            .replace_in_tree(&file, &encoding.encode(&new))?;
     }
     // As after writing the handoff, a missing shield is for `doctor` to name.
     let _ = shields::refresh(workspace, workspace.visibility()?);
@@ -52,20 +70,30 @@ fn link(title: &str, name: &str, what: &str) -> String {
     format!("- [{title}]({}) — {what}\n", one_line(&target, 300))
 }
 
+/// Returns a path from the top as a link in the index.
+fn seen_from(index: &RepoPath, path: &str) -> String {
+    let folder = format!("{}/", index.folder().unwrap_or_default());
+    match path.strip_prefix(&folder) {
+        Some(name) => name.to_owned(),
+        None => "../".repeat(index.folders().count()) + path,
+    }
+}
+
 /// Lists the memories that still apply, but for those that the user has linked themselves.
 pub(super) fn write_index(workspace: &Workspace) -> Result<()> {
-    let memory_dir = workspace.repo.root.join(MEMORY_DIR);
+    let root = &workspace.repo.root;
+    let index = place_of(workspace, MEMORY_INDEX)?;
     let (held, _) =
-        files::read_text(&memory_dir.join(MEMORY_INDEX), MAX_HANDOFF_BYTES)?.unwrap_or_default();
+        files::read_text(&files::inside(root, &index)?, MAX_HANDOFF_BYTES)?.unwrap_or_default();
     let typed: String = Document::parse(held)
         .typed_lines()
         .map(|(_, line)| line)
         .collect();
     let mut links = Vec::new();
     for memory in folder::load(workspace) {
-        let name = memory.path.trim_start_matches("memory/");
+        let name = seen_from(&index, &memory.path);
         if memory.retired.is_none() && !typed.contains(&format!("({name})")) {
-            links.push(link(&memory.note.text, name, &encode(&memory.kind)));
+            links.push(link(&memory.note.text, &name, &encode(&memory.kind)));
         }
     }
     if links.len() > MAX_INDEXED {
@@ -74,7 +102,10 @@ pub(super) fn write_index(workspace: &Workspace) -> Result<()> {
             "- {older} older notes: `git handoff search WORDS`\n"
         ));
     }
-    if memory_dir.join(RESUME_POINT).exists() {
+    if root
+        .join(place_of(workspace, RESUME_POINT)?.to_path())
+        .exists()
+    {
         links.insert(
             0,
             link(

@@ -1,4 +1,4 @@
-//! Lasting memory: one insight to a file in `memory/`, found by search and recalled by `resume`.
+//! Lasting memory: one insight to a file, found by search and recalled by `resume`.
 
 mod advice;
 mod corpus;

@@ -12,7 +12,8 @@ use crate::check::wording;
 use crate::document::{Document, Entry, NO_LINT};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
-use crate::session::{Workspace, lint, shields};
+use crate::session::other_tools::{Tree, uses_markdownlint};
+use crate::session::{Workspace, lint};
 use crate::store::files;
 
 /// Returns the notes that may become lasting memory without being named: settled ones with a reason.
@@ -50,6 +51,7 @@ pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) ->
     if let Some(name) = &details.supersedes {
         details.supersedes = Some(folder::named(&existing, name)?.name.clone());
     }
+    let folder = workspace.shared_folder();
     let mut batch = Batch {
         memories: Vec::new(),
         warnings: Vec::new(),
@@ -62,7 +64,13 @@ pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) ->
             );
         }
         let provenance = provenance_of(workspace, &note, &existing)?;
-        let memory = Memory::new(note, provenance, &workspace.project().name(), &details);
+        let memory = Memory::new(
+            note,
+            provenance,
+            &workspace.project().name(),
+            &folder,
+            &details,
+        );
         batch.warnings.extend(advice(&memory, &existing));
         batch.memories.push(memory);
     }
@@ -140,7 +148,7 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
         lint::refuse_secrets("the note", &memory.to_file(), "stored")?;
     }
     let keys: HashSet<_> = promoted.iter().map(|entry| entry.note.key()).collect();
-    let is_linted = shields::uses_markdownlint(&workspace.repo);
+    let is_linted = uses_markdownlint(&Tree::new(&workspace.repo.root));
     workspace.edit(|draft| {
         for memory in memories {
             let file = files::inside(&workspace.repo.root, &RepoPath::new(&memory.path))?;
@@ -149,7 +157,7 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
             if is_linted {
                 text.extend(["\n", NO_LINT]);
             }
-            files::create(&file, text.as_bytes())?;
+            workspace.store.create_in_tree(&file, text.as_bytes())?;
             draft.record_saved(Saved {
                 at: now(),
                 path: memory.path.clone(),

@@ -73,6 +73,16 @@ impl RepoPath {
         self.0.rsplit_str("/").next().unwrap_or_default()
     }
 
+    /// Returns the folder that holds it, or `None` at the top.
+    pub fn folder(&self) -> Option<RepoPath> {
+        self.folders().last()
+    }
+
+    /// Returns the path of an entry of this folder.
+    pub fn join(&self, name: &str) -> RepoPath {
+        Self([&self.0[..], b"/", name.as_bytes()].concat())
+    }
+
     /// Returns each folder above this path, outermost first.
     pub fn folders(&self) -> impl Iterator<Item = RepoPath> + '_ {
         self.0.find_iter("/").map(|at| Self::new(&self.0[..at]))

@@ -39,12 +39,18 @@ pub fn now() -> Time {
     chrono::SubsecRound::trunc_subsecs(chrono::Local::now().fixed_offset(), 3)
 }
 
-/// The folder of lasting memory, and of the rolling handoff unless `path` says otherwise.
+/// The folder of lasting memory and committed handoffs, and of the handoff unless `path` says otherwise.
 pub const MEMORY_DIR: &str = "memory";
+/// Takes the place of `MEMORY_DIR` in a project where that would do harm.
+pub const DOT_DIR: &str = ".handoff";
+/// What a team has committed is read from both, whichever this clone writes to.
+pub const SHARED_DIRS: [&str; 2] = [MEMORY_DIR, DOT_DIR];
 pub const DEFAULT_PATH: &str = "memory/HANDOFF.md";
-pub const COMMITTED_DIR: &str = "memory/handoffs";
-/// The generated list of memories, in `MEMORY_DIR`.
+pub const DOT_PATH: &str = ".handoff/HANDOFF.md";
+/// The folder of committed handoffs, in each of `SHARED_DIRS`.
+pub const COMMITTED: &str = "handoffs";
+/// The generated list of memories.
 pub const MEMORY_INDEX: &str = "MEMORY.md";
-/// The generated pointer to the handoff, in `MEMORY_DIR`.
+/// The generated pointer to the handoff.
 pub const RESUME_POINT: &str = "resume-point.md";
 pub const MAX_HANDOFF_BYTES: u64 = 8 << 20;

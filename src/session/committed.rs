@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use chrono::NaiveDateTime;
 
 use super::copy::HandoffCopy;
-use crate::facts::Project;
+use super::workspace::Workspace;
 use crate::git::Repo;
-use crate::model::{COMMITTED_DIR, Key, RepoPath, Time, text};
+use crate::model::{COMMITTED, Key, RepoPath, SHARED_DIRS, Time, text};
 use crate::render::STAMP;
 use crate::store::files;
 
@@ -25,15 +25,15 @@ pub struct Committed {
 }
 
 /// Returns the path for a handoff to be committed. The milliseconds keep two branches from choosing one name.
-pub fn new_path(project: Project<'_>, at: Time) -> RepoPath {
-    let author = text::slug(&project.user_name().unwrap_or_default(), 40);
+pub fn new_path(workspace: &Workspace, at: Time) -> RepoPath {
+    let author = text::slug(&workspace.project().user_name().unwrap_or_default(), 40);
     let author = if author.is_empty() {
         "unknown"
     } else {
         &author
     };
-    RepoPath::new(format!(
-        "{COMMITTED_DIR}/{PREFIX}{}-{}-{author}.md",
+    workspace.shared_folder().join(&format!(
+        "{COMMITTED}/{PREFIX}{}-{}-{author}.md",
         at.format(STAMP),
         at.format("%3f")
     ))
@@ -41,13 +41,24 @@ pub fn new_path(project: Project<'_>, at: Time) -> RepoPath {
 
 /// Returns the committed handoffs, newest first by name. Files that cannot be read are passed over.
 pub fn all(repo: &Repo) -> impl Iterator<Item = Committed> + '_ {
-    let names = files::names_in(&repo.root.join(COMMITTED_DIR));
-    names.into_iter().rev().filter_map(|name| read(repo, &name))
+    let mut found = Vec::new();
+    for folder in folders() {
+        let names = files::names_in(&repo.root.join(&folder));
+        found.extend(names.into_iter().map(|name| (name, folder.clone())));
+    }
+    found.sort();
+    let newest_first = found.into_iter().rev();
+    newest_first.filter_map(|(name, folder)| read(repo, &folder, &name))
 }
 
-fn read(repo: &Repo, name: &str) -> Option<Committed> {
+/// Returns the folders in which they may be.
+pub fn folders() -> [String; 2] {
+    SHARED_DIRS.map(|folder| format!("{folder}/{COMMITTED}"))
+}
+
+fn read(repo: &Repo, folder: &str, name: &str) -> Option<Committed> {
     let stamp = name.strip_prefix(PREFIX)?.strip_suffix(".md")?;
-    let path = format!("{COMMITTED_DIR}/{name}");
+    let path = format!("{folder}/{name}");
     let file = files::inside(&repo.root, &RepoPath::new(&path)).ok()?;
     let copy = HandoffCopy::read(&file).ok()??;
     let (id, date) = match copy

@@ -4,6 +4,7 @@
 
 use anyhow::{Result, bail};
 
+use super::places;
 use super::workspace::Workspace;
 use crate::config::{self, Origin};
 use crate::document::Document;
@@ -34,7 +35,8 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
         ))
         .hint("to make that file the handoff, which `git handoff push` shares: git handoff install")
         .hint(format!(
-            "to keep it to yourself: git config handoff.path {DEFAULT_PATH}"
+            "to keep it to yourself: git config handoff.path {}",
+            places::default_path(&workspace.repo)
         ))
     )
 }

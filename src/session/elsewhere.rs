@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::committed;
 use super::copy::HandoffCopy;
 use crate::git::Repo;
-use crate::model::{COMMITTED_DIR, Delta, MAX_HANDOFF_BYTES, Time};
+use crate::model::{Delta, MAX_HANDOFF_BYTES, ObjectId, Time};
 
 /// Of each branch. Names hold local times, so the newest may not sort last.
 const MAX_READ: usize = 10;
@@ -38,14 +39,24 @@ pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, Elsewhere>> {
             .into_iter()
             .map(|branch| branch.tip),
     );
+    let mut newest = BTreeMap::new();
+    for path in committed::folders() {
+        look_in(repo, &tips, &path, &mut newest)?;
+    }
+    Ok(newest)
+}
+
+/// Adds what the other tips have in one folder, and the first tip lacks.
+fn look_in(
+    repo: &Repo,
+    tips: &[ObjectId],
+    path: &str,
+    newest: &mut BTreeMap<String, Elsewhere>,
+) -> Result<()> {
     // A partial clone may lack trees and files.
-    let mut folders = repo
-        .folder_in(&tips, COMMITTED_DIR)
-        .unwrap_or_default()
-        .into_iter();
+    let mut folders = repo.folder_in(tips, path).unwrap_or_default().into_iter();
     let here = folders.next().flatten();
     let mut seen = HashSet::new();
-    let mut newest: BTreeMap<String, Elsewhere> = BTreeMap::new();
     for folder in folders.flatten() {
         if !seen.insert(folder.clone()) {
             continue;
@@ -58,7 +69,7 @@ pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, Elsewhere>> {
                 .new
                 .as_ref()
                 .is_some_and(|file| seen.insert(file.id.clone()))
-                && let Some((branch, found)) = read(repo, delta)
+                && let Some((branch, found)) = read(repo, path, delta)
                 && newest
                     .get(&branch)
                     .is_none_or(|held| held.date < found.date)
@@ -67,12 +78,12 @@ pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, Elsewhere>> {
             }
         }
     }
-    Ok(newest)
+    Ok(())
 }
 
 /// Passes over what is no finalized handoff, such as an encrypted file.
-fn read(repo: &Repo, added: &Delta) -> Option<(String, Elsewhere)> {
-    let path = format!("{COMMITTED_DIR}/{}", added.path);
+fn read(repo: &Repo, folder: &str, added: &Delta) -> Option<(String, Elsewhere)> {
+    let path = format!("{folder}/{}", added.path);
     let bytes = repo
         .blob(&added.new.as_ref()?.id, MAX_HANDOFF_BYTES)
         .ok()??;

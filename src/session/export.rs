@@ -138,7 +138,12 @@ impl Export<'_> {
             .unwrap_or_default();
         let mut path = wanted.clone();
         let mut number = 1;
-        while !files::create(&path, printable(text).as_bytes())? {
+        let text = printable(text);
+        let create = |path: &Path| match self.workspace {
+            Some(workspace) => workspace.store.create_in_tree(path, text.as_bytes()),
+            None => files::create(path, text.as_bytes()),
+        };
+        while !create(&path)? {
             number += 1;
             path.set_file_name(format!("{stem}-{number}{ending}"));
         }
@@ -146,10 +151,13 @@ impl Export<'_> {
     }
 
     fn default_path(&self) -> RepoPath {
-        RepoPath::new(match self.scope {
-            Some(scope) => format!("{MEMORY_DIR}/handoff-{}.md", slug(scope, 60)),
-            None => format!("{MEMORY_DIR}/session-handoff.md"),
-        })
+        let folder = self
+            .workspace
+            .map_or(RepoPath::new(MEMORY_DIR), Workspace::shared_folder);
+        match self.scope {
+            Some(scope) => folder.join(&format!("handoff-{}.md", slug(scope, 60))),
+            None => folder.join("session-handoff.md"),
+        }
     }
 }
 

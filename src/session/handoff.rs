@@ -12,7 +12,7 @@ use crate::document::Document;
 use crate::facts::worktree::Scan;
 use crate::facts::{Project, snapshot};
 use crate::model::{
-    CheckRun, DEFAULT_PATH, Freshness, Language, MAX_HANDOFF_BYTES, Snapshot, State,
+    CheckRun, DEFAULT_PATH, DOT_PATH, Freshness, Language, MAX_HANDOFF_BYTES, Snapshot, State,
 };
 use crate::render::{Surface, View};
 use crate::secrets;
@@ -50,7 +50,7 @@ impl Handoff {
 
     /// Reads the handoff in a current folder that is no repository. It has no facts.
     pub fn outside_a_repository() -> Result<Self> {
-        let place = [DEFAULT_PATH, "HANDOFF.md"]
+        let place = [DOT_PATH, DEFAULT_PATH, "HANDOFF.md"]
             .into_iter()
             .find(|path| Path::new(path).exists())
             .unwrap_or(DEFAULT_PATH);

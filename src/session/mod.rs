@@ -15,6 +15,8 @@ pub mod hooks;
 pub mod lint;
 mod migrate;
 mod notice;
+pub mod other_tools;
+pub mod places;
 mod recorder;
 pub mod roster;
 pub mod run;

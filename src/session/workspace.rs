@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::notice::Notice;
+use super::{places, shields};
 use crate::config::{self, Origin, Settings};
 use crate::facts::Project;
 use crate::git::Repo;
@@ -54,6 +55,9 @@ impl Workspace {
         let team_file = files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?;
         let yaml = files::read_text(&team_file, config::MAX_BYTES)?.map(|(text, _)| text);
         let mut settings = Settings::resolve(yaml.as_deref(), repo.config())?;
+        if settings.path_origin == Origin::Default {
+            settings.path = places::default_path(&repo);
+        }
         // On macOS and Windows our path also opens a tracked `memory/handoff.md`, which git knows by that name alone.
         if repo.config().boolean("core.ignoreCase") == Some(true) {
             settings.path = files::as_spelled_on_disk(&repo.root, &settings.path);
@@ -161,7 +165,7 @@ impl Workspace {
             Visibility::Tracked => false,
         };
         // An exclude file that cannot be written leaves the handoff exposed, which is reported as such.
-        if lacks_entry && matches!(self.repo.exclude(path), Ok(true)) {
+        if lacks_entry && matches!(shields::hide(self, path), Ok(true)) {
             return Ok(Visibility::Private);
         }
         Ok(visibility)

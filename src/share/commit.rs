@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::facts::{history, own_commits, privacy};
 use crate::git::{Rejection, Verify, path_list};
-use crate::model::{COMMITTED_DIR, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
+use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
 use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
 use crate::store::{Ledger, Series, files};
 
@@ -83,7 +83,7 @@ fn commit_copy(
     {
         return Ok(None);
     }
-    let path = new_committed_path(workspace.project(), finalized.at);
+    let path = new_committed_path(workspace, finalized.at);
     let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
     if let Some(filter) = filters.get(&workspace.settings.path)
         && filter != crate::git::lfs::FILTER
@@ -95,12 +95,13 @@ fn commit_copy(
                 workspace.path
             ))
             .hint(format!(
-                "add `{COMMITTED_DIR}/** filter={filter}` to .gitattributes, then {AGAIN}"
+                "add `{}/** filter={filter}` to .gitattributes, then {AGAIN}",
+                workspace.shared_folder().join(COMMITTED)
             ))
         );
     }
     let file = files::inside(&repo.root, &path)?;
-    files::replace(
+    workspace.store.replace_in_tree(
         &file,
         privacy::text_for_others(workspace.project(), &handoff.document)?.as_bytes(),
     )?;
@@ -151,7 +152,7 @@ impl SingleFileCommit<'_> {
             rejection = self.run(&options)?;
         }
         if let Some(rejection) = rejection {
-            bail!(explain(&rejection));
+            bail!(explain(&rejection, self.path));
         }
 
         self.sync_index(&staged_before)?;
@@ -163,7 +164,7 @@ impl SingleFileCommit<'_> {
                     .paths([self.path])
                     .run()?;
             } else if let Some(rejection) = self.run(&["--amend", "--no-edit", "--no-verify"])? {
-                bail!(explain(&rejection));
+                bail!(explain(&rejection, self.path));
             }
         }
         self.keep_out_of_sessions()
@@ -223,7 +224,7 @@ impl SingleFileCommit<'_> {
     }
 }
 
-fn explain(rejection: &Rejection) -> Problem {
+fn explain(rejection: &Rejection, path: &RepoPath) -> Problem {
     let Rejection { hook, output } = rejection;
     let Some(hook) = hook else {
         return Problem::refusal(format!(
@@ -238,9 +239,12 @@ fn explain(rejection: &Rejection) -> Problem {
         problem =
             problem.hint("to meet a rule for messages: git config handoff.commitMessage \"docs: hand off {branch}\"");
     }
-    if output.contains(COMMITTED_DIR) {
+    if let Some(folder) = path.folder()
+        && folder.file_name() == COMMITTED.as_bytes()
+        && output.contains(&folder.to_string())
+    {
         problem = problem.hint(format!(
-            "if a formatter or linter refused the file, have it ignore {COMMITTED_DIR}/; each try writes the file anew"
+            "if a formatter or linter refused the file, have it ignore {folder}/; each try writes the file anew"
         ));
     }
     problem.hint(format!(

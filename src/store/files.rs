@@ -13,6 +13,9 @@ use crate::model::{Problem, RepoPath};
 /// Windows refuses a rename while an editor, an indexer or a virus scanner has either file open.
 const RENAME_RETRIES: u32 = if cfg!(windows) { 20 } else { 0 };
 
+/// Matches the names of half-written files, as a line of an ignore file.
+pub const TEMPORARY_PATTERN: &str = "/.handoff-*.tmp";
+
 /// Returns a file's bytes, or `None` if it does not exist.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let failed = || format!("cannot read {}", path.display());
@@ -111,12 +114,38 @@ impl Replacement {
     }
 }
 
-/// Replaces a file so that a reader or a crash sees the old content or the new, never half.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+fn folder_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// Calls `write` with the folder for its half-written file: `scratch`, or the target's own if that fails, as it does
+/// on another file system.
+pub fn through<T>(
+    scratch: Option<&Path>,
+    target: &Path,
+    write: impl Fn(&Path) -> io::Result<T>,
+) -> Result<T> {
+    let folder = folder_of(target);
     fs::create_dir_all(folder)
-        .and_then(|()| Replacement::prepare(path, bytes, folder)?.put(path))
-        .with_context(|| format!("cannot write {}", path.display()))
+        .and_then(|()| match scratch.map(&write) {
+            Some(Ok(written)) => Ok(written),
+            Some(Err(_)) | None => write(folder),
+        })
+        .with_context(|| format!("cannot write {}", target.display()))
+}
+
+/// Replaces a file so that a reader or a crash sees the old content or the new, never half.
+/// For a file in the work tree, use `Store::replace_in_tree`.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_through(None, path, bytes)
+}
+
+pub(super) fn replace_through(scratch: Option<&Path>, path: &Path, bytes: &[u8]) -> Result<()> {
+    through(scratch, path, |folder| {
+        Replacement::prepare(path, bytes, folder)?.put(path)
+    })
 }
 
 /// Replaces a second copy of something atomically, without the flush that ext4 adds to a rename.
@@ -144,22 +173,18 @@ pub fn overwrite_json(path: &Path, record: &impl serde::Serialize) -> Result<()>
 
 /// Writes a new file, and returns false if the name is taken.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    let draft = fs::create_dir_all(folder).and_then(|()| Replacement::prepare(path, bytes, folder));
-    match draft.and_then(|draft| {
-        draft
-            .0
-            .persist_noclobber(path)
-            .map_err(|failed| failed.error)
-    }) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        written => written
-            .map(|_| true)
-            .with_context(|| format!("cannot write {}", path.display())),
-    }
+    create_through(None, path, bytes)
+}
+
+pub(super) fn create_through(scratch: Option<&Path>, path: &Path, bytes: &[u8]) -> Result<bool> {
+    through(scratch, path, |folder| {
+        let draft = Replacement::prepare(path, bytes, folder)?;
+        match draft.0.persist_noclobber(path) {
+            Ok(_) => Ok(true),
+            Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(failed) => Err(failed.error),
+        }
+    })
 }
 
 /// Adds lines to a file. It starts on a fresh line, in case a crash cut the last one short.

@@ -72,6 +72,11 @@ impl Store {
         }
     }
 
+    /// Tells whether a handoff was ever stored here.
+    pub fn is_in_use(&self) -> bool {
+        self.folder.join("branches").exists()
+    }
+
     /// Takes the lock, waiting up to `patience`. A read-only store gives a lock that is not `writable`.
     pub fn lock(&self, patience: Duration) -> Result<Lock> {
         let path = self.folder.join("lock");
@@ -110,18 +115,28 @@ impl Store {
         })
     }
 
-    /// Keeps markdownlint-cli2, whose globs enter the git directory, away from the stored copies.
-    pub fn hide_from_linters(&self) -> Result<()> {
-        let path = self.folder.join(".markdownlint-cli2.jsonc");
+    /// Adds a file that keeps another tool away from the stored copies, unless it is there.
+    pub fn hide_with(&self, name: &str, content: &str) -> Result<()> {
+        let path = self.folder.join(name);
         if path.exists() || !self.folder.exists() {
             return Ok(());
         }
-        files::replace(&path, b"{ \"ignores\": [\"**\"] }\n")
+        files::replace(&path, content.as_bytes())
     }
 
     /// Returns the folder for half-written files, which must not show in `git status`.
     pub fn scratch(&self) -> PathBuf {
         self.folder.join("tmp")
+    }
+
+    /// Replaces a file of the work tree, and leaves nothing there if the run is killed.
+    pub fn replace_in_tree(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        files::replace_through(Some(&self.scratch()), path, bytes)
+    }
+
+    /// As `replace_in_tree`, for a new file. Returns false if the name is taken.
+    pub fn create_in_tree(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
+        files::create_through(Some(&self.scratch()), path, bytes)
     }
 
     /// Returns the files that belong to this work tree alone.

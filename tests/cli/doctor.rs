@@ -31,7 +31,7 @@ fn a_hook_that_is_not_executable() {
 #[test]
 fn a_handoff_that_git_does_not_ignore() {
     let w = World::new();
-    w.write(".git/info/exclude", "");
+    w.sh(": > .git/info/exclude; rm memory/.gitignore");
     w.exits(1, "h doctor").stdout_has("does not ignore");
 }
 

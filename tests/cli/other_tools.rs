@@ -23,7 +23,7 @@ fn use_and_type(w: &World) {
 #[ignore = "needs prettier"]
 fn prettier_passes_whatever_was_typed_and_however_it_is_configured() {
     for (name, config) in [
-        ("unrelated", ""),
+        ("package.json", "{}"),
         (".prettierrc", "useTabs: true\nproseWrap: always\n"),
         ("package.json", r#"{"prettier": {"tabWidth": 4}}"#),
         ("prettier.config.cjs", "module.exports = {printWidth: 40}"),
@@ -42,8 +42,8 @@ fn prettier_passes_whatever_was_typed_and_however_it_is_configured() {
 fn the_projects_own_files_beside_ours_keep_their_options_and_are_checked() {
     let w = world(false);
     w.write(".prettierrc", "singleQuote: true\n");
-    w.write("memory/cache.js", "const a = 'b';\n");
     use_and_type(&w);
+    w.write("memory/cache.js", "const a = 'b';\n");
     w.exits(0, "prettier --check .");
     w.write("memory/cache.js", "const a = \"b\";\n");
     w.exits(1, "prettier --check .")
@@ -86,6 +86,7 @@ fn markdownlint_passes_an_adopted_handoff() {
 fn a_lasting_memory_passes_the_projects_checks() {
     let w = world(false);
     w.write(".markdownlint.json", "{}\n");
+    w.write(".prettierrc", "{}\n");
     w.sh("h install; h remember gotcha 'The cache is shared' --why 'one process serves all'");
     w.exits(0, "prettier --check .");
     w.exits(0, "markdownlint .");
@@ -133,12 +134,12 @@ fn npm_packs_no_private_file() {
     ] {
         let w = world(false);
         w.write("package.json", MANIFEST);
-        w.write("memory/cache.js", "");
+        w.write("memory/cache.txt", "");
         w.sh(project);
         use_and_type(&w);
         let listed = w.out("npm pack --dry-run --offline --json | grep '\"path\"'");
         let packed = listed.as_str();
-        packed.has("memory/cache.js").times("memory/", 1);
+        packed.has("memory/cache.txt").times("memory/", 1);
         for private in [".claude", ".codex", ".gemini", ".github", ".agents"] {
             packed.lacks(private);
         }
@@ -146,23 +147,26 @@ fn npm_packs_no_private_file() {
 }
 
 #[test]
-fn no_shield_displaces_a_gitignore_that_npm_heeds() {
+fn a_users_gitignore_beside_the_notes_has_npm_told_at_the_top() {
     let w = World::new();
     w.write("package.json", MANIFEST);
-    w.sh("test -e memory/.npmignore; c secret.txt memory/.gitignore; test ! -e memory/.npmignore");
-    w.out("h doctor").has("npm would pack memory/HANDOFF.md");
+    w.write("memory/.gitignore", "theirs\n");
+    w.sh("h snapshot")
+        .stderr_has("npm would publish memory/HANDOFF.md");
+    w.sh("h install; h doctor");
+    w.read(".gitignore").has(FILE);
 }
 
 #[test]
 fn a_users_file_in_a_shields_place_is_theirs_to_commit() {
     let w = World::new();
-    w.write("memory/.npmignore", "theirs\n");
+    w.write("memory/.gitignore", "theirs\n");
     w.sh("h snapshot");
     assert_eq!(
         w.out("git status --porcelain -uall"),
-        "?? memory/.npmignore\n"
+        "?? memory/.gitignore\n"
     );
-    assert_eq!(w.read("memory/.npmignore"), "theirs\n");
+    assert_eq!(w.read("memory/.gitignore"), "theirs\n");
 }
 
 #[test]
@@ -186,18 +190,18 @@ fn a_team_installation_does_not_ignore_a_memory_index_that_the_team_keeps() {
 #[test]
 fn a_shield_that_the_user_adds_to_becomes_theirs() {
     let w = World::new();
-    let edited = w.read("memory/.npmignore") + "draft.txt\n";
-    w.write("memory/.npmignore", &edited);
-    w.sh("h next Ship; h finalize --yes --status ok");
-    assert_eq!(w.read("memory/.npmignore"), edited);
-    w.out("git status --porcelain -uall")
-        .has("memory/.npmignore");
+    w.sh("echo draft.txt >> memory/.gitignore; h next Ship; h finalize --yes --status ok");
+    w.read("memory/.gitignore").has("draft.txt");
+    assert_eq!(
+        w.out("git status --porcelain -uall"),
+        "?? memory/.gitignore\n"
+    );
 }
 
 #[test]
 fn a_committed_shield_is_never_changed() {
     let w = World::new();
-    w.sh("git add -f memory/.npmignore; git commit -qm shield; c secret.txt memory/.gitignore; h snapshot");
+    w.sh("git add -f memory/.gitignore; git commit -qm shield; h next Ship; h finalize --yes");
     w.is_clean();
 }
 
@@ -228,6 +232,7 @@ fn what_an_installation_writes_passes_the_projects_checks() {
         for scope in ["", "--team --agent generic"] {
             let w = world(false);
             w.write(".markdownlint.json", "{}\n");
+            w.write(".prettierrc", "{}\n");
             w.sh(&format!(
                 "{project}; prettier --write .; c config; h install --method files {scope} {AGENTS}"
             ));

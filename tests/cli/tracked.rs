@@ -92,7 +92,7 @@ fn doctor_names_a_branch_that_still_tracks_it() {
 #[test]
 fn a_file_that_cannot_be_ignored_is_not_created_by_a_hook() {
     let w = World::bare_bones();
-    w.sh("echo '!*.md' > .gitignore; c ignore; h install; c work")
+    w.sh("c '!*.md' memory/.gitignore; h install; c work")
         .stderr_has("cannot be made to ignore");
     w.is_clean();
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{Folder, MAX_BYTES, Tool, is_shield, manifest};
-use crate::model::{COMMITTED_DIR, MEMORY_DIR, text};
+use super::{FOR_PRETTIER, Folder, MAX_BYTES, NAMES, is_shield};
+use crate::model::{COMMITTED, SHARED_DIRS, text};
+use crate::session::other_tools::{Tree, may_use_prettier};
 use crate::store::files;
 
 /// The project's configuration, as a folder would get it without a shield.
@@ -20,7 +21,8 @@ enum Config {
 impl Config {
     fn in_folder(folder: &Path, names: &[String]) -> Option<Self> {
         if names.iter().any(|name| name == "package.json")
-            && let Some(mut manifest) = manifest::read(folder)
+            && let Ok(Some((json, _))) = files::read_text(&folder.join("package.json"), MAX_BYTES)
+            && let Ok(mut manifest) = serde_json::from_str::<Value>(&json)
             && let Some(options) = manifest.get_mut("prettier")
         {
             return Some(Self::of(options.take()));
@@ -61,24 +63,26 @@ fn parse(name: &str, source: &str) -> Option<Value> {
 }
 
 /// Tells whether prettier has a parser for one of our files.
-pub(super) fn reads(name: &str) -> bool {
+fn reads(name: &str) -> bool {
     !name.ends_with(".sh")
 }
 
 /// Returns the folder's `.prettierrc.yaml`.
-pub(super) fn rules(folder: &Folder<'_>) -> Option<String> {
-    if !folder.private.iter().any(|name| reads(name))
+pub(super) fn rules(folder: &Folder<'_>, tree: &Tree<'_>) -> Option<String> {
+    if !may_use_prettier(tree)
+        || !folder.private.iter().any(|name| reads(name))
         || Config::in_folder(&folder.path, &folder.names).is_some()
     {
         return None;
     }
-    let root = &folder.repo.root;
+    let root = tree.root;
     let above = folder.path.ancestors().skip(1);
     let config = above
         .take_while(|above| above.starts_with(root))
         .find_map(|above| Config::in_folder(above, &files::names_in(above)));
     let mut options = Map::new();
-    let mut skipped: Vec<_> = folder.hidden().map(glob).collect();
+    let mut skipped: Vec<_> = folder.private.iter().map(|name| glob(name)).collect();
+    skipped.push(FOR_PRETTIER.to_owned());
     match config {
         None => {}
         Some(Config::Portable(theirs)) => options = theirs,
@@ -105,21 +109,9 @@ fn glob(name: &str) -> String {
 }
 
 fn holds_only_ours(folder: &Folder<'_>) -> bool {
-    let is_memory = folder.prefix.strip_suffix('/') == Some(MEMORY_DIR);
+    let is_shared = SHARED_DIRS.contains(&folder.name.to_string().as_str());
     folder.names.iter().all(|name| {
-        let is_a_note = name.ends_with(".md") || folder.path_of(name).to_string() == COMMITTED_DIR;
-        is_memory && is_a_note || !reads(name) || folder.hidden().any(|hidden| hidden == name)
+        let is_a_note = is_shared && (name.ends_with(".md") || name == COMMITTED);
+        is_a_note || !reads(name) || folder.private.contains(name) || NAMES.contains(&name.as_str())
     })
-}
-
-/// Returns the lists at the top that prettier heeds, if the project configures it or depends on it.
-pub(super) fn lists_in_use(root: &Path) -> &'static [&'static str] {
-    let name = Tool::Prettier.to_string();
-    let is_a_dependency = manifest::read(root)
-        .is_some_and(|manifest| manifest["devDependencies"].get(&name).is_some());
-    if is_a_dependency || Config::in_folder(root, &files::names_in(root)).is_some() {
-        &[".gitignore", ".prettierignore"]
-    } else {
-        &[]
-    }
 }

@@ -24,3 +24,11 @@ pub(super) fn is_shield(content: &[u8]) -> bool {
         .split_once_str("\n")
         .is_some_and(|(first, rules)| first.trim_end() == first_line(rules).as_bytes())
 }
+
+/// Returns an edited shield without its seal and the line by which it hides itself, or `None` if it never was one.
+pub(super) fn unsealed(content: &[u8], hides_itself: &str) -> Option<Vec<u8>> {
+    let is_seal = |line: &[u8]| line.starts_with(SIGNATURE.as_bytes());
+    let lines = || content.lines_with_terminator();
+    let rest = lines().filter(|line| !is_seal(line) && line.trim_end() != hides_itself.as_bytes());
+    lines().any(is_seal).then(|| bstr::concat(rest))
+}

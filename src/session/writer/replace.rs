@@ -4,11 +4,11 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::lock::Overtaken;
 use crate::session::workspace::Workspace;
-use crate::store::files::Replacement;
+use crate::store::files::{self, Replacement};
 
 /// Whether the content must be on the disk before it takes the file's place.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,11 +28,6 @@ pub fn replace_unless_changed(
     durability: Durability,
 ) -> Result<()> {
     workspace.require_room_for(new.len())?;
-    let failed = || format!("cannot write {}", workspace.path);
-    let folder = file.parent().with_context(failed)?;
-    if old.is_none() {
-        fs::create_dir_all(folder).with_context(failed)?;
-    }
     let put_from = |scratch: &Path| -> io::Result<bool> {
         let replacement = Replacement::prepare(file, new, scratch)?;
         if durability == Durability::Flush {
@@ -40,11 +35,7 @@ pub fn replace_unless_changed(
         }
         replacement.put_if(file, || fs::read(file).ok().as_deref() == old)
     };
-    // The store's folder keeps a killed run's leftovers out of `git status`, if a rename can cross from there.
-    let was_put = put_from(&workspace.store.scratch())
-        .or_else(|_| put_from(folder))
-        .with_context(failed)?;
-    if !was_put {
+    if !files::through(Some(&workspace.store.scratch()), file, put_from)? {
         bail!(Overtaken);
     }
     Ok(())

@@ -1,0 +1,181 @@
+//! Finds the private files that one of the project's tools would read, and what would stop it.
+
+use anyhow::Result;
+
+use super::relocate;
+use crate::config::Origin;
+use crate::model::{Diagnosis, RepoPath, text};
+use crate::session::other_tools::{Remedy, TOOLS, Tool, Tree};
+use crate::session::shields::{self, FOR_CARGO, FOR_GIT, FOR_PRETTIER};
+use crate::session::{Notice, Workspace};
+
+/// Private files that one tool would read.
+pub(super) struct Exposure {
+    pub tool: &'static Tool,
+    pub paths: Vec<RepoPath>,
+    pub mend: Mend,
+}
+
+/// What ends an exposure.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mend {
+    /// Lines in the top `.gitignore`, which `install` adds.
+    Gitignore,
+    /// A folder with a dot.
+    Move,
+    /// Lines in this list, which only the user changes.
+    AddTo(&'static str),
+    ByHand(&'static str),
+}
+
+/// Returns what a path needs to be safe from a tool that reads it. `is_shielded` tells if a shield stands beside it.
+fn mend_for(
+    remedy: Remedy,
+    tree: &Tree<'_>,
+    path: &str,
+    is_shielded: impl Fn(&str) -> bool,
+) -> Option<Mend> {
+    let unless_in = |list, mend| (!tree.lists(list, path)).then_some(mend);
+    let npm_list_beside = tree.root.join(path).with_file_name(".npmignore");
+    match remedy {
+        Remedy::DotFolder => Some(Mend::Move),
+        Remedy::TopGitignore => unless_in(".gitignore", Mend::Gitignore),
+        // npm reads a folder's `.gitignore` only where that has no `.npmignore`.
+        Remedy::NearestGitignore
+            if is_shielded(FOR_GIT) && !npm_list_beside.exists() || is_shielded(".npmignore") =>
+        {
+            None
+        }
+        Remedy::NearestGitignore if tree.has(".npmignore") => {
+            unless_in(".npmignore", Mend::AddTo(".npmignore"))
+        }
+        Remedy::NearestGitignore => unless_in(".gitignore", Mend::Gitignore),
+        Remedy::PrettierOptions if is_shielded(FOR_PRETTIER) => None,
+        Remedy::PrettierOptions if tree.lists(".prettierignore", path) => None,
+        Remedy::PrettierOptions => unless_in(".gitignore", Mend::AddTo(".gitignore")),
+        Remedy::Subpackage if is_shielded(FOR_CARGO) => None,
+        Remedy::Subpackage => Some(Mend::Move),
+        Remedy::OwnList(change) => Some(Mend::ByHand(change)),
+    }
+}
+
+/// Examines private paths, with the shields among them taken to be in place.
+pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure> {
+    let tree = Tree::new(&workspace.repo.root);
+    let mut exposures = Vec::new();
+    for tool in &TOOLS {
+        let mut paths = Vec::new();
+        let mut mend = None;
+        for path in private {
+            // Only a tool that packs everything would take a shield.
+            if shields::is_shield_path(path) && tool.remedy != Remedy::TopGitignore {
+                continue;
+            }
+            let is_shielded = |name: &str| {
+                path.folder()
+                    .is_some_and(|folder| private.contains(&folder.join(name)))
+            };
+            let spelled = path.to_string();
+            if (tool.reads)(&tree, &spelled)
+                && let Some(needed) = mend_for(tool.remedy, &tree, &spelled, is_shielded)
+            {
+                paths.push(path.clone());
+                mend = Some(needed);
+            }
+        }
+        if let Some(mend) = mend {
+            exposures.push(Exposure { tool, paths, mend });
+        }
+    }
+    exposures
+}
+
+/// Tells whether only the top `.gitignore` can keep a publisher off a path.
+pub(super) fn relies_on_gitignore(tree: &Tree<'_>, path: &RepoPath) -> bool {
+    TOOLS.iter().any(|tool| {
+        let reads_it_alone = tool.remedy == Remedy::TopGitignore
+            || tool.remedy == Remedy::NearestGitignore && path.folder().is_none();
+        reads_it_alone && (tool.reads)(tree, &path.to_string())
+    })
+}
+
+fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
+    let repo = &workspace.repo;
+    let mut private = Vec::new();
+    for path in shields::private_paths(workspace, workspace.visibility()?) {
+        if repo.root.join(path.to_path()).exists() && !repo.is_tracked(&path)? {
+            private.push(path);
+        }
+    }
+    Ok(among(workspace, &private))
+}
+
+impl Exposure {
+    /// Says which tool would do what.
+    pub(super) fn harm(&self) -> String {
+        let mut paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
+        paths.truncate(if self.mend == Mend::Move {
+            1
+        } else {
+            paths.len()
+        });
+        format!(
+            "{} {} {}",
+            self.tool.name,
+            self.tool.harm,
+            text::some_of(&paths, 2)
+        )
+    }
+
+    /// A problem is a harm of the tool's making. One at a place that the user chose is only noted.
+    fn diagnose(&self, workspace: &Workspace) -> Result<Diagnosis> {
+        const SUBJECT: &str = "private files";
+        let paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
+        let is_our_choice = workspace.settings.path_origin == Origin::Default;
+        let (is_problem, fix) = match self.mend {
+            Mend::Gitignore => (
+                true,
+                "run `git handoff install`, which lists them in .gitignore".to_owned(),
+            ),
+            Mend::Move if relocate::reason(workspace)?.is_some() => (
+                true,
+                "run `git handoff install`, which moves the notes to .handoff/".to_owned(),
+            ),
+            Mend::Move => (
+                false,
+                "move the handoff to .handoff/HANDOFF.md, and unset any `path`".to_owned(),
+            ),
+            Mend::AddTo(list) => (
+                is_our_choice && self.tool.remedy != Remedy::PrettierOptions,
+                format!("add to {list}: {}", paths.join(" ")),
+            ),
+            Mend::ByHand(change) => (is_our_choice, change.to_owned()),
+        };
+        Ok(if is_problem {
+            Diagnosis::problem(SUBJECT, self.harm(), fix)
+        } else {
+            Diagnosis::note(SUBJECT, self.harm(), fix)
+        })
+    }
+}
+
+/// Names the private files that a tool would read, with the way to stop that.
+pub fn report(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
+    existing(workspace)?
+        .iter()
+        .map(|exposure| exposure.diagnose(workspace))
+        .collect()
+}
+
+/// Has the command end with a word on each problem of that kind.
+pub fn mention(workspace: &Workspace) -> Result<()> {
+    for Diagnosis {
+        ok, detail, fix, ..
+    } in report(workspace)?
+    {
+        if !ok && let Some(fix) = fix {
+            workspace.notify(Notice::Other(format!("{detail}; {fix}")));
+        }
+    }
+    Ok(())
+}

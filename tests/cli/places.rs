@@ -1,0 +1,168 @@
+//! Private files go only where they do no harm, and stay out of git.
+
+use insta::assert_snapshot;
+
+use crate::expect::Expect;
+use crate::world::{FILE, World};
+
+const DOTTED: &str = ".handoff/HANDOFF.md";
+const FLAT: &str = "[project]\nname = 'demo'\nversion = '1'\n";
+const HATCH: &str = "[build-system]\nbuild-backend = 'hatchling.build'\n";
+const SESSION: &str =
+    "h next Private; git commit -q --allow-empty -m work; h finalize --yes --status ok";
+
+fn python(pyproject: &str) -> World {
+    let w = World::bare_bones();
+    w.write("pyproject.toml", pyproject);
+    w.sh("c project");
+    w
+}
+
+#[test]
+fn a_memory_that_is_the_projects_own_is_left_alone() {
+    for (set_up, reason) in [
+        (
+            "c code memory/pool/mod.rs; c Model memory/MEMORY.md",
+            "memory/ holds source code",
+        ),
+        ("c text memory", "memory is a file"),
+        (
+            "mkdir ../far; ln -s ../far memory; c link",
+            "memory is a symlink",
+        ),
+    ] {
+        let w = World::bare_bones();
+        w.sh(set_up);
+        let before = w.out("ls -AR memory");
+        w.sh("h install")
+            .stdout_has(&format!("The notes go to .handoff/, since {reason}."));
+        w.sh(SESSION);
+        w.is_clean();
+        w.sh("h remember gotcha 'Prices are in cents' --why floats; h finalize --commit; h show --output; h doctor");
+        assert_eq!(w.out("ls -AR memory"), before);
+        w.out("h search prices").has(".handoff/gotcha-prices");
+        w.out("h log --json").has(".handoff/handoffs/");
+    }
+}
+
+#[test]
+fn a_note_before_any_installation_takes_the_dot_folder_too() {
+    let w = python(FLAT);
+    w.sh("h next One; test ! -e memory; git clean -qfdx; git rm -q pyproject.toml; h status");
+    w.read(DOTTED).has("One");
+}
+
+#[test]
+fn a_project_that_names_its_packages_keeps_the_usual_folder() {
+    let w = python(&format!("{FLAT}[tool.setuptools]\npackages = ['demo']\n"));
+    w.sh("h install").stdout_has(FILE);
+}
+
+#[test]
+fn an_installation_that_would_break_a_build_is_told_until_install_moves_it() {
+    let w = World::new();
+    w.sh(SESSION);
+    w.write("pyproject.toml", FLAT);
+    assert_snapshot!(w.run("h log").stderr, @"handoff: setuptools would find a package in memory/HANDOFF.md; run `git handoff install`, which moves the notes to .handoff/");
+    w.exits(1, "h doctor");
+    w.sh("h install --dry-run").stdout_has("Would move");
+    w.sh("h install; test ! -e memory; c project; h status; h doctor")
+        .stdout_has("Moved the notes")
+        .lacks("run `");
+    w.read(DOTTED).has("Private");
+    w.read(".handoff/resume-point.md").has("Private");
+    w.is_clean();
+}
+
+#[test]
+fn a_handoff_that_someone_wrote_is_not_moved() {
+    let w = python(FLAT);
+    w.write(FILE, "## Next steps\n- Mine\n");
+    w.sh("h install; h install; h status; test ! -e .handoff");
+}
+
+#[test]
+fn a_publisher_that_reads_the_top_gitignore_gets_lines_there() {
+    let w = python(HATCH);
+    w.sh("h install --dry-run; test ! -e .gitignore");
+    w.sh("h install").stdout_has("listed in .gitignore");
+    assert_snapshot!(w.read(".gitignore"), @"
+    # >>> git handoff
+    /memory/HANDOFF.md
+    /memory/MEMORY.md
+    /memory/resume-point.md
+    /memory/.gitignore
+    # <<< git handoff
+    ");
+    w.sh("h install")
+        .stdout_has("nothing changed")
+        .lacks("Commit that");
+    w.sh("h uninstall");
+    w.is_clean();
+}
+
+#[test]
+fn those_lines_are_asked_for_at_every_command_and_stay_with_the_notes() {
+    let w = python(HATCH);
+    for command in ["h next One", "h log", "h show"] {
+        w.exits(0, command).stderr_has("hatchling would publish");
+    }
+    w.sh("h install; h status; h uninstall").lacks("run `");
+    w.read(".gitignore").has(FILE);
+}
+
+#[test]
+fn every_private_file_follows_the_path() {
+    let w = World::bare_bones();
+    w.sh(&format!(
+        "git config handoff.path .notes/HANDOFF.md; h install; {SESSION}; test ! -e memory"
+    ));
+    w.sh("h remember gotcha Cents --why floats");
+    w.read(".notes/MEMORY.md")
+        .has("(../memory/gotcha-cents-")
+        .has("(resume-point.md)");
+}
+
+#[test]
+fn an_index_from_before_the_path_was_set_moves_with_its_text() {
+    let w = World::new();
+    w.sh(SESSION);
+    w.write("memory/MEMORY.md", w.read("memory/MEMORY.md") + "\nTyped\n");
+    w.sh("git config handoff.path .notes/HANDOFF.md; h finalize --status later; test ! -e memory/MEMORY.md");
+    w.read(".notes/MEMORY.md").has("Typed");
+    w.is_clean();
+}
+
+#[test]
+fn the_files_stay_ignored_under_an_allow_list() {
+    for order in ["ALLOW; h install", "h install; ALLOW"] {
+        let w = World::bare_bones();
+        let allow = r"printf '*\n!*/\n!*.md\n!.gitignore\n' > .gitignore; git add -A";
+        w.sh(&format!(
+            "{}; {SESSION}; git add -A",
+            order.replace("ALLOW", allow)
+        ));
+        assert_eq!(w.out("git ls-files"), ".gitignore\nf\n");
+        w.file().has("` work");
+    }
+}
+
+#[test]
+fn the_files_stay_ignored_when_their_folder_is_moved() {
+    let w = World::new();
+    w.sh(&format!(
+        "c ours memory/notes.txt; {SESSION}; touch memory/.handoff-a1.tmp"
+    ));
+    w.sh("git mv memory store; c moved");
+    assert_eq!(w.out("git ls-files"), "f\nstore/notes.txt\n");
+}
+
+#[test]
+fn a_project_without_javascript_gets_no_file_for_its_tools() {
+    let w = World::new();
+    w.sh(SESSION);
+    assert_eq!(
+        w.out("LC_ALL=C ls -A memory"),
+        ".gitignore\nHANDOFF.md\nMEMORY.md\nresume-point.md\n"
+    );
+}

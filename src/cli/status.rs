@@ -24,7 +24,7 @@ pub struct Args {
 
 /// Prints a short summary of the handoff.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let handoff = out::scanning(|| workspace.refresh_and_count())?;
+    let handoff = out::scanning(|| workspace.refresh())?;
     let stranded = stranded::describe(workspace, &handoff)?;
     let addressed = addressed::describe(workspace, &handoff)?;
     let unsent = shared::describe_unsent(workspace, &handoff);

@@ -314,6 +314,9 @@ fn exclude_entry(path: &str, visibility: Visibility) -> Diagnosis {
 
 fn store(store: &Store) -> Diagnosis {
     let folder = store.folder.display();
+    if !store.folder.exists() {
+        return Diagnosis::fine("store", "not created yet");
+    }
     match store.lock(Duration::from_secs(5)) {
         Ok(lock) if lock.writable => Diagnosis::fine(
             "store",

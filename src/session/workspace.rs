@@ -93,6 +93,11 @@ impl Workspace {
         self.store.worktree()
     }
 
+    /// Tells whether this clone has opted in: by `install`, by a hook, or by a command that wrote a note.
+    pub fn is_in_use(&self) -> bool {
+        self.store.is_in_use() || self.repo.has_excluded(&self.settings.path)
+    }
+
     /// Tells whether the clone has any remote.
     pub fn has_remote(&self) -> bool {
         let mut entries = self.repo.config().entries();

@@ -88,7 +88,7 @@ pub fn rehearse(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<
     if ours.exists {
         workspace.amend(attempt)?;
     } else {
-        workspace.refresh_with(attempt)?;
+        workspace.rehearse(attempt)?;
     }
     Ok(())
 }

@@ -34,6 +34,16 @@ pub struct Lock {
     pub writable: bool,
 }
 
+impl Lock {
+    /// Returns one for a run that must not even create the store.
+    pub fn none() -> Self {
+        Self {
+            _file: None,
+            writable: false,
+        }
+    }
+}
+
 /// The error for a lock that was not freed in time.
 #[derive(Debug)]
 pub struct Busy;

@@ -1,7 +1,7 @@
 //! Everyday git ends exactly as it does without the hooks, and the file stays true.
 
 use crate::expect::Expect;
-use crate::world::{BINARY, World};
+use crate::world::{BINARY, FILE, World};
 const FIXED_DATES: &str =
     "export GIT_AUTHOR_DATE=2024-01-15T09:00:00Z GIT_COMMITTER_DATE=2024-01-15T09:00:00Z";
 const CLONE: &str = "git init -q; seq 9 > shared; c base; git clone -q --bare . ../origin.git
@@ -209,4 +209,38 @@ fn a_revert_is_recorded_as_a_failed_approach() {
     let w = World::new();
     w.sh("c 'Cache in memory'; git revert --no-edit HEAD");
     assert_eq!(w.notes("failed"), ["Cache in memory (reverted)"]);
+}
+
+#[test]
+fn reading_writes_nothing_in_a_clone_that_never_opted_in() {
+    const EVERYTHING: &str = "find . | sort; find . -type f -exec cksum {} + | sort";
+    for set_up in [
+        "true",
+        "c memory/ .gitignore",
+        "c 'strict: false' .handoff.yml",
+    ] {
+        let w = World::bare_bones();
+        w.sh(&format!(
+            "{set_up}; git switch -qc topic; c 'Work\n\nNext: From a commit'"
+        ));
+        w.write(FILE, "# Mine\n## Next steps\n- Fix f:1\n");
+        let before = w.out(EVERYTHING);
+        for command in [
+            "status",
+            "resume",
+            "show",
+            "log",
+            "check",
+            "list",
+            "search fix",
+            "why f",
+            "doctor",
+            "push --dry-run",
+            "install --dry-run",
+        ] {
+            w.run(&format!("h {command}")).lacks("read-only, so");
+            assert_eq!(w.out(EVERYTHING), before, "{command}");
+        }
+        w.out("h resume").has("Fix f:1");
+    }
 }

@@ -13,6 +13,8 @@ pub enum Custody {
     Users,
     /// It holds another branch's handoff, which a read-only store could not take.
     Foreign,
+    /// The clone has never opted in, and this run only reads.
+    Unclaimed,
 }
 
 impl Custody {
@@ -72,7 +74,7 @@ pub enum Reach {
 pub fn observing(situation: Situation, if_missing: IfMissing) -> Reach {
     match (situation.file, situation.custody) {
         (FileState::Missing, _) if if_missing == IfMissing::Leave => Reach::Nothing,
-        (_, Custody::Foreign) => Reach::Nothing,
+        (_, Custody::Foreign | Custody::Unclaimed) => Reach::Nothing,
         (FileState::Conflicted | FileState::Stashed, _)
         | (_, Custody::OnlyCopy | Custody::Users) => Reach::StoreOnly,
         (FileState::Present | FileState::Missing, Custody::Ours) => Reach::Everything,
@@ -92,6 +94,7 @@ pub fn editing(custody: Custody) -> Reach {
     match custody {
         Custody::Ours | Custody::OnlyCopy => Reach::Everything,
         Custody::Users | Custody::Foreign => Reach::TypedText,
+        Custody::Unclaimed => Reach::Nothing,
     }
 }
 
@@ -99,14 +102,14 @@ pub fn editing(custody: Custody) -> Reach {
 pub fn whole_file(custody: Custody) -> Reach {
     match custody {
         Custody::Ours | Custody::OnlyCopy | Custody::Users => Reach::Everything,
-        Custody::Foreign => Reach::Nothing,
+        Custody::Foreign | Custody::Unclaimed => Reach::Nothing,
     }
 }
 
 /// The rule for a change that failed. What the transaction did before it is still worth keeping.
 pub fn after_failed_edit(situation: Situation) -> Reach {
     match (situation.file, situation.custody) {
-        (FileState::Missing, _) | (_, Custody::Foreign) => Reach::Nothing,
+        (FileState::Missing, _) | (_, Custody::Foreign | Custody::Unclaimed) => Reach::Nothing,
         (FileState::Conflicted | FileState::Stashed, _) | (_, Custody::Users) => Reach::StoreOnly,
         (_, Custody::Ours | Custody::OnlyCopy) => Reach::Everything,
     }
@@ -130,7 +133,7 @@ mod tests {
         use FileState::*;
 
         let mut table = row("custody file look refresh hook edit failed-edit snapshot");
-        for custody in [Ours, OnlyCopy, Users, Foreign] {
+        for custody in [Ours, OnlyCopy, Users, Foreign, Unclaimed] {
             for file in [Present, Missing, Conflicted, Stashed] {
                 let situation = Situation { custody, file };
                 let look = looking(situation);
@@ -162,6 +165,10 @@ mod tests {
         Foreign     Missing     Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
         Foreign     Conflicted  Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
         Foreign     Stashed     Nothing     Nothing     Nothing     TypedText   Nothing     Nothing
+        Unclaimed   Present     Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
+        Unclaimed   Missing     Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
+        Unclaimed   Conflicted  Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
+        Unclaimed   Stashed     Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
         ");
     }
 

@@ -118,7 +118,7 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
 fn owner(given: &Circumstances<'_>, file: Option<&HandoffCopy>) -> Option<Owner> {
     let is_private = given.visibility == Visibility::Private;
     // Git itself swaps a file that it sees.
-    if !is_private && given.head.branch.is_some() {
+    if given.is_only_a_visit || !is_private && given.head.branch.is_some() {
         return None;
     }
     if is_private && let Some(state) = file.and_then(|file| file.state.as_ref()) {

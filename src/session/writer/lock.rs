@@ -44,6 +44,12 @@ pub enum Scanning {
     Skip,
 }
 
+impl Scanning {
+    fn of(self, workspace: &Workspace, head: &Head) -> Option<Rc<Scan>> {
+        (self == Scanning::Now).then(|| Rc::new(Scan::take(workspace.project(), head)))
+    }
+}
+
 /// Who waits for the lock.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Patience {
@@ -61,12 +67,29 @@ pub struct Locked<'a> {
     pub(super) head: Head,
     pub(super) scan: Option<Rc<Scan>>,
     pub(super) lock: Lock,
+    /// The run only reads, in a clone that has never used the tool. It takes no lock, and writes nothing.
+    pub(super) is_only_a_visit: bool,
 }
 
 impl<'a> Locked<'a> {
     /// Tells whether the store can be written.
     pub fn is_writable(&self) -> bool {
         self.lock.writable
+    }
+
+    /// As `acquire`, for a command that only shows something.
+    pub fn acquire_to_read(workspace: &'a Workspace, scanning: Scanning) -> Result<Self> {
+        if workspace.is_in_use() {
+            return Self::acquire(workspace, scanning, Patience::Command);
+        }
+        let head = workspace.repo.head()?;
+        Ok(Self {
+            workspace,
+            scan: scanning.of(workspace, &head),
+            head,
+            lock: Lock::none(),
+            is_only_a_visit: true,
+        })
     }
 
     /// Scans first, since that is the slow part, and then locks.
@@ -76,10 +99,7 @@ impl<'a> Locked<'a> {
         patience: Patience,
     ) -> Result<Self> {
         let head = workspace.repo.head()?;
-        let scan = match scanning {
-            Scanning::Now => Some(Rc::new(Scan::take(workspace.project(), &head))),
-            Scanning::Skip => None,
-        };
+        let scan = scanning.of(workspace, &head);
         if patience == Patience::Background && !workspace.store.folder.exists() {
             bail!("the store is gone");
         }
@@ -96,6 +116,7 @@ impl<'a> Locked<'a> {
             head,
             scan,
             lock,
+            is_only_a_visit: false,
         })
     }
 }

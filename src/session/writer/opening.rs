@@ -10,6 +10,8 @@ pub struct Circumstances<'a> {
     pub head: &'a Head,
     pub visibility: Visibility,
     pub has_store: bool,
+    /// The clone has never used the tool, so the file is no other branch's.
+    pub is_only_a_visit: bool,
     pub opening: Opening,
 }
 

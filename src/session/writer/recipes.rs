@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::custody::{self, IfMissing, Reach};
+use super::custody::{self, IfMissing};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
 use super::opening::{HeadCommit, Opening};
 use super::roll::IfFinalized;
@@ -34,9 +34,10 @@ pub struct HookRefresh {
 impl Workspace {
     /// Returns the current branch's handoff with no new facts.
     /// Like every recipe, it stores unseen text, swaps the file after a change of branch, and has git ignore it.
+    /// In a clone that has never opted in, neither this nor `refresh` writes anything.
     pub fn look(&self) -> Result<Handoff> {
         retry(self, || {
-            let locked = Locked::acquire(self, Scanning::Skip, Patience::Command)?;
+            let locked = Locked::acquire_to_read(self, Scanning::Skip)?;
             let transaction = Transaction::open(locked, Opening::LOOK)?;
             let reach = custody::looking(transaction.situation());
             transaction.commit(reach)
@@ -48,29 +49,23 @@ impl Workspace {
         Ok(self.refresh_with(|_| Ok(()))?.handoff)
     }
 
-    /// As `refresh`, for a command that shows the steps. Where the file may be written, they are counted from 1 again.
-    pub fn refresh_and_count(&self) -> Result<Handoff> {
-        retry(self, || {
-            let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let mut transaction = Transaction::open(locked, Opening::READ)?;
-            transaction.catch_up()?;
-            transaction.follow_notes(IfFinalized::Roll)?;
-            let reach = custody::observing(transaction.situation(), IfMissing::Leave);
-            if reach == Reach::Everything {
-                transaction.count_steps();
-            }
-            transaction.commit(reach)
-        })
-    }
-
     /// As `refresh`, with a change that is no reason to create the file or to touch a tracked one.
     pub fn refresh_with<T>(
         &self,
         mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         retry(self, || {
-            let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
+            let locked = Locked::acquire_to_read(self, Scanning::Now)?;
             observe(Transaction::open(locked, Opening::READ)?, &mut change)
+        })
+    }
+
+    /// As `refresh_with`, with the store at hand in any clone.
+    pub fn rehearse(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<()> {
+        retry(self, || {
+            let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
+            let transaction = Transaction::open(locked, Opening::READ)?;
+            Ok(observe(transaction, &mut change)?.value)
         })
     }
 

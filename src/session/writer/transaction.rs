@@ -62,6 +62,7 @@ impl<'a> Transaction<'a> {
             head,
             scan,
             lock,
+            is_only_a_visit,
         } = locked;
         let file = workspace.file()?;
         let on_disk = files::read(&file, MAX_HANDOFF_BYTES)?;
@@ -85,12 +86,15 @@ impl<'a> Transaction<'a> {
             head: &head,
             visibility,
             has_store: lock.writable,
+            is_only_a_visit,
             opening,
         };
         let mut located = locate::locate(&given, copy)?;
         let loaded = load::load(&given, &mut located)?;
 
-        let custody = if located.is_foreign {
+        let custody = if is_only_a_visit {
+            Custody::Unclaimed
+        } else if located.is_foreign {
             Custody::Foreign
         } else {
             Custody::of(visibility, lock.writable)
@@ -221,11 +225,6 @@ impl<'a> Transaction<'a> {
             &self.draft.extent,
             &self.draft.state.session,
         )
-    }
-
-    /// Numbers the steps from 1, for a recipe that is about to show them.
-    pub fn count_steps(&mut self) {
-        self.draft.count_steps();
     }
 
     /// Runs a change on the draft. One that fails leaves the draft as it was.

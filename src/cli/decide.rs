@@ -6,9 +6,9 @@ use super::notes::{change, described};
 use super::outcome::Outcome;
 use super::values::words;
 use super::{out, prompt};
-use crate::document::{Document, Entry};
-use crate::model::{Kind, Note, Problem, State};
-use crate::session::{Desk, Workspace, select};
+use crate::document::Entry;
+use crate::model::{Kind, Note, Problem};
+use crate::session::{Desk, Selector, Workspace};
 use crate::share::answer::Visit;
 
 /// The arguments of `decide`.
@@ -34,16 +34,9 @@ pub struct Args {
     branch: Option<String>,
 }
 
-fn find_question(document: &Document, state: &State, name: Option<&str>) -> Result<Option<Entry>> {
-    let Some(name) = name else { return Ok(None) };
-    select(
-        document,
-        state,
-        name,
-        &[Kind::Question],
-        Some(Kind::Question),
-    )
-    .map(Some)
+fn find_question(selector: &Selector<'_>, name: Option<&str>) -> Result<Option<Entry>> {
+    name.map(|name| selector.note(name, &[Kind::Question], Some(Kind::Question)))
+        .transpose()
 }
 
 /// Records a decision, and closes the question that it answers.
@@ -88,11 +81,11 @@ fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Re
     if decision.why.is_none() {
         // Nobody should type a reason only to hear that the question does not exist.
         let handoff = workspace.look()?;
-        find_question(&handoff.document, &handoff.state, question)?;
+        find_question(&handoff.selector(workspace), question)?;
         decision.why = prompt::ask("Why")?;
     }
     change(workspace, |draft| {
-        let question = find_question(draft.document(), draft.state(), question)?;
+        let question = find_question(&draft.selector(), question)?;
         let added = draft.decide(question.as_ref(), decision.clone())?;
         Ok(confirmation(&added, question.as_ref()))
     })

@@ -5,9 +5,9 @@ use anyhow::{Result, bail};
 use super::interview::{self, Answered};
 use super::outcome::Outcome;
 use super::values::{verify_unless, words};
-use super::{check, out, prompt};
-use crate::document::Position;
+use super::{check, notes, out, prompt};
 use crate::document::inline::decode;
+use crate::document::{Document, Position};
 use crate::model::text::count;
 use crate::model::{Kind, Note, Problem, now};
 use crate::session::finalize::{self, Closing, Strictness};
@@ -73,6 +73,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     }
 
     // 2. The file gets fresh blocks and the `finalized` mark, and the store archives it. See `finalize::close`.
+    let before = workspace.look()?;
     let strictness = if args.strict || workspace.settings.strict {
         Strictness::Strict
     } else {
@@ -109,6 +110,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             out::warn(format!("the resume pointer was not written: {error:#}"));
         }
         print_summary(workspace, &masked, closing)?;
+        print_new_numbers(&before.document, &masked.document)?;
         let lasting = memory::remember::promotable(&masked.document).len();
         if converses && lasting > 0 {
             out::hint(format!(
@@ -192,6 +194,21 @@ fn print_summary(workspace: &Workspace, handoff: &Handoff, closing: Closing) -> 
         out::tell(
             "the git directory is read-only; the next run that can write it will archive this handoff",
         );
+    }
+    Ok(())
+}
+
+/// Shows the steps if counting them again has changed a number.
+fn print_new_numbers(before: &Document, after: &Document) -> Result<()> {
+    let numbers = |document: &Document| -> Vec<_> {
+        document.open(Kind::Next).map(|step| step.number).collect()
+    };
+    if numbers(before) == numbers(after) {
+        return Ok(());
+    }
+    out::line("The steps have new numbers:")?;
+    for step in after.open(Kind::Next) {
+        out::line(format!("  {}", notes::described(step)))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::document::{Entry, Position};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Workspace, names_no_note, select, select_several};
+use crate::session::{Draft, Workspace};
 
 /// The arguments of `next`.
 #[derive(clap::Args)]
@@ -110,20 +110,15 @@ fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome
             secret.what
         ));
     }
-    // Opening a new session may have renumbered the steps.
-    let as_written = changed
-        .handoff
-        .document
-        .open(note.kind)
-        .find(|held| held.key() == changed.value.key());
-    out::line(format!(
-        "Added {}",
-        described(as_written.unwrap_or(&changed.value))
-    ))?;
+    out::line(format!("Added {}", described(&changed.value)))?;
     if position == Position::First {
         // The other steps have new numbers.
         let handoff = changed.handoff.masked();
-        for step in handoff.document.open(Kind::Next).skip(1) {
+        for step in handoff
+            .document
+            .open(Kind::Next)
+            .filter(|step| !step.has_words_of(note))
+        {
             out::line(format!("  then {}", described(step)))?;
         }
     }
@@ -165,13 +160,9 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
 /// Ticks notes.
 pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
-        let entries = select_several(
-            draft.document(),
-            draft.state(),
-            &args.notes,
-            &Kind::TICKABLE,
-            Some(Kind::Next),
-        )?;
+        let entries = draft
+            .selector()
+            .notes(&args.notes, &Kind::TICKABLE, Some(Kind::Next))?;
         draft.tick(&entries);
         let line = |entry: &Entry| {
             let verb = if entry.note.done {
@@ -188,27 +179,21 @@ pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
 /// Removes notes, and results of checks.
 pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
     change(workspace, |draft| {
-        let mut lines = Vec::new();
+        let selector = draft.selector();
+        let mut commands = Vec::new();
         let mut names = Vec::new();
         for name in &args.notes {
-            let is_a_command = draft
-                .state()
-                .checks
-                .iter()
-                .any(|check| check.command == *name);
-            let may_be_a_check = is_a_command || names_no_note(draft.document(), name);
-            match may_be_a_check.then(|| draft.drop_check(name)).flatten() {
-                Some(command) => lines.push(format!("Dropped the result of `{command}`")),
+            match selector.check(name) {
+                Some(command) => commands.push(command),
                 None => names.push(name.clone()),
             }
         }
-        let entries = select_several(
-            draft.document(),
-            draft.state(),
-            &names,
-            Kind::VARIANTS,
-            None,
-        )?;
+        let entries = selector.notes(&names, Kind::VARIANTS, None)?;
+        let mut lines = Vec::new();
+        for command in commands {
+            draft.drop_check(&command)?;
+            lines.push(format!("Dropped the result of `{command}`"));
+        }
         if !entries.is_empty() {
             draft.remove(&entries, Ending::Dropped)?;
         }
@@ -272,7 +257,7 @@ fn update_task(workspace: &Workspace, id: &str, state: Option<TaskState>) -> Res
         )
     };
     change(workspace, |draft| {
-        let task = select(draft.document(), draft.state(), id, &[Kind::Task], None)?;
+        let task = draft.selector().note(id, &[Kind::Task], None)?;
         draft.set_state_of(&task, state);
         Ok(format!("{} [{}]", described(&task.note), state.name()))
     })

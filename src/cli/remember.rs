@@ -9,7 +9,7 @@ use super::values::{kinds, words};
 use crate::memory::Details;
 use crate::memory::remember::{self, Miss, Remembered};
 use crate::model::{Kind, Note};
-use crate::session::{Handoff, Workspace, select};
+use crate::session::Workspace;
 
 /// The arguments of `remember`.
 #[derive(clap::Args)]
@@ -42,20 +42,17 @@ pub struct Args {
 
 /// Saves a lasting memory note.
 pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
-    let Handoff {
-        document, state, ..
-    } = workspace.look()?;
-    let promoted = match &args.promote {
-        None => Vec::new(),
-        Some(Some(name)) => vec![select(
-            &document,
-            &state,
-            name,
-            &Kind::LASTING,
-            Some(Kind::Decision),
-        )?],
-        Some(None) => remember::promotable(&document),
-    };
+    let handoff = workspace.look()?;
+    let promoted =
+        match &args.promote {
+            None => Vec::new(),
+            Some(Some(name)) => vec![handoff.selector(workspace).note(
+                name,
+                &Kind::LASTING,
+                Some(Kind::Decision),
+            )?],
+            Some(None) => remember::promotable(&handoff.document),
+        };
     let mut notes: Vec<_> = promoted.iter().map(|entry| entry.note.clone()).collect();
     if let Some(kind) = args.kind
         && let Some(text) = args.text

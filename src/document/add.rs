@@ -27,6 +27,11 @@ impl Document {
         language: Language,
     ) {
         self.give_numbers(&mut notes, counters);
+        for note in &mut notes {
+            if let Some(record) = &mut note.record {
+                record.number = note.number.filter(|_| note.kind == Kind::Next);
+            }
+        }
         notes.sort_by_key(|note| note.kind);
         for of_one_kind in notes.chunk_by(|one, next| one.kind == next.kind) {
             self.add(of_one_kind, position, language);

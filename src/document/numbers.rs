@@ -1,4 +1,7 @@
 //! The numbers by which notes are named. One that was shown keeps its meaning until the steps are counted again.
+//!
+//! The tool rewrites a number in the file only if it wrote that number itself, or `next --first` adds to its list.
+//! A record holds its note's number for both cases that the text cannot show: the tool wrote it, or the list shows another.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -10,8 +13,23 @@ use crate::model::{Kind, Note};
 /// The highest number given out for each kind.
 pub type Counters = BTreeMap<Kind, u32>;
 
+/// A note's new number.
+struct Renumbering {
+    number: u32,
+    /// What its list is to show, or `None` to leave that as it is.
+    shown: Option<u32>,
+}
+
+impl Entry {
+    /// Tells whether the tool wrote the number that the list shows.
+    pub(super) fn shows_our_number(&self) -> bool {
+        let recorded = self.note.record.as_ref().and_then(|record| record.number);
+        recorded.is_some() && recorded == self.shown.as_ref().map(|shown| shown.value)
+    }
+}
+
 impl Document {
-    /// Settles each note's number: the one that its list shows, else the one that it had, else the next.
+    /// Settles each note's number: the one that it had, else the one that its list shows, else the next.
     pub(super) fn number(&mut self) {
         for entry in &mut self.entries {
             if entry.note.kind.letter().is_none() {
@@ -26,7 +44,10 @@ impl Document {
                 .entries
                 .iter_mut()
                 .filter(|entry| entry.note.kind == kind);
-            number_all(entries.collect());
+            number_all(
+                entries.collect(),
+                self.given_out.get(&kind).copied().unwrap_or(0),
+            );
         }
     }
 
@@ -41,13 +62,65 @@ impl Document {
         highest
     }
 
-    /// Numbers the steps from 1, in the order in which they stand.
-    pub fn count_steps(&mut self) {
-        let steps = self
-            .entries
+    fn steps(&self) -> impl Iterator<Item = &Entry> {
+        self.entries
             .iter()
-            .filter(|entry| entry.note.kind == Kind::Next);
-        self.renumber(&steps.map(|entry| entry.line).zip(1..).collect());
+            .filter(|entry| entry.note.kind == Kind::Next)
+    }
+
+    /// Numbers the steps from 1, unless that would change a number that someone typed. Tells whether it did.
+    pub fn count_steps(&mut self) -> bool {
+        let may_become = |(step, number): (&Entry, u32)| match &step.shown {
+            Some(shown) => shown.value == number || step.shows_our_number(),
+            None => true,
+        };
+        let is_possible = self.steps().zip(1..).all(may_become);
+        if is_possible {
+            self.count_steps_showing(|_| true);
+        }
+        is_possible
+    }
+
+    /// Numbers the steps from 1 after one was put on this line. In the file, only that step's list changes.
+    pub fn count_steps_after_adding(&mut self, line: usize) {
+        let steps: Vec<_> = self.steps().collect();
+        let is_in_one_list = |above: &&Entry, below: &&Entry| {
+            above.section == below.section
+                && self.text[above.span.end..below.span.start]
+                    .trim()
+                    .is_empty()
+        };
+        let mut lists = steps.chunk_by(is_in_one_list);
+        let list = lists.find(|list| list.iter().any(|step| step.line == line));
+        let lines: HashSet<_> = list.into_iter().flatten().map(|step| step.line).collect();
+        self.count_steps_showing(|step| lines.contains(&step.line) || step.shows_our_number());
+    }
+
+    fn count_steps_showing(&mut self, may_change: impl Fn(&Entry) -> bool) {
+        let renumbering = |(step, number): (&Entry, u32)| {
+            let shown = may_change(step).then_some(number);
+            (step.line, Renumbering { number, shown })
+        };
+        let numbers = self.steps().zip(1..).map(renumbering).collect();
+        self.given_out.remove(&Kind::Next);
+        self.renumber(&numbers);
+    }
+
+    /// Returns the lines of the steps that have no record yet.
+    pub fn unrecorded_lines(&self) -> HashSet<usize> {
+        let unrecorded = self.steps().filter(|step| step.note.record.is_none());
+        unrecorded.map(|step| step.line).collect()
+    }
+
+    /// Records that the tool wrote the numbers of the steps on these lines.
+    pub fn own_numbers_on(&mut self, lines: &HashSet<usize>) {
+        for entry in &mut self.entries {
+            if lines.contains(&entry.line)
+                && let Some(record) = &mut entry.note.record
+            {
+                record.number = entry.note.number;
+            }
+        }
     }
 
     /// Gives the notes that another copy has too their numbers there, and the rest numbers that it never used.
@@ -55,27 +128,32 @@ impl Document {
         let by_id = other.by_id();
         let mut new = Vec::new();
         let mut numbers = HashMap::new();
-        let mut lines = Vec::new();
+        let mut entries = Vec::new();
         for entry in &self.entries {
             let note = &entry.note;
             let held = note.ids().find_map(|id| by_id.get(&id));
-            match held
-                .filter(|held| held.note.kind == note.kind)
-                .and_then(|held| held.note.number)
+            if let Some(held) = held.filter(|held| held.note.kind == note.kind)
+                && let Some(number) = held.note.number
             {
-                Some(number) => {
-                    numbers.insert(entry.line, number);
-                }
-                None if note.number.is_some() => {
-                    lines.push(entry.line);
-                    new.push(note.clone());
-                }
-                None => {}
+                let shown = held.shown.as_ref().map_or(number, |shown| shown.value);
+                numbers.insert(
+                    entry.line,
+                    Renumbering {
+                        number,
+                        shown: Some(shown),
+                    },
+                );
+            } else if note.number.is_some() {
+                entries.push(entry);
+                new.push(note.clone());
             }
         }
         other.give_numbers(&mut new, &mut counters.clone());
-        for (line, note) in lines.into_iter().zip(new) {
-            numbers.extend(note.number.map(|number| (line, number)));
+        for (entry, note) in entries.into_iter().zip(new) {
+            if let Some(number) = note.number {
+                let shown = (entry.note.number != note.number).then_some(number);
+                numbers.insert(entry.line, Renumbering { number, shown });
+            }
         }
         self.renumber(&numbers);
     }
@@ -105,17 +183,23 @@ impl Document {
         }
     }
 
-    /// Gives the note on each line a number, in the file too where that shows one.
-    fn renumber(&mut self, numbers: &HashMap<usize, u32>) {
+    /// Gives the note on each line its new number.
+    fn renumber(&mut self, numbers: &HashMap<usize, Renumbering>) {
         let mut splices = Vec::new();
-        for entry in &self.entries {
-            if let Some(number) = numbers.get(&entry.line) {
-                splices.extend(self.number_splices(entry, *number));
-            }
-        }
-        for entry in &mut self.entries {
-            if let Some(number) = numbers.get(&entry.line) {
-                entry.note.number = Some(*number);
+        for index in 0..self.entries.len() {
+            let entry = &self.entries[index];
+            let Some(new) = numbers.get(&entry.line) else {
+                continue;
+            };
+            let own = new
+                .shown
+                .map_or(Vec::new(), |shown| self.number_splices(entry, shown));
+            let is_ours = !own.is_empty() || entry.shows_our_number();
+            splices.extend(own);
+            let note = &mut self.entries[index].note;
+            note.number = Some(new.number);
+            if let Some(record) = &mut note.record {
+                record.number = is_ours.then_some(new.number);
             }
         }
         self.apply(splices);
@@ -148,31 +232,27 @@ fn raise(counters: &mut Counters, kind: Kind, number: u32) {
     *highest = number.max(*highest);
 }
 
-/// Numbers the notes of one kind, so that no two have the same.
-fn number_all(mut entries: Vec<&mut Entry>) {
-    let held: Vec<_> = entries
-        .iter_mut()
-        .map(|entry| entry.note.number.take())
-        .collect();
-    let mut shown_times: HashMap<u32, usize> = HashMap::new();
-    for shown in entries.iter().filter_map(|entry| entry.shown.as_ref()) {
-        *shown_times.entry(shown.value).or_default() += 1;
-    }
+/// Numbers the notes of one kind, so that no two have the same. A new number is higher than `given_out`.
+fn number_all(mut entries: Vec<&mut Entry>, given_out: u32) {
     let mut used = HashSet::new();
+    let mut shown_times: HashMap<u32, usize> = HashMap::new();
     for entry in &mut entries {
-        let shown = entry.shown.as_ref().map(|shown| shown.value);
-        entry.note.number = shown.filter(|shown| shown_times[shown] == 1 && used.insert(*shown));
+        entry.note.number = entry.note.number.filter(|held| used.insert(*held));
+        if let Some(shown) = &entry.shown {
+            *shown_times.entry(shown.value).or_default() += 1;
+        }
     }
-    // A number that is shown several times, as in `1. 1. 1.`, stays with the note that had it.
-    for (entry, held) in entries.iter_mut().zip(held) {
+    for entry in &mut entries {
         if entry.note.number.is_none() {
-            entry.note.number = held.filter(|held| used.insert(*held));
+            let shown = entry.shown.as_ref().map(|shown| shown.value);
+            entry.note.number =
+                shown.filter(|shown| shown_times[shown] == 1 && used.insert(*shown));
         }
     }
     let is_first_count = entries
         .iter()
         .all(|entry| entry.note.kind == Kind::Next && entry.note.record.is_none());
-    if is_first_count && used.len() < entries.len() {
+    if is_first_count && given_out == 0 && used.len() < entries.len() {
         for (entry, position) in entries.iter_mut().zip(1..) {
             entry.note.number = Some(position);
         }
@@ -184,7 +264,7 @@ fn number_all(mut entries: Vec<&mut Entry>) {
             entry.note.number = shown.filter(|shown| used.insert(*shown));
         }
     }
-    let mut last = used.into_iter().max().unwrap_or(0);
+    let mut last = used.into_iter().max().unwrap_or(0).max(given_out);
     for entry in entries {
         if entry.note.number.is_none() {
             last = last.saturating_add(1);

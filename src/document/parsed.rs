@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::entry::{Entry, Passage, PassageRole};
 use super::lines::{self, Layout};
+use super::numbers::Counters;
 use super::outline::{self, Section};
 use super::reader::{self, Contents};
 use super::state_comment;
@@ -22,6 +23,8 @@ pub struct Document {
     pub(super) says_none: bool,
     /// The records in the state comment whose words were not found in the text.
     pub(super) orphans: Vec<Record>,
+    /// The highest numbers that the state comment knows, so that a typed note takes none of a note that is gone.
+    pub(super) given_out: Counters,
 }
 
 /// Replaces a range of the text.
@@ -36,6 +39,7 @@ impl Document {
         let versions = records.iter().map(|record| record.version).collect();
         let numbers = state_comment::version_1_numbers(&text, &layout);
         let mut document = Self::build(text, layout, &versions);
+        document.given_out = state_comment::counters(&document.text, &document.layout);
         document.orphans = document.attach(records);
         for entry in &mut document.entries {
             let note = &mut entry.note;
@@ -63,6 +67,7 @@ impl Document {
             passages,
             says_none,
             orphans: Vec::new(),
+            given_out: Counters::new(),
         }
     }
 
@@ -115,6 +120,7 @@ impl Document {
         let versions = self.notes().chain(new).map(Note::version).collect();
         let old = std::mem::replace(self, Self::build(text, layout, &versions));
         self.orphans = old.orphans;
+        self.given_out = old.given_out;
 
         let mut splices = splices.iter().peekable();
         let mut added = 0;

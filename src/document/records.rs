@@ -67,16 +67,24 @@ impl Document {
 
         // A state comment that git tracks, or that an editor held, may be behind the other copy's.
         let by_id = earlier.by_id();
-        for Entry { note, .. } in &mut self.entries {
-            let Some(old) = note
+        for Entry { note, shown, .. } in &mut self.entries {
+            let shown = shown.as_ref().map(|shown| shown.value);
+            let old = note
                 .record
                 .as_ref()
-                .and_then(|record| by_id.get(&record.id))
-            else {
+                .and_then(|record| by_id.get(&record.id));
+            let Some(old) = old else {
+                // The number that it shows may be free now.
+                if shown.is_some() && note.record.is_none() {
+                    note.number = None;
+                }
                 continue;
             };
             if old.note.kind == note.kind {
-                note.number = old.note.number;
+                // A number that someone has changed in the file holds.
+                let is_retyped =
+                    shown.is_some() && shown != old.shown.as_ref().map(|old| old.value);
+                note.number = old.note.number.filter(|_| !is_retyped);
             }
             if old.note.record.is_some() && old.note.version() == note.version() {
                 note.record.clone_from(&old.note.record);
@@ -176,7 +184,10 @@ impl Document {
             records.push(Record {
                 key: entry.note.key(),
                 version: entry.note.version(),
-                number: entry.note.number.filter(|number| Some(*number) != shown),
+                number: entry
+                    .note
+                    .number
+                    .filter(|number| Some(*number) != shown || entry.shows_our_number()),
                 ..record.clone()
             });
         }

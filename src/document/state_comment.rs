@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
+use super::numbers::Counters;
 use crate::model::{Key, Problem, Record, STATE_VERSION, State, text};
 use crate::secrets;
 
@@ -45,6 +46,11 @@ pub(super) fn records(text: &str, layout: &Layout) -> Vec<Record> {
         .iter()
         .filter_map(|line| Record::parse(line))
         .collect()
+}
+
+/// Returns the highest number that was given out for each kind.
+pub(super) fn counters(text: &str, layout: &Layout) -> Counters {
+    field(text, layout, "counters")
 }
 
 /// Returns the numbers that format version 1 remembered, by each note's words.

@@ -105,6 +105,11 @@ impl Note {
         self.id_by_words().key()
     }
 
+    /// Tells whether it has the other's kind and text. Keys are too short to decide that.
+    pub fn has_words_of(&self, other: &Note) -> bool {
+        self.id_by_words() == other.id_by_words()
+    }
+
     /// As `key`, and covers its other parts too.
     pub fn version(&self) -> Key {
         self.hash(&self.full_text()).key()

@@ -31,7 +31,7 @@ pub struct Record {
     /// The note's `key` and `version` when it was last seen, by which the record finds it in the text.
     pub key: Key,
     pub version: Key,
-    /// The note's number, where its list does not show it.
+    /// The note's number, where its list does not show it or the tool wrote it there.
     pub number: Option<u32>,
     pub written: Stamp,
     /// When its words last changed.

@@ -33,8 +33,6 @@ pub struct State {
     pub saved: Vec<Saved>,
     /// The highest number given out for each kind, so that none is used twice. Steps start again when they are counted.
     pub counters: BTreeMap<Kind, u32>,
-    /// The numbers of the steps that were dropped here since the steps were last counted.
-    pub freed: Vec<u32>,
     /// Notes already taken from commit messages, each by its words and by its id.
     pub taken: Keys,
     /// The closings of ticked notes, and the newest others. The shelf has the rest.
@@ -48,7 +46,7 @@ pub struct State {
 }
 
 impl State {
-    /// The keys that may open a line of the state comment.
+    /// The keys that may open a line of the state comment, those that are only read past among them.
     pub const FIELDS: [&str; 21] = [
         "version",
         "branch",

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::copy::HandoffCopy;
-use super::workspace::Visibility;
+use super::select::Selector;
+use super::workspace::{Visibility, Workspace};
 use crate::document::Document;
 use crate::facts::worktree::Scan;
 use crate::facts::{Project, snapshot};
@@ -70,6 +71,11 @@ impl Handoff {
             visibility: Visibility::Private,
             scan: None,
         })
+    }
+
+    /// Returns what finds its notes by name.
+    pub fn selector(&self, workspace: &Workspace) -> Selector<'_> {
+        Selector::new(&self.document, &self.state, workspace.shelf_of(&self.state))
     }
 
     /// Returns what the renderers take.

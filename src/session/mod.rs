@@ -35,6 +35,6 @@ pub use desk::Desk;
 pub use draft::{Draft, Incoming};
 pub use handoff::Handoff;
 pub use notice::Notice;
-pub use select::{names_no_note, select, select_several};
+pub use select::Selector;
 pub use workspace::{Caller, Visibility, Workspace};
 pub use writer::Changed;

@@ -1,11 +1,18 @@
 //! Finds the note that a user means by a number, a task id or a piece of its text.
 
-use anyhow::{Result, bail};
+use std::cell::OnceCell;
+use std::collections::HashSet;
 
+use anyhow::{Result, bail};
+use strum::VariantArray;
+
+use super::copy::HandoffCopy;
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Problem, State};
-use strum::VariantArray;
+use crate::model::{Kind, Note, Problem, State};
+use crate::store::{Series, Shelf};
+
+const BE_PRECISE: &str = "use its name from this list, or more of its text";
 
 fn listed(entry: &Entry) -> String {
     format!(
@@ -49,56 +56,6 @@ impl Name {
     }
 }
 
-fn by_number<'a>(
-    document: &'a Document,
-    state: &State,
-    kind: Option<Kind>,
-    number: u32,
-) -> Vec<&'a Entry> {
-    // A task is only ever named by its whole id.
-    let is_of_kind = |entry: &Entry| match kind {
-        Some(kind) => entry.note.kind == kind,
-        None => entry.note.kind != Kind::Task,
-    };
-    let mut matches: Vec<_> = document
-        .entries()
-        .iter()
-        .filter(|entry| is_of_kind(entry) && entry.note.number == Some(number))
-        .collect();
-    // So `drop 1; drop 1` drops the first two steps.
-    let is_step = |entry: &&Entry| entry.note.kind == Kind::Next;
-    if state.freed.contains(&number) && !matches.iter().any(is_step) {
-        let mut steps = document.entries().iter().filter(is_step).zip(1..);
-        matches.extend(
-            steps
-                .find(|(entry, position)| *position == number && is_of_kind(entry))
-                .map(|(entry, _)| entry),
-        );
-    }
-    matches
-}
-
-/// Prefers open notes to ticked ones, and then a note that says exactly this.
-fn by_words<'a>(eligible: &[&'a Entry], words: &str) -> Vec<&'a Entry> {
-    if words.is_empty() {
-        return Vec::new();
-    }
-    let mut matches = eligible.to_vec();
-    matches.retain(|entry| entry.note.text.to_lowercase().contains(words));
-    prefer(&mut matches, |entry| !entry.note.done);
-    prefer(&mut matches, |entry| {
-        entry.note.text.to_lowercase() == words
-    });
-    matches.dedup_by(|one, other| one.note.says_the_same(&other.note));
-    matches
-}
-
-fn prefer(matches: &mut Vec<&Entry>, is_better: impl Fn(&&Entry) -> bool) {
-    if matches.iter().any(&is_better) {
-        matches.retain(is_better);
-    }
-}
-
 fn with_candidates(mut problem: Problem, entries: &[&Entry]) -> Problem {
     for entry in entries.iter().take(8) {
         problem = problem.hint(listed(entry));
@@ -106,72 +63,207 @@ fn with_candidates(mut problem: Problem, entries: &[&Entry]) -> Problem {
     problem
 }
 
-/// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.
-pub fn select(
-    document: &Document,
-    state: &State,
-    name: &str,
-    kinds: &[Kind],
-    numbered: Option<Kind>,
-) -> Result<Entry> {
-    let mut eligible: Vec<_> = document
-        .entries()
-        .iter()
-        .filter(|entry| kinds.contains(&entry.note.kind))
-        .collect();
-    let matches = match Name::parse(name, numbered) {
-        Name::Number(kind, number) => by_number(document, state, kind, number),
-        Name::Words(words) => by_words(&eligible, &words),
-    };
-    let name = one_line(name, 60);
-    match matches[..] {
-        [entry] if kinds.contains(&entry.note.kind) => Ok(entry.clone()),
-        [entry] => bail!(
-            Problem::refusal(format!(
-                "{name} is a {}, which this command does not take",
-                entry.note.kind
-            ))
-            .hint(
-                "`done` ticks a step, `decide` settles a question, and `drop` withdraws any note"
-            )
-        ),
-        [] => {
-            eligible.retain(|entry| !entry.note.done);
-            let problem = Problem::refusal(format!("no note matches \"{name}\"")).hint(
-                "name one by its number or a piece of its text; `git handoff status` shows them",
-            );
-            bail!(with_candidates(problem, &eligible))
+/// Finds notes in one handoff.
+///
+/// Agents repeat commands. So a name that fits a note which has gone, or is ticked, never passes on to another: it is
+/// ambiguous. Only a note's whole text outranks that.
+pub struct Selector<'a> {
+    document: &'a Document,
+    state: &'a State,
+    /// Its drafts show what has gone.
+    shelf: Shelf,
+    gone: OnceCell<Gone>,
+}
+
+/// What this session's drafts have, and the handoff no longer does.
+#[derive(Default)]
+struct Gone {
+    notes: Vec<Note>,
+    commands: Vec<String>,
+}
+
+impl<'a> Selector<'a> {
+    /// Takes a handoff with its shelf.
+    pub fn new(document: &'a Document, state: &'a State, shelf: Shelf) -> Self {
+        Self {
+            document,
+            state,
+            shelf,
+            gone: OnceCell::new(),
         }
-        _ => {
-            let problem = Problem::refusal(format!("\"{name}\" matches {} notes", matches.len()))
-                .hint("use its name from this list, or more of its text");
-            bail!(with_candidates(problem, &matches))
+    }
+
+    fn gone(&self) -> &Gone {
+        self.gone.get_or_init(|| {
+            let drafts = self.shelf.copies(Series::Drafts);
+            let earlier = drafts.partition_point(|draft| draft.at < self.state.session.started);
+            let mut seen = self.document.ids();
+            let mut words: HashSet<_> = self.document.notes().map(Note::id_by_words).collect();
+            let mut gone = Gone::default();
+            for draft in drafts[earlier.saturating_sub(1)..].iter().rev() {
+                let Ok(Some(copy)) = HandoffCopy::read(&draft.path) else {
+                    continue;
+                };
+                // A draft's note with no record was typed, and may only have been reworded since.
+                for note in copy.document.notes().filter(|note| note.record.is_some()) {
+                    if seen.insert(note.id()) && words.insert(note.id_by_words()) {
+                        gone.notes.push(note.clone());
+                    }
+                }
+                let checks = copy.state.into_iter().flat_map(|state| state.checks);
+                gone.commands.extend(checks.map(|check| check.command));
+            }
+            let is_recorded = |command: &String| {
+                self.state
+                    .checks
+                    .iter()
+                    .any(|check| check.command == *command)
+            };
+            gone.commands.retain(|command| !is_recorded(command));
+            gone
+        })
+    }
+
+    /// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.
+    pub fn note(&self, name: &str, kinds: &[Kind], numbered: Option<Kind>) -> Result<Entry> {
+        let mut eligible: Vec<_> = self.document.entries().iter().collect();
+        eligible.retain(|entry| kinds.contains(&entry.note.kind));
+        let matches = match Name::parse(name, numbered) {
+            Name::Number(kind, number) => self.by_number(kind, number)?,
+            Name::Words(words) => self.by_words(&eligible, kinds, &words)?,
+        };
+        let name = one_line(name, 60);
+        match matches[..] {
+            [entry] if kinds.contains(&entry.note.kind) => Ok(entry.clone()),
+            [entry] => bail!(
+                Problem::refusal(format!(
+                    "{name} is a {}, which this command does not take",
+                    entry.note.kind
+                ))
+                .hint("`done` ticks a step, `decide` settles a question, and `drop` withdraws any note")
+            ),
+            [] => {
+                eligible.retain(|entry| !entry.note.done);
+                let problem = Problem::refusal(format!("no note matches \"{name}\"")).hint(
+                    "name one by its number or a piece of its text; `git handoff status` shows them",
+                );
+                bail!(with_candidates(problem, &eligible))
+            }
+            _ => {
+                let problem = Problem::refusal(format!("\"{name}\" matches {} notes", matches.len()));
+                bail!(with_candidates(problem.hint(BE_PRECISE), &matches))
+            }
         }
+    }
+
+    /// Picks a note for each name, or none at all. Every name means what it did before any of them was acted on.
+    pub fn notes(
+        &self,
+        names: &[String],
+        kinds: &[Kind],
+        numbered: Option<Kind>,
+    ) -> Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = Vec::new();
+        for name in names {
+            let entry = self.note(name, kinds, numbered)?;
+            if entries.iter().all(|chosen| chosen.line != entry.line) {
+                entries.push(entry);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// Returns the command of the check that a name means: all of it, or a piece that nothing else has or had.
+    pub fn check(&self, name: &str) -> Option<String> {
+        let commands = self.state.checks.iter().map(|check| &check.command);
+        let matches: Vec<_> = commands.filter(|command| command.contains(name)).collect();
+        if matches.iter().any(|command| *command == name) {
+            return Some(name.to_owned());
+        }
+        let ([only], Name::Words(words)) = (&matches[..], Name::parse(name, None)) else {
+            return None;
+        };
+        let gone = self.gone();
+        let notes = self
+            .document
+            .notes()
+            .chain(&gone.notes)
+            .map(|note| &note.text);
+        let mut others = notes.chain(&gone.commands);
+        (!others.any(|text| text.to_lowercase().contains(&words))).then(|| (*only).clone())
+    }
+
+    fn by_number(&self, kind: Option<Kind>, number: u32) -> Result<Vec<&'a Entry>> {
+        // A task is only ever named by its whole id.
+        let is_meant = |other: Kind| kind.map_or(other != Kind::Task, |kind| other == kind);
+        let mut matches: Vec<_> = self.document.entries().iter().collect();
+        matches.retain(|entry| is_meant(entry.note.kind) && entry.note.number == Some(number));
+        if let [only] = matches[..] {
+            for (other, highest) in &self.state.counters {
+                if *other != only.note.kind
+                    && is_meant(*other)
+                    && number <= *highest
+                    && let Some(letter) = other.letter()
+                {
+                    bail!(also_fits(
+                        &number.to_string(),
+                        &format!("{letter}{number}"),
+                        only
+                    ));
+                }
+            }
+        }
+        Ok(matches)
+    }
+
+    fn by_words(
+        &self,
+        eligible: &[&'a Entry],
+        kinds: &[Kind],
+        words: &str,
+    ) -> Result<Vec<&'a Entry>> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut matches = eligible.to_vec();
+        matches.retain(|entry| entry.note.text.to_lowercase().contains(words));
+        let is_whole = |entry: &&Entry| entry.note.text.to_lowercase() == words;
+        let has_whole = matches.iter().any(is_whole);
+        matches.retain(|entry| !has_whole || is_whole(entry));
+        // Words that were ticked and then written again mean the open note.
+        let open = matches.iter().filter(|entry| !entry.note.done);
+        let open: HashSet<_> = open.map(|entry| entry.note.id_by_words()).collect();
+        matches.retain(|entry| !entry.note.done || !open.contains(&entry.note.id_by_words()));
+        matches.dedup_by(|one, other| one.note.says_the_same(&other.note));
+
+        if let [only] = matches[..]
+            && !has_whole
+        {
+            let Gone { notes, commands } = self.gone();
+            let notes = notes.iter().filter(|note| kinds.contains(&note.kind));
+            let mut texts: Vec<_> = notes.map(|note| &note.text).collect();
+            if kinds == Kind::VARIANTS {
+                texts.extend(commands);
+            }
+            if let Some(text) = texts
+                .iter()
+                .find(|text| text.to_lowercase().contains(words))
+            {
+                bail!(also_fits(
+                    words,
+                    &format!("\"{}\"", one_line(text, 60)),
+                    only
+                ));
+            }
+        }
+        Ok(matches)
     }
 }
 
-/// Picks a note for each name, or none at all. Every name means what it did before any of them was acted on.
-pub fn select_several(
-    document: &Document,
-    state: &State,
-    names: &[String],
-    kinds: &[Kind],
-    numbered: Option<Kind>,
-) -> Result<Vec<Entry>> {
-    let mut entries: Vec<Entry> = Vec::new();
-    for name in names {
-        let entry = select(document, state, name, kinds, numbered)?;
-        if entries.iter().all(|chosen| chosen.line != entry.line) {
-            entries.push(entry);
-        }
-    }
-    Ok(entries)
-}
-
-/// Tells whether a name is words, and no note has them.
-pub fn names_no_note(document: &Document, name: &str) -> bool {
-    match Name::parse(name, None) {
-        Name::Number(..) => false,
-        Name::Words(words) => by_words(&Vec::from_iter(document.entries()), &words).is_empty(),
-    }
+fn also_fits(name: &str, gone: &str, other: &Entry) -> Problem {
+    let cause = format!(
+        "\"{}\" may mean {gone}, which is gone already",
+        one_line(name, 60)
+    );
+    with_candidates(Problem::refusal(cause).hint(BE_PRECISE), &[other])
 }

@@ -7,8 +7,8 @@ use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Note, Problem, Received, State};
-use crate::session::{Desk, Draft, Handoff, Incoming, catalog, select, sources};
+use crate::model::{Kind, Note, Problem, Received};
+use crate::session::{Desk, Draft, Handoff, Incoming, Selector, catalog, sources};
 
 /// Another branch's handoff, as far as this clone knows it.
 pub struct Visit<'a> {
@@ -48,9 +48,7 @@ impl<'a> Visit<'a> {
     /// Finds a question by the number that `list` shows, or by its words.
     pub fn question(&self, name: &str) -> Result<Entry> {
         let find = |document: &Document| {
-            select(
-                document,
-                &State::default(),
+            Selector::new(document, &self.own.state, self.desk.shelf()).note(
                 name,
                 &[Kind::Question],
                 Some(Kind::Question),

@@ -1,9 +1,9 @@
-//! A number that was shown keeps its meaning until the steps are shown again.
+//! A number that was shown keeps its meaning until the steps are counted again.
 
 use insta::assert_snapshot;
 
 use crate::expect::Expect;
-use crate::world::World;
+use crate::world::{FILE, World};
 
 fn four_steps() -> World {
     let w = World::new();
@@ -20,10 +20,93 @@ fn numbers_hold_after_a_drop() {
 }
 
 #[test]
-fn a_number_that_a_drop_freed_is_a_position() {
+fn a_repeated_command_selects_no_other_note() {
+    for (set_up, command) in [
+        ("true", "h drop N1"),
+        ("true", "h drop 1"),
+        ("h next 'alpha two'", "h drop alpha"),
+        ("h next 'alpha two'", "h done alpha"),
+        (
+            "h next 'my echo'; h done 5; h next 'my echo'",
+            "h done 'my echo'",
+        ),
+        (
+            "h ask Cache; h ask 'Cache more'",
+            "h decide Cache yes --why so",
+        ),
+        ("h run -- true; h run -- true again", "h drop true"),
+        ("h run -- true; h next 'make it true'", "h drop true"),
+        ("h run -- true; h note idea true-ish", "h drop true-"),
+    ] {
+        let w = four_steps();
+        w.sh(&format!("{set_up}; {command}; h status"));
+        let [notes, checks] = ["notes", "checks"].map(|key| w.json("h show --json")[key].clone());
+        w.run(command);
+        assert_eq!(w.json("h show --json")["notes"], notes, "{command}");
+        assert_eq!(w.json("h show --json")["checks"], checks, "{command}");
+    }
+}
+
+#[test]
+fn a_name_whose_note_is_gone_does_not_pass_to_a_later_one() {
+    let w = World::new();
+    w.sh("h next 'Fix the login'; h drop 1; h ask 'Is login slow?'");
+    assert_snapshot!(w.exits(1, "h drop login").stderr, @r#"
+    error: "login" may mean "Fix the login", which is gone already
+    hint: use its name from this list, or more of its text
+    hint: Q1 Is login slow?
+    "#);
+    w.exits(1, "h drop 1").stderr_has("may mean N1");
+    w.edit(FILE, "## 4.", "- Typed\n\n## 4.");
+    w.exits(1, "h done 1");
+}
+
+#[test]
+fn a_new_session_does_not_give_out_a_number_again() {
+    let w = World::new();
+    w.sh("h next alpha; h done 1; h finalize --yes; c work");
+    w.sh("h next bravo").stdout_has("N2");
+}
+
+const TWO_LISTS: &str =
+    "## Next steps\n\n### Server\n1. Retry\n2. Time out\n\n### Client\n1. Show it\n2. Reload\n";
+
+#[test]
+fn an_authors_numbers_stay_through_a_session_and_a_pull() {
+    let w = World::bare_bones();
+    w.write(FILE, TWO_LISTS);
+    w.sh("h install; h status; c one; h finalize --yes; c two; h push");
+    w.file().has(TWO_LISTS);
+    w.clone_as("laptop").sh("h pull; h note idea More; h push");
+    w.file().has(TWO_LISTS);
+    w.cd("app").sh("h pull");
+    w.file().has(TWO_LISTS);
+}
+
+#[test]
+fn a_number_that_two_lists_show_does_not_pass_to_the_other() {
+    let w = World::bare_bones();
+    w.write(FILE, TWO_LISTS);
+    w.sh("h install; h drop N2");
+    w.exits(1, "h drop N2");
+    w.sh("h done N4").stdout_has("Reload");
+}
+
+#[test]
+fn putting_a_step_first_renumbers_only_its_own_list() {
+    let w = World::bare_bones();
+    w.write(FILE, TWO_LISTS);
+    w.sh("h next --first Urgent").stdout_has("N4: Show it");
+    w.file()
+        .has("Urgent\n2. Retry\n3. Time out\n\n### Client\n1. Show it\n2. Reload\n");
+}
+
+#[test]
+fn finalize_leaves_a_number_that_was_typed_among_ours() {
     let w = four_steps();
-    w.sh("h drop 1; h drop 1");
-    assert_eq!(w.notes("next"), ["charlie", "delta"]);
+    w.edit(FILE, "4. [ ] delta", "7. [ ] delta");
+    w.sh("h drop 1; h finalize --yes; h done 7");
+    w.file().has("2. [ ] bravo").has("7. [x] delta");
 }
 
 #[test]
@@ -46,10 +129,12 @@ fn the_number_of_a_step_that_a_pull_closed_is_refused() {
 }
 
 #[test]
-fn status_counts_the_steps_again_in_the_file_too() {
+fn finalize_counts_the_steps_again_and_shows_them() {
     let w = four_steps();
-    w.sh("h drop 2; h status").stdout_has("N2 charlie");
+    w.sh("h drop 2; h status").stdout_has("N3 charlie");
+    w.sh("h finalize --yes").stdout_has("N2: charlie");
     w.file().has("2. [ ] charlie");
+    w.sh("h next echo").stdout_has("N4");
 }
 
 #[test]

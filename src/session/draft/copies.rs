@@ -53,7 +53,7 @@ fn closed_by_words<'a>(
 
 impl Draft<'_> {
     /// Keeps the present text as a draft, and returns its ID.
-    fn keep_copy(&self) -> Result<Key> {
+    pub(super) fn keep_copy(&self) -> Result<Key> {
         self.shelf.keep_draft(self.document.text().as_bytes())
     }
 
@@ -257,7 +257,6 @@ impl Draft<'_> {
         state.branch = ours.branch;
         state.id = ours.id;
         state.session.forks = ours.session.forks;
-        state.freed = ours.freed;
         state.taken.add(ours.taken.0);
         state.counters.remove(&Kind::Next);
         state.raise_counters(ours.counters);

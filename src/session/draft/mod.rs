@@ -12,6 +12,7 @@ use anyhow::{Result, bail};
 
 use super::notice::Notice;
 use super::recorder::{Naming, Recorder};
+use super::select::Selector;
 use super::workspace::Workspace;
 use crate::document::Document;
 use crate::facts::Project;
@@ -60,6 +61,11 @@ impl<'a> Draft<'a> {
     /// Returns what the state comment will hold.
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// Returns what finds its notes by name.
+    pub fn selector(&self) -> Selector<'_> {
+        Selector::new(&self.document, &self.state, self.shelf.clone())
     }
 
     /// Tells whether the store can be written, which it cannot in some agents' sandboxes.
@@ -142,6 +148,7 @@ impl<'a> Draft<'a> {
             by: self.stamp(),
             ..Recorder::in_session(&self.state, self.head.commit.as_ref())
         };
+        let added = self.document.unrecorded_lines();
         // Only an id that is derived from words can be that of a note which closed long ago.
         let ticked = match self.naming {
             Naming::Fresh => recorder.complete(&mut self.document, &self.state.closures),
@@ -150,6 +157,7 @@ impl<'a> Draft<'a> {
                 recorder.complete(&mut self.document, &closed)
             }
         };
+        self.document.own_numbers_on(&added);
         self.state.closures.add(ticked);
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::model::{Answer, Closure, Ending, Id, Kind, Note, Problem, TaskState};
 impl Draft<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
     pub fn add(&mut self, note: Note, position: Position) -> Note {
-        let is_twin = |entry: &&Entry| entry.note.key() == note.key() && !entry.note.done;
+        let is_twin = |entry: &&Entry| entry.note.has_words_of(&note) && !entry.note.done;
         match self.document.entries().iter().find(is_twin).cloned() {
             Some(_) if note.kind.is_single() => {}
             None if note.kind.is_single() => self.set_single(&note),
@@ -26,14 +26,22 @@ impl Draft<'_> {
                 position,
             ),
         }
-        if position == Position::First && note.kind == Kind::Next {
-            self.count_steps();
+        let line = self.entry_with_words_of(&note).map(|entry| entry.line);
+        if position == Position::First
+            && note.kind == Kind::Next
+            && let Some(line) = line
+        {
+            self.document.count_steps_after_adding(line);
+            self.start_step_numbers_anew();
         }
-        let added = self
-            .document
-            .notes()
-            .filter(|held| held.key() == note.key());
-        added.max_by_key(|held| !held.done).cloned().unwrap_or(note)
+        self.entry_with_words_of(&note)
+            .map_or(note.clone(), |entry| entry.note.clone())
+    }
+
+    fn entry_with_words_of(&self, note: &Note) -> Option<&Entry> {
+        let entries = self.document.entries().iter();
+        let alike = entries.filter(|held| held.note.has_words_of(note));
+        alike.max_by_key(|held| !held.note.done)
     }
 
     /// Sets the topic or the status. One that was adopted, or of which no copy can be kept, stays below the new one.
@@ -82,11 +90,15 @@ impl Draft<'_> {
         self.state.raise_counters(self.document.highest_numbers());
     }
 
-    /// Numbers the steps from 1. Only a command that then shows them may do that.
+    /// Numbers the steps from 1, if no typed number is in the way. Only a command that then shows them may do that.
     pub(in crate::session) fn count_steps(&mut self) {
-        self.document.count_steps();
+        if self.document.count_steps() {
+            self.start_step_numbers_anew();
+        }
+    }
+
+    fn start_step_numbers_anew(&mut self) {
         self.state.counters.remove(&Kind::Next);
-        self.state.freed.clear();
         self.count_numbers();
     }
 
@@ -154,12 +166,6 @@ impl Draft<'_> {
         self.require_store("remove a note")?;
         self.take_out(entries, ending);
         self.has_new_notes |= !entries.is_empty();
-        if ending == Ending::Dropped {
-            let steps = entries.iter().filter(|entry| entry.note.kind == Kind::Next);
-            self.state
-                .freed
-                .extend(steps.filter_map(|entry| entry.note.number));
-        }
         if entries.iter().any(|entry| entry.note.is_open_question()) {
             self.answer_none_if_blank();
         }

@@ -19,17 +19,14 @@ impl Draft<'_> {
         checks.drain(..checks.len().saturating_sub(MAX_CHECKS));
     }
 
-    /// Removes the result of the one check whose command holds these words, and returns that command.
-    pub fn drop_check(&mut self, words: &str) -> Option<String> {
-        let checks = &mut self.state.checks;
-        let mut matches: Vec<_> = (0..checks.len())
-            .filter(|index| checks[*index].command.contains(words))
-            .collect();
-        if matches.len() > 1 {
-            matches.retain(|index| checks[*index].command == words);
+    /// Removes the result of a check.
+    pub fn drop_check(&mut self, command: &str) -> Result<()> {
+        // By the draft, the command's name is known to be spent.
+        if self.has_store {
+            self.keep_copy()?;
         }
-        let [index] = matches[..] else { return None };
-        Some(checks.remove(index).command)
+        self.state.checks.retain(|check| check.command != command);
+        Ok(())
     }
 
     /// Lists a lasting memory as stored in this session.

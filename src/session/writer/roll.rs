@@ -168,14 +168,6 @@ fn remove_finished(draft: &mut Draft<'_>, archive: &Document) -> usize {
         .cloned()
         .collect();
     draft.take_out(&finished, Ending::Archived);
-    // With none of the old steps left, no number that was shown can be mistaken.
-    if draft
-        .document
-        .of(Kind::Next)
-        .all(|step| step.record.is_none())
-    {
-        draft.count_steps();
-    }
     let language = draft.language();
     // "None" answered for the last session, not for this one.
     if archive.answer() == Answer::None && draft.document.answer() != Answer::Open {

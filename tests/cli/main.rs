@@ -23,6 +23,7 @@ mod git_as_usual;
 mod identity;
 mod install;
 mod leaks;
+mod losses;
 mod main_job;
 mod managers;
 mod masking;

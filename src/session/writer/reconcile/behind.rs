@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::edits::drops_many;
 use super::{Comparison, deletions};
 use crate::document::{Document, Merge, Reworded, Side};
 use crate::model::State;
@@ -55,8 +56,13 @@ impl Comparison<'_> {
         let document = &mut file.document;
         let templates = workspace.templates()?;
         document.rescue_typed(|name| templates.has_block(name), self.generated);
-        document.follow_with(base.as_ref().unwrap_or(&stored.document), Reworded::Listed);
-        closed_here.add(deletions(document.take_missing_ids(), recorder));
+        let earlier = base.as_ref().unwrap_or(&stored.document);
+        document.follow_with(earlier, Reworded::Listed);
+        let missing = document.take_missing_ids();
+        // The notes that a rewrite has dropped stay open, and the merge brings them back.
+        if !drops_many(earlier, document, &closed_here) {
+            closed_here.add(deletions(missing, recorder));
+        }
         let ticked = recorder.complete(document, &closed_here);
         closed_here.add(ticked);
 

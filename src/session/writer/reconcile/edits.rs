@@ -32,6 +32,25 @@ struct Missing {
     lost: Vec<Note>,
 }
 
+/// So many open notes going at once are a rewrite if they are half of all, and twice as many always are.
+const SEVERAL: usize = 3;
+
+/// Tells whether a text lacks too many of an earlier one's open notes for them to be closed unasked.
+pub(super) fn drops_many(earlier: &Document, now: &Document, closed: &Closures) -> bool {
+    let present = now.ids();
+    let open: Vec<_> = earlier
+        .notes()
+        .filter(|note| note.is_open() && !note.is_closed_in(closed))
+        .collect();
+    let gone = open
+        .iter()
+        .filter(|note| note.ids().all(|id| !present.contains(&id)))
+        .count();
+    gone >= 2 * SEVERAL
+        || gone >= SEVERAL && gone * 2 >= open.len()
+        || gone > 1 && !now.keeps_most_of(earlier)
+}
+
 impl Comparison<'_> {
     /// Gives the file's notes their records, and returns the closings of those that were ticked or deleted.
     pub(super) fn take_edits(
@@ -40,12 +59,15 @@ impl Comparison<'_> {
         recorder: &Recorder,
         closed: &Closures,
     ) -> Result<Vec<Closure>> {
-        let absence = self.absence(file);
+        let mut absence = self.absence(file);
         if absence == Absence::AsTheCommentSays {
             self.close_again(file, closed);
         }
         let document = &mut file.document;
         recorder::forget_reopened(document, closed);
+        if self.is_rewrite(document, absence, closed)? {
+            absence = Absence::Lost;
+        }
         self.find_records(document, absence)?;
         let mut deleted: HashSet<_> = document.take_missing_ids().into_iter().collect();
         if absence != Absence::AsTheCommentSays {
@@ -88,6 +110,18 @@ impl Comparison<'_> {
         } else {
             Absence::Deleted
         }
+    }
+
+    /// Tells whether more has gone than someone would delete on purpose. A model that writes the file anew often
+    /// keeps its closing comment.
+    fn is_rewrite(&self, document: &Document, absence: Absence, closed: &Closures) -> Result<bool> {
+        let mut followed = document.clone();
+        self.find_records(&mut followed, absence)?;
+        Ok(match (&self.stored, absence) {
+            (_, Absence::Lost | Absence::Nothing) => false,
+            (Some(stored), _) => drops_many(&stored.document, &followed, closed),
+            (None, _) => followed.take_missing_ids().len() >= SEVERAL,
+        })
     }
 
     fn find_records(&self, document: &mut Document, absence: Absence) -> Result<()> {

@@ -1,0 +1,47 @@
+//! Nothing is lost, or passed off as done, without a word.
+
+use crate::expect::Expect;
+use crate::world::{FILE, World};
+
+const FOUR_NOTES: &str =
+    "h next 'Step A'; h next 'Step B'; h note blocker 'No staging'; h ask 'Cache?'";
+
+/// Writes the file anew, as a model does that copies the closing comment.
+fn rewrite(w: &World) {
+    let file = w.file();
+    let state = &file[file.find("<!-- handoff:state").unwrap()..];
+    w.write(
+        FILE,
+        format!("# Handoff\n\n## Next steps\n- Step C\n\n{state}"),
+    );
+}
+
+#[test]
+fn a_rewrite_that_keeps_the_state_comment_closes_nothing_unasked() {
+    let w = World::new();
+    w.sh(&format!("{FOUR_NOTES}; h push"));
+    w.clone_as("laptop").sh("h pull");
+    rewrite(&w);
+    w.exits(1, "h push").stderr_has("4 open notes vanished");
+    w.sh("h push");
+    w.cd("app").sh("h pull");
+    assert_eq!(w.notes("next"), ["Step C"]);
+}
+
+#[test]
+fn a_rewrite_of_a_file_that_is_behind_closes_nothing() {
+    let w = World::new();
+    w.sh(&format!(
+        "{FOUR_NOTES}; git worktree add -qf ../tree main; cd ../tree; h note idea Later"
+    ));
+    rewrite(&w);
+    assert_eq!(w.notes("blocker"), ["No staging"]);
+}
+
+#[test]
+fn deleting_a_line_or_two_still_closes_them() {
+    let w = World::new();
+    w.sh(FOUR_NOTES);
+    w.edit(FILE, "1. [ ] Step A\n2. [ ] Step B\n", "");
+    w.sh("h push").lacks("vanished");
+}

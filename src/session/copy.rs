@@ -44,11 +44,9 @@ impl HandoffCopy {
         }
     }
 
-    /// Reads a shelf's latest copy. The newest draft stands in for one that a crash left empty or cut.
+    /// Reads a shelf's latest copy. The newest draft stands in for one that is missing, empty or cut.
     pub fn latest_on(shelf: &Shelf) -> Result<Option<Self>> {
-        let Some(bytes) = shelf.latest()? else {
-            return Ok(None);
-        };
+        let bytes = shelf.latest()?.unwrap_or_default();
         if !is_whole(&bytes) {
             for draft in shelf.copies(Series::Drafts).iter().rev() {
                 if let Ok(Some(copy)) = Self::read(&draft.path)
@@ -64,10 +62,10 @@ impl HandoffCopy {
         Self::decode(Path::new(&shelf.name), &bytes).map(Some)
     }
 
-    /// Tells whether a shelf's latest copy is empty or cut short.
+    /// Tells whether a shelf's latest copy is empty, cut short, or missing beside its drafts.
     pub fn is_damaged_on(shelf: &Shelf) -> Result<bool> {
         let Some(bytes) = shelf.latest()? else {
-            return Ok(false);
+            return Ok(!shelf.copies(Series::Drafts).is_empty());
         };
         // A file that never had a state comment is put away as it is, and has its draft.
         let is_a_draft = || {

@@ -45,3 +45,12 @@ fn deleting_a_line_or_two_still_closes_them() {
     w.edit(FILE, "1. [ ] Step A\n2. [ ] Step B\n", "");
     w.sh("h push").lacks("vanished");
 }
+
+#[test]
+fn a_missing_latest_copy_comes_back_from_the_drafts() {
+    let w = World::new();
+    w.sh("git switch -qc topic; h next Kept; git switch -q main; rm .git/handoff/branches/topic-*/latest.md");
+    w.out("h show topic").has("Kept");
+    w.sh("git switch -q topic").stderr_has("newest draft");
+    assert_eq!(w.notes("next"), ["Kept"]);
+}

@@ -45,10 +45,18 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("For you", addressed)?;
     row("Not sent", unsent)?;
     row("Stranded", stranded)?;
-    let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
+    let mut checks: Vec<_> = handoff
+        .state
+        .checks
+        .iter()
+        .zip(&handoff.snapshot.freshness)
+        .collect();
+    checks.sort_by_key(|(check, _)| check.exit == 0);
     row(
         "Checks",
-        checks.map(|(check, freshness)| check_line(check, freshness, Language::ENGLISH)),
+        checks
+            .into_iter()
+            .map(|(check, freshness)| check_line(check, freshness, Language::ENGLISH)),
     )?;
     if !handoff.exists {
         out::tell(format!(

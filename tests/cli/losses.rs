@@ -54,3 +54,17 @@ fn a_missing_latest_copy_comes_back_from_the_drafts() {
     w.sh("git switch -q topic").stderr_has("newest draft");
     assert_eq!(w.notes("next"), ["Kept"]);
 }
+
+#[test]
+fn passing_checks_never_push_out_a_failing_one() {
+    let w = World::new();
+    w.exits(1, "h run -- false");
+    w.sh("for n in $(seq 8); do h run -- echo $n; done; h push");
+    w.out("h status")
+        .has("`false`")
+        .has("`echo 8`")
+        .lacks("`echo 3`");
+    w.clone_as("laptop")
+        .sh("for n in $(seq 8); do h run -- true $n; done; h pull");
+    w.out("h resume").has("`false`");
+}

@@ -6,17 +6,26 @@ use super::Draft;
 use crate::facts::history::{self, Since};
 use crate::model::{CheckRun, Saved};
 
+/// Results that are kept. Failures may go past it, up to their own limit.
 const MAX_CHECKS: usize = 6;
+const MAX_FAILED: usize = 20;
 /// Lasting memories listed in one handoff.
 const MAX_SAVED: usize = 40;
 
 impl Draft<'_> {
-    /// Records a check in place of the last run of the same command.
+    /// Records a check in place of the last run of the same command. A passing one never pushes out a failure.
     pub fn record_check(&mut self, check: CheckRun) {
         let checks = &mut self.state.checks;
         checks.retain(|held| held.command != check.command);
+        while checks.len() >= MAX_CHECKS
+            && let Some(oldest) = checks.iter().position(|held| held.exit == 0)
+        {
+            checks.remove(oldest);
+        }
+        if check.exit != 0 && checks.len() >= MAX_FAILED {
+            checks.remove(0);
+        }
         checks.push(check);
-        checks.drain(..checks.len().saturating_sub(MAX_CHECKS));
     }
 
     /// Removes the result of a check.

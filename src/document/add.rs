@@ -47,8 +47,11 @@ impl Document {
         let before = self.clone();
         self.apply_with(notes, vec![self.addition(notes, position, language)]);
         // Odd Markdown above the new lines can swallow them; a section of their own cannot be.
-        let present = self.keys();
-        if !notes.iter().all(|note| present.contains(&note.key())) {
+        let present = self.words();
+        if !notes
+            .iter()
+            .all(|note| present.contains(&note.id_by_words()))
+        {
             *self = before;
             let body = new_list(kind, notes, language);
             self.apply_with(
@@ -63,11 +66,13 @@ impl Document {
         self.apply_knowing(notes, splices);
         let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
         for note in notes.iter().rev() {
-            waiting.entry(note.key()).or_default().push(note);
+            waiting.entry(note.id_by_words()).or_default().push(note);
         }
         for entry in &mut self.entries {
             if entry.note.record.is_none()
-                && let Some(note) = waiting.get_mut(&entry.note.key()).and_then(Vec::pop)
+                && let Some(note) = waiting
+                    .get_mut(&entry.note.id_by_words())
+                    .and_then(Vec::pop)
             {
                 entry.note.record.clone_from(&note.record);
                 entry.note.number = note.number.or(entry.note.number);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::syntax::{cells, list_marker};
 use super::{cues, headings};
-use crate::model::{Field, Key, Note};
+use crate::model::{Field, Id, Note};
 
 /// Separates a note's labelled parts inside one table cell. A line break in its text is `<br>`.
 pub const PART_BREAK: &str = "<br/>";
@@ -62,7 +62,7 @@ pub struct Passage {
     pub past: bool,
     pub(super) role: PassageRole,
     /// Tells it from other passages, however its lines are wrapped.
-    pub key: Key,
+    pub words: Id,
     pub(super) span: Range<usize>,
 }
 

@@ -7,7 +7,7 @@ use super::entry::Entry;
 use super::numbers::Counters;
 use super::parsed::Document;
 use crate::model::text::one_line;
-use crate::model::{Closures, Id, Key, Kind, Language, Note, Phrase, Record, Stamp};
+use crate::model::{Closures, Id, Kind, Language, Note, Phrase, Record, Stamp};
 
 /// One of the two handoffs in a merge.
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ enum Wording {
 }
 
 fn whose_wording(old: Option<&Note>, held: &Note, note: &Note) -> Wording {
-    if held.version() == note.version() {
+    if held.wording() == note.wording() {
         let only_they_moved_the_task =
             held.state != note.state && old.is_none_or(|old| old.state == held.state);
         return if only_they_moved_the_task && !held.done && !note.done {
@@ -89,7 +89,7 @@ fn whose_wording(old: Option<&Note>, held: &Note, note: &Note) -> Wording {
         };
     }
     let is_unchanged = |side: &Note, other: &Note| match old {
-        Some(old) => old.version() == side.version(),
+        Some(old) => old.wording() == side.wording(),
         None => side.id() == other.id() && revised(side).is_none() && revised(other).is_some(),
     };
     if is_unchanged(note, held) {
@@ -121,7 +121,7 @@ impl Merge<'_> {
             plan.disputed.push(one_line(text, 80));
         }
 
-        let mut present = document.keys();
+        let mut present = document.words();
         let disputed = plan.disputed.iter().map(|text| (Phrase::BothEdited, text));
         let too_late = plan
             .too_late
@@ -135,7 +135,8 @@ impl Merge<'_> {
             let mut conflict = Note::new(Kind::Conflict, language.fill(phrase, &[text]));
             // The same dispute comes up in other clones and later merges.
             conflict.set_record(Record::new(conflict.id_by_words(), Stamp::default()));
-            if !conflict.is_closed_in(self.ours.closures) && present.insert(conflict.key()) {
+            if !conflict.is_closed_in(self.ours.closures) && present.insert(conflict.id_by_words())
+            {
                 plan.incoming.push(conflict);
             }
         }
@@ -152,7 +153,7 @@ impl Merge<'_> {
         let mut plan = Plan::default();
 
         // Open notes that only we have, which they may have written too.
-        let mut twins: HashMap<Key, &Entry> = HashMap::new();
+        let mut twins: HashMap<Id, &Entry> = HashMap::new();
         for entry in self.ours.document.entries() {
             let note = &entry.note;
             if note.kind.is_single() || find(&theirs, note).is_some() {
@@ -161,7 +162,7 @@ impl Merge<'_> {
             if note.is_closed_in(self.theirs.closures) {
                 self.they_closed(note, old(note), &mut plan);
             } else if !note.done {
-                twins.insert(note.key(), entry);
+                twins.insert(note.id_by_words(), entry);
             }
         }
 
@@ -178,7 +179,7 @@ impl Merge<'_> {
                 continue;
             }
             if held.is_none() && !note.done {
-                held = twins.remove(&note.key());
+                held = twins.remove(&note.id_by_words());
             }
             match held {
                 Some(held) => {
@@ -227,10 +228,11 @@ impl Merge<'_> {
             .base
             .of(kind)
             .chain(ours.of(kind))
-            .map(Note::key)
+            .map(Note::id_by_words)
             .collect();
-        let is_news =
-            |note: &&Note| !known.contains(&note.key()) && !note.is_closed_in(self.ours.closures);
+        let is_news = |note: &&Note| {
+            !known.contains(&note.id_by_words()) && !note.is_closed_in(self.ours.closures)
+        };
         let mut theirs = self.theirs.document.of(kind);
         let first = theirs.next();
         let more: Vec<_> = theirs.filter(is_news).map(recorded).collect();
@@ -275,7 +277,7 @@ fn recorded(note: &Note) -> Note {
 
 /// Words that one side added to a note while the other closed it are not dropped in silence.
 fn dispute_if_changed(note: &Note, old: Option<&Note>, plan: &mut Plan) {
-    if old.is_some_and(|old| old.version() != note.version()) {
+    if old.is_some_and(|old| old.wording() != note.wording()) {
         plan.too_late.push(note.full_text());
     }
 }
@@ -290,10 +292,10 @@ fn both_have(held: &Entry, note: &Note, old: Option<&Note>, plan: &mut Plan) {
             [&held.note, note]
         };
         let was_reworded = match old {
-            Some(old) => old.key() != open.key(),
+            Some(old) => old.id_by_words() != open.id_by_words(),
             None => revised(open) > revised(ticked),
         };
-        if was_reworded && ticked.key() != open.key() {
+        if was_reworded && ticked.id_by_words() != open.id_by_words() {
             plan.too_late.push(open.full_text());
             let mut kept = ticked.clone();
             kept.set_record(record);

@@ -7,13 +7,13 @@ use super::headings::KEY_CONTEXT;
 use super::lines::PSEUDO;
 use super::outline::Section;
 use super::parsed::{Document, Splice};
-use crate::model::Key;
+use crate::model::Id;
 
-fn keys(document: &Document) -> HashSet<Key> {
+fn keys(document: &Document) -> HashSet<Id> {
     document
         .passages
         .iter()
-        .map(|passage| passage.key)
+        .map(|passage| passage.words)
         .collect()
 }
 
@@ -56,11 +56,12 @@ impl Document {
         let in_base = keys(base);
         let in_ours = keys(self);
         let in_theirs = keys(theirs);
-        let is_new =
-            |passage: &&Passage| !in_base.contains(&passage.key) && !in_ours.contains(&passage.key);
+        let is_new = |passage: &&Passage| {
+            !in_base.contains(&passage.words) && !in_ours.contains(&passage.words)
+        };
         let added: Vec<_> = theirs.passages.iter().filter(is_new).collect();
         let is_withdrawn =
-            |held: &Passage| in_base.contains(&held.key) && !in_theirs.contains(&held.key);
+            |held: &Passage| in_base.contains(&held.words) && !in_theirs.contains(&held.words);
         self.remove_passages(is_withdrawn);
 
         let mut disputed = Vec::new();
@@ -97,7 +98,7 @@ impl Document {
 
         let mut rewritten_by_both = HashSet::new();
         for old in base.passages() {
-            if !in_ours.contains(&old.key) && !in_theirs.contains(&old.key) {
+            if !in_ours.contains(&old.words) && !in_theirs.contains(&old.words) {
                 rewritten_by_both.insert(&old.heading);
             }
         }

@@ -9,7 +9,7 @@ use super::numbers::Counters;
 use super::outline::{self, Section};
 use super::reader::{self, Contents};
 use super::state_comment;
-use crate::model::{Answer, Key, Kind, Language, Note, Record, TaskState};
+use crate::model::{Answer, Id, Key, Kind, Language, Note, Record, TaskState};
 
 /// A handoff as text, with its notes. Every change splices the text and reads it again.
 #[derive(Clone, Debug)]
@@ -178,6 +178,11 @@ impl Document {
         self.notes().map(Note::key).collect()
     }
 
+    /// Returns the id of each note's words.
+    pub fn words(&self) -> HashSet<Id> {
+        self.notes().map(Note::id_by_words).collect()
+    }
+
     /// Returns the typed text that is not a note: unknown sections, code, lead-ins, lone headings.
     pub fn passages(&self) -> impl Iterator<Item = &Passage> {
         let says_something = |passage: &&Passage| {
@@ -217,7 +222,11 @@ impl Document {
             let state = note.state.map_or("", TaskState::name);
             all.push_str(&format!("{} {} {state}\n", note.version(), note.done));
         }
-        all.extend(self.passages.iter().map(|passage| passage.key.to_string()));
+        all.extend(
+            self.passages
+                .iter()
+                .map(|passage| passage.words.key().to_string()),
+        );
         Key::of(all)
     }
 

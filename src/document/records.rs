@@ -1,10 +1,11 @@
 //! Ties the records of the state comment to the notes in the text.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use super::entry::Entry;
 use super::parsed::Document;
-use crate::model::{Id, Key, Note, Record, Stamp};
+use crate::model::{Id, Note, Record, Stamp};
 
 /// Which of an earlier copy's notes may have been reworded.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,27 +20,48 @@ pub enum Reworded {
 impl Document {
     /// Gives each record to a note with its words that has none, and returns those left over.
     pub(super) fn attach(&mut self, records: Vec<Record>) -> Vec<Record> {
+        let keyed = records.into_iter().map(|record| (record.key, record));
+        self.attach_by(keyed.collect(), Note::key)
+    }
+
+    fn attach_by<K: Eq + Hash>(
+        &mut self,
+        records: Vec<(K, Record)>,
+        words: fn(&Note) -> K,
+    ) -> Vec<Record> {
         if records.is_empty() {
-            return records;
+            return Vec::new();
         }
-        let mut waiting: HashMap<Key, Vec<&mut Note>> = HashMap::new();
-        for entry in &mut self.entries {
-            if entry.note.record.is_none() {
-                waiting
-                    .entry(entry.note.key())
-                    .or_default()
-                    .push(&mut entry.note);
+        let mut waiting: HashMap<K, Vec<&mut Note>> = HashMap::new();
+        for Entry { note, .. } in &mut self.entries {
+            if note.record.is_none() {
+                waiting.entry(words(note)).or_default().push(note);
             }
         }
         // From the end, since of two notes with the same words it is the older, ticked one that gets deleted.
         let mut left = Vec::new();
-        for record in records.into_iter().rev() {
-            match waiting.get_mut(&record.key).and_then(Vec::pop) {
+        for (words, record) in records.into_iter().rev() {
+            match waiting.get_mut(&words).and_then(Vec::pop) {
                 Some(note) => note.record = Some(record),
                 None => left.push(record),
             }
         }
         left
+    }
+
+    /// A record finds its note by a short key, which may have led it to another note. The earlier copy has the words.
+    fn detach_misled_records(&mut self, earlier: &Document) {
+        let by_id = earlier.by_id();
+        for Entry { note, .. } in &mut self.entries {
+            let old = note
+                .record
+                .as_ref()
+                .and_then(|record| by_id.get(&record.id));
+            if old.is_some_and(|old| old.note.key() == note.key() && !old.note.has_words_of(note)) {
+                self.orphans.extend(note.record.take());
+                note.number = None;
+            }
+        }
     }
 
     /// Gives the notes that have no record those of another copy: by their words, then through rewording.
@@ -52,11 +74,13 @@ impl Document {
         let here = self.recorded_ids();
         let is_missing = |note: &&Note| note.ids().all(|id| !here.contains(&id));
         let missing = other.notes().filter(is_missing);
-        self.attach(missing.filter_map(|note| note.record.clone()).collect());
+        let records = missing.filter_map(|note| Some((note.id_by_words(), note.record.clone()?)));
+        self.attach_by(records.collect(), Note::id_by_words);
     }
 
     /// As `follow`, where it is known how this text came from the other.
     pub fn follow_with(&mut self, earlier: &Document, reworded: Reworded) {
+        self.detach_misled_records(earlier);
         self.take_records_of(earlier);
         let listed: HashSet<_> = self.orphans.iter().map(|record| record.id).collect();
         match reworded {
@@ -86,7 +110,7 @@ impl Document {
                     shown.is_some() && shown != old.shown.as_ref().map(|old| old.value);
                 note.number = old.note.number.filter(|_| !is_retyped);
             }
-            if old.note.record.is_some() && old.note.version() == note.version() {
+            if old.note.record.is_some() && old.note.wording() == note.wording() {
                 note.record.clone_from(&old.note.record);
             }
         }

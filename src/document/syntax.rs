@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use crate::model::{Key, TaskState};
+use crate::model::{Id, TaskState};
 
-/// Returns a key for some texts that a formatter leaves the same when it wraps lines or aligns a table.
-pub fn words_key<'a>(texts: impl IntoIterator<Item = &'a str>) -> Key {
+/// Returns a hash of some texts that a formatter leaves the same when it wraps lines or aligns a table.
+pub fn words_id<'a>(texts: impl IntoIterator<Item = &'a str>) -> Id {
     let mut letters = String::new();
     for line in texts.into_iter().flat_map(str::lines) {
         if !is_table_rule(line) {
             letters.extend(line.trim_start_matches(['>', ' ']).split_whitespace());
         }
     }
-    Key::of(letters)
+    Id::of(letters)
 }
 
 /// Returns the length of a line's list marker, with the spaces around it.

@@ -81,7 +81,7 @@ fn provenance_of(workspace: &Workspace, note: &Note, existing: &[Memory]) -> Res
     // The same words stored again are the same file.
     if let Some(same) = existing
         .iter()
-        .find(|memory| memory.note.version() == note.version())
+        .find(|memory| memory.note.wording() == note.wording())
     {
         return Ok(same.provenance.clone());
     }
@@ -147,7 +147,10 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
     for memory in memories {
         lint::refuse_secrets("the note", &memory.to_file(), "stored")?;
     }
-    let keys: HashSet<_> = promoted.iter().map(|entry| entry.note.key()).collect();
+    let keys: HashSet<_> = promoted
+        .iter()
+        .map(|entry| entry.note.id_by_words())
+        .collect();
     let is_linted = uses_markdownlint(&Tree::new(&workspace.repo.root));
     workspace.edit(|draft| {
         for memory in memories {
@@ -167,7 +170,7 @@ fn write(workspace: &Workspace, memories: &[Memory], promoted: &[Entry]) -> Resu
         }
         if draft.has_store() {
             let mut leaving = draft.document().entries().to_vec();
-            leaving.retain(|entry| keys.contains(&entry.note.key()));
+            leaving.retain(|entry| keys.contains(&entry.note.id_by_words()));
             draft.remove(&leaving, Ending::Remembered)?;
         }
         Ok(())

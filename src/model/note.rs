@@ -100,7 +100,7 @@ impl Note {
         self.hash(&self.text)
     }
 
-    /// Stands for the note's kind and text, whatever its number, tick or spacing.
+    /// Stands for the note's kind and text in what is stored. Two notes may share it, so compare `id_by_words`.
     pub fn key(&self) -> Key {
         self.id_by_words().key()
     }
@@ -112,7 +112,12 @@ impl Note {
 
     /// As `key`, and covers its other parts too.
     pub fn version(&self) -> Key {
-        self.hash(&self.full_text()).key()
+        self.wording().key()
+    }
+
+    /// As `id_by_words`, and covers its other parts too.
+    pub fn wording(&self) -> Id {
+        self.hash(&self.full_text())
     }
 
     fn hash(&self, text: &str) -> Id {

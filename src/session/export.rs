@@ -261,14 +261,14 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     handoff.snapshot.commits_cut = range.cut;
 
     let shelf = workspace.shelf_of(&handoff.state);
-    let mut present = handoff.document.keys();
+    let mut present = handoff.document.words();
     let mut done_earlier = Vec::new();
     for listed in catalog::list(workspace, Some(&shelf), Series::Finalized)
         .iter()
         .rev()
     {
         for note in listed.document()?.of(Kind::Done) {
-            if present.insert(note.key()) {
+            if present.insert(note.id_by_words()) {
                 done_earlier.push(note.clone());
             }
         }

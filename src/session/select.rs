@@ -98,7 +98,7 @@ impl<'a> Selector<'a> {
             let drafts = self.shelf.copies(Series::Drafts);
             let earlier = drafts.partition_point(|draft| draft.at < self.state.session.started);
             let mut seen = self.document.ids();
-            let mut words: HashSet<_> = self.document.notes().map(Note::id_by_words).collect();
+            let mut words = self.document.words();
             let mut gone = Gone::default();
             for draft in drafts[earlier.saturating_sub(1)..].iter().rev() {
                 let Ok(Some(copy)) = HandoffCopy::read(&draft.path) else {

@@ -8,7 +8,7 @@ use super::copy::HandoffCopy;
 use super::handoff::Handoff;
 use super::workspace::Workspace;
 use crate::document::Document;
-use crate::model::{Key, Note, ObjectId};
+use crate::model::{Id, Note, ObjectId};
 use crate::store::Shelf;
 
 /// That version, and the parcel that carried it.
@@ -50,12 +50,12 @@ impl Shared {
 
 /// Tells whether a handoff has been shared, and every remote's version differs from it in more than finished notes.
 pub fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
-    let versions = |document: &Document| -> HashSet<Key> {
+    let versions = |document: &Document| -> HashSet<Id> {
         let unfinished = document
             .notes()
             .filter(|note| note.is_open() || note.kind.is_single());
-        let passages = document.passages().map(|passage| passage.key);
-        unfinished.map(Note::version).chain(passages).collect()
+        let passages = document.passages().map(|passage| passage.words);
+        unfinished.map(Note::wording).chain(passages).collect()
     };
     let shared = Shared::all(shelf);
     let ours = versions(ours);

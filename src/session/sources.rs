@@ -124,7 +124,13 @@ impl Source {
     /// Returns its bytes, to look for words in before it is parsed.
     pub fn bytes(&self) -> Vec<u8> {
         let bytes = match self {
-            Source::Own(shelf) | Source::Guest(shelf) => shelf.latest().ok().flatten(),
+            Source::Own(shelf) | Source::Guest(shelf) => match shelf.latest() {
+                Ok(Some(bytes)) => Some(bytes),
+                _ => HandoffCopy::latest_on(shelf)
+                    .ok()
+                    .flatten()
+                    .map(|draft| draft.bytes()),
+            },
             Source::Fetched(fetched) => std::fs::read(fetched.file()).ok(),
             Source::Committed { file, .. } => std::fs::read(file).ok(),
             Source::Elsewhere(elsewhere) => Some(elsewhere.bytes.clone()),

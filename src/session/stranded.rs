@@ -91,11 +91,11 @@ fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
         .document
         .notes()
         .filter(|note| !note.done)
-        .map(Note::key)
+        .map(Note::id_by_words)
         .collect();
     let closed_in_version_1 = current.state.closed.set();
     let is_settled = |note: &Note| {
-        let is_here = note.ids().any(|id| ids.contains(&id)) || words.contains(&note.key());
+        let is_here = note.ids().any(|id| ids.contains(&id)) || words.contains(&note.id_by_words());
         is_here || note.is_closed_in(&closed) || closed_in_version_1.contains(&note.id().key())
     };
     for other in &mut others {

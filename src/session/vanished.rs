@@ -19,11 +19,16 @@ pub fn record(shelf: &Shelf, notes: &[Note], draft: Key) -> Result<()> {
         draft,
         was_warned_of: false,
     });
-    let mut known: HashSet<_> = loss.notes.iter().map(|lost| lost.key).collect();
+    let mut known: HashSet<_> = loss
+        .notes
+        .iter()
+        .flat_map(|lost| lost.ids.clone())
+        .collect();
     for note in notes {
-        if known.insert(note.key()) {
+        if known.insert(note.id()) {
             loss.notes.push(LostNote {
                 key: note.key(),
+                words: Some(note.id_by_words()),
                 ids: note.ids().collect(),
                 excerpt: one_line(&note.text, 60),
             });
@@ -39,6 +44,7 @@ pub fn outstanding(shelf: &Shelf, document: &Document, state: &State) -> Result<
         return Ok(None);
     };
     let keys = document.keys();
+    let words = document.words();
     let present = document.ids();
     let closed = shelf.closures_with(&state.closures)?;
     loss.notes.retain(|lost| {
@@ -46,7 +52,11 @@ pub fn outstanding(shelf: &Shelf, document: &Document, state: &State) -> Result<
             .ids
             .iter()
             .any(|id| present.contains(id) || closed.contains(*id));
-        !is_accounted_for && !keys.contains(&lost.key) && !state.closed.contains(lost.key)
+        let is_written_again = match lost.words {
+            Some(lost) => words.contains(&lost),
+            None => keys.contains(&lost.key),
+        };
+        !is_accounted_for && !is_written_again && !state.closed.contains(lost.key)
     });
     Ok((!loss.notes.is_empty()).then_some(loss))
 }

@@ -77,6 +77,9 @@ pub struct Loss {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LostNote {
     pub key: Key,
+    /// The long form of `key`, where it was recorded.
+    #[serde(default)]
+    pub words: Option<Id>,
     #[serde(default)]
     pub ids: Vec<Id>,
     pub excerpt: String,
@@ -281,7 +284,7 @@ impl Shelf {
         let drafts = self.copies(Series::Drafts);
         let mut at = crate::model::now();
         if let Some(last) = drafts.last() {
-            if last.id == id {
+            if last.id == id && fs::read(&last.path).is_ok_and(|held| held == bytes) {
                 return Ok(id);
             }
             // Drafts sort by their time, also if the clock stands still or goes back.

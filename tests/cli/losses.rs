@@ -68,3 +68,37 @@ fn passing_checks_never_push_out_a_failing_one() {
         .sh("for n in $(seq 8); do h run -- true $n; done; h pull");
     w.out("h resume").has("`false`");
 }
+
+/// The 28-bit keys of these two steps are the same.
+const ALIKE: [&str; 2] = ["Fix ticket 18646", "Fix ticket 25523"];
+
+#[test]
+fn two_notes_with_one_key_are_both_kept_however_they_come() {
+    let [one, two] = ALIKE;
+    for first_then_second in [
+        format!("h next '{one}'; h next '{two}'"),
+        format!("c 'Work\n\nNext: {one}\nNext: {two}'"),
+        format!(
+            "h next '{one}'; git switch -qc side; h drop 1; h next '{two}'; h next '{one}'; git switch -q main; h merge side"
+        ),
+        format!(
+            "h next '{two}'; h push; git clone -q ../origin.git ../laptop; cd ../laptop; h next '{one}'; h push; cd ../app; h pull"
+        ),
+    ] {
+        let w = World::new();
+        w.sh(&first_then_second);
+        let mut steps = w.notes("next");
+        steps.sort();
+        assert_eq!(steps, ALIKE, "{first_then_second}");
+    }
+}
+
+#[test]
+fn deleting_one_of_two_notes_with_one_key_leaves_the_other_its_record() {
+    let [one, two] = ALIKE;
+    let w = World::new();
+    w.sh(&format!("h next '{one}'; h next '{two}'"));
+    let ids = w.column("h show --json", "notes", "id");
+    w.edit(FILE, &format!("2. [ ] {two}\n"), "");
+    assert_eq!(w.column("h show --json", "notes", "id"), ids[..1]);
+}

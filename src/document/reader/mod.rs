@@ -14,7 +14,7 @@ use super::headings::{self, Meaning};
 use super::inline::decode;
 use super::lines::{Layout, PSEUDO, Role};
 use super::outline::Section;
-use super::syntax::{enumeration, is_table_rule, list_marker, words_key};
+use super::syntax::{enumeration, is_table_rule, list_marker, words_id};
 use super::wording::{BareLabel, add_part, note_from, parts, read_note};
 use crate::model::{Key, Kind, Note};
 
@@ -192,13 +192,13 @@ impl EntryReader<'_> {
         let text = self.text[span.clone()].trim_end().replace("\r\n", "\n");
         // The tool's own headings may be in another language in another copy, so they do not count.
         let is_under_typed_heading = role == PassageRole::Text && section.meaning.is_none();
-        let key = words_key([if is_under_typed_heading { heading } else { "" }, &text]);
+        let words = words_id([if is_under_typed_heading { heading } else { "" }, &text]);
         self.contents.passages.push(Passage {
             heading: heading.to_owned(),
             text,
             past: section.meaning == Some(Meaning::Past),
             role,
-            key,
+            words,
             span,
         });
     }

@@ -45,7 +45,7 @@ impl Document {
             for (kind, text) in mentioned_in(stretch) {
                 let has_room = found.iter().filter(|note| note.kind == kind).count() < MAX_MENTIONS;
                 let note = pieced(kind, text);
-                if has_room && !is_listed(stretch, kind) && seen.insert(note.key()) {
+                if has_room && !is_listed(stretch, kind) && seen.insert(note.id_by_words()) {
                     found.push(note);
                 }
             }

@@ -124,7 +124,7 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     new.retain(|note| !note.is_closed_in(&closed) && note.ids().all(|id| !present.contains(&id)));
     draft.rewrite(grown);
     let mut leaving = draft.document.entries().to_vec();
-    leaving.retain(|entry| !entry.note.done && retired.contains(&entry.note.key()));
+    leaving.retain(|entry| !entry.note.done && retired.contains(&entry.note.id_by_words()));
     draft.take_out(&leaving, Ending::Dropped);
     draft.insert(new, Position::Last);
 
@@ -156,14 +156,14 @@ struct Intake<'a> {
     taken: HashSet<Key>,
     ledger: &'a HashMap<Key, String>,
     /// The open notes by their words.
-    open: HashMap<Key, Place>,
+    open: HashMap<Id, Place>,
     own_commits: Vec<WorkCommit>,
     /// The other shelves with their commits, read when first needed.
     shelves: Option<Vec<OtherShelf>>,
     new: Vec<Note>,
     /// Notes of the file that have gained a part, by line.
     grown: HashMap<usize, Note>,
-    retired: HashSet<Key>,
+    retired: HashSet<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -197,7 +197,7 @@ impl<'a> Intake<'a> {
             .enumerate()
             .filter(|(_, note)| !note.done);
         let open = notes
-            .map(|(index, note)| (note.key(), Place::File(index)))
+            .map(|(index, note)| (note.id_by_words(), Place::File(index)))
             .collect();
         Ok(Self {
             draft,
@@ -213,7 +213,7 @@ impl<'a> Intake<'a> {
     }
 
     fn consider(&mut self, offer: &Offer<'_>) -> Result<()> {
-        let words = offer.note.key();
+        let words = offer.note.id_by_words();
         if offer.action == Action::Retire {
             self.retire(words);
             return Ok(());
@@ -225,17 +225,22 @@ impl<'a> Intake<'a> {
         let mut note = match self.became_of(offer)? {
             Some(Elsewhere::Closed) => return Ok(()),
             Some(Elsewhere::Open(note)) => *note,
-            None if self.taken.contains(&words) && self.is_a_rewrite(offer)? => return Ok(()),
+            None if self.was_taken(words) && self.is_a_rewrite(offer)? => return Ok(()),
             None => offer.recorded(self.draft.state.session.key()),
         };
         note.number = None;
-        self.taken.extend([words, offer.id.key()]);
+        self.taken.extend([words.key(), offer.id.key()]);
         self.open.insert(words, Place::New(self.new.len()));
         self.new.push(note);
         Ok(())
     }
 
-    fn retire(&mut self, words: Key) {
+    /// Tells whether these words were taken before. If an open note has other words with their key, those were.
+    fn was_taken(&self, words: Id) -> bool {
+        self.taken.contains(&words.key()) && self.open.keys().all(|open| open.key() != words.key())
+    }
+
+    fn retire(&mut self, words: Id) {
         match self.open.remove(&words) {
             Some(Place::File(_)) => {
                 self.retired.insert(words);
@@ -243,7 +248,7 @@ impl<'a> Intake<'a> {
             Some(Place::New(index)) => {
                 self.new.remove(index);
                 for (index, note) in self.new.iter().enumerate() {
-                    self.open.insert(note.key(), Place::New(index));
+                    self.open.insert(note.id_by_words(), Place::New(index));
                 }
             }
             None => {}
@@ -339,7 +344,8 @@ impl<'a> Intake<'a> {
                 continue;
             }
             let is_it = |note: &&Note| {
-                !note.done && (note.key() == words || note.ids().any(|id| id == offer.id))
+                !note.done
+                    && (note.has_words_of(&offer.note) || note.ids().any(|id| id == offer.id))
             };
             match copy.document.notes().find(is_it) {
                 Some(note) => fate = Some(Elsewhere::Open(Box::new(note.clone()))),

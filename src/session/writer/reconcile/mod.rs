@@ -163,11 +163,11 @@ impl Comparison<'_> {
             .stored
             .iter()
             .flat_map(|stored| stored.document.notes())
-            .map(|note| (note.version(), note.done))
+            .map(|note| (note.wording(), note.done))
             .collect();
         document
             .notes()
-            .any(|note| !known.contains(&(note.version(), note.done)))
+            .any(|note| !known.contains(&(note.wording(), note.done)))
     }
 
     fn was_written_elsewhere(&self) -> bool {

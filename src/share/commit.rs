@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use crate::facts::{history, own_commits, privacy};
-use crate::git::{Rejection, Verify, path_list};
+use crate::git::{Rejection, Repo, Verify, path_list};
 use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
 use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
-use crate::store::{Ledger, Series, files};
+use crate::store::{Ledger, Local, Series, files};
 
 const AGAIN: &str = "run `git handoff finalize --commit` again";
 
@@ -76,12 +76,14 @@ fn commit_copy(
     verify: Verify,
 ) -> Result<Option<RepoPath>> {
     let repo = &workspace.repo;
-    let listed = catalog::list(workspace, None, Series::Finalized);
-    if listed
-        .iter()
-        .any(|listed| listed.id == finalized.id && listed.committed.is_some())
-    {
-        return Ok(None);
+    take_back_unfinished(workspace)?;
+    for listed in catalog::list(workspace, None, Series::Finalized) {
+        if listed.id == finalized.id
+            && let Some(path) = &listed.committed
+            && is_in_head(repo, &RepoPath::new(path))?
+        {
+            return Ok(None);
+        }
     }
     let path = new_committed_path(workspace, finalized.at);
     let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
@@ -101,6 +103,7 @@ fn commit_copy(
         );
     }
     let file = files::inside(&repo.root, &path)?;
+    set_unfinished(workspace, Some(&path))?;
     workspace.store.replace_in_tree(
         &file,
         privacy::text_for_others(workspace.project(), &handoff.document)?.as_bytes(),
@@ -112,19 +115,43 @@ fn commit_copy(
         message,
         verify,
     };
-    let head = repo.head()?;
     let made = repo
         .git(&["add", "--force", "--"])
         .paths([&path])
         .run()
         .and_then(|()| commit.make());
-    if made.is_err() && repo.head()? == head {
+    take_back_unfinished(workspace)?;
+    made.map(|()| Some(path))
+}
+
+fn is_in_head(repo: &Repo, path: &RepoPath) -> Result<bool> {
+    repo.commit_has(repo.head()?.commit.as_ref(), path)
+}
+
+fn set_unfinished(workspace: &Workspace, copy: Option<&RepoPath>) -> Result<()> {
+    let worktree = workspace.worktree();
+    worktree.set_local(&Local {
+        committing: copy.map(RepoPath::to_string),
+        ..worktree.local()
+    })
+}
+
+/// Removes the copy of an attempt that was refused or interrupted. The archive has its text.
+fn take_back_unfinished(workspace: &Workspace) -> Result<()> {
+    let repo = &workspace.repo;
+    let Some(path) = workspace.worktree().local().committing.map(RepoPath::new) else {
+        return Ok(());
+    };
+    let file = files::inside(&repo.root, &path)?;
+    if !is_in_head(repo, &path)? {
         repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
             .paths([&path])
             .output()?;
-        files::remove(&file, &repo.root)?;
+        if file.exists() {
+            files::remove(&file, &repo.root)?;
+        }
     }
-    made.map(|()| Some(path))
+    set_unfinished(workspace, None)
 }
 
 /// A commit of one file, which the project's hooks may check and reformat.

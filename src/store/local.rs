@@ -37,6 +37,8 @@ pub struct Local {
     /// `install` or `snapshot` has run, at this commit.
     pub has_snapshot: bool,
     pub snapshot_at: Option<ObjectId>,
+    /// The copy that `finalize --commit` has written, until it is committed or taken back.
+    pub committing: Option<String>,
     /// The last scan took long enough to be felt.
     pub slow: bool,
 }

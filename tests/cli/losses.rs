@@ -102,3 +102,19 @@ fn deleting_one_of_two_notes_with_one_key_leaves_the_other_its_record() {
     w.edit(FILE, &format!("2. [ ] {two}\n"), "");
     assert_eq!(w.column("h show --json", "notes", "id"), ids[..1]);
 }
+
+#[test]
+fn an_interrupted_commit_of_the_handoff_can_be_run_again() {
+    for again in ["", "--status Later"] {
+        let w = World::new();
+        w.hook("pre-commit", "kill -KILL $(cat ~/pid); exit 1");
+        w.sh("h next One");
+        w.attempt("echo $$ > ~/pid; exec git-handoff finalize --yes --commit");
+        w.sh("while test -e .git/index.lock; do sleep 0.1; done; rm .git/hooks/pre-commit");
+        w.sh(&format!("h finalize --yes --commit {again}"))
+            .stdout_has("Committed");
+        w.out("git ls-tree -r --name-only HEAD")
+            .times("memory/handoffs/", 1);
+        w.is_clean();
+    }
+}

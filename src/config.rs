@@ -9,7 +9,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_yaml::Value;
 use strum::{VariantArray, VariantNames};
 
-use crate::model::{DEFAULT_PATH, GitConfig, Language, Problem, RepoPath, parse_boolean, text};
+use crate::model::{
+    DEFAULT_PATH, GitConfig, Language, Problem, RepoPath, parse_boolean, text, yaml,
+};
 
 /// The team's settings, at the top of the work tree.
 pub const FILE_NAME: &str = ".handoff.yml";
@@ -348,8 +350,7 @@ fn from_yaml(yaml: &str, warnings: &mut Vec<String>) -> Result<Vec<Given>> {
     let broken = |cause: &dyn std::fmt::Display| {
         Problem::trouble(format!("{FILE_NAME}: {cause}")).hint("each line should read `key: value`")
     };
-    text::limit_nesting(yaml).map_err(|error| broken(&error))?;
-    let map = match serde_yaml::from_str(yaml).map_err(|error| broken(&error))? {
+    let map = match yaml::parse(yaml).map_err(|error| broken(&error))? {
         Value::Mapping(map) => map,
         Value::Null => return Ok(Vec::new()),
         _ => bail!(broken(&"this is not a list of settings")),

@@ -8,9 +8,9 @@ use super::outcome::Outcome;
 
 use crate::git::Repo;
 use crate::model::Diagnosis;
-use crate::session::{Caller, Workspace};
-use crate::store::Store;
-use crate::{agent, install};
+use crate::session::{Caller, Notice, Workspace, catalog};
+use crate::store::{Series, Store};
+use crate::{agent, install, memory};
 
 /// The arguments of `doctor`.
 #[derive(clap::Args)]
@@ -28,6 +28,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Ok(workspace) => [
             install::doctor::examine(&workspace)?,
             agent::doctor::examine(&workspace),
+            unreadable_notes(&workspace),
         ]
         .concat(),
         Err(error) => install::doctor::examine_broken(&store, &error),
@@ -41,6 +42,22 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
     }
     Ok(Outcome::findings_if(!is_healthy))
+}
+
+fn unreadable_notes(workspace: &Workspace) -> Vec<Diagnosis> {
+    memory::lasting(workspace);
+    catalog::list(workspace, None, Series::Finalized);
+    let mut report = Vec::new();
+    for notice in workspace.take_notices() {
+        if let Notice::Unreadable { path, cause } = notice {
+            report.push(Diagnosis::problem(
+                "notes",
+                format!("{path}: {cause}"),
+                "mend the file, or remove it",
+            ));
+        }
+    }
+    report
 }
 
 fn print(diagnosis: &Diagnosis) -> Result<()> {

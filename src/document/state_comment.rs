@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
 use super::numbers::Counters;
-use crate::model::{Key, Problem, Record, STATE_VERSION, State, text};
+use crate::model::{Key, Problem, Record, STATE_VERSION, State, Time, is_plausible, text, yaml};
 use crate::secrets;
 
 /// Returns the keys and values of the last state comment.
@@ -25,11 +25,9 @@ fn fields<'a>(text: &'a str, layout: &'a Layout) -> impl Iterator<Item = (&'a st
 
 /// Values are written as JSON, which is YAML too and far quicker to read.
 fn value(yaml: &str) -> Option<Value> {
-    serde_json::from_str(yaml).ok().or_else(|| {
-        text::limit_nesting(yaml)
-            .ok()
-            .and_then(|()| serde_yaml::from_str(yaml).ok())
-    })
+    serde_json::from_str(yaml)
+        .ok()
+        .or_else(|| yaml::parse(yaml).ok())
 }
 
 fn field<T: serde::de::DeserializeOwned + Default>(text: &str, layout: &Layout, name: &str) -> T {
@@ -84,6 +82,18 @@ fn drop_empty(value: &mut Value) {
     }
 }
 
+fn absurd_date(key: &str, value: &Value) -> Option<Time> {
+    match value {
+        Value::String(text) if ["at", "started", "updated"].contains(&key) => text
+            .parse()
+            .ok()
+            .filter(|date: &Time| !is_plausible(date.timestamp())),
+        Value::Array(items) => items.iter().find_map(|item| absurd_date(key, item)),
+        Value::Object(map) => map.iter().find_map(|(key, inner)| absurd_date(key, inner)),
+        _ => None,
+    }
+}
+
 /// Returns the state, or `None` if the comment is missing or damaged.
 pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
     let version = fields(text, layout).find(|(key, _)| *key == "version");
@@ -103,6 +113,14 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
         let Some(value) = value(yaml) else {
             return Ok(None);
         };
+        if let Some(date) = absurd_date(key, &value) {
+            bail!(
+                Problem::trouble(format!(
+                    "the handoff's state comment has the impossible date {date}"
+                ))
+                .hint("correct it, or delete the comment; the notes were left as they are")
+            );
+        }
         map.insert(key.to_owned(), value);
     }
     // Every state has a session. Without one the comment was cut short, perhaps above `branch`,

@@ -12,7 +12,7 @@ use gix::objs::TreeRefIter;
 use gix::status::plumbing::index_as_worktree::EntryStatus;
 use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
-use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
+use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository in this process.
@@ -105,7 +105,7 @@ impl GixReader {
             parents,
             author: author.name.to_string(),
             email: author.email.to_string(),
-            authored: author.seconds(),
+            authored: plausible_or_zero(author.seconds()),
             message: decoded.message.trim_end().to_str_lossy().into_owned(),
         })
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::program::{Git, path_list, records};
-use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
+use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository by running `git`.
@@ -117,6 +117,15 @@ impl ProgramReader {
         if answers.read_line(&mut header)? == 0 {
             bail!("git cannot read the object {id}");
         }
+        // Git says the same of a damaged object as of one that this clone lacks.
+        if header.ends_with(" missing\n")
+            && self
+                .git(&["cat-file", "-e", id.as_str()])
+                .answer()?
+                .is_some()
+        {
+            bail!("the object {id} is damaged; `git fsck` says more");
+        }
         let size = header
             .split_whitespace()
             .nth(2)
@@ -126,7 +135,9 @@ impl ProgramReader {
             return Ok(None);
         };
         let mut bytes = vec![0; size as usize + 1];
-        answers.read_exact(&mut bytes)?;
+        answers
+            .read_exact(&mut bytes)
+            .with_context(|| format!("the object {id} is damaged; `git fsck` says more"))?;
         bytes.pop();
         self.objects.replace(Some((child, answers)));
         Ok(Some(bytes))
@@ -145,7 +156,7 @@ fn parse_commit(record: &str) -> Option<Commit> {
             .collect(),
         author: fields.next()?.to_owned(),
         email: fields.next()?.to_owned(),
-        authored: fields.next()?.parse().unwrap_or_default(),
+        authored: plausible_or_zero(fields.next()?.parse().unwrap_or_default()),
         message: fields.next().unwrap_or_default().trim_end().to_owned(),
     })
 }

@@ -54,3 +54,12 @@ pub(super) trait Reader {
     fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>>;
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>>;
 }
+
+/// Git takes any number for a commit's date, and itself shows one that it cannot use as 1970.
+pub(super) fn plausible_or_zero(seconds: i64) -> i64 {
+    if crate::model::is_plausible(seconds) {
+        seconds
+    } else {
+        0
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_yaml::Value;
 
-use crate::model::{GitHook, text};
+use crate::model::{GitHook, text, yaml};
 
 /// Ends each line of ours.
 pub const MARK: &str = " # git handoff";
@@ -12,9 +12,7 @@ pub const SCRIPT: &str = "handoff.sh";
 
 /// Returns `None` for text that is not YAML.
 pub fn parse(yaml: &str) -> Option<Value> {
-    text::limit_nesting(yaml)
-        .ok()
-        .and_then(|()| serde_yaml::from_str(yaml).ok())
+    yaml::parse(yaml).ok()
 }
 
 /// Tells whether a hook runs our script.

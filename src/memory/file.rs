@@ -1,5 +1,6 @@
 //! One memory file: the front matter that coding agents use, then the insight and its why.
 
+use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::json;
@@ -9,7 +10,7 @@ use strum::VariantArray;
 use crate::document::inline::{decode, encode, encode_items};
 use crate::document::{NO_LINT, add_field};
 use crate::model::text::{self, one_line};
-use crate::model::{Field, Key, Kind, Language, Note, RepoPath, now};
+use crate::model::{Field, Key, Kind, Language, Note, RepoPath, now, yaml};
 
 /// One lasting insight.
 #[derive(Clone, Debug)]
@@ -154,10 +155,16 @@ impl Memory {
     }
 
     /// Returns `None` for a Markdown file that is not a memory.
-    pub fn parse(path: String, text: &str) -> Option<Self> {
+    pub fn parse(path: String, text: &str) -> Result<Option<Self>> {
         let text = text.replace("\r\n", "\n");
-        let (yaml, body) = text.trim_start().strip_prefix("---")?.split_once("\n---")?;
-        let matter = FrontMatter::parse(yaml)?;
+        let opened = text.trim_start().strip_prefix("---");
+        let Some((yaml, body)) = opened.and_then(|rest| rest.split_once("\n---")) else {
+            return Ok(None);
+        };
+        Ok(Self::from_parts(path, &FrontMatter::parse(yaml)?, body))
+    }
+
+    fn from_parts(path: String, matter: &FrontMatter, body: &str) -> Option<Self> {
         let description = matter
             .string("description")
             .or_else(|| matter.string("name"))?;
@@ -238,17 +245,17 @@ fn read_body(note: &mut Note, body: &str) {
 struct FrontMatter(Value);
 
 impl FrontMatter {
-    fn parse(yaml: &str) -> Option<Self> {
-        text::limit_nesting(yaml).ok()?;
+    fn parse(yaml: &str) -> Result<Self> {
+        yaml::limit(yaml)?;
         if let Ok(value) = serde_yaml::from_str(yaml) {
-            return Some(Self(value));
+            return Ok(Self(value));
         }
         // Hand-written front matter often holds an unquoted colon, which is not YAML.
         let mut by_line = Mapping::new();
         for (key, value) in yaml.lines().filter_map(|line| line.split_once(':')) {
             by_line.insert(key.trim().into(), value.trim().into());
         }
-        Some(Self(Value::Mapping(by_line)))
+        Ok(Self(Value::Mapping(by_line)))
     }
 
     /// Finds a key in any letter case, at the top or under `metadata`.

@@ -1,6 +1,7 @@
 //! Reads the memory folder.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use chrono::{Local, NaiveTime};
@@ -8,12 +9,28 @@ use chrono::{Local, NaiveTime};
 use super::file::{Memory, Retirement, stem_of};
 use crate::model::text::one_line;
 use crate::model::{
-    Lasting, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, SHARED_DIRS, Stamp, now,
+    Kind, Lasting, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, SHARED_DIRS, Stamp,
+    now,
 };
-use crate::session::Workspace;
+use crate::session::{Notice, Workspace};
 use crate::store::files;
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
+
+/// Returns `None` for Markdown that is no memory.
+fn read(file: &Path, path: &str) -> Result<Option<Memory>> {
+    let Some((text, _)) = files::read_text(file, MAX_FILE_BYTES)? else {
+        return Ok(None);
+    };
+    let memory = Memory::parse(path.to_owned(), &text)?;
+    let is_named_as_ours = Kind::LASTING
+        .iter()
+        .any(|kind| stem_of(path).starts_with(&format!("{kind}-")));
+    if memory.is_none() && is_named_as_ours {
+        bail!("it does not start with front matter that has a `description`");
+    }
+    Ok(memory)
+}
 
 fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
     let Ok(folder) = files::inside(&workspace.repo.root, &RepoPath::new(folder_name)) else {
@@ -24,12 +41,16 @@ fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
         let path = format!("{folder_name}/{name}");
         let file = folder.join(&name);
         let is_generated = path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT;
-        if name.to_lowercase().ends_with(".md")
-            && !is_generated
-            && !file.is_symlink()
-            && let Ok(Some((text, _))) = files::read_text(&file, MAX_FILE_BYTES)
+        if !name.to_lowercase().ends_with(".md")
+            || is_generated
+            || file.is_symlink()
+            || file.is_dir()
         {
-            all.extend(Memory::parse(path, &text));
+            continue;
+        }
+        match read(&file, &path) {
+            Ok(memory) => all.extend(memory),
+            Err(error) => workspace.notify(Notice::unreadable(&path, &file, &error)),
         }
     }
     all

@@ -15,6 +15,7 @@ mod snapshot;
 mod state;
 pub mod text;
 mod work;
+pub mod yaml;
 
 pub use branch_record::{AddedLines, BranchRecord};
 pub use drift::{Baseline, Drift, DriftKind, Measurement};
@@ -25,7 +26,7 @@ pub use kind::{Kind, ListStyle};
 pub use labels::{Language, Phrase};
 pub use note::{Answer, Field, Lasting, Note, TaskState};
 pub use problem::{Problem, Severity};
-pub use record::{Closure, Closures, Ending, Record, Stamp, time_of};
+pub use record::{Closure, Closures, Ending, Record, Stamp, is_plausible, time_of};
 pub use setup::{Audience, Diagnosis, FileEdit};
 pub use snapshot::*;
 pub use state::*;

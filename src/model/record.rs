@@ -16,9 +16,18 @@ pub struct Stamp {
     pub at: Option<i64>,
 }
 
+/// Tells whether seconds since the epoch fall in the years 1 to 9999. Within those, no sum or difference overflows.
+pub fn is_plausible(seconds: i64) -> bool {
+    (-62_135_596_800..253_402_300_800).contains(&seconds)
+}
+
+fn seconds(word: &str) -> Option<i64> {
+    value(word).filter(|seconds| is_plausible(*seconds))
+}
+
 /// Returns a moment in the local time zone.
 pub fn time_of(seconds: i64) -> Option<Time> {
-    let utc = chrono::DateTime::from_timestamp(seconds, 0)?;
+    let utc = chrono::DateTime::from_timestamp(seconds, 0).filter(|_| is_plausible(seconds))?;
     Some(utc.with_timezone(&chrono::Local).fixed_offset())
 }
 
@@ -171,7 +180,7 @@ impl Stamp {
         let (at, author) = text.split_once(' ').unwrap_or((text, "-"));
         Self {
             author: value(author),
-            at: value(at),
+            at: seconds(at),
         }
     }
 }
@@ -203,7 +212,7 @@ impl Record {
             version: value(version)?,
             number: value(number),
             written: Stamp::parse(written),
-            revised: value(revised),
+            revised: seconds(revised),
             session: value(session),
             commit: value(commit),
         })

@@ -94,7 +94,7 @@ pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<
             (Some(shelf), Some(branch)) => workspace.store.shelf(Some(branch)) == *shelf,
             _ => true,
         };
-        let in_tree: Vec<_> = committed::all(&workspace.repo)
+        let in_tree: Vec<_> = committed::all(workspace)
             .filter(is_wanted)
             .map(Listed::from)
             .collect();
@@ -161,7 +161,7 @@ pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffC
 
 /// Reads a branch's newest committed handoff, from the work tree or from another branch.
 pub fn committed_copy(workspace: &Workspace, branch: &str) -> Result<Option<HandoffCopy>> {
-    let here = committed::newest(&workspace.repo, branch);
+    let here = committed::newest(workspace, branch);
     if let Some(found) = elsewhere::by_branch(&workspace.repo)?.get(branch)
         && here.as_ref().is_none_or(|here| here.date < found.date)
     {
@@ -285,7 +285,7 @@ fn has_notes(handoff: &Handoff) -> bool {
 
 /// Returns the branch's newest committed handoff, if that is newer than the notes of this clone.
 pub(super) fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Committed> {
-    let newest = committed::newest(&workspace.repo, current.state.branch.as_deref()?)?;
+    let newest = committed::newest(workspace, current.state.branch.as_deref()?)?;
     let written = current.state.written.as_ref()?;
     let is_newer = newest.date > written.at + chrono::TimeDelta::seconds(1);
     (has_notes(current) && is_newer).then_some(newest)
@@ -302,7 +302,7 @@ fn current_or_stand_in(workspace: &Workspace, current: Handoff) -> Result<Handof
     let Some(branch) = current.state.branch.as_deref() else {
         return Ok(current);
     };
-    let committed = committed::newest(project.repo, branch);
+    let committed = committed::newest(workspace, branch);
     let fetched = newer_from_others(
         workspace,
         branch,

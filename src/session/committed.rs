@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use chrono::NaiveDateTime;
 
 use super::copy::HandoffCopy;
+use super::notice::Notice;
 use super::workspace::Workspace;
-use crate::git::Repo;
 use crate::model::{COMMITTED, Key, RepoPath, SHARED_DIRS, Time, text};
 use crate::render::STAMP;
 use crate::store::files;
@@ -39,16 +39,16 @@ pub fn new_path(workspace: &Workspace, at: Time) -> RepoPath {
     ))
 }
 
-/// Returns the committed handoffs, newest first by name. Files that cannot be read are passed over.
-pub fn all(repo: &Repo) -> impl Iterator<Item = Committed> + '_ {
+/// Returns the committed handoffs, newest first by name. One that cannot be read is named, and passed over.
+pub fn all(workspace: &Workspace) -> impl Iterator<Item = Committed> + '_ {
     let mut found = Vec::new();
     for folder in folders() {
-        let names = files::names_in(&repo.root.join(&folder));
+        let names = files::names_in(&workspace.repo.root.join(&folder));
         found.extend(names.into_iter().map(|name| (name, folder.clone())));
     }
     found.sort();
     let newest_first = found.into_iter().rev();
-    newest_first.filter_map(|(name, folder)| read(repo, &folder, &name))
+    newest_first.filter_map(|(name, folder)| read(workspace, &folder, &name))
 }
 
 /// Returns the folders in which they may be.
@@ -56,11 +56,25 @@ pub fn folders() -> [String; 2] {
     SHARED_DIRS.map(|folder| format!("{folder}/{COMMITTED}"))
 }
 
-fn read(repo: &Repo, folder: &str, name: &str) -> Option<Committed> {
+fn read(workspace: &Workspace, folder: &str, name: &str) -> Option<Committed> {
     let stamp = name.strip_prefix(PREFIX)?.strip_suffix(".md")?;
     let path = format!("{folder}/{name}");
-    let file = files::inside(&repo.root, &RepoPath::new(&path)).ok()?;
-    let copy = HandoffCopy::read(&file).ok()??;
+    let repo = &workspace.repo;
+    let in_tree = RepoPath::new(&path);
+    let file = files::inside(&repo.root, &in_tree).ok()?;
+    let copy = match HandoffCopy::read(&file) {
+        Ok(copy) => copy?,
+        Err(error) => {
+            // An encrypted one is not for this clone to read.
+            if repo
+                .filters_of(&[&in_tree])
+                .is_ok_and(|filters| filters.is_empty())
+            {
+                workspace.notify(Notice::unreadable(&path, &file, &error));
+            }
+            return None;
+        }
+    };
     let (id, date) = match copy
         .state
         .as_ref()
@@ -84,8 +98,8 @@ fn read(repo: &Repo, folder: &str, name: &str) -> Option<Committed> {
 }
 
 /// Returns a branch's newest committed handoff.
-pub fn newest(repo: &Repo, branch: &str) -> Option<Committed> {
+pub fn newest(workspace: &Workspace, branch: &str) -> Option<Committed> {
     // Names hold local times, so the newest may not sort last.
-    let of_branch = all(repo).filter(|committed| committed.branch.as_deref() == Some(branch));
+    let of_branch = all(workspace).filter(|committed| committed.branch.as_deref() == Some(branch));
     of_branch.take(10).max_by_key(|committed| committed.date)
 }

@@ -1,6 +1,7 @@
 //! Things that a run did or noticed on the side, and that the user should hear of.
 
 use std::fmt;
+use std::path::Path;
 
 use crate::model::text::one_line;
 use crate::model::text::{count, some_of};
@@ -57,10 +58,23 @@ pub enum Notice {
     NewerCommitted {
         id: Key,
     },
+    /// A file whose notes are left out.
+    Unreadable {
+        path: String,
+        cause: String,
+    },
     Other(String),
 }
 
 impl Notice {
+    /// Names a file by its path from the top, where the error has its full one.
+    pub fn unreadable(path: &str, file: &Path, error: &anyhow::Error) -> Self {
+        Notice::Unreadable {
+            path: path.to_owned(),
+            cause: format!("{error:#}").replace(&file.display().to_string(), "it"),
+        }
+    }
+
     /// Tells whether it casts doubt on the notes, and so belongs in the brief.
     pub fn is_warning(&self) -> bool {
         matches!(
@@ -70,6 +84,7 @@ impl Notice {
                 | Notice::NotSwapped { .. }
                 | Notice::NotSynced(_)
                 | Notice::Rival { .. }
+                | Notice::Unreadable { .. }
         )
     }
 }
@@ -110,6 +125,9 @@ impl fmt::Display for Notice {
                 f,
                 "a newer handoff of this branch is committed: git handoff show {id}"
             ),
+            Notice::Unreadable { path, cause } => {
+                write!(f, "{path} is left out until it is mended: {cause}")
+            }
             Notice::PutAway { branch, open } => write!(f, "put away with {branch}: {open}"),
             Notice::Inherited {
                 from,

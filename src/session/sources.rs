@@ -216,7 +216,7 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
             .push(Source::Fetched(Box::new(fetched)));
     }
     if reach == Reach::Everything {
-        for committed in committed::all(&workspace.repo) {
+        for committed in committed::all(workspace) {
             let Some(name) = committed.branch else {
                 continue;
             };

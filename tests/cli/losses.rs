@@ -118,3 +118,65 @@ fn an_interrupted_commit_of_the_handoff_can_be_run_again() {
         w.is_clean();
     }
 }
+
+#[test]
+fn a_memory_or_a_committed_handoff_that_cannot_be_read_is_named() {
+    for damage in [r"printf 'caf\351\n' >> $f", "seq 2000000 >> $f"] {
+        let w = World::new();
+        w.sh("h remember gotcha Cents --why floats; h finalize --yes --commit");
+        w.sh(&format!(
+            "for f in memory/gotcha-* memory/handoffs/*; do {damage}; done"
+        ));
+        w.run("h search cents").stderr_has("memory/gotcha-cents-");
+        w.run("h resume").either_has("memory/gotcha-cents-");
+        w.run("h doctor").stdout_has("memory/gotcha-cents-");
+        w.run("h log").stderr_has("memory/handoffs/handoff-");
+    }
+}
+
+#[test]
+fn a_damaged_object_is_named() {
+    for reader in ["gix", "git"] {
+        let w = World::new();
+        let id = w.out("c second g; git rev-parse HEAD:g");
+        let (folder, name) = id.trim().split_at(2);
+        w.sh(&format!(
+            "f=.git/objects/{folder}/{name}; rm -f $f; echo garbage > $f"
+        ));
+        w.run(&format!("GIT_HANDOFF_READER={reader} git handoff status"))
+            .either_has(id.trim());
+    }
+}
+
+#[test]
+fn an_impossible_date_in_the_state_is_refused() {
+    let w = World::new();
+    w.sh("h next One");
+    w.edit(FILE, r#""started":"20"#, r#""started":"-2620"#);
+    w.run("h resume")
+        .stderr_has("impossible date")
+        .lacks("panicked");
+}
+
+#[test]
+fn an_impossible_date_of_a_note_or_a_commit_counts_as_unknown() {
+    let w = World::new();
+    w.sh("h next One; git commit -q --allow-empty --date '@9223372036854775000 +0000' -m 'Far\n\nNext: Two' || :");
+    w.sh("sed -E 's/ [0-9]{10} Dev/ -9223372036854775808 Dev/' memory/HANDOFF.md > ../new; rm -r .git/handoff; cp ../new memory/HANDOFF.md");
+    w.sh("h resume; h list; h search one; h status")
+        .stdout_has("One");
+}
+
+#[test]
+fn yaml_aliases_that_multiply_are_refused() {
+    let w = World::new();
+    let yaml = format!(
+        "a: &a [{}]\nb: [{}]\n",
+        "x,".repeat(2000),
+        "*a,".repeat(2000)
+    );
+    w.write("memory/other.md", format!("---\n{yaml}---\n"));
+    w.run("h search x").stderr_has("aliases");
+    w.write(".handoff.yml", yaml);
+    w.exits(2, "h status").stderr_has("aliases");
+}

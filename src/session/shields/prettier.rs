@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::{FOR_PRETTIER, Folder, MAX_BYTES, NAMES, is_shield};
-use crate::model::{COMMITTED, SHARED_DIRS, text};
+use crate::model::{COMMITTED, SHARED_DIRS, yaml};
 use crate::session::other_tools::{Tree, may_use_prettier};
 use crate::store::files;
 
@@ -56,10 +56,9 @@ fn parse(name: &str, source: &str) -> Option<Value> {
     if !["", ".json", ".yaml", ".yml"].contains(&ending) {
         return None;
     }
-    text::limit_nesting(source).ok()?;
     serde_json::from_str(source)
         .ok()
-        .or_else(|| serde_yaml::from_str(source).ok())
+        .or_else(|| yaml::parse(source).ok())
 }
 
 /// Tells whether prettier has a parser for one of our files.

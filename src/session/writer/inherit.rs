@@ -217,7 +217,7 @@ impl Search<'_> {
                 later: None,
             }));
         }
-        let committed = committed::newest(&workspace.repo, &name);
+        let committed = committed::newest(workspace, &name);
         Ok(committed.map(|committed| Parent {
             name,
             copy: committed.copy,

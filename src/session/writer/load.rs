@@ -107,7 +107,7 @@ fn first(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
     let mut loaded = if given.opening.first_text == FirstText::CommittedOrBlank
         && located.identity.retired.is_none()
         && let Some(branch) = &located.identity.label.branch
-        && let Some(committed) = committed::newest(&workspace.repo, branch)
+        && let Some(committed) = committed::newest(workspace, branch)
     {
         let mut loaded = from_copy(given, committed.copy)?;
         migrate::record_unknown(&mut loaded.document, &mut loaded.state);

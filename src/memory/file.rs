@@ -104,6 +104,13 @@ impl Memory {
         }
     }
 
+    /// Tells it from another memory whose name came out the same, since the hash in a name is short.
+    pub fn lengthen_name(&mut self) {
+        let more = self.note.wording();
+        self.name = format!("{}-{more}", self.name);
+        self.path = format!("{}-{more}.md", self.path.trim_end_matches(".md"));
+    }
+
     /// Returns the file's text.
     pub fn to_file(&self) -> String {
         let agents_type = match self.note.kind {

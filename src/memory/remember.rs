@@ -1,6 +1,6 @@
 //! Turns notes into lasting memory: what may be stored, storing it, and proving that it can be found.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
@@ -15,6 +15,9 @@ use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Save
 use crate::session::other_tools::{Tree, uses_markdownlint};
 use crate::session::{Workspace, lint};
 use crate::store::files;
+
+/// Of one batch, so many get advice and a trial search. Each of those reads all the other notes.
+const MAX_EXAMINED: usize = 20;
 
 /// Returns the notes that may become lasting memory without being named: settled ones with a reason.
 pub fn promotable(document: &Document) -> Vec<Entry> {
@@ -56,6 +59,14 @@ pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) ->
         memories: Vec::new(),
         warnings: Vec::new(),
     };
+    let by_wording: HashMap<_, _> = existing
+        .iter()
+        .map(|memory| (memory.note.wording(), memory))
+        .collect();
+    let mut by_path: HashMap<_, _> = existing
+        .iter()
+        .map(|memory| (memory.path.clone(), memory.note.wording()))
+        .collect();
     for note in notes {
         if !wording::has_reason(&note) {
             bail!(
@@ -63,28 +74,31 @@ pub fn prepare(workspace: &Workspace, notes: Vec<Note>, mut details: Details) ->
                     .hint("add --why \"…\"")
             );
         }
-        let provenance = provenance_of(workspace, &note, &existing)?;
-        let memory = Memory::new(
+        // The same words stored again are the same file.
+        let provenance = match by_wording.get(&note.wording()) {
+            Some(same) => same.provenance.clone(),
+            None => provenance_of(workspace, &note)?,
+        };
+        let mut memory = Memory::new(
             note,
             provenance,
             &workspace.project().name(),
             &folder,
             &details,
         );
-        batch.warnings.extend(advice(&memory, &existing));
+        let wording = memory.note.wording();
+        if *by_path.entry(memory.path.clone()).or_insert(wording) != wording {
+            memory.lengthen_name();
+        }
+        if batch.memories.len() < MAX_EXAMINED {
+            batch.warnings.extend(advice(&memory, &existing));
+        }
         batch.memories.push(memory);
     }
     Ok(batch)
 }
 
-fn provenance_of(workspace: &Workspace, note: &Note, existing: &[Memory]) -> Result<Provenance> {
-    // The same words stored again are the same file.
-    if let Some(same) = existing
-        .iter()
-        .find(|memory| memory.note.wording() == note.wording())
-    {
-        return Ok(same.provenance.clone());
-    }
+fn provenance_of(workspace: &Workspace, note: &Note) -> Result<Provenance> {
     if let Some(record) = &note.record {
         return Ok(Provenance {
             author: record.written.author.clone(),
@@ -113,7 +127,7 @@ pub struct Miss {
 }
 
 /// Writes the memories, lists them in the handoff and removes the notes that they were `promoted` from.
-/// Each is then searched for, by `query` or else by its own text.
+/// The first few are then searched for, by `query` or else by its own text.
 pub fn store(
     workspace: &Workspace,
     batch: &Batch,
@@ -125,6 +139,7 @@ pub fn store(
     let trials: Vec<_> = batch
         .memories
         .iter()
+        .take(MAX_EXAMINED)
         .map(|memory| Trial {
             memory,
             query: query.unwrap_or(&memory.note.text),
@@ -140,6 +155,11 @@ pub fn store(
             }),
         });
     }
+    let untried = batch.memories.iter().skip(trials.len());
+    remembered.extend(untried.map(|memory| Remembered {
+        path: memory.path.clone(),
+        missed: None,
+    }));
     Ok(remembered)
 }
 

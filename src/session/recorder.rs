@@ -59,6 +59,8 @@ impl Recorder {
     pub fn complete(&self, document: &mut Document, closed: &Closures) -> Vec<Closure> {
         forget_reopened(document, closed);
         let mut used = document.recorded_ids();
+        // Notes with the same words take ids from one chain, which each goes on with where the last stopped.
+        let mut tried = HashMap::new();
         document.change_records(|entry| {
             let note = &entry.note;
             if let Some(record) = &note.record {
@@ -68,14 +70,15 @@ impl Recorder {
                     ..record.clone()
                 });
             }
-            let mut id = match self.naming {
+            let first = match self.naming {
                 Naming::Fresh => Id::fresh(),
                 Naming::ByWords => note.id_by_words(),
             };
-            while !note.done && closed.contains(id) || !used.insert(id) {
-                id = Id::of(id.to_string());
+            let id = tried.entry((first, note.done)).or_insert(first);
+            while !note.done && closed.contains(*id) || !used.insert(*id) {
+                *id = Id::of(id.to_string());
             }
-            Some(self.new_record(id, entry))
+            Some(self.new_record(*id, entry))
         });
 
         let mut closures = Vec::new();

@@ -180,3 +180,15 @@ fn yaml_aliases_that_multiply_are_refused() {
     w.write(".handoff.yml", yaml);
     w.exits(2, "h status").stderr_has("aliases");
 }
+
+#[test]
+fn promoting_many_notes_that_start_alike_keeps_each() {
+    let w = World::bare_bones();
+    // Among so many, some share the five digits of the hash in a file's name.
+    let decisions: Vec<_> = (0..4000)
+        .map(|n| format!("- Keep the one long and very ordinary start of every decision {n}\n  - Why: it is needed\n"))
+        .collect();
+    w.write(FILE, format!("## Decisions\n{}", decisions.concat()));
+    w.run("h remember --promote");
+    assert_eq!(w.out("ls memory | grep -c ^decision-"), "4000\n");
+}

@@ -151,7 +151,13 @@ impl Responder<'_> {
         let request = quotes::request_in(self.call.field("prompt"));
         let quote = request.and_then(|text| quotes::take(workspace, &head, Role::Request, text));
         let installation = &self.call.installation;
+        let process = workspace
+            .settings
+            .capture
+            .then(quotes::client_process)
+            .flatten();
         let was_interrupted = self.update(|session| {
+            session.process = process;
             quotes::keep(session, quote);
             let is_open = session.turn_began.replace(began).is_some();
             // Another settings file's hook may have just reported this same prompt.
@@ -209,13 +215,12 @@ impl Responder<'_> {
             .finalized
             .as_ref()
             .map(|finalized| finalized.at);
-        // From a sandbox, `finalize` could not write the store.
-        if let Some(at) = finalized {
-            quotes::clear_until(workspace, &handoff.snapshot.head, at)?;
-        }
         self.update(|session| {
             // The answer that reports a wrap-up is no news beside it.
-            if finalized.is_none() || finalized < session.turn_began {
+            if finalized.is_none()
+                || finalized < session.turn_began
+                || finalized <= session.passed_by
+            {
                 quotes::keep(session, quote);
             }
         })
@@ -238,7 +243,14 @@ impl Responder<'_> {
                 at: now(),
                 commit: None,
             });
-        })
+        })?;
+        // `finalize` left this turn's request alone, and from a sandbox it could not write the store at all.
+        match &handoff.state.finalized {
+            Some(finalized) => {
+                quotes::clear_until(self.workspace, &handoff.snapshot.head, finalized.at)
+            }
+            None => Ok(()),
+        }
     }
 
     fn blocking_stop(&self) -> Result<Option<Value>> {

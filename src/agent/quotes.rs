@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::client::Client;
 use crate::facts::branches;
 use crate::model::text::one_line;
-use crate::model::{Head, Kind, Time, now};
+use crate::model::{Head, Kind, ProcessId, Time, now};
 use crate::render::MOMENT;
 use crate::secrets;
-use crate::session::{Handoff, Workspace};
+use crate::session::{Handoff, Workspace, processes};
 use crate::store::{AgentSession, Quote, Role};
 
 /// How the brief begins, and how a reminder begins and ends. By these, our own text is known in a prompt.
@@ -39,6 +39,32 @@ const FILLERS: &str = "a again ahead all and before can carry complete continue 
     はい 続けて 続き 好 好的 继续 请继续 clear compact compress exit quit";
 /// A branch that is created this soon after a request, in a turn that has not ended, was made for it.
 const SECONDS_TO_BRANCH: i64 = 2 * 3600;
+
+/// What stands between a client and its hook.
+const SHELLS: [&str; 11] = [
+    "sh",
+    "ash",
+    "bash",
+    "dash",
+    "zsh",
+    "fish",
+    "cmd",
+    "powershell",
+    "pwsh",
+    "git",
+    "git-handoff",
+];
+
+/// Returns the process of the client that has called this hook.
+pub(super) fn client_process() -> Option<ProcessId> {
+    let client = processes::ancestors().find(|process| !SHELLS.contains(&process.name.as_str()))?;
+    Some(client.id)
+}
+
+/// Tells a turn that is going on from one that was cut off.
+fn is_at_work(session: &AgentSession) -> bool {
+    session.turn_began.is_some() && session.process.is_some_and(processes::is_running)
+}
 
 /// Returns what the user asked for in a prompt, if anything.
 pub(super) fn request_in(prompt: &str) -> Option<&str> {
@@ -113,7 +139,10 @@ pub(super) fn noted_at(handoff: &Handoff) -> Option<Time> {
 
 /// Tells whether the notes say where the work stands since a quote. A turn that was cut off may have left only a detail.
 fn is_superseded(quote: &Quote, session: &AgentSession, handoff: &Handoff) -> bool {
-    if Some(quote.at) > noted_at(handoff) {
+    let is_finalized = handoff.state.finalized.is_some();
+    if Some(quote.at).max(session.passed_by) >= noted_at(handoff)
+        || is_finalized && is_at_work(session)
+    {
         return false;
     }
     let mut leads = handoff
@@ -121,7 +150,7 @@ fn is_superseded(quote: &Quote, session: &AgentSession, handoff: &Handoff) -> bo
         .notes()
         .filter(|note| matches!(note.kind, Kind::Next | Kind::Status));
     session.turn_began.is_none()
-        || handoff.state.finalized.is_some()
+        || is_finalized
         || leads.any(|note| note.last_changed() >= Some(quote.at.timestamp()))
 }
 
@@ -171,15 +200,32 @@ impl<'a> Here<'a> {
     }
 }
 
-/// Forgets what was said on the current branch up to a moment.
-pub fn clear_until(workspace: &Workspace, head: &Head, moment: Time) -> Result<()> {
+/// Forgets what was said on the current branch up to a `finalize`, but not to an agent that was at work beside it.
+pub(super) fn clear_until(workspace: &Workspace, head: &Head, finalized: Time) -> Result<()> {
     let here = Here::new(workspace, head)?;
     workspace.store.agents().update_all(|session| {
+        if session.passed_by >= Some(finalized) || is_at_work(session) {
+            return;
+        }
         let cleared = here.quotes_of(session);
         session
             .quotes
-            .retain(|quote| quote.at > moment || !cleared.contains(quote));
+            .retain(|quote| quote.at > finalized || !cleared.contains(quote));
     })
+}
+
+/// Does that for `finalize`. The agent that runs it is still at work, and is cleared at the end of its turn.
+pub fn clear_at_finalize(workspace: &Workspace, head: &Head) -> Result<()> {
+    let callers: Vec<_> = processes::ancestors()
+        .map(|process| Some(process.id))
+        .collect();
+    let moment = now();
+    workspace.store.agents().update_all(|session| {
+        if is_at_work(session) && !callers.contains(&session.process) {
+            session.passed_by = Some(moment);
+        }
+    })?;
+    clear_until(workspace, head, moment)
 }
 
 /// Forgets all that was said.

@@ -9,7 +9,7 @@ use super::{check, notes, out, prompt};
 use crate::document::inline::decode;
 use crate::document::{Document, Position};
 use crate::model::text::count;
-use crate::model::{Kind, Note, Problem, now};
+use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Closing, Strictness};
 use crate::session::{Changed, Desk, Handoff, Visibility, Workspace, lint};
 use crate::share::push::{Occasion, PushOptions};
@@ -100,7 +100,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         Closing::Archived | Closing::Marked => print_findings(workspace, &handoff)?,
     }
 
-    // 3. What agents were asked, and answered, is forgotten.
+    // 3. What agents were asked, and answered, is forgotten, unless they are still at work.
     forget_quotes(workspace, &handoff);
 
     // 4. Only if the session was closed: resume-point.md and the index in MEMORY.md.
@@ -136,7 +136,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
 
 /// Where the store is read-only, the agent's hook does this at the end of the turn.
 fn forget_quotes(workspace: &Workspace, handoff: &Handoff) {
-    let _ = agent::quotes::clear_until(workspace, &handoff.snapshot.head, now());
+    let _ = agent::quotes::clear_at_finalize(workspace, &handoff.snapshot.head);
 }
 
 /// Changed notes reopen a finalized session, so that its commits are closed again with them.

@@ -49,3 +49,11 @@ pub enum Via {
     #[serde(other)]
     Manual,
 }
+
+/// A process. Its number alone may be given out again.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct ProcessId {
+    pub number: u32,
+    /// In seconds since the epoch.
+    pub started: u64,
+}

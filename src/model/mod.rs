@@ -20,7 +20,7 @@ pub mod yaml;
 pub use branch_record::{AddedLines, BranchRecord};
 pub use drift::{Baseline, Drift, DriftKind, Measurement};
 pub use git_config::{GitConfig, parse_boolean};
-pub use hook::{GitHook, Via};
+pub use hook::{GitHook, ProcessId, Via};
 pub use ids::{Id, Key, Keys, ObjectId, RepoPath};
 pub use kind::{Kind, ListStyle};
 pub use labels::{Language, Phrase};

@@ -17,6 +17,7 @@ mod migrate;
 mod notice;
 pub mod other_tools;
 pub mod places;
+pub mod processes;
 mod recorder;
 pub mod roster;
 pub mod run;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Content, Id, Key, ObjectId, Time};
+use crate::model::{Content, Id, Key, ObjectId, ProcessId, Time};
 
 /// Those that were least recently heard of go first, and those that were cut off with a request go last.
 const MAX_SESSIONS: usize = 30;
@@ -23,6 +23,10 @@ pub struct AgentSession {
     pub start: Option<AgentStart>,
     /// When the prompt came that has no answer yet.
     pub turn_began: Option<Time>,
+    /// The client's process, as of that prompt.
+    pub process: Option<ProcessId>,
+    /// When someone else last finalized during a turn of this session, which that says nothing about.
+    pub passed_by: Option<Time>,
     /// The installation that first reported the latest prompt. `None` if there is no prompt hook.
     pub prompted_by: Option<String>,
     /// The work tree when a hook last looked.

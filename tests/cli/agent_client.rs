@@ -94,7 +94,9 @@ impl Client {
         let command = entry["command"]
             .as_str()
             .or(entry["hooks"][0]["command"].as_str());
-        let ran = w.sh(&format!("cd; ({}) < payload", command.unwrap()));
+        // A shell by another name stands for the client, whose process ends with the call.
+        w.write("../call", format!("({}) < payload; exit", command.unwrap()));
+        let ran = w.sh(r#"cd; ln -sf "$(command -v sh)" client; ./client call"#);
         assert_eq!(ran.stderr, "");
         if ran.stdout.is_empty() {
             return Value::Null;

@@ -315,3 +315,38 @@ fn many_short_sessions_do_not_push_out_one_that_was_cut_off() {
     w.out("h resume").has("Accept tabs");
     assert_eq!(w.out("ls .git/handoff/agents/*.json").lines().count(), 30);
 }
+
+/// Starts a client that has been asked something, runs `then`, and ends its turn when its input is closed.
+fn at_work(w: &World, request: &str, then: &str) -> std::process::Child {
+    let payload =
+        json!({"session_id": request, "prompt": request, "last_assistant_message": "Half done"});
+    w.write(
+        &format!("../{request}"),
+        format!(
+            "tell() {{ echo '{payload}' | git-handoff hook agent-$1 --client claude; }}
+            tell prompt; {then}; touch ~/{request}.ready; cat; tell turn-end; exit"
+        ),
+    );
+    let mut client = w.command(&format!("exec ~/client ~/{request} >/dev/null"));
+    let client = client.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    w.sh(&format!(
+        "for _ in $(seq 300); do test -e ~/{request}.ready && break; sleep 0.1; done"
+    ));
+    client
+}
+
+#[test]
+fn finalize_keeps_the_request_of_another_agent_that_is_at_work() {
+    let w = killed();
+    let mut other = at_work(&w, "Refactor", "true");
+    let mut finalizer = at_work(&w, "Wrapping", "git-handoff finalize --yes --status Done");
+    finalizer.wait().unwrap();
+    w.out("h resume")
+        .has("Refactor")
+        .lacks("Wrapping")
+        .lacks("lexer too");
+    other.wait().unwrap();
+    w.out("h resume").has("Refactor").has("Half done");
+    w.sh("h finalize --yes --status Later");
+    w.out("cat .git/handoff/agents/*.json").lacks("Refactor");
+}

@@ -74,6 +74,7 @@ fn open_with_gix(folder: &Path) -> Result<Repo> {
         gix: Some(gix),
         program,
         config,
+        unreadable: Default::default(),
     })
 }
 
@@ -111,5 +112,6 @@ fn open_with_git(folder: &Path) -> Result<Repo> {
         gix: None,
         program,
         config: Default::default(),
+        unreadable: Default::default(),
     })
 }

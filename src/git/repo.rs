@@ -1,5 +1,6 @@
 //! An open repository. Each read goes to gix first, and to the `git` program if gix fails.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -21,6 +22,8 @@ pub struct Repo {
     pub(super) gix: Option<GixReader>,
     pub(super) program: ProgramReader,
     pub(super) config: GitConfig,
+    /// The last blob that could not be read. Many callers go on without one, and the user must still hear of it.
+    pub(super) unreadable: Cell<Option<ObjectId>>,
 }
 
 impl Repo {
@@ -136,6 +139,14 @@ impl Repo {
     /// Returns `None` for a blob over `limit` bytes or not in this clone.
     pub fn blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
         self.read("blob", |reader| reader.blob(id, limit))
+            .inspect_err(|_| self.unreadable.set(Some(id.clone())))
+    }
+
+    /// Takes the blob that `blob` last failed on, if it is here. A partial clone fails on those that it lacks too.
+    pub fn take_damaged(&self) -> Option<ObjectId> {
+        let id = self.unreadable.take()?;
+        let is_here = self.git(&["cat-file", "-e", id.as_str()]).run().is_ok();
+        is_here.then_some(id)
     }
 
     /// Tells whether the index has an entry for a path.

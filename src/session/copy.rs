@@ -46,7 +46,9 @@ impl HandoffCopy {
 
     /// Reads a shelf's latest copy. The newest draft stands in for one that is missing, empty or cut.
     pub fn latest_on(shelf: &Shelf) -> Result<Option<Self>> {
-        let bytes = shelf.latest()?.unwrap_or_default();
+        let Some(bytes) = latest_or_remains(shelf)? else {
+            return Ok(None);
+        };
         if !is_whole(&bytes) {
             for draft in shelf.copies(Series::Drafts).iter().rev() {
                 if let Ok(Some(copy)) = Self::read(&draft.path)
@@ -62,10 +64,10 @@ impl HandoffCopy {
         Self::decode(Path::new(&shelf.name), &bytes).map(Some)
     }
 
-    /// Tells whether a shelf's latest copy is empty, cut short, or missing beside its drafts.
+    /// Tells whether a shelf's latest copy is empty, cut short, or gone.
     pub fn is_damaged_on(shelf: &Shelf) -> Result<bool> {
-        let Some(bytes) = shelf.latest()? else {
-            return Ok(!shelf.copies(Series::Drafts).is_empty());
+        let Some(bytes) = latest_or_remains(shelf)? else {
+            return Ok(false);
         };
         // A file that never had a state comment is put away as it is, and has its draft.
         let is_a_draft = || {
@@ -111,6 +113,13 @@ impl HandoffCopy {
     pub fn written_at(&self) -> Option<Time> {
         Some(self.state.as_ref()?.written.as_ref()?.at)
     }
+}
+
+/// A latest copy that has gone reads as an empty one. The label, which is written after it, shows that there was one.
+fn latest_or_remains(shelf: &Shelf) -> Result<Option<Vec<u8>>> {
+    Ok(shelf
+        .latest()?
+        .or_else(|| shelf.label().map(|_| Vec::new())))
 }
 
 /// A stored copy ends with its state comment.

@@ -234,6 +234,11 @@ impl Workspace {
 
     /// Takes this run's notices.
     pub fn take_notices(&self) -> Vec<Notice> {
+        if let Some(id) = self.repo.take_damaged() {
+            self.notify(Notice::Other(format!(
+                "the object {id} is damaged, so what is said of its file is incomplete; `git fsck` says more"
+            )));
+        }
         self.notices.take()
     }
 

@@ -65,7 +65,7 @@ impl Workspace {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
             let transaction = Transaction::open(locked, Opening::READ)?;
-            Ok(observe(transaction, &mut change)?.value)
+            observe(transaction, &mut change).map(drop)
         })
     }
 

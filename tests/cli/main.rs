@@ -53,6 +53,7 @@ mod team;
 mod terminal;
 mod tracked;
 mod trailers;
+mod twin;
 mod why;
 mod words_property;
 mod work;

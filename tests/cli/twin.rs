@@ -71,7 +71,7 @@ fn script(tree: &str, random: &mut TestRng) -> String {
 fn play(set_up: &str, scripts: &[String], has_config_hooks: bool) -> World {
     let w = world(has_config_hooks);
     w.sh(&format!(
-        "{FIXED_DATES}; git commit -q --amend --no-edit --reset-author; git lfs install; git lfs track '*.bin'; c lfs
+        "{FIXED_DATES}; git commit -q --amend --no-edit --reset-author; git lfs install; git lfs track '*.bin'; c lfs; c base
         git push -qf; git clone -q ../origin.git ../mate; cd ../mate; git lfs install
         for tree in a b c; do for n in $(seq {FEEDS}); do
           git switch -qc feed-$tree-$n main; c feed$tree$n feed$tree$n.bin

@@ -235,28 +235,8 @@ fn raise(counters: &mut Counters, kind: Kind, number: u32) {
 /// Numbers the notes of one kind, so that no two have the same. A new number is higher than `given_out`.
 fn number_all(mut entries: Vec<&mut Entry>, given_out: u32) {
     let mut used = HashSet::new();
-    let mut shown_times: HashMap<u32, usize> = HashMap::new();
     for entry in &mut entries {
         entry.note.number = entry.note.number.filter(|held| used.insert(*held));
-        if let Some(shown) = &entry.shown {
-            *shown_times.entry(shown.value).or_default() += 1;
-        }
-    }
-    for entry in &mut entries {
-        if entry.note.number.is_none() {
-            let shown = entry.shown.as_ref().map(|shown| shown.value);
-            entry.note.number =
-                shown.filter(|shown| shown_times[shown] == 1 && used.insert(*shown));
-        }
-    }
-    let is_first_count = entries
-        .iter()
-        .all(|entry| entry.note.kind == Kind::Next && entry.note.record.is_none());
-    if is_first_count && given_out == 0 && used.len() < entries.len() {
-        for (entry, position) in entries.iter_mut().zip(1..) {
-            entry.note.number = Some(position);
-        }
-        return;
     }
     for entry in &mut entries {
         if entry.note.number.is_none() {

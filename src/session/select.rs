@@ -1,18 +1,14 @@
 //! Finds the note that a user means by a number, a task id or a piece of its text.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
-use super::copy::HandoffCopy;
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
-use crate::model::{Kind, Note, Problem, State};
-use crate::store::{Series, Shelf};
-
-const BE_PRECISE: &str = "use its name from this list, or more of its text";
+use crate::model::{Id, Kind, MAX_HANDOFF_BYTES, Note, Problem, State};
+use crate::store::{Series, Shelf, files};
 
 fn listed(entry: &Entry) -> String {
     format!(
@@ -72,14 +68,13 @@ pub struct Selector<'a> {
     state: &'a State,
     /// Its drafts show what has gone.
     shelf: Shelf,
-    gone: OnceCell<Gone>,
 }
 
-/// What this session's drafts have, and the handoff no longer does.
-#[derive(Default)]
+/// A note or a check that this session's drafts have, and the handoff no longer does.
 struct Gone {
-    notes: Vec<Note>,
-    commands: Vec<String>,
+    /// `None` for a check.
+    kind: Option<Kind>,
+    text: String,
 }
 
 impl<'a> Selector<'a> {
@@ -89,39 +84,73 @@ impl<'a> Selector<'a> {
             document,
             state,
             shelf,
-            gone: OnceCell::new(),
         }
     }
 
-    fn gone(&self) -> &Gone {
-        self.gone.get_or_init(|| {
-            let drafts = self.shelf.copies(Series::Drafts);
-            let earlier = drafts.partition_point(|draft| draft.at < self.state.session.started);
-            let mut seen = self.document.ids();
-            let mut words = self.document.words();
-            let mut gone = Gone::default();
-            for draft in drafts[earlier.saturating_sub(1)..].iter().rev() {
-                let Ok(Some(copy)) = HandoffCopy::read(&draft.path) else {
-                    continue;
-                };
-                // A draft's note with no record was typed, and may only have been reworded since.
-                for note in copy.document.notes().filter(|note| note.record.is_some()) {
-                    if seen.insert(note.id()) && words.insert(note.id_by_words()) {
-                        gone.notes.push(note.clone());
-                    }
-                }
-                let checks = copy.state.into_iter().flat_map(|state| state.checks);
-                gone.commands.extend(checks.map(|check| check.command));
+    /// Returns what has gone and had these words, the latest first.
+    fn gone(&self, words: &str) -> Vec<Gone> {
+        // Parsing is the cost, so a draft must first show a line with one of the words that is not known yet.
+        let word = words
+            .split(|c: char| !c.is_alphanumeric())
+            .max_by_key(|word| word.len());
+        let mut known_lines = HashSet::new();
+        let mut has_news = |text: &str| {
+            let lower = text.to_lowercase();
+            let lines = lower
+                .lines()
+                .filter(|line| line.contains(word.unwrap_or_default()));
+            lines
+                .filter(|line| known_lines.insert(Id::of(line)))
+                .count()
+                > 0
+        };
+        has_news(self.document.text());
+
+        let drafts = self.shelf.copies(Series::Drafts);
+        let earlier = drafts.partition_point(|draft| draft.at < self.state.session.started);
+        let present = self.document.ids();
+        let written_again = self.document.words();
+        let mut gone = Vec::new();
+        for draft in drafts[earlier.saturating_sub(1)..].iter().rev() {
+            let Ok(Some((text, _))) = files::read_text(&draft.path, MAX_HANDOFF_BYTES) else {
+                continue;
+            };
+            if !has_news(&text) {
+                continue;
             }
-            let is_recorded = |command: &String| {
-                self.state
+            let mut document = Document::parse(text);
+            // A typed note has no record in its draft, and may only have been reworded since.
+            document.follow(self.document);
+            for note in document.notes() {
+                if !present.contains(&note.id()) && !written_again.contains(&note.id_by_words()) {
+                    gone.push(Gone {
+                        kind: Some(note.kind),
+                        text: note.text.clone(),
+                    });
+                }
+            }
+            for check in document
+                .state()
+                .ok()
+                .flatten()
+                .into_iter()
+                .flat_map(|state| state.checks)
+            {
+                if self
+                    .state
                     .checks
                     .iter()
-                    .any(|check| check.command == *command)
-            };
-            gone.commands.retain(|command| !is_recorded(command));
-            gone
-        })
+                    .all(|held| held.command != check.command)
+                {
+                    gone.push(Gone {
+                        kind: None,
+                        text: check.command,
+                    });
+                }
+            }
+        }
+        gone.retain(|gone| gone.text.to_lowercase().contains(words));
+        gone
     }
 
     /// Picks one note among `kinds`. A bare number names a note of kind `numbered`, or of any if that is `None`.
@@ -151,7 +180,7 @@ impl<'a> Selector<'a> {
             }
             _ => {
                 let problem = Problem::refusal(format!("\"{name}\" matches {} notes", matches.len()));
-                bail!(with_candidates(problem.hint(BE_PRECISE), &matches))
+                bail!(with_candidates(problem.hint("use its name from this list, or more of its text"), &matches))
             }
         }
     }
@@ -183,14 +212,11 @@ impl<'a> Selector<'a> {
         let ([only], Name::Words(words)) = (&matches[..], Name::parse(name, None)) else {
             return None;
         };
-        let gone = self.gone();
-        let notes = self
+        let is_in_a_note = self
             .document
             .notes()
-            .chain(&gone.notes)
-            .map(|note| &note.text);
-        let mut others = notes.chain(&gone.commands);
-        (!others.any(|text| text.to_lowercase().contains(&words))).then(|| (*only).clone())
+            .any(|note| note.text.to_lowercase().contains(&words));
+        (!is_in_a_note && self.gone(&words).is_empty()).then(|| (*only).clone())
     }
 
     fn by_number(&self, kind: Option<Kind>, number: u32) -> Result<Vec<&'a Entry>> {
@@ -198,20 +224,19 @@ impl<'a> Selector<'a> {
         let is_meant = |other: Kind| kind.map_or(other != Kind::Task, |kind| other == kind);
         let mut matches: Vec<_> = self.document.entries().iter().collect();
         matches.retain(|entry| is_meant(entry.note.kind) && entry.note.number == Some(number));
-        if let [only] = matches[..] {
-            for (other, highest) in &self.state.counters {
-                if *other != only.note.kind
-                    && is_meant(*other)
-                    && number <= *highest
-                    && let Some(letter) = other.letter()
-                {
-                    bail!(also_fits(
-                        &number.to_string(),
-                        &format!("{letter}{number}"),
-                        only
-                    ));
-                }
-            }
+        let has_gone = |(kind, highest): &(&Kind, &u32)| {
+            is_meant(**kind)
+                && (1..=**highest).contains(&number)
+                && matches.iter().all(|entry| entry.note.kind != **kind)
+        };
+        if matches.len() < 2
+            && let Some((kind, _)) = self.state.counters.iter().find(has_gone)
+        {
+            let note = Note {
+                number: Some(number),
+                ..Note::new(*kind, "")
+            };
+            bail!(is_gone(&note.name().unwrap_or_default(), matches.first()));
         }
         Ok(matches)
     }
@@ -236,23 +261,16 @@ impl<'a> Selector<'a> {
         matches.retain(|entry| !entry.note.done || !open.contains(&entry.note.id_by_words()));
         matches.dedup_by(|one, other| one.note.says_the_same(&other.note));
 
-        if let [only] = matches[..]
-            && !has_whole
-        {
-            let Gone { notes, commands } = self.gone();
-            let notes = notes.iter().filter(|note| kinds.contains(&note.kind));
-            let mut texts: Vec<_> = notes.map(|note| &note.text).collect();
-            if kinds == Kind::VARIANTS {
-                texts.extend(commands);
-            }
-            if let Some(text) = texts
-                .iter()
-                .find(|text| text.to_lowercase().contains(words))
-            {
-                bail!(also_fits(
-                    words,
-                    &format!("\"{}\"", one_line(text, 60)),
-                    only
+        if matches.len() < 2 && !has_whole {
+            // Only `drop` takes checks, and it takes every kind.
+            let is_meant = |gone: &Gone| {
+                gone.kind
+                    .map_or(kinds == Kind::VARIANTS, |kind| kinds.contains(&kind))
+            };
+            if let Some(gone) = self.gone(words).into_iter().find(is_meant) {
+                bail!(is_gone(
+                    &format!("\"{}\"", one_line(&gone.text, 60)),
+                    matches.first()
                 ));
             }
         }
@@ -260,10 +278,13 @@ impl<'a> Selector<'a> {
     }
 }
 
-fn also_fits(name: &str, gone: &str, other: &Entry) -> Problem {
-    let cause = format!(
-        "\"{}\" may mean {gone}, which is gone already",
-        one_line(name, 60)
-    );
-    with_candidates(Problem::refusal(cause).hint(BE_PRECISE), &[other])
+fn is_gone(gone: &str, other: Option<&&Entry>) -> Problem {
+    let problem = Problem::refusal(format!("{gone} is gone already"));
+    match other {
+        Some(other) => problem.hint(format!(
+            "if you meant this one, give its name or its whole text: {}",
+            listed(other)
+        )),
+        None => problem.hint("`git handoff status` shows what is open"),
+    }
 }

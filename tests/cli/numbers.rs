@@ -52,11 +52,10 @@ fn a_name_whose_note_is_gone_does_not_pass_to_a_later_one() {
     let w = World::new();
     w.sh("h next 'Fix the login'; h drop 1; h ask 'Is login slow?'");
     assert_snapshot!(w.exits(1, "h drop login").stderr, @r#"
-    error: "login" may mean "Fix the login", which is gone already
-    hint: use its name from this list, or more of its text
-    hint: Q1 Is login slow?
+    error: "Fix the login" is gone already
+    hint: if you meant this one, give its name or its whole text: Q1 Is login slow?
     "#);
-    w.exits(1, "h drop 1").stderr_has("may mean N1");
+    w.exits(1, "h drop 1").stderr_has("N1 is gone already");
     w.edit(FILE, "## 4.", "- Typed\n\n## 4.");
     w.exits(1, "h done 1");
 }
@@ -124,7 +123,7 @@ fn the_number_of_a_step_that_a_pull_closed_is_refused() {
     w.clone_as("laptop")
         .sh("h pull; h drop 1; h status; h next echo; h push");
     w.cd("app").sh("h pull");
-    w.exits(1, "h done 1").stderr_has("no note matches");
+    w.exits(1, "h done 1").stderr_has("N1 is gone already");
     w.file().has("2. [ ] bravo").has("5. [ ] echo");
 }
 
@@ -194,4 +193,27 @@ fn a_milestone_is_updated_by_its_words() {
     w.file().has("[x] Beta").times("Beta", 1);
     w.sh("h note milestone Beta --state pending");
     w.file().has("[ ] Beta").times("Beta", 1);
+}
+
+#[test]
+fn the_words_of_a_typed_note_do_not_pass_to_another() {
+    let w = World::bare_bones();
+    w.write(
+        FILE,
+        "## Next steps\n- Fix login\n- Fix login on mobile\n- Tune the parser\n",
+    );
+    w.sh("h drop 'Fix login'");
+    w.exits(1, "h drop 'Fix login'");
+    w.edit(FILE, "Tune the parser", "Tune the parser more");
+    w.sh("h done parser");
+}
+
+#[test]
+fn a_typed_number_that_only_one_list_shows_names_its_line() {
+    let w = World::bare_bones();
+    w.write(
+        FILE,
+        "## Next steps\n\n2. Fix\n3. Write\n4. Ship\n\nLater:\n\n1. Plan\n2. More\n",
+    );
+    w.sh("h done 3").stdout_has("Write");
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::out;
 use crate::agent::{self, Call, Responder};
 use crate::git::Repo;
+use crate::install::exposure;
 use crate::model::{GitHook, Via};
 use crate::session::hooks::{self, Event, background};
 use crate::share::{self, auto};
@@ -80,6 +81,12 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let response = hooks::guarded(name, repo, via(), |workspace| {
+        if let Some(reason) = exposure::against_first_handoff(workspace)? {
+            if hook == GitHook::PostCommit {
+                out::tell(reason);
+            }
+            return Ok(Default::default());
+        }
         let pushed_refs = if hook == GitHook::PrePush {
             pushed_refs()
         } else {
@@ -92,6 +99,10 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
             pushed_refs,
         };
         let response = hooks::respond(workspace, &event);
+        // An older branch or a tag may lack the lines that keep a build off the notes.
+        if event.is_a_switch() && workspace.repo.operation()?.is_none() {
+            exposure::mention(workspace)?;
+        }
         out::notices(workspace);
         auto::follow(workspace, &event)?;
         response
@@ -195,6 +206,9 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
         return Ok(call.silence());
     };
     let answer = hooks::guarded(name, repo, via(), |workspace| {
+        if exposure::against_first_handoff(workspace)?.is_some() {
+            return Ok(None);
+        }
         let responder = Responder {
             workspace,
             call: &call,

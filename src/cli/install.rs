@@ -301,6 +301,9 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
         out::line("  git handoff note status \"where things stand\"")?;
         return out::line("  git handoff next --first \"the first thing to do\"");
     }
+    if !first.is_blank {
+        return Ok(());
+    }
     out::line("\nTry:")?;
     out::line("  git handoff next \"the first thing to do next time\"")?;
     out::line("  git handoff ask \"a decision that is still open\"")?;

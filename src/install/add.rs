@@ -310,6 +310,7 @@ impl Installer<'_> {
 /// What the first refresh after an installation found.
 pub struct FirstSnapshot {
     pub is_private: bool,
+    pub is_blank: bool,
     pub warning: Option<String>,
     /// The handoff, if someone wrote it by hand.
     pub adopted: Option<Document>,
@@ -320,6 +321,7 @@ pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
     let handoff = workspace.start()?;
     hooks::mark_seen(workspace, &handoff.snapshot.head);
     let path = workspace.path.clone();
+    let is_blank = handoff.document.is_blank();
     let adopted = handoff
         .document
         .is_hand_written()
@@ -328,6 +330,7 @@ pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
         Visibility::Private => {
             return Ok(FirstSnapshot {
                 is_private: true,
+                is_blank,
                 warning: untrack::overwrite_warning(workspace)?,
                 adopted,
             });
@@ -339,6 +342,7 @@ pub fn first_snapshot(workspace: &Workspace) -> Result<FirstSnapshot> {
     }
     Ok(FirstSnapshot {
         is_private: false,
+        is_blank,
         warning: None,
         adopted,
     })

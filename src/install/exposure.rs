@@ -161,10 +161,33 @@ impl Exposure {
 
 /// Names the private files that a tool would read, with the way to stop that.
 pub fn report(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
-    existing(workspace)?
-        .iter()
-        .map(|exposure| exposure.diagnose(workspace))
-        .collect()
+    let mut report = relocate::leftovers(workspace)?;
+    for exposure in existing(workspace)? {
+        report.push(exposure.diagnose(workspace)?);
+    }
+    Ok(report)
+}
+
+/// Says why a hook must not make a clone's first handoff, if a build would publish it.
+pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
+    if workspace.is_in_use() || workspace.file()?.exists() {
+        return Ok(None);
+    }
+    let mut private = vec![workspace.settings.path.clone()];
+    private.extend(shields::planned_for(workspace, &private));
+    let is_our_choice = workspace.settings.path_origin == Origin::Default;
+    let stops = |exposure: &Exposure| match exposure.mend {
+        Mend::Gitignore => true,
+        Mend::ByHand(_) => is_our_choice,
+        Mend::Move | Mend::AddTo(_) => false,
+    };
+    let found = among(workspace, &private).into_iter().find(stops);
+    Ok(found.map(|exposure| {
+        format!(
+            "{}, so none is kept yet; run `git handoff install`",
+            exposure.harm()
+        )
+    }))
 }
 
 /// Has the command end with a word on each problem of that kind.

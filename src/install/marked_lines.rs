@@ -56,6 +56,8 @@ fn with_lines(text: &str, lines: &[String]) -> String {
     let newline = newline_of(text);
     let mut before = text;
     let mut after = "";
+    // A file whose last line has no ending gets none after our lines either, so that their removal is exact.
+    let is_unfinished = !text.is_empty() && !text.ends_with('\n');
     if let Some((head, rest)) = text.split_once(BEGIN)
         && let Some((_, tail)) = rest.split_once(END)
     {
@@ -69,12 +71,22 @@ fn with_lines(text: &str, lines: &[String]) -> String {
         }
         new.push_str(&[BEGIN, &lines.join(newline), END, ""].join(newline));
     }
-    new + after
+    new.push_str(after);
+    match new.strip_suffix(newline) {
+        Some(unfinished) if is_unfinished => unfinished.to_owned(),
+        _ => new,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::with_lines;
+
+    #[test]
+    fn a_missing_last_line_ending_stays_missing() {
+        let added = with_lines("theirs", &["one".to_owned()]);
+        assert_eq!(with_lines(&added, &[]), "theirs");
+    }
 
     #[test]
     fn our_lines_are_replaced_and_removed_where_they_stand() {

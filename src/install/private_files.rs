@@ -126,12 +126,16 @@ fn committed_list(repo: &Repo) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Tells whether an entry of a shared folder is one that the tool writes for the team.
+pub(super) fn is_to_commit(name: &str) -> bool {
+    let is_of = |kind: &Kind| name.starts_with(&format!("{kind}-")) && name.ends_with(".md");
+    name == COMMITTED || Kind::LASTING.iter().any(is_of)
+}
+
 fn has_files_to_commit(root: &Path) -> bool {
-    let is_to_commit = |name: &String| {
-        let is_of = |kind: &Kind| name.starts_with(&format!("{kind}-"));
-        name == COMMITTED || Kind::LASTING.iter().any(is_of)
-    };
-    SHARED_DIRS
-        .iter()
-        .any(|folder| files::names_in(&root.join(folder)).iter().any(is_to_commit))
+    SHARED_DIRS.iter().any(|folder| {
+        files::names_in(&root.join(folder))
+            .iter()
+            .any(|name| is_to_commit(name))
+    })
 }

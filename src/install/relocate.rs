@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::private_files;
 use crate::config::Origin;
-use crate::model::{DEFAULT_PATH, DOT_DIR, RepoPath};
+use crate::model::{DEFAULT_PATH, DOT_DIR, DOT_PATH, Diagnosis, MEMORY_DIR, RepoPath, text};
 use crate::session::{HandoffCopy, Visibility, Workspace, places, shields};
+use crate::store::files;
 
 /// Says why the handoff should move. One that someone wrote by hand, or placed by a setting, stays.
 pub fn reason(workspace: &Workspace) -> Result<Option<String>> {
@@ -31,6 +33,50 @@ pub fn apply(workspace: &Workspace) -> Result<()> {
         if path == workspace.settings.path || workspace.repo.has_excluded(&path) {
             shields::move_file(workspace, &path, &RepoPath::new(DOT_DIR).join(&name))?;
         }
+        // An editor that has the handoff open may yet save it at its old path.
+        if path != workspace.settings.path {
+            workspace.repo.unexclude_removed(&path)?;
+        }
     }
     Ok(())
+}
+
+/// Names what is still in `memory/` after the move, or has come back there.
+pub(super) fn leftovers(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
+    const SUBJECT: &str = "old folder";
+    let repo = &workspace.repo;
+    let mut report = Vec::new();
+    let Ok(folder) = files::inside(&repo.root, &RepoPath::new(MEMORY_DIR)) else {
+        return Ok(report);
+    };
+    if workspace.path != DOT_PATH || !folder.is_dir() {
+        return Ok(report);
+    }
+    let old = RepoPath::new(DEFAULT_PATH);
+    if repo.root.join(old.to_path()).exists()
+        && repo.has_excluded(&old)
+        && !repo.is_tracked(&old)?
+    {
+        report.push(Diagnosis::problem(
+            SUBJECT,
+            format!("{DEFAULT_PATH} is not read, since the handoff is {DOT_PATH} now"),
+            "copy what you need from it, and delete it",
+        ));
+    }
+    let mut paths = files::names_in(&folder);
+    paths.retain(|name| private_files::is_to_commit(name));
+    if !paths.is_empty()
+        && let Some(harm) = places::harm_of_memory_dir(&repo.root)
+    {
+        let paths: Vec<_> = paths
+            .iter()
+            .map(|name| format!("{MEMORY_DIR}/{name}"))
+            .collect();
+        report.push(Diagnosis::problem(
+            SUBJECT,
+            format!("{harm}, which still has {}", text::some_of(&paths, 2)),
+            format!("move them to {DOT_DIR}/, and commit that"),
+        ));
+    }
+    Ok(report)
 }

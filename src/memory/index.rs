@@ -21,8 +21,9 @@ const MAX_DECISIONS: usize = 8;
 fn place_of(workspace: &Workspace, name: &str) -> Result<RepoPath> {
     let path = workspace.index_folder()?.join(name);
     let usual = RepoPath::new(MEMORY_DIR).join(name);
-    if workspace.repo.has_excluded(&usual) {
+    if path != usual && workspace.repo.has_excluded(&usual) {
         shields::move_file(workspace, &usual, &path)?;
+        workspace.repo.unexclude_removed(&usual)?;
     }
     Ok(path)
 }

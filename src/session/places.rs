@@ -13,7 +13,7 @@ use crate::git::Repo;
 use crate::model::{
     DEFAULT_PATH, DOT_DIR, DOT_PATH, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath,
 };
-use crate::store::files;
+use crate::store::{Store, files};
 
 const SOURCE_ENDINGS: &str = "asm c cc cjs clj cmake cpp cs cu cxx d dart erl ex exs f90 fs go h hh hpp hs java jl js jsx \
     kt lua m mjs ml mm nim php pl pm proto py pyi pyx r rb rs s scala sol sv svelte swift ts tsx v vhd vue zig";
@@ -35,6 +35,11 @@ pub fn against_memory_dir(root: &Path) -> Option<String> {
     if holds_source_code(&folder) {
         return Some(format!("{MEMORY_DIR}/ holds source code"));
     }
+    harm_of_memory_dir(root)
+}
+
+/// Says which of the project's tools would break on `memory/`, or publish it.
+pub fn harm_of_memory_dir(root: &Path) -> Option<String> {
     let tree = Tree::new(root);
     let tool = other_tools::TOOLS.iter().find(|tool| {
         matches!(tool.remedy, Remedy::DotFolder | Remedy::Subpackage)
@@ -63,9 +68,22 @@ fn holds_source_code(folder: &Path) -> bool {
 pub fn default_path(repo: &Repo) -> RepoPath {
     let [usual, dotted] = [DEFAULT_PATH, DOT_PATH].map(RepoPath::new);
     let exists = |path| files::inside(&repo.root, path).is_ok_and(|file| file.exists());
-    let is_dotted = exists(&dotted)
-        || !exists(&usual)
-            && (repo.has_excluded(&dotted) || against_memory_dir(&repo.root).is_some());
+    let was_in_use = |path: &str| {
+        let store = Store::new(&repo.common_dir, &repo.git_dir);
+        store
+            .worktree()
+            .local()
+            .accepted_paths
+            .last()
+            .is_some_and(|last| last == path)
+    };
+    // A file that turns up at the other place does not displace the handoff.
+    let is_dotted = match (exists(&usual), exists(&dotted)) {
+        (true, false) => false,
+        (true, true) => was_in_use(DOT_PATH),
+        (false, true) if !was_in_use(DEFAULT_PATH) => true,
+        (false, _) => repo.has_excluded(&dotted) || against_memory_dir(&repo.root).is_some(),
+    };
     if is_dotted { dotted } else { usual }
 }
 

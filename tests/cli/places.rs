@@ -166,3 +166,43 @@ fn a_project_without_javascript_gets_no_file_for_its_tools() {
         ".gitignore\nHANDOFF.md\nMEMORY.md\nresume-point.md\n"
     );
 }
+
+#[test]
+fn a_checkout_that_lacks_the_lines_is_told_by_the_hook() {
+    let w = python(HATCH);
+    w.sh("git tag old; h install; c ignore");
+    w.sh("git checkout -q old")
+        .stderr_has("hatchling would publish");
+}
+
+#[test]
+fn a_hook_makes_no_first_handoff_that_would_be_published() {
+    let w = python(HATCH);
+    w.hook("post-commit", "git-handoff hook post-commit");
+    w.sh("c work; test ! -e memory")
+        .stderr_has("run `git handoff install`");
+}
+
+#[test]
+fn a_file_that_turns_up_at_the_other_place_displaces_nothing() {
+    let w = World::new();
+    w.sh("h next Mine");
+    w.write(DOTTED, "Something else\n");
+    w.sh("git commit -q --allow-empty -m work");
+    assert_eq!(w.notes("next"), ["Mine"]);
+    assert_eq!(w.read(DOTTED), "Something else\n");
+}
+
+#[test]
+fn what_is_left_in_the_old_folder_or_saved_there_again_is_named() {
+    let w = World::new();
+    w.sh("h remember gotcha Cents --why floats");
+    let buffer = w.file();
+    w.write("pyproject.toml", FLAT);
+    w.sh("h install; c project")
+        .stderr_has("which still has memory/gotcha-cents");
+    w.sh("git mv memory/gotcha-* .handoff; c moved; h doctor");
+    w.write(FILE, buffer);
+    w.is_clean();
+    w.sh("h status").stderr_has("memory/HANDOFF.md is not read");
+}

@@ -35,6 +35,11 @@ impl Event {
             ))
     }
 
+    /// Tells whether another branch or commit has been checked out.
+    pub fn is_a_switch(&self) -> bool {
+        self.hook == GitHook::PostCheckout && self.arguments.get(2).is_some_and(|kind| kind == "1")
+    }
+
     /// Tells whether this is the event that other installations have just reported.
     pub(super) fn repeats(&self, earlier: &HookRun, head: &Head) -> bool {
         let is_same_moment = earlier.head == head.commit

@@ -236,7 +236,7 @@ pub fn hide(workspace: &Workspace, path: &RepoPath) -> Result<bool> {
     repo.is_ignored(path)
 }
 
-/// Moves a private file, unless its new place is taken. The shields follow at the next `refresh`.
+/// Moves a private file, unless its new place is taken. Its old path stays ignored. The shields follow at the next `refresh`.
 pub fn move_file(workspace: &Workspace, from: &RepoPath, to: &RepoPath) -> Result<()> {
     let repo = &workspace.repo;
     let Ok(old) = files::inside(&repo.root, from) else {
@@ -253,5 +253,5 @@ pub fn move_file(workspace: &Workspace, from: &RepoPath, to: &RepoPath) -> Resul
         // It goes only if it is empty.
         let _ = std::fs::remove_dir(folder);
     }
-    repo.unexclude_removed(from)
+    Ok(())
 }

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use crate::facts::{history, own_commits, privacy};
 use crate::git::{Rejection, Repo, Verify, path_list};
 use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
+use crate::session::run::interrupts;
 use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
 use crate::store::{Ledger, Local, Series, files};
 
@@ -103,6 +104,8 @@ fn commit_copy(
         );
     }
     let file = files::inside(&repo.root, &path)?;
+    // Ctrl-C ends git and its hooks. This process must outlive it, or the next commit would take the staged copy.
+    let _interrupts = interrupts::Watch::start()?;
     set_unfinished(workspace, Some(&path))?;
     workspace.store.replace_in_tree(
         &file,

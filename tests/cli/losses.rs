@@ -192,3 +192,13 @@ fn promoting_many_notes_that_start_alike_keeps_each() {
     w.run("h remember --promote");
     assert_eq!(w.out("ls memory | grep -c ^decision-"), "4000\n");
 }
+
+#[test]
+fn ctrl_c_during_a_commit_of_the_handoff_leaves_nothing_staged() {
+    let w = World::new();
+    w.hook("pre-commit", "kill -INT $(cat ~/pid) $PPID");
+    w.sh("h next One");
+    w.attempt("echo $$ > ~/pid; exec git-handoff finalize --yes --commit")
+        .exits(1);
+    w.is_clean();
+}

@@ -1,6 +1,6 @@
 //! Runs a check, passes its output on, and records the result with the content it ran on.
 
-mod interrupts;
+pub mod interrupts;
 mod relay;
 
 use std::ffi::OsString;

@@ -116,6 +116,7 @@ pub fn base_of(project: Project<'_>, branch: Option<&str>) -> Result<Base> {
 /// The start of a branch's reflog. Git may keep none, or have expired it, so it is only ever a hint.
 #[derive(Clone, Default)]
 pub struct Birth {
+    pub has_log: bool,
     /// Stands for the entry that created the branch.
     pub born: Option<Key>,
     /// Stands for the entry after that.
@@ -155,6 +156,7 @@ pub fn birth(repo: &Repo, branch: &str) -> Result<Birth> {
     };
     let creation = start.first().filter(is_creation);
     Ok(Birth {
+        has_log: !start.is_empty(),
         born: creation.map(key),
         first_move: start.get(1).map(key),
         cut: creation.and_then(cut),

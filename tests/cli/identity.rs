@@ -287,3 +287,27 @@ fn a_branch_renamed_over_another_stays_itself_from_hook_to_hook() {
         w.file().has("On new").lacks("On feat");
     }
 }
+
+#[test]
+fn a_copy_inherits_from_a_source_that_was_renamed_since() {
+    for visit in ["true", "c more"] {
+        let w = World::new();
+        w.sh("git switch -qc feat");
+        type_step(&w, "On feat");
+        w.sh(&format!(
+            "git branch -c copy; git branch -m renamed; {visit}; git switch -q copy"
+        ));
+        assert_eq!(w.notes("next"), ["On feat"]);
+    }
+}
+
+#[test]
+fn a_name_used_again_in_a_bare_clones_work_tree_starts_afresh() {
+    let w = World::new();
+    w.sh(
+        "git clone -q --bare . ../bare; cp .git/hooks/post-* ../bare/hooks; cd ../bare
+        git worktree add -qb fix ../one; (cd ../one; c 'Work\n\nNext: Old')
+        git worktree remove ../one; git branch -qD fix; git worktree add -qb fix ../two",
+    );
+    assert!(w.cd("two").notes("next").is_empty());
+}

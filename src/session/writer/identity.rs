@@ -71,10 +71,13 @@ impl Branch<'_> {
             birth: branches::birth(repo, self.name)?,
             ..Identity::with_label(shelf, held.clone().unwrap_or_default())
         };
-        let is_plainly_its_own = held.as_ref().is_some_and(|label| {
-            agrees_with(&Marks::new(repo.config()), label, self.name)
-                && !was_created_anew(label, &identity.birth)
-        });
+        let is_plainly_its_own = match &held {
+            Some(label) => {
+                agrees_with(&Marks::new(repo.config()), label, self.name)
+                    && !self.is_anew(label, &identity)?
+            }
+            None => false,
+        };
         if !is_plainly_its_own {
             let marks = repo.current_marks()?;
             self.arrange(&mut identity, held, &marks)?;
@@ -104,7 +107,7 @@ impl Branch<'_> {
         } else if let Some(old) = self.unmarked_under_former_name(&identity.birth)? {
             Some(Elsewhere::Renamed(old))
         } else {
-            by_mark.or(self.copied_by_the_reflog()?)
+            by_mark.or(self.copied_by_the_reflog(&identity.birth)?)
         };
         match elsewhere {
             Some(Elsewhere::Copied(source)) => identity.copied_from = Some(source),
@@ -164,10 +167,45 @@ impl Branch<'_> {
         Ok(None)
     }
 
-    fn copied_by_the_reflog(&self) -> Result<Option<Elsewhere>> {
-        let source = branches::copied_from(&self.workspace.repo, self.name)?;
-        let shelf = source.map(|source| self.workspace.store.shelf(Some(&source)));
-        Ok(shelf.filter(Shelf::exists).map(Elsewhere::Copied))
+    fn copied_by_the_reflog(&self, birth: &Birth) -> Result<Option<Elsewhere>> {
+        let store = &self.workspace.store;
+        let Some(source) = branches::copied_from(&self.workspace.repo, self.name)? else {
+            return Ok(None);
+        };
+        // The source may have been renamed since. The copy has its log.
+        let has_this_past = |shelf: &Shelf| {
+            shelf.label().is_some_and(|label| {
+                !label.retired
+                    && label.born.is_some()
+                    && (label.born, label.first_move) == (birth.born, birth.first_move)
+            })
+        };
+        let by_name = Some(store.shelf(Some(&source))).filter(Shelf::exists);
+        let shelf = by_name.or_else(|| store.shelves().into_iter().find(has_this_past));
+        Ok(shelf.map(Elsewhere::Copied))
+    }
+
+    fn is_anew(&self, label: &Label, identity: &Identity) -> Result<bool> {
+        Ok(was_created_anew(label, &identity.birth)
+            || self.has_replaced_unlogged(label, identity)?)
+    }
+
+    /// A bare repository logs no branch's creation, but its work trees log every move. So a branch with no log that
+    /// lacks the recorded work has not moved away from it: it is new.
+    fn has_replaced_unlogged(&self, label: &Label, identity: &Identity) -> Result<bool> {
+        let repo = &self.workspace.repo;
+        if label.is_marked
+            || identity.birth.has_log
+            || repo.config().boolean("core.logAllRefUpdates") == Some(false)
+        {
+            return Ok(false);
+        }
+        Ok(match (identity.shelf.work().tip, self.tip) {
+            (Some(then), Some(now)) => {
+                repo.commit(&then)?.is_some() && !repo.is_ancestor(&then, now)?
+            }
+            _ => false,
+        })
     }
 
     /// Tells whether the shelf under this branch's name is its own, and not an earlier branch's.
@@ -182,7 +220,7 @@ impl Branch<'_> {
         if !has_the_mark && !holders.is_empty() {
             return Ok(false);
         }
-        if (has_the_mark || !label.is_marked) && !was_created_anew(label, birth) {
+        if (has_the_mark || !label.is_marked) && !self.is_anew(label, identity)? {
             return Ok(true);
         }
         // The mark may have been taken out of the configuration by hand.

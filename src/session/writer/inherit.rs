@@ -77,12 +77,10 @@ pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Par
             Ok(None)
         };
     };
-    if let Some(name) = identity
-        .copied_from
-        .as_ref()
-        .and_then(|shelf| shelf.label()?.branch)
+    if let Some(source) = &identity.copied_from
+        && let Some(name) = source.label().and_then(|label| label.branch)
     {
-        return search.handoff_of(&name);
+        return search.read(name, Some(source.clone()));
     }
     if branches::is_from_remote(repo, branch, &identity.birth)? {
         return Ok(None);

@@ -311,3 +311,12 @@ fn a_name_used_again_in_a_bare_clones_work_tree_starts_afresh() {
     );
     assert!(w.cd("two").notes("next").is_empty());
 }
+
+#[test]
+fn a_branch_that_only_hooks_have_seen_outlives_a_reset_and_its_reflog() {
+    let w = World::new();
+    w.sh("git switch -qc feat");
+    type_step(&w, "Typed");
+    w.sh("git reset -q --hard main; git reflog expire --expire=now --all");
+    assert_eq!(w.notes("next"), ["Typed"]);
+}

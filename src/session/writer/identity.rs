@@ -194,10 +194,9 @@ impl Branch<'_> {
     /// lacks the recorded work has not moved away from it: it is new.
     fn has_replaced_unlogged(&self, label: &Label, identity: &Identity) -> Result<bool> {
         let repo = &self.workspace.repo;
-        if label.is_marked
-            || identity.birth.has_log
-            || repo.config().boolean("core.logAllRefUpdates") == Some(false)
-        {
+        let logs_only_moves = repo.config().boolean("core.bare") == Some(true)
+            && repo.config().boolean("core.logAllRefUpdates").is_none();
+        if label.is_marked || identity.birth.has_log || !logs_only_moves {
             return Ok(false);
         }
         Ok(match (identity.shelf.work().tip, self.tip) {

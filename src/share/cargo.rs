@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::outgoing::Inspector;
+use super::inspection::Inspector;
 use super::parcel::SentWork;
 use super::work_out::{self, Packed};
 use crate::git::lfs::LfsObject;

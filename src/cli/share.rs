@@ -23,7 +23,7 @@ pub struct Push {
     /// Send this branch's handoff, without checking it out
     #[arg(long, value_name = "B", conflicts_with = "work", value_parser = words())]
     branch: Option<String>,
-    /// Only say what would be sent
+    /// Send nothing, and print the text that would go
     #[arg(long)]
     dry_run: bool,
     /// Withdraw the handoff from the remote
@@ -107,6 +107,9 @@ pub fn send(desk: &Desk<'_>, options: &push::PushOptions<'_>) -> Result<()> {
             sent.place,
             sent.contents.join("\n  ")
         ))?;
+    }
+    if let Some(text) = sent.text {
+        out::line(format!("\n{}", text.trim_end()))?;
     }
     Ok(())
 }

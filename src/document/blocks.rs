@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::generated::{generated_lines, line_key, line_keys};
 use super::headings::{self, Meaning};
 use super::inline::decode;
-use super::lines::{Marker, Role, marker};
+use super::lines::{Block, Marker, Role, marker};
 use super::parsed::{Document, Splice};
 use crate::model::{Key, Keys, Kind, Language, State};
 
@@ -34,6 +34,28 @@ impl Document {
             .iter()
             .map(|block| block.name.clone())
             .collect()
+    }
+
+    /// Returns what each block holds, by its name.
+    pub fn block_bodies(&self) -> HashMap<String, String> {
+        let blocks = self.layout.blocks.iter();
+        blocks
+            .map(|block| (block.name.clone(), self.text[self.inside(block)].to_owned()))
+            .collect()
+    }
+
+    fn inside(&self, block: &Block) -> std::ops::Range<usize> {
+        self.layout.start_of(block.begin + 1)..self.layout.start_of(block.end)
+    }
+
+    /// Returns the keys of the lines that its blocks would have with these bodies.
+    pub fn generated_keys(&self, bodies: &HashMap<String, String>) -> Keys {
+        let filled = self
+            .layout
+            .blocks
+            .iter()
+            .filter_map(|block| bodies.get(&block.name));
+        filled.flat_map(|body| line_keys(body)).collect()
     }
 
     /// Returns the lines of markers that have no partner.
@@ -208,7 +230,7 @@ impl Document {
     fn block_splices(&self, bodies: &HashMap<String, String>) -> Vec<Splice> {
         let mut splices = Vec::new();
         for block in &self.layout.blocks {
-            let span = self.layout.start_of(block.begin + 1)..self.layout.start_of(block.end);
+            let span = self.inside(block);
             if let Some(body) = bodies.get(&block.name)
                 && !self.text[span.clone()].lines().eq(body.lines())
             {

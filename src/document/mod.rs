@@ -32,7 +32,6 @@ mod wording;
 pub use add::Position;
 pub use blocks::{NO_LINT, is_known_block, splice_standalone};
 pub use entry::{Bearing, Entry, Passage};
-pub use generated::line_keys;
 pub use merge::{Merge, Side};
 pub use parsed::Document;
 pub use reading::{ACTIONS, Lead, Reading};

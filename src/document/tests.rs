@@ -100,7 +100,7 @@ fn refresh(text: &str) -> String {
         .collect();
     let state = State {
         version: STATE_VERSION,
-        generated: line_keys(body).collect(),
+        generated: super::generated::line_keys(body).collect(),
         ..State::default()
     };
     document.refresh(&bodies, &state).unwrap();

@@ -138,28 +138,31 @@ pub fn gather(
     snapshot
 }
 
+/// Returns what a session's commits say, as far as `head`.
+pub fn of_commits(project: Project<'_>, state: &State, head: &Head) -> Snapshot {
+    let range = history::stored_commits(project, state, head.commit.as_ref());
+    let mut snapshot = without_scan(project, head, &range);
+    let mut lister = Lister::new(project);
+    if let Err(error) = add_history(&mut snapshot, project.repo, &mut lister, &range) {
+        snapshot.history_error = Some(describe(&error));
+    }
+    snapshot
+}
+
 /// Returns the facts of a stored handoff, as of the commit it was last written at.
 pub fn of_stored(project: Project<'_>, state: &State) -> Snapshot {
     let head = Head {
         branch: state.branch.clone(),
         commit: state.head.clone(),
     };
-    let range = history::stored_commits(project, state, head.commit.as_ref());
-    let mut snapshot = without_scan(project, &head, &range);
-    if let Err(error) = add_history(
-        &mut snapshot,
-        project.repo,
-        &mut Lister::new(project),
-        &range,
-    ) {
-        snapshot.history_error = Some(describe(&error));
-    }
+    let mut snapshot = of_commits(project, state, &head);
     // What was uncommitted at an earlier commit may have been committed since.
     let written = state
         .written
         .as_ref()
         .filter(|written| written.head == state.head);
     let then = written.map(|written| &written.content);
+    snapshot.unnamed = then.map_or(0, |content| content.unlisted);
     let tip = state
         .branch
         .as_deref()

@@ -328,6 +328,20 @@ impl Scan {
         missing.into_keys().collect()
     }
 
+    /// Counts the files that were uncommitted then without being named, if no other file has changed since.
+    pub fn missing_unnamed(&self, project: Project<'_>, then: &Content) -> usize {
+        let is_named = |path: &RepoPath| then.files.contains_key(&path.to_string());
+        let has_no_trace = || {
+            self.overlay(project, then.tree.as_ref())
+                .is_ok_and(|overlay| overlay.keys().all(is_named))
+        };
+        if then.unlisted > 0 && has_no_trace() {
+            then.unlisted
+        } else {
+            0
+        }
+    }
+
     fn has_trace_of(&self, repo: &Repo, path: &RepoPath, key: Key) -> bool {
         let committed = match &self.tree {
             Some(tree) => repo.version_in(tree, path),

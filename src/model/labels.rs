@@ -50,6 +50,7 @@ pub enum Phrase {
     EarlierCommits,
     MoreIn,
     More,
+    Unnamed,
     Added,
     Modified,
     Renamed,

@@ -244,6 +244,8 @@ pub struct Snapshot {
     pub commits_cut: bool,
     pub changes: Vec<FileChange>,
     pub uncommitted: Vec<FileChange>,
+    /// Further uncommitted files, whose names stay in the sender's clone.
+    pub unnamed: usize,
     pub todos: Vec<Todo>,
     pub stashes: Vec<String>,
     /// One for each recorded check, in order.

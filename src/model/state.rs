@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closures, Id, Key, Keys, Kind, ObjectId, Time};
+use super::{Closures, Id, Key, Keys, Kind, Note, ObjectId, Time};
 
 pub const STATE_VERSION: u32 = 2;
 
@@ -70,6 +70,25 @@ impl State {
         "adopted",
         "generated",
     ];
+
+    /// Returns those of the notes that were taken from commit messages, and have not been reworded.
+    pub fn notes_from_messages<'a>(&self, notes: impl Iterator<Item = &'a Note>) -> Vec<&'a Note> {
+        let taken = self.taken.set();
+        notes
+            .filter(|note| taken.contains(&note.key()) && taken.contains(&note.id().key()))
+            .collect()
+    }
+
+    /// Returns every fingerprint of the work tree that it holds.
+    pub fn contents(&self) -> impl Iterator<Item = &Content> {
+        let written = self.written.as_ref().map(|written| &written.content);
+        let finalized = self.finalized.as_ref().map(|finalized| &finalized.content);
+        self.checks
+            .iter()
+            .map(|check| &check.content)
+            .chain(written)
+            .chain(finalized)
+    }
 
     /// Raises the counters to those of another copy of the handoff.
     pub fn raise_counters(&mut self, counters: impl IntoIterator<Item = (Kind, u32)>) {
@@ -172,6 +191,8 @@ pub struct CheckRun {
     /// Failing tests beyond those named.
     pub more_failed: usize,
     pub errors: Vec<String>,
+    /// A known runner reported those errors. Otherwise they are the last lines of the output, which may hold anything.
+    pub errors_are_reported: bool,
     /// The work tree could not be scanned, so `content` says nothing.
     pub unscanned: bool,
     /// Stands for the edits that `assume-unchanged` and `skip-worktree` hid from the scan.

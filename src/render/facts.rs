@@ -210,6 +210,9 @@ pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
         lines.push(language.fill(Phrase::ScanFailed, &[&literal(error)]));
     }
     lines.extend(files(&snapshot.uncommitted, language));
+    if snapshot.unnamed > 0 {
+        lines.push(language.fill(Phrase::Unnamed, &[&snapshot.unnamed]));
+    }
     lines.extend(todos(snapshot, |todo| !todo.is_committed, language));
     lines
 }

@@ -232,6 +232,20 @@ impl Templates {
         Ok(bodies)
     }
 
+    /// As `blocks`, with the line that has linters pass the file.
+    pub fn blocks_of_a_file(
+        &self,
+        names: &[String],
+        view: &View<'_>,
+    ) -> Result<HashMap<String, String>> {
+        let mut bodies = self.blocks(names, view)?;
+        let last = names.iter().rfind(|name| bodies.contains_key(*name));
+        if let Some(body) = last.and_then(|name| bodies.get_mut(name)) {
+            body.push_str(crate::document::NO_LINT);
+        }
+        Ok(bodies)
+    }
+
     /// Renders a whole handoff in a format.
     pub fn format(&self, name: &str, view: &View<'_>) -> Result<String> {
         let text = self.render(registered_name(name, Purpose::Format), &whole_data(view))?;

@@ -87,7 +87,7 @@ impl View<'_> {
             "changes": snapshot.changes.iter().take(MAX_FILES).collect::<Vec<_>>(),
             "changes_total": snapshot.changes.len(),
             "uncommitted": snapshot.uncommitted.iter().take(MAX_FILES).collect::<Vec<_>>(),
-            "uncommitted_total": snapshot.uncommitted.len(),
+            "uncommitted_total": snapshot.uncommitted.len() + snapshot.unnamed,
             "todos": snapshot.todos,
             "scan_error": snapshot.scan_error,
             "history_error": snapshot.history_error,

@@ -16,7 +16,7 @@ use crate::document::Document;
 use crate::facts::history::Extent;
 use crate::model::text::FileEncoding;
 use crate::model::{Head, Key, Problem, STATE_VERSION, State, now};
-use crate::store::{Label, Shelf};
+use crate::store::{Label, Lock, Shelf};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -112,6 +112,23 @@ impl<'a> Desk<'a> {
         }
     }
 
+    /// As `Workspace::preview`.
+    pub fn preview(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<Handoff> {
+        let Some(shelf) = &self.stored_on else {
+            return self.workspace.preview(change);
+        };
+        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+        let (mut draft, copy) = self.open_stored(shelf, &lock)?;
+        draft.is_preview = true;
+        change(&mut draft)?;
+        draft.settle()?;
+        Ok(self.as_handoff(HandoffCopy {
+            document: draft.document,
+            state: Some(draft.state),
+            ..copy
+        }))
+    }
+
     fn as_handoff(&self, copy: HandoffCopy) -> Handoff {
         let place = format!("`git handoff show {}`", shell_words::quote(&self.branch));
         Handoff::from_copy(self.workspace.project(), copy, place)
@@ -134,17 +151,13 @@ impl<'a> Desk<'a> {
         }
     }
 
-    fn change_stored<T>(
-        &self,
-        shelf: &Shelf,
-        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
-    ) -> Result<Changed<T>> {
-        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+    /// Returns a draft of the stored copy, and that copy.
+    fn open_stored(&self, shelf: &Shelf, lock: &Lock) -> Result<(Draft<'a>, HandoffCopy)> {
         let stored = migrate::latest_on(self.workspace, shelf)?;
         let is_new = stored.is_none();
-        let mut copy = stored.unwrap_or_else(|| self.blank());
+        let copy = stored.unwrap_or_else(|| self.blank());
         let state = copy.state.clone().unwrap_or_else(|| self.blank_state());
-        let mut draft = Draft {
+        let draft = Draft {
             workspace: self.workspace,
             document: copy.document.clone(),
             shelf: shelf.clone(),
@@ -155,6 +168,7 @@ impl<'a> Desk<'a> {
             extent: Extent::to(state.head.as_ref()),
             naming: Naming::Fresh,
             has_store: lock.writable,
+            is_preview: false,
             scan: None,
             generated: state.generated.set(),
             has_new_notes: false,
@@ -164,6 +178,16 @@ impl<'a> Desk<'a> {
             state,
         };
         draft.require_store("change the handoff of another branch")?;
+        Ok((draft, copy))
+    }
+
+    fn change_stored<T>(
+        &self,
+        shelf: &Shelf,
+        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
+        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+        let (mut draft, mut copy) = self.open_stored(shelf, &lock)?;
         let value = change(&mut draft)?;
         draft.settle()?;
         if draft.document.text() != copy.document.text()

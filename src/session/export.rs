@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::catalog;
 use super::handoff::Handoff;
+use super::outgoing::{Audience, Outgoing};
 use super::workspace::Workspace;
 use crate::document::{Position, inline};
 use crate::facts::history::{self, Since};
@@ -64,6 +65,9 @@ impl Export<'_> {
         if let Some(workspace) = self.workspace
             && self.format == PULL_REQUEST
         {
+            add_earlier_work(workspace, &mut handoff)?;
+            let audience = Audience::of_the_branch(workspace, &handoff)?;
+            handoff = Outgoing::of(workspace, &handoff, &audience)?.into_handoff();
             widen_to_branch(workspace, &mut handoff)?;
             handoff.state.checks = handoff.current_checks().into_iter().cloned().collect();
             handoff
@@ -235,7 +239,7 @@ fn narrow_facts(
     Ok(())
 }
 
-/// Widens a handoff from its session to the whole branch, for a pull request.
+/// Lists the commits of the whole branch, and not only the session's.
 fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     let head = handoff.snapshot.head.clone();
     let Some(tip) = &head.commit else {
@@ -259,7 +263,14 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
         .filter(|commit| commit.parents.len() < 2);
     handoff.snapshot.commits = without_merges.map(snapshot::summarise).collect();
     handoff.snapshot.commits_cut = range.cut;
+    Ok(())
+}
 
+/// Adds the work that the branch's earlier sessions finished.
+fn add_earlier_work(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
+    if handoff.state.session.forks.is_empty() {
+        return Ok(());
+    }
     let shelf = workspace.shelf_of(&handoff.state);
     let mut present = handoff.document.words();
     let mut done_earlier = Vec::new();

@@ -16,6 +16,7 @@ pub mod lint;
 mod migrate;
 mod notice;
 pub mod other_tools;
+pub mod outgoing;
 pub mod places;
 pub mod processes;
 mod recorder;

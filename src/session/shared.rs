@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::copy::HandoffCopy;
 use super::handoff::Handoff;
+use super::outgoing::{self, Audience};
 use super::workspace::Workspace;
 use crate::document::Document;
 use crate::model::{Id, Note, ObjectId};
@@ -49,7 +50,7 @@ impl Shared {
 }
 
 /// Tells whether a handoff has been shared, and every remote's version differs from it in more than finished notes.
-pub fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
+fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
     let versions = |document: &Document| -> HashSet<Id> {
         let unfinished = document
             .notes()
@@ -66,10 +67,28 @@ pub fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
             .all(|shared| versions(&Document::parse(shared.text)) != ours)
 }
 
+/// Tells whether a push would bring the team any news of a handoff that has been shared.
+pub fn has_news(workspace: &Workspace, handoff: &Handoff) -> bool {
+    let shelf = workspace.shelf_of(&handoff.state);
+    if !is_ahead(&shelf, &handoff.document) {
+        return false;
+    }
+    // History that cannot be read is reported elsewhere.
+    let staying = Audience::of_the_branch(workspace, handoff)
+        .and_then(|audience| outgoing::notes_that_stay(&workspace.repo, handoff, &audience))
+        .unwrap_or_default();
+    let mut going = handoff.document.clone();
+    going.remove(
+        |entry| staying.contains(&entry.note),
+        workspace.settings.language,
+    );
+    is_ahead(&shelf, &going)
+}
+
 /// Returns a line for each answer or change that the team lacks, with the command that sends it.
 pub fn describe_unsent(workspace: &Workspace, handoff: &Handoff) -> Vec<String> {
     let mut lines = Vec::new();
-    if is_ahead(&workspace.shelf_of(&handoff.state), &handoff.document) {
+    if has_news(workspace, handoff) {
         lines.push("changes to this handoff — git handoff push".to_owned());
     }
     for shelf in workspace.store.guest_shelves() {

@@ -8,6 +8,7 @@ use super::remote::Remote;
 use crate::facts::history::{self, MAX_WALK};
 use crate::facts::{added_lines, branches};
 use crate::model::{BranchRecord, Commit, ObjectId, State, WorkCommit};
+use crate::session::outgoing::Audience;
 use crate::session::{Desk, Handoff};
 use crate::store::Shelf;
 
@@ -26,6 +27,7 @@ fn starts_of(shelf: &Shelf, state: &State) -> Vec<ObjectId> {
 pub fn of(
     remote: &Remote<'_>,
     state: &State,
+    audience: &Audience,
     theirs: Option<&BranchRecord>,
 ) -> Result<BranchRecord> {
     let project = remote.desk.workspace.project();
@@ -33,8 +35,10 @@ pub fn of(
     let mut closures = shelf.closures_with(&state.closures)?;
     closures.take_old(MAX_CLOSURES, &HashSet::new());
     let mut commits = shelf.commits()?;
-    commits.drain(..commits.len().saturating_sub(MAX_COMMITS));
     let mut record = theirs.cloned().unwrap_or_default();
+    let listed: HashSet<_> = record.commits.iter().map(|commit| &commit.id).collect();
+    commits.retain(|commit| audience.gets(&commit.id) || listed.contains(&commit.id));
+    commits.drain(..commits.len().saturating_sub(MAX_COMMITS));
     // The default branch is never squashed.
     if commits.iter().any(|commit| commit.whole.is_some()) {
         record.lines = added_lines::of_commits(project, &commits, &record.lines)?;

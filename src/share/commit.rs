@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use crate::facts::{history, own_commits, privacy};
+use crate::facts::{history, own_commits};
 use crate::git::{Rejection, Repo, Verify, path_list};
 use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
+use crate::session::outgoing::{Audience, Outgoing};
 use crate::session::run::interrupts;
 use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
 use crate::store::{Ledger, Local, Series, files};
@@ -104,13 +105,18 @@ fn commit_copy(
         );
     }
     let file = files::inside(&repo.root, &path)?;
+    let outgoing = Outgoing::of(
+        workspace,
+        handoff,
+        &Audience::of_the_branch(workspace, handoff)?,
+    )?;
+    outgoing.say_what_stayed(workspace);
     // Ctrl-C ends git and its hooks. This process must outlive it, or the next commit would take the staged copy.
     let _interrupts = interrupts::Watch::start()?;
     set_unfinished(workspace, Some(&path))?;
-    workspace.store.replace_in_tree(
-        &file,
-        privacy::text_for_others(workspace.project(), &handoff.document)?.as_bytes(),
-    )?;
+    workspace
+        .store
+        .replace_in_tree(&file, outgoing.text().as_bytes())?;
 
     let commit = SingleFileCommit {
         workspace,

@@ -75,6 +75,11 @@ impl<'a> Host<'a> {
         }
     }
 
+    /// Tells whether the tracking refs describe the place that a push goes to.
+    pub fn pushes_where_it_fetches(&self) -> bool {
+        self.address == self.name
+    }
+
     /// Returns its name, without any password in it.
     pub fn shown_name(&self) -> String {
         generated_line(&self.name, usize::MAX)

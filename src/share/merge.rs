@@ -103,6 +103,13 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
                 .iter()
                 .filter(|closure| closure.ending != Ending::Replaced);
             theirs.state.closures = closures.cloned().collect();
+            // Asking for a note makes it this branch's own, also if it came from a commit that stays on the other.
+            let ids: HashSet<_> = theirs
+                .document
+                .notes()
+                .map(|note| note.id().key())
+                .collect();
+            theirs.state.taken.0.retain(|key| !ids.contains(key));
             draft.merge(base.as_ref(), &theirs)?;
         }
         Ok(Tally::between(&before, draft.document()))

@@ -1,6 +1,7 @@
 //! Moving a handoff: to a remote and back, from another branch, or into a commit.
 
 pub mod answer;
+mod audience;
 pub mod auto;
 mod branch_record;
 mod cargo;

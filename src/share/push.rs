@@ -10,13 +10,14 @@ use super::merge::Tally;
 use super::namesake::Occupant;
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
-use super::{branch_record, fetch_all, sync};
-use crate::facts::privacy;
+use super::{audience, branch_record, fetch_all, sync};
+use crate::document::Document;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
 use crate::model::text::{count, counts, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::secrets;
+use crate::session::outgoing::Outgoing;
 use crate::session::{Desk, Handoff, Notice, Workspace, lint, vanished};
 use crate::store::Loss;
 
@@ -53,6 +54,8 @@ pub struct Sent {
     /// What the remote's handoff had that ours lacked.
     pub merged: Option<Tally>,
     pub unchanged: bool,
+    /// The handoff that a trial would send.
+    pub text: Option<String>,
 }
 
 /// What the remote has before the push.
@@ -93,7 +96,7 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         );
     }
 
-    let mut contents = vec![describe_handoff(&remote, &current)];
+    let mut contents = vec![describe_handoff(&remote, &current.document)];
     match &cargo {
         Some(cargo) => contents.extend(cargo.description.iter().cloned()),
         None if options.with_work => {
@@ -126,23 +129,32 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         contents,
         merged: None,
         unchanged: false,
+        text: None,
     };
-    if options.occasion != Occasion::Trial {
-        deliver(
-            workspace,
-            &remote,
-            options,
-            occupant,
-            cargo.as_ref(),
-            &mut sent,
-        )?;
-        desk.shelf().share_again()?;
+    if options.occasion == Occasion::Trial {
+        let ours = sync::preview(&remote, occupant.ours())?;
+        let audience =
+            audience::of(&remote, options.occasion, occupant.ours())?.with_work(cargo.is_some());
+        let outgoing = Outgoing::of(workspace, &ours, &audience)?;
+        outgoing.say_what_stayed(workspace);
+        sent.contents[0] = describe_handoff(&remote, outgoing.document());
+        sent.text = Some(outgoing.text().to_owned());
+        return Ok(sent);
     }
+    deliver(
+        workspace,
+        &remote,
+        options,
+        occupant,
+        cargo.as_ref(),
+        &mut sent,
+    )?;
+    desk.shelf().share_again()?;
     Ok(sent)
 }
 
-fn describe_handoff(remote: &Remote<'_>, handoff: &Handoff) -> String {
-    let open = |kind| handoff.document.open(kind).count();
+fn describe_handoff(remote: &Remote<'_>, document: &Document) -> String {
+    let open = |kind| document.open(kind).count();
     let counts = counts([
         (open(Kind::Next), "next step"),
         (open(Kind::Question), "open decision"),
@@ -291,9 +303,15 @@ fn deliver(
         }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.desk)?;
-        let text = privacy::text_for_others(workspace.project(), &ours.document)?;
-        refuse_new_secrets(workspace, &text, theirs.as_ref())?;
-        sent.contents[0] = describe_handoff(remote, &ours);
+        let audience =
+            audience::of(remote, options.occasion, theirs.as_ref())?.with_work(cargo.is_some());
+        let outgoing = Outgoing::of(workspace, &ours, &audience)?;
+        if options.occasion == Occasion::Asked {
+            outgoing.say_what_stayed(workspace);
+        }
+        let text = outgoing.text();
+        refuse_new_secrets(workspace, text, theirs.as_ref())?;
+        sent.contents[0] = describe_handoff(remote, outgoing.document());
         let work = match (cargo, &theirs) {
             (Some(cargo), _) => Some(&cargo.work),
             // From a clean tree, `--work` takes back the user's own work, and nobody else's.
@@ -305,11 +323,11 @@ fn deliver(
             (None, _) => work_still_on_offer(&remote.desk, theirs.as_ref())?,
         };
         let their_record = theirs.as_ref().and_then(|parcel| parcel.record.as_ref());
-        let record = branch_record::of(remote, &ours.state, their_record)?;
+        let record = branch_record::of(remote, outgoing.state(), &audience, their_record)?;
         let commit = parcel::wrap(
             workspace,
             &remote.desk.branch,
-            &text,
+            text,
             &record,
             work,
             theirs.as_ref(),
@@ -317,7 +335,7 @@ fn deliver(
         let previous = theirs.map(|parcel| parcel.commit);
         if previous.as_ref() == Some(&commit) {
             sent.unchanged = true;
-            return sync::remember(remote, &commit, &text);
+            return sync::remember(remote, &commit, text);
         }
 
         upload(
@@ -326,7 +344,7 @@ fn deliver(
             cargo.map_or(&[], |cargo| &cargo.lfs_objects),
         )?;
         let Some(rejection) = remote.send(&commit, verify)? else {
-            return sync::remember(remote, &commit, &text);
+            return sync::remember(remote, &commit, text);
         };
         let tip = remote.fetch_tip()?;
         let was_outrun = tip != previous && tip.as_ref() != Some(&commit)

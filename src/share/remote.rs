@@ -46,15 +46,20 @@ impl<'a> Remote<'a> {
 
     /// Tells whether this clone has seen the branch itself on the remote.
     pub fn has_the_branch(&self) -> Result<bool> {
-        let tracking = format!("refs/remotes/{}/{}", self.host.name, self.branch());
-        Ok(is_branch_name(&self.host.name) && self.workspace.repo.resolve(&tracking)?.is_some())
+        Ok(is_branch_name(&self.host.name)
+            && self.workspace.repo.resolve(&self.tracking_ref())?.is_some())
+    }
+
+    /// Returns the ref in which git follows the branch on the remote.
+    pub fn tracking_ref(&self) -> String {
+        format!("refs/remotes/{}/{}", self.host.name, self.branch())
     }
 
     /// Returns the other places of this remote where the handoff may be, for when it is not here.
     pub fn alternatives(&self) -> Result<Vec<Self>> {
         let mut others = Vec::new();
         // Someone who may only read has a push URL that leads nowhere, or to a fork of their own.
-        if self.host.address != self.host.name {
+        if !self.host.pushes_where_it_fetches() {
             others.push(Self {
                 host: self.host.at_fetch_url(),
                 ..self.clone()

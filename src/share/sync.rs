@@ -10,6 +10,7 @@ use crate::document::Document;
 use crate::model::{Closures, ObjectId};
 use crate::session::shared::Shared;
 use crate::session::{Draft, Handoff, Incoming, catalog};
+use crate::store::Shelf;
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -93,6 +94,28 @@ pub fn rehearse(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<
     Ok(())
 }
 
+/// Returns our handoff as it would be just before a push, and changes no note.
+pub fn preview(remote: &Remote<'_>, parcel: Option<&Parcel>) -> Result<Handoff> {
+    let mut news = None;
+    if let Some(parcel) = parcel {
+        let relation = relation(remote, parcel)?;
+        if !matches!(relation, Relation::AlreadyMerged) {
+            news = Some((relation, incoming(parcel)?, &parcel.sender));
+        }
+    }
+    let guest = Guest::of(remote)?;
+    remote.desk.preview(|draft| {
+        if let Some((relation, theirs, sender)) = &news {
+            draft.receive(relation.base(), theirs, sender)?;
+        }
+        if let Some(guest) = &guest {
+            draft.merge(guest.base.as_ref(), &guest.incoming)?;
+        }
+        draft.record_uncommitted_work();
+        Ok(())
+    })
+}
+
 /// Merges a parcel's handoff into ours. Returns `None` if we have it already.
 pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
     let relation = relation(remote, parcel)?;
@@ -112,31 +135,46 @@ pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
     Ok(Some(merged.value))
 }
 
-/// Brings into a branch's handoff the answers that were given on it before this clone had one.
-pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
-    let workspace = remote.desk.workspace;
-    let guest = workspace.store.guest_shelf(&remote.desk.branch);
-    if guest == remote.desk.shelf() {
-        return Ok(());
+/// The answers that were given on a branch before this clone had a handoff of it.
+struct Guest {
+    shelf: Shelf,
+    base: Option<Document>,
+    incoming: Incoming,
+}
+
+impl Guest {
+    fn of(remote: &Remote<'_>) -> Result<Option<Self>> {
+        let workspace = remote.desk.workspace;
+        let shelf = workspace.store.guest_shelf(&remote.desk.branch);
+        if shelf == remote.desk.shelf() {
+            return Ok(None);
+        }
+        let Some(copy) = catalog::latest_on(workspace, &shelf)? else {
+            return Ok(None);
+        };
+        let closures = shelf.closures_with(&Closures::default())?;
+        Ok(Some(Self {
+            base: Shared::all(&shelf)
+                .pop()
+                .map(|shared| Document::parse(shared.text)),
+            incoming: Incoming::new(copy.document, copy.state, closures),
+            shelf,
+        }))
     }
-    let Some(copy) = catalog::latest_on(workspace, &guest)? else {
+}
+
+/// Brings those answers into the branch's handoff.
+pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
+    let Some(guest) = Guest::of(remote)? else {
         return Ok(());
     };
-    let base = Shared::all(&guest)
-        .pop()
-        .map(|shared| Document::parse(shared.text));
-    let theirs = Incoming::new(
-        copy.document,
-        copy.state,
-        guest.closures_with(&Closures::default())?,
-    );
     remote.desk.amend(|draft| {
         // Its drafts go with the shelf.
         remote
             .desk
             .shelf()
-            .keep_draft(theirs.document.text().as_bytes())?;
-        draft.merge(base.as_ref(), &theirs)
+            .keep_draft(guest.incoming.document.text().as_bytes())?;
+        draft.merge(guest.base.as_ref(), &guest.incoming)
     })?;
-    guest.remove()
+    guest.shelf.remove()
 }

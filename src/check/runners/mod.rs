@@ -215,6 +215,11 @@ impl Digest {
         self.seen.len() - self.failed_tests.len()
     }
 
+    /// Tells whether `errors` gives what a known runner reported.
+    pub fn has_reported_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
     /// Returns the first errors, or the last lines of a runner that is not known.
     pub fn errors(&self) -> Vec<String> {
         if self.errors.is_empty() {

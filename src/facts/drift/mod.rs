@@ -108,6 +108,7 @@ pub fn measure(
             drift.extend(missing_work(
                 written,
                 &scan.missing_work(project, &written.content),
+                scan.missing_unnamed(project, &written.content),
             ));
         }
         return Ok(Measurement {
@@ -155,7 +156,11 @@ pub fn measure(
                     .map(done::Likely::to_drift),
             );
             drift.extend(outdated_checks(handoff));
-            drift.extend(missing_work(written, &missing));
+            drift.extend(missing_work(
+                written,
+                &missing,
+                scan.missing_unnamed(project, &written.content),
+            ));
         }
     }
     Ok(Measurement {
@@ -248,20 +253,17 @@ fn outdated_checks(handoff: &View<'_>) -> Vec<Drift> {
     drift
 }
 
-fn missing_work(written: &Written, missing: &[String]) -> Option<Drift> {
-    if missing.is_empty() {
-        return None;
-    }
-    let more = if written.content.unlisted > 0 {
-        ", and perhaps others"
-    } else {
-        ""
+fn missing_work(written: &Written, missing: &[String], unnamed: usize) -> Option<Drift> {
+    let named = some_of(missing, 8);
+    let files = match (missing.is_empty(), unnamed) {
+        (true, 0) => return None,
+        (true, _) => count(unnamed, "file"),
+        (false, 0) if written.content.unlisted > 0 => format!("{named}, and perhaps others"),
+        (false, 0) => named,
+        (false, _) => format!("{named}, and {}", count(unnamed, "other file")),
     };
     Some(Drift::new(
         DriftKind::Work,
-        format!(
-            "Uncommitted work from then is not in this tree: {}{more}.",
-            some_of(missing, 8)
-        ),
+        format!("Uncommitted work from then is not in this tree: {files}."),
     ))
 }

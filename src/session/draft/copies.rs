@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::Draft;
 use crate::document::{Document, Merge, Reworded, Side};
-use crate::model::{Answer, Closures, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State};
+use crate::model::{
+    Anchor, Answer, Closures, Content, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State,
+};
 use crate::session::migrate;
 
 /// Another copy of a handoff, ready to be merged.
@@ -54,6 +56,9 @@ fn closed_by_words<'a>(
 impl Draft<'_> {
     /// Keeps the present text as a draft, and returns its ID.
     pub(super) fn keep_copy(&self) -> Result<Key> {
+        if self.is_preview {
+            return Ok(Key::of(self.document.text()));
+        }
         self.shelf.keep_draft(self.document.text().as_bytes())
     }
 
@@ -175,8 +180,9 @@ impl Draft<'_> {
         {
             self.close_what_version_1_removed(base, &mut theirs)?;
         }
-        let mut checks = self.state.checks.clone();
-        checks.extend(theirs.state.checks.clone());
+        // A check of ours may come back without its output. The later of two in this list wins.
+        let mut checks = theirs.state.checks.clone();
+        checks.extend(self.state.checks.clone());
         let was_merged = !theirs.has_state || !self.adds_nothing_to(&theirs, base)?;
         if was_merged {
             self.merge_received(base, theirs)?;
@@ -258,6 +264,21 @@ impl Draft<'_> {
         state.id = ours.id;
         state.session.forks = ours.session.forks;
         state.taken.add(ours.taken.0);
+        // What we sent comes back without the names and hashes that stayed here.
+        if let (Some(theirs), Some(ours)) = (&mut state.written, ours.written)
+            && theirs.at == ours.at
+            && ours.author == self.workspace.project().user_name()
+            && theirs.content.digest == Content::unknown().digest
+        {
+            theirs.content = ours.content;
+        }
+        let present = self.document.keys();
+        let anchored: HashSet<_> = state.anchors.iter().map(|anchor| anchor.note).collect();
+        let only_here =
+            |anchor: &Anchor| present.contains(&anchor.note) && !anchored.contains(&anchor.note);
+        state
+            .anchors
+            .extend(ours.anchors.into_iter().filter(only_here));
         state.counters.remove(&Kind::Next);
         state.raise_counters(ours.counters);
         if let Some(finalized) = &mut state.finalized {

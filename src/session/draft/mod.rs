@@ -39,6 +39,8 @@ pub struct Draft<'a> {
     pub(super) naming: Naming,
     /// Without a writable store there is no copy, so nothing typed may be removed.
     pub(super) has_store: bool,
+    /// It will never be written, so it needs no store and leaves nothing there.
+    pub(super) is_preview: bool,
     pub(super) scan: Option<Rc<Scan>>,
     /// Every line that the tool is known to have written into this file's blocks.
     pub(super) generated: HashSet<Key>,
@@ -85,7 +87,7 @@ impl<'a> Draft<'a> {
 
     /// Refuses an action that could lose words while no copy can be kept.
     pub fn require_store(&self, action: &str) -> Result<()> {
-        if !self.has_store {
+        if !self.has_store && !self.is_preview {
             let cause = format!(
                 "cannot {action} here: the git directory is read-only, so no copy could be kept"
             );

@@ -105,7 +105,7 @@ fn compose(
             let goes_by_itself = settings.auto_sync && handoff.visibility == Visibility::Private;
             if settings.pre_push != PrePush::Off
                 && !goes_by_itself
-                && shared::is_ahead(&workspace.shelf_of(&handoff.state), &handoff.document)
+                && shared::has_news(workspace, handoff)
             {
                 reminders::add_that_shared_is_behind(&mut response);
             }

@@ -57,6 +57,7 @@ pub fn execute(
     check.interrupted = interrupts.seen;
     if check.exit != 0 && !check.interrupted {
         check.errors = digest.errors();
+        check.errors_are_reported = digest.has_reported_errors();
         check.more_failed = digest.more_failed();
         check.failed_tests = digest.failed_tests;
     }

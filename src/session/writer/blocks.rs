@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::document::{NO_LINT, line_keys};
 use crate::facts::history::CommitRange;
 use crate::facts::snapshot;
 use crate::model::{Operation, Snapshot, State, now};
@@ -54,15 +53,10 @@ fn render(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Result<HashMap<String, 
         surface: Surface::Stream,
     };
     let names = draft.document.block_names();
-    let mut bodies = draft.workspace.templates()?.blocks(&names, &view)?;
-    let last = names.iter().rfind(|name| bodies.contains_key(*name));
-    if let Some(body) = last.and_then(|name| bodies.get_mut(name)) {
-        body.push_str(NO_LINT);
-    }
-    draft.state.generated = names
-        .iter()
-        .filter_map(|name| bodies.get(name))
-        .flat_map(|body| line_keys(body))
-        .collect();
+    let bodies = draft
+        .workspace
+        .templates()?
+        .blocks_of_a_file(&names, &view)?;
+    draft.state.generated = draft.document.generated_keys(&bodies);
     Ok(bodies)
 }

@@ -21,4 +21,5 @@ pub use lock::{Locked, Patience, Scanning, retry};
 pub use opening::{HeadCommit, Opening};
 pub use recipes::{Changed, HookRefresh};
 pub use roll::IfFinalized;
+pub(in crate::session) use trailers::keys_offered_by;
 pub use transaction::Transaction;

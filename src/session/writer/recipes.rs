@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::custody::{self, IfMissing};
+use super::custody::{self, IfMissing, Reach};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
 use super::opening::{HeadCommit, Opening};
 use super::roll::IfFinalized;
@@ -66,6 +66,21 @@ impl Workspace {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
             let transaction = Transaction::open(locked, Opening::READ)?;
             observe(transaction, &mut change).map(drop)
+        })
+    }
+
+    /// Returns the handoff as a change would leave it, and does not write it.
+    pub fn preview(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<Handoff> {
+        retry(self, || {
+            let locked = Locked::acquire_to_read(self, Scanning::Now)?;
+            let mut transaction = Transaction::open(locked, Opening::READ)?;
+            transaction.catch_up()?;
+            transaction.apply(|draft| {
+                draft.is_preview = true;
+                change(draft)
+            })?;
+            transaction.follow_notes(IfFinalized::Reopen)?;
+            transaction.commit(Reach::Nothing)
         })
     }
 

@@ -71,7 +71,16 @@ fn offers_of(commit: &Commit) -> Vec<Offer<'_>> {
     offers
 }
 
+/// Returns the keys under which the state lists a commit's notes as taken.
+pub fn keys_offered_by(commit: &Commit) -> Vec<Key> {
+    offers_of(commit).iter().flat_map(Offer::keys).collect()
+}
+
 impl Offer<'_> {
+    fn keys(&self) -> [Key; 2] {
+        [self.note.key(), self.id.key()]
+    }
+
     /// The keys under which the ledger may list the note: that of its words, and the one of format version 1.
     fn ledger_keys(&self) -> [Key; 2] {
         let words = self.note.key();
@@ -126,6 +135,12 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     let mut leaving = draft.document.entries().to_vec();
     leaving.retain(|entry| !entry.note.done && retired.contains(&entry.note.id_by_words()));
     draft.take_out(&leaving, Ending::Dropped);
+    // These keys also tell an open note that nobody typed, which must not leave without its commit.
+    let held = draft.state.notes_from_messages(draft.document.notes());
+    let open = held.into_iter().chain(&new);
+    let open_keys: Vec<_> = open
+        .flat_map(|note| [note.key(), note.id().key()])
+        .collect();
     draft.insert(new, Position::Last);
 
     if draft.has_store {
@@ -142,11 +157,8 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     }
     // Keys of this session's commits always stay, or their notes would be taken again.
     draft.state.taken.keep_newest(MAX_TAKEN);
-    draft.state.taken.add(
-        offers
-            .iter()
-            .flat_map(|offer| [offer.note.key(), offer.id.key()]),
-    );
+    draft.state.taken.add(offers.iter().flat_map(Offer::keys));
+    draft.state.taken.add(open_keys);
     Ok(())
 }
 

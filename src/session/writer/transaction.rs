@@ -17,10 +17,11 @@ use crate::document::Document;
 use crate::facts::history::{self, CommitRange, Extent};
 use crate::facts::privacy;
 use crate::model::text::FileEncoding;
-use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, State};
+use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State};
 use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::handoff::Handoff;
+use crate::session::outgoing::{Audience, Outgoing};
 use crate::session::recorder::Naming;
 use crate::session::workspace::{Caller, Visibility, Workspace};
 use crate::session::{consent, shields, vanished};
@@ -126,6 +127,7 @@ impl<'a> Transaction<'a> {
                 },
                 head,
                 has_store: lock.writable,
+                is_preview: false,
                 scan,
                 generated: loaded.generated,
                 has_new_notes: false,
@@ -289,6 +291,9 @@ impl<'a> Transaction<'a> {
             Reach::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
                 self.shelve_draft()?
             }
+            Reach::Everything if self.visibility == Visibility::Tracked => {
+                self.write_tracked(&snapshot)?
+            }
             Reach::Swap | Reach::Everything => {
                 self.write_file(&self.draft.document)?;
                 self.shelve_draft()?;
@@ -323,6 +328,26 @@ impl<'a> Transaction<'a> {
             visibility: self.visibility,
             scan: self.draft.scan,
         })
+    }
+
+    /// A tracked file leaves with the next commit, so it gets the facts that may go. The store keeps the whole state.
+    fn write_tracked(&self, snapshot: &Snapshot) -> Result<()> {
+        let draft = &self.draft;
+        let whole = Handoff {
+            document: draft.document.clone(),
+            state: draft.state.clone(),
+            snapshot: snapshot.clone(),
+            place: draft.workspace.path.clone(),
+            exists: true,
+            visibility: self.visibility,
+            scan: draft.scan.clone(),
+        };
+        // Its typed text is the user's, who sees it in `git diff`.
+        let audience = Audience::of_the_branch(draft.workspace, &whole)?.with_every_note();
+        let outgoing = Outgoing::of(draft.workspace, &whole, &audience)?;
+        self.write_file(outgoing.document())?;
+        let text = outgoing.document().text_with_state(&draft.state)?;
+        self.shelve(&text, outgoing.document(), &draft.state)
     }
 
     fn is_as_read(&self) -> bool {

@@ -5,14 +5,18 @@
 
 mod arguments;
 mod assignments;
+mod labelled;
 mod matches;
 mod placeholders;
+mod prefixes;
 mod prose;
+mod randomness;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod urls;
+mod variables;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -23,6 +27,7 @@ use matches::{Certainty, Match};
 
 pub use arguments::secret_arguments;
 pub use stream::find_in_stream;
+pub use variables::{secret_values, secrets_in_dotenv};
 
 /// What stands in a secret's place.
 const MASK: &str = "[masked]";
@@ -102,7 +107,9 @@ pub fn mask_json(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
 
 fn detect(text: &str, least: Certainty) -> Vec<Secret> {
     let mut matches = tokens::find(text);
+    matches.extend(prefixes::find(text));
     matches.extend(urls::find(text));
+    matches.extend(labelled::find(text));
     matches.extend(assignments::find(text));
     matches.retain(|found| found.certainty >= least);
     matches.sort_by_key(|found| found.span.start);

@@ -21,15 +21,10 @@ fn every_pattern_masks_its_kind_of_secret() {
             "-----BEGIN RSA {0} KEY-----\n{filler}\nab==\n-----END RSA {0} KEY-----",
             "PRIVATE"
         ),
-        format!("ghp_{filler}"),
-        format!("glpat-{filler}"),
         format!("AKIA{}", "A1".repeat(8)),
         format!("aws_secret_access_key = {}", &filler[..40]),
-        format!("sk-ant-{filler}"),
-        format!("sk_live_{filler}"),
-        format!("xoxb-{filler}"),
-        format!("AIza{}", &filler[..35]),
-        format!("npm_{filler}"),
+        format!("aB38Q~{}", &filler[..34]),
+        format!("A3-{0}A-{0}A{0}-{0}-{0}-{0}", "A1A1B"),
         format!("SG.{filler}.{filler}"),
         format!("eyJ{filler}.eyJ{filler}.{filler}"),
         format!("Bearer {filler}"),
@@ -46,6 +41,165 @@ fn every_pattern_masks_its_kind_of_secret() {
             !masked.contains("aB3") && !masked.contains("A1A1") && masked.ends_with(" here"),
             "{masked}"
         );
+    }
+}
+
+/// Returns characters that are the same in every run.
+fn drawn(seed: usize, length: usize, is_wanted: impl Fn(u8) -> bool) -> String {
+    let alphabet: Vec<_> = (b'!'..=b'~').filter(|byte| is_wanted(*byte)).collect();
+    let draw = |index| xxhash_rust::xxh3::xxh3_64(format!("{seed} {index}").as_bytes()) as usize;
+    (0..length)
+        .map(|index| alphabet[draw(index) % alphabet.len()] as char)
+        .collect()
+}
+
+#[test]
+fn every_prefix_gives_its_token_away() {
+    let rows = include_str!("prefixes.txt")
+        .lines()
+        .filter(|line| line.starts_with(' '));
+    assert_eq!(prefixes::SHAPES.len(), rows.count());
+    for (seed, shape) in prefixes::SHAPES.iter().enumerate() {
+        let body = drawn(seed, shape.shortest, |byte| shape.alphabet.has(byte)) + "0";
+        assert_eq!(
+            mask(&format!("Use {}{body} now", shape.prefix)),
+            "Use [masked] now"
+        );
+    }
+}
+
+/// `N` stands for the name and `V` for the value.
+const FORMS: [(&str, &[&str]); 9] = [
+    (
+        "shell",
+        &[
+            "export N='V'",
+            "N=\"V\" make",
+            "set -x N 'V'",
+            "$env:N = 'V'",
+        ],
+    ),
+    ("dotenv", &["N=V", "N = V", "N=\"V\"\r"]),
+    (
+        "YAML",
+        &[
+            "  N: V",
+            "N: \"V\" # live",
+            "- N=V",
+            "- name: N\n  value: V",
+        ],
+    ),
+    (
+        "JSON",
+        &[
+            "{\"N\":\"V\"}",
+            "  \"N\": \"V\",",
+            "\"{\\\"N\\\": \\\"V\\\"}\"",
+        ],
+    ),
+    ("TOML", &["N = \"V\"", "db = { N = 'V', port = 1 }"]),
+    ("INI", &["N = V", "N: V", "//registry.example.com/:N=V"]),
+    ("netrc", &["machine h login me password V", "  password V"]),
+    (
+        "connection string",
+        &[
+            "Server=h;User Id=me;Password=V;Encrypt=true",
+            "host=h password=V user=me",
+            "jdbc:mysql://h/db?user=me&password=V",
+            "Uid=me;Pwd=V;",
+        ],
+    ),
+    (
+        "source",
+        &[
+            "N = \"V\"",
+            "const N = 'V';",
+            "const N: &str = \"V\";",
+            "N := \"V\"",
+            "'N' => 'V',",
+            "connect(N=\"V\")",
+            "define('N', 'V');",
+            "char N[] = \"V\";",
+            "env[\"N\"] = \"V\"",
+        ],
+    ),
+];
+const NAMES: [&str; 12] = [
+    "DB_PASSWORD",
+    "password",
+    "dbPassword",
+    "Passwd",
+    "SMTP_PASS",
+    "client_secret",
+    "SECRET_KEY_BASE",
+    "STRIPE_KEY",
+    "api-key",
+    "_authToken",
+    "ApiKey",
+    "access_token",
+];
+
+/// `--nocapture` shows the shares.
+#[test]
+fn nine_in_ten_random_values_are_found_in_each_form() {
+    let alphabets: [fn(u8) -> bool; 5] = [
+        |byte| byte.is_ascii_alphanumeric(),
+        |byte| byte.is_ascii_digit() || (b'a'..=b'f').contains(&byte),
+        |byte| byte.is_ascii_digit() || byte.is_ascii_lowercase(),
+        |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte),
+        |byte| byte.is_ascii_alphanumeric() || b"!@#%^*_-".contains(&byte),
+    ];
+    const TRIES: usize = 1001;
+    for (form, spellings) in FORMS {
+        let is_found = |seed: &usize| {
+            let value = drawn(*seed, 12 + seed % 29, alphabets[seed % 5]);
+            let (before, after) = spellings[seed / 60 % spellings.len()]
+                .rsplit_once('V')
+                .unwrap();
+            let text = format!("{}{value}{after}\n", before.replace('N', NAMES[seed % 12]));
+            !mask(&text).contains(&value[..8])
+        };
+        let percent = (0..TRIES).filter(is_found).count() * 100 / TRIES;
+        println!("{form}: {percent}%");
+        assert!(percent >= 90, "{form}: {percent}%");
+    }
+}
+
+#[test]
+fn code_and_prose_about_secrets_are_left_alone() {
+    for text in [
+        "let token: Utf8Token = lexer.next_token();",
+        "secret: x25519::StaticSecret,",
+        "password = self.cfg.db.pw_v2",
+        "password: i18n.t(k1,k2,k3)",
+        "The password reset-form is in src/auth/v2/pw_form.tsx",
+        "token: ${{ secrets.NPM_TOKEN }}",
+        "PASSWORD_FILE=/run/s3cr3ts/db1x9k",
+        "public_key = \"Zq8vK2mwXr4tB7nLp0\"",
+        "pub password: WS_STRING, struct_token: node.struct_token,",
+        "pass `CPPFLAGS` on; data_key = _mm_xor_si128(data_vec, key_vec);",
+        "s.collectAllRemainingItemsInOrder()",
+        "Broke the token: see 3f2a9c1b",
+        "api_key = \"0123456789abcdef\"",
+        "class=\"glft-some-long-class-name-here\"",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+/// `bench/secrets` reads this.
+#[test]
+#[ignore = "prints the findings in the files that HANDOFF_SCAN lists"]
+fn scan_listed_files() {
+    let list = std::fs::read_to_string(std::env::var("HANDOFF_SCAN").unwrap()).unwrap();
+    assert!(!list.is_empty());
+    for path in list.lines() {
+        if let Some(first) = find_in_stream(&std::fs::read(path).unwrap()[..])
+            .unwrap()
+            .first()
+        {
+            println!("found\t{path}\t{}\t{}", first.line, first.what);
+        }
     }
 }
 

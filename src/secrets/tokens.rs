@@ -1,4 +1,4 @@
-//! Credentials that their own shape gives away: providers' tokens and private keys.
+//! Credentials that their own shape gives away, where a prefix does not describe it.
 
 use std::sync::OnceLock;
 
@@ -19,8 +19,7 @@ pub(super) struct Pattern {
 const PRIVATE_KEY: &str = "a private key";
 const BEARER: &str = "a bearer token";
 
-// A prefix that no word ends in takes no `\b`, so that it is also found after `\n` in a string or `_` in Markdown.
-pub(super) const PATTERNS: [Pattern; 13] = [
+pub(super) const PATTERNS: [Pattern; 8] = [
     Pattern {
         what: PRIVATE_KEY,
         needles: &["private key"],
@@ -31,19 +30,9 @@ pub(super) const PATTERNS: [Pattern; 13] = [
         ),
     },
     Pattern {
-        what: "a GitHub token",
-        needles: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        expression: r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
-    },
-    Pattern {
-        what: "a GitLab token",
-        needles: &["glpat-"],
-        expression: r"glpat-[\w-]{20,}",
-    },
-    Pattern {
         what: "an AWS access key",
-        needles: &["akia", "asia"],
-        expression: r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+        needles: &["akia", "asia", "abia", "acca", "a3t"],
+        expression: r"\b(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}\b",
     },
     Pattern {
         what: "an AWS secret key",
@@ -51,29 +40,14 @@ pub(super) const PATTERNS: [Pattern; 13] = [
         expression: r#"(?i)secret_access_key["'\s:=]+([A-Za-z0-9/+]{40})"#,
     },
     Pattern {
-        what: "an API key",
-        needles: &["sk-"],
-        expression: r"\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})",
+        what: "an Azure AD secret",
+        needles: &["q~"],
+        expression: r"[\w~.]{3}[0-9]Q~[\w~.-]{31,}",
     },
     Pattern {
-        what: "a Stripe key",
-        needles: &["k_live_", "whsec_"],
-        expression: r"(?:[sr]k_live|whsec)_[A-Za-z0-9]{16,}",
-    },
-    Pattern {
-        what: "a Slack token",
-        needles: &["xox", "hooks.slack.com"],
-        expression: r"xox[abeprs]-[A-Za-z0-9-]{16,}|hooks\.slack\.com/services/[A-Za-z0-9/]{30,}",
-    },
-    Pattern {
-        what: "a Google API key",
-        needles: &["aiza"],
-        expression: r"\bAIza[\w-]{35}",
-    },
-    Pattern {
-        what: "a registry token",
-        needles: &["npm_", "pypi-", "hf_"],
-        expression: r"\b(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,})",
+        what: "a 1Password key",
+        needles: &["a3-"],
+        expression: r"\bA3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}\b",
     },
     Pattern {
         what: "a SendGrid key",

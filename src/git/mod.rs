@@ -29,7 +29,7 @@ pub use filters::Direction;
 pub use marks::Marks;
 pub use names::{is_branch_name, is_safe_path};
 pub use objects::{ListedObject, ObjectReader};
-pub use program::{Git, has_config_hooks, path_list, read_config, shell};
+pub use program::{Git, has_config_hooks, path_list, read_config, records, shell};
 pub use reader::{Filters, Person, ReflogEntry};
 pub use repo::Repo;
 pub use scratch_index::{IndexEdit, Rules, ScratchIndex};

@@ -1,5 +1,6 @@
 //! Runs a check, passes its output on, and records the result with the content it ran on.
 
+mod environment;
 pub mod interrupts;
 mod relay;
 
@@ -30,7 +31,7 @@ pub fn execute(
         .iter()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let secrets = secrets::secret_arguments(&words);
+    let secrets = environment::secrets_for(&workspace.repo, &words);
     let mut check = CheckRun {
         command: spell(workspace, &words, &secrets)?,
         ..CheckRun::default()

@@ -188,7 +188,7 @@ fn a_stale_lock_stops_the_pull_before_it_writes() {
 fn a_pull_killed_at_any_call_of_git_can_be_run_again() {
     let w = World::new();
     w.sh("echo '*.log' > .gitignore; c base d/a; c base gone; git push -q; c unpushed
-        rm -r d gone; echo file > d; : > .gitignore; echo 1 >> f; git add f; echo 2 >> f; echo i > i; git add -N i
+        rm -r d gone; echo file > d; echo '*.tmp' >> .gitignore; echo 1 >> f; git add f; echo 2 >> f; echo i > i; git add -N i
         h next 'Go on'; h push --work");
     let expected = w.out("git rev-parse HEAD; git status --porcelain; git diff");
     let real_git = w.out("command -v git");

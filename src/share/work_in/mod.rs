@@ -5,6 +5,7 @@
 //! or its new, and the checks accept both, so a pull that was killed can simply be run again.
 
 mod checks;
+mod exposure;
 mod incoming;
 mod place;
 mod plan;
@@ -45,6 +46,7 @@ impl<'a> Incoming<'a> {
         };
         incoming.convert_files(remote)?;
         checks::nothing_is_lost(&incoming)?;
+        exposure::nothing_is_exposed(&incoming)?;
         Ok(incoming)
     }
 

@@ -69,7 +69,7 @@ enum Command {
     /// Tick a step, task or milestone
     Done(notes::Choice),
     /// Withdraw any note
-    Drop(notes::Choice),
+    Drop(notes::Dropping),
     /// Add a note of any kind
     Note(notes::Any),
     /// Open the handoff in git's editor

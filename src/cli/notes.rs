@@ -9,10 +9,11 @@ use super::out;
 use super::outcome::Outcome;
 use super::values::{kinds, task_states, words};
 use crate::document::{Entry, Position};
+use crate::model::text::count;
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Workspace};
+use crate::session::{Draft, Workspace, purge};
 
 /// The arguments of `next`.
 #[derive(clap::Args)]
@@ -54,6 +55,16 @@ pub struct Choice {
     /// Each note's number (1, N1), its task id, or a unique piece of its text; `drop` also takes Q1, D1 and a check's command
     #[arg(value_name = "NOTE", value_parser = words(), required = true)]
     notes: Vec<String>,
+}
+
+/// The arguments of `drop`.
+#[derive(clap::Args)]
+pub struct Dropping {
+    #[command(flatten)]
+    choice: Choice,
+    /// Take the words for a secret, and erase it for good from every handoff and draft in this clone
+    #[arg(long)]
+    purge: bool,
 }
 
 /// The arguments of `note`.
@@ -177,7 +188,11 @@ pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
 }
 
 /// Removes notes, and results of checks.
-pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
+pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
+    if args.purge {
+        return purge(workspace, &args.choice.notes);
+    }
+    let args = &args.choice;
     change(workspace, |draft| {
         let selector = draft.selector();
         let mut commands = Vec::new();
@@ -204,6 +219,24 @@ pub fn drop(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
         );
         Ok(lines.join("\n"))
     })
+}
+
+fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
+    let purged = purge::erase(workspace, secrets)?;
+    if purged.notes + purged.copies == 0 {
+        bail!(
+            Problem::refusal("no handoff in this clone holds that text")
+                .hint("give the secret exactly, in single quotes")
+        );
+    }
+    crate::memory::index::renew_pointer(workspace, &workspace.refresh()?.masked())?;
+    let copies = if purged.copies == 1 { "copy" } else { "copies" };
+    out::line(format!(
+        "Dropped {}, and erased the text from {} stored {copies}.",
+        count(purged.notes, "note"),
+        purged.copies
+    ))?;
+    Ok(Outcome::Fine)
 }
 
 /// Adds a note of the named kind.

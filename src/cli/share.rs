@@ -10,6 +10,7 @@ use crate::render::MOMENT;
 use crate::session::{Desk, Workspace};
 use crate::share::pull::{self, Arrival};
 use crate::share::push::{self, Occasion};
+use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
 use crate::share::{self, answer, fetch_all};
 
 /// The arguments of `push`.
@@ -29,6 +30,9 @@ pub struct Push {
     /// Withdraw the handoff from the remote
     #[arg(long, conflicts_with = "work")]
     delete: bool,
+    /// Withdraw it even if it has notes that this clone never saw
+    #[arg(long, requires = "delete")]
+    force: bool,
     /// Skip the project's pre-push hook, which runs only when work is sent
     #[arg(long)]
     no_verify: bool,
@@ -77,13 +81,21 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         send(&desk, &options)?;
         return Ok(Outcome::Fine);
     }
-    let push::Withdrawal { place, existed } = push::withdraw(&desk, &options)?;
+    let if_unseen = if args.force {
+        IfUnseen::Delete
+    } else {
+        IfUnseen::Refuse
+    };
+    let Withdrawal { place, existed } = withdrawal::withdraw(&desk, &options, if_unseen)?;
     if !existed {
         out::line(format!("There is no handoff on {place}."))?;
     } else if args.dry_run {
         out::line(format!("Would withdraw the handoff from {place}."))?;
     } else {
         out::line(format!("Withdrew the handoff from {place}."))?;
+        out::tell(
+            "a host may still serve it; if it held a secret, rotate that, then erase it here with `git handoff drop --purge`",
+        );
     }
     Ok(Outcome::Fine)
 }

@@ -58,6 +58,22 @@ impl Document {
         filled.flat_map(|body| line_keys(body)).collect()
     }
 
+    /// Rewrites each line but the markers and the state comment.
+    pub fn map_lines(&mut self, change: impl Fn(&str) -> String) {
+        let mut splices = Vec::new();
+        for line in &self.layout.lines {
+            let old = line.content(&self.text);
+            let new = change(old);
+            if new != old && line.role != Role::State && marker(old).is_none() {
+                splices.push(Splice(
+                    line.span.clone(),
+                    self.text[line.span.clone()].replacen(old, &new, 1),
+                ));
+            }
+        }
+        self.apply(splices);
+    }
+
     /// Returns the lines of markers that have no partner.
     pub fn stray_markers(&self) -> Vec<usize> {
         (1..=self.layout.lines.len())

@@ -148,6 +148,15 @@ fn key_decisions(handoff: &Handoff) -> String {
     list
 }
 
+/// Writes the resume point anew, if there is one.
+pub fn renew_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
+    let path = workspace.index_folder()?.join(RESUME_POINT);
+    if workspace.repo.root.join(path.to_path()).exists() {
+        write_pointer(workspace, handoff)?;
+    }
+    Ok(())
+}
+
 /// Writes the resume point, and lists it in the memory index.
 pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     let document = &handoff.document;
@@ -157,14 +166,13 @@ pub fn write_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
             .next()
             .map_or("none recorded".to_owned(), |note| encode(&note.text))
     };
-    let when = handoff
-        .state
-        .finalized
-        .as_ref()
-        .map(|finalized| finalized.at.format(MOMENT).to_string())
-        .unwrap_or_default();
+    let state = &handoff.state;
+    let when = match &state.finalized {
+        Some(finalized) => format!(", finalized {}", finalized.at.format(MOMENT)),
+        None => String::new(),
+    };
     let body = format!(
-        "Handoff file: {} (branch {}, finalized {when})\n\n**Resume point:** {}\n\n**Status:** {}\n\n**Key decisions:**{}\n\n\
+        "Handoff file: {} (branch {}{when})\n\n**Resume point:** {}\n\n**Status:** {}\n\n**Key decisions:**{}\n\n\
          **How to apply:** Run `git handoff resume`, or read the handoff file. Where it and the code differ, the code is right.\n",
         code(&workspace.path),
         code(handoff.state.branch.as_deref().unwrap_or("HEAD")),

@@ -19,6 +19,7 @@ pub mod other_tools;
 pub mod outgoing;
 pub mod places;
 pub mod processes;
+pub mod purge;
 mod recorder;
 pub mod roster;
 pub mod run;

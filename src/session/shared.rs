@@ -29,6 +29,16 @@ impl Shared {
         })
     }
 
+    /// Splits any stored handoff into the line that names a parcel, if it has one, and its text.
+    pub(super) fn split(stored: &str) -> (&str, &str) {
+        match stored.split_once('\n') {
+            Some((first, _)) if ObjectId::parse(first).is_some() => {
+                stored.split_at(first.len() + 1)
+            }
+            _ => ("", stored),
+        }
+    }
+
     /// Reads the version last shared with a place on a remote.
     pub fn with(shelf: &Shelf, place: &str) -> Result<Option<Self>> {
         Ok(shelf.base(place)?.and_then(|stored| Self::parse(&stored)))

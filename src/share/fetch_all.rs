@@ -9,7 +9,7 @@ use super::host::{Host, RemoteRef};
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::{Remote, branch_for, reference_for};
-use super::sync;
+use super::{sync, withdrawal};
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Id, Kind, ObjectId, Problem, now};
 use crate::session::shared::Shared;
@@ -67,7 +67,7 @@ pub fn fetch(
                 "{} has over {MAX_HANDOFFS} handoffs, so none was fetched",
                 survey.shown_name
             ))
-            .hint("withdraw old ones with `git handoff push --delete --branch NAME`")
+            .hint("withdraw old ones with `git handoff push --delete --force --branch NAME`")
         );
     }
     let mirror = workspace.store.mirror(&survey.shown_name);
@@ -87,6 +87,7 @@ pub fn fetch(
             answer = None;
         }
     }
+    report_withdrawn(workspace, &survey)?;
     mirror.set_asked(&Asked {
         remote: host.shown_name(),
         is_named: repo.has_remote_named(&host.name),
@@ -94,6 +95,21 @@ pub fn fetch(
         answer,
     })?;
     Ok(survey)
+}
+
+/// Tells of each branch here whose shared handoff the remote has no more.
+fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
+    for branch in workspace.repo.branches()? {
+        if !survey.parcels.contains_key(&branch) {
+            let place = format!(
+                "{} ({})",
+                survey.shown_name,
+                reference_for(workspace, &branch)
+            );
+            withdrawal::report_absence(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
+        }
+    }
+    Ok(())
 }
 
 struct Update<'a> {

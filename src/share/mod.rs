@@ -17,5 +17,6 @@ pub mod pull;
 pub mod push;
 mod remote;
 mod sync;
+pub mod withdrawal;
 mod work_in;
 mod work_out;

@@ -42,7 +42,7 @@ impl Occupant {
                 .hint("to keep both, rename this branch: git branch -m NEW-NAME")
                 .hint("if it is the same work, take its notes: git handoff pull")
                 .hint(
-                    "if nobody needs its notes or reasons, withdraw it: git handoff push --delete"
+                    "if nobody needs its notes or reasons, withdraw it: git handoff push --delete --force"
                 )
         )
     }

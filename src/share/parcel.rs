@@ -101,7 +101,7 @@ struct Opener<'a> {
 
 fn unusable(place: &str, why: &str) -> Problem {
     Problem::refusal(format!("the handoff on {place} {why}"))
-        .hint("nothing was changed; `git handoff push --delete` withdraws it")
+        .hint("nothing was changed; `git handoff push --delete --force` withdraws it")
 }
 
 impl Opener<'_> {

@@ -10,7 +10,7 @@ use super::merge::Tally;
 use super::namesake::Occupant;
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
-use super::{audience, branch_record, fetch_all, sync};
+use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
@@ -70,6 +70,12 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     let workspace = desk.workspace;
     let remote = Remote::choose(desk.clone(), options.remote, options.deadline)?;
     let current = desk.read()?;
+    if options.occasion == Occasion::Automatic && desk.shelf().is_withheld_from(&remote.place()) {
+        bail!(
+            Problem::refusal(format!("it was withdrawn from {}", remote.place()))
+                .hint("`git handoff push` shares it again")
+        );
+    }
     if !current.exists && !desk.is_the_file() {
         bail!(
             Problem::refusal(format!(
@@ -149,7 +155,7 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         cargo.as_ref(),
         &mut sent,
     )?;
-    desk.shelf().share_again()?;
+    desk.shelf().share_again(&remote.place())?;
     Ok(sent)
 }
 
@@ -289,9 +295,14 @@ fn deliver(
 ) -> Result<()> {
     // A pre-push hook checks, and may rewrite, the project's code. Notes alone send none.
     let verify = cargo.map_or(Verify::SkipHooks, |_| options.verify);
+    let (shelf, place) = (remote.desk.shelf(), remote.place());
+    let knew_of_withdrawal = shelf.is_withheld_from(&place);
     for _ in 0..ATTEMPTS {
         let theirs = match occupant {
-            Occupant::Nobody => None,
+            Occupant::Nobody => {
+                withdrawal::record_absence(&shelf, &place)?;
+                None
+            }
             Occupant::Ours(parcel) => Some(*parcel),
             Occupant::Merged(parcel) => {
                 remote.set_aside(&parcel.commit)?;
@@ -300,6 +311,9 @@ fn deliver(
         };
         if let Some(parcel) = &theirs {
             sent.merged = sync::take_in(remote, parcel)?.or(sent.merged.take());
+        }
+        if !knew_of_withdrawal && shelf.is_withheld_from(&place) {
+            bail!(withdrawal::refusal(&place));
         }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.desk)?;
@@ -399,39 +413,4 @@ fn upload(workspace: &Workspace, remote: &Remote<'_>, objects: &[LfsObject]) -> 
             .hint("check that git-lfs is installed and that `git lfs env` names the right server")
             .into()
         })
-}
-
-/// What `withdraw` found.
-pub struct Withdrawal {
-    pub place: String,
-    pub existed: bool,
-}
-
-/// Deletes a branch's handoff from the remote.
-pub fn withdraw(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Withdrawal> {
-    let chosen = Remote::choose(desk.clone(), options.remote, None)?;
-    let mut withdrawal = Withdrawal {
-        place: chosen.place(),
-        existed: false,
-    };
-    for remote in chosen.own_places()? {
-        let Some(tip) = remote.fetch_tip()? else {
-            continue;
-        };
-        remote.refuse_a_real_branch(&tip)?;
-        if options.occasion != Occasion::Trial
-            && let Some(rejection) = remote.delete()?
-        {
-            bail!(remote.explain(&rejection));
-        }
-        if options.occasion != Occasion::Trial {
-            fetch_all::forget(&remote)?;
-            desk.shelf().withhold()?;
-        }
-        withdrawal = Withdrawal {
-            place: remote.place(),
-            existed: true,
-        };
-    }
-    Ok(withdrawal)
 }

@@ -228,10 +228,17 @@ impl<'a> Remote<'a> {
         self.push(verify, &[&self.host.name, &refspec])
     }
 
-    /// Deletes the ref.
-    pub fn delete(&self) -> Result<Option<Rejection>> {
+    /// Deletes the ref, unless someone has pushed since it was at `tip`.
+    pub fn delete(&self, tip: &ObjectId) -> Result<Option<Rejection>> {
         let refspec = format!(":{}", self.reference);
-        self.push(Verify::SkipHooks, &[&self.host.name, &refspec])
+        let lease = format!("--force-with-lease={}:{tip}", self.reference);
+        // Further push URLs may be behind the one that was read.
+        let lease = Some(lease.as_str()).filter(|_| self.host.mirrors.is_empty());
+        let arguments: Vec<_> = lease
+            .into_iter()
+            .chain([self.host.name.as_str(), &refspec])
+            .collect();
+        self.push(Verify::SkipHooks, &arguments)
     }
 
     /// Returns the ref to which a parcel moves when another branch takes its name.

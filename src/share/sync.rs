@@ -6,6 +6,7 @@ use super::branch_record;
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
+use super::withdrawal;
 use crate::document::Document;
 use crate::model::{Closures, ObjectId};
 use crate::session::shared::Shared;
@@ -17,6 +18,8 @@ enum Relation {
     AlreadyMerged,
     /// It continues a version that this clone has shared.
     Continues(Box<Document>),
+    /// It took the place of a version that this clone has shared, which was withdrawn.
+    Replaces(Box<Document>),
     Unrelated,
 }
 
@@ -35,15 +38,14 @@ fn relation(remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
     if repo.is_ancestor(&shared.parcel, &parcel.commit)? {
         return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
     }
-    // The ref may have been withdrawn and pushed anew.
-    Ok(Relation::Unrelated)
+    Ok(Relation::Replaces(Box::new(Document::parse(shared.text))))
 }
 
 impl Relation {
     fn base(&self) -> Option<&Document> {
         match self {
             Relation::Continues(base) => Some(base),
-            Relation::AlreadyMerged | Relation::Unrelated => None,
+            Relation::AlreadyMerged | Relation::Replaces(_) | Relation::Unrelated => None,
         }
     }
 }
@@ -53,7 +55,10 @@ pub fn is_a_namesakes(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> R
     let Some(record) = &parcel.record else {
         return Ok(false);
     };
-    let has_met = !matches!(relation(remote, parcel)?, Relation::Unrelated);
+    let has_met = !matches!(
+        relation(remote, parcel)?,
+        Relation::Replaces(_) | Relation::Unrelated
+    );
     Ok(!has_met && !branch_record::is_of(record, &remote.desk, ours)?)
 }
 
@@ -128,6 +133,9 @@ pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
         draft.receive(relation.base(), &theirs, &parcel.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
+    if let Relation::Replaces(old) = &relation {
+        withdrawal::follow_replacement(remote, old, &parcel.document, &merged.handoff.document)?;
+    }
     if let Some(record) = &parcel.record {
         branch_record::add_commits_to(&remote.desk.shelf(), record)?;
     }

@@ -250,6 +250,24 @@ impl Store {
         Mirror::new(self.folder.join("fetched").join(Id::of(remote).to_string()))
     }
 
+    /// Returns every file that holds a handoff's text: of any branch, shared with anyone, or fetched.
+    pub fn handoff_files(&self) -> Vec<PathBuf> {
+        let walk = ignore::WalkBuilder::new(&self.folder)
+            .standard_filters(false)
+            .build();
+        let is_handoff = |path: &PathBuf| {
+            path.extension().is_some_and(|ending| ending == "md")
+                || path
+                    .parent()
+                    .is_some_and(|folder| folder.ends_with("bases"))
+        };
+        walk.flatten()
+            .map(ignore::DirEntry::into_path)
+            .filter(|path| path.is_file())
+            .filter(is_handoff)
+            .collect()
+    }
+
     /// Returns the copies of all remotes.
     pub fn mirrors(&self) -> Vec<Mirror> {
         let folder = self.folder.join("fetched");

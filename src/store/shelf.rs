@@ -195,25 +195,42 @@ impl Shelf {
         files::replace(&self.folder.join("loss.json"), &serde_json::to_vec(&loss)?)
     }
 
-    /// Tells whether the handoff was withdrawn from a remote, and not pushed by hand since.
+    /// Tells whether the handoff was withdrawn from any remote, and not pushed there by hand since.
     pub fn is_withheld(&self) -> bool {
-        self.folder.join("withheld").exists()
+        self.withheld_places().is_some()
     }
 
-    /// Records the withdrawal, so that automatic sync does not undo it.
-    pub fn withhold(&self) -> Result<()> {
-        if !self.exists() {
+    /// As `is_withheld`, for one place on a remote.
+    pub fn is_withheld_from(&self, place: &str) -> bool {
+        self.withheld_places()
+            .is_some_and(|places| places.is_empty() || places.iter().any(|held| held == place))
+    }
+
+    /// An empty list stands for every place.
+    fn withheld_places(&self) -> Option<Vec<String>> {
+        let listed = fs::read_to_string(self.folder.join("withheld")).ok()?;
+        Some(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Records a withdrawal, so that automatic sync does not undo it.
+    pub fn withhold(&self, place: &str) -> Result<()> {
+        if !self.exists() || self.is_withheld_from(place) {
             return Ok(());
         }
-        files::replace(&self.folder.join("withheld"), b"")
+        files::append_lines(&self.folder.join("withheld"), &[place])
     }
 
-    /// Ends the withdrawal.
-    pub fn share_again(&self) -> Result<()> {
-        if self.is_withheld() {
-            fs::remove_file(self.folder.join("withheld"))?;
+    /// Ends a withdrawal.
+    pub fn share_again(&self, place: &str) -> Result<()> {
+        let Some(mut places) = self.withheld_places() else {
+            return Ok(());
+        };
+        places.retain(|held| held != place);
+        let file = self.folder.join("withheld");
+        if places.is_empty() {
+            return Ok(fs::remove_file(file)?);
         }
-        Ok(())
+        files::replace(&file, (places.join("\n") + "\n").as_bytes())
     }
 
     /// Reads the branch's latest copy.

@@ -177,14 +177,14 @@ fn a_push_onto_a_namesakes_handoff_is_refused() {
     assert_snapshot!(refusal.stderr.split_once('\n').unwrap().1, @"
     hint: to keep both, rename this branch: git branch -m NEW-NAME
     hint: if it is the same work, take its notes: git handoff pull
-    hint: if nobody needs its notes or reasons, withdraw it: git handoff push --delete
+    hint: if nobody needs its notes or reasons, withdraw it: git handoff push --delete --force
     ");
     assert_eq!(w.notes("next"), ["Mine"]);
 }
 
 #[test]
 fn each_way_out_of_that_refusal_works() {
-    for way_out in ["git branch -m other", "h pull", "h push --delete"] {
+    for way_out in ["git branch -m other", "h pull", "h push --delete --force"] {
         with_a_namesake().sh(&format!("{way_out}; h push"));
     }
 }

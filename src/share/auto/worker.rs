@@ -128,12 +128,14 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
     let desk = Desk::in_the_store(workspace, branch)?;
     let handoff = desk.read()?;
     let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&desk.shelf()).is_empty();
+    // Code that is pushed to a second remote, such as a public mirror, takes no notes with it.
+    let Ok(home) = Remote::choose(desk.clone(), None, Some(DEADLINE)) else {
+        return Ok(());
+    };
     if has_nothing_to_say
-        || desk.shelf().is_withheld()
-        || !has_arrived(
-            &Remote::choose(desk.clone(), remote, Some(DEADLINE))?,
-            pushed,
-        )?
+        || remote.is_some_and(|remote| remote != home.host.name)
+        || desk.shelf().is_withheld_from(&home.place())
+        || !has_arrived(&home, pushed)?
     {
         return Ok(());
     }

@@ -1,0 +1,116 @@
+//! `drop --purge`: erases a secret from the handoff, and from every copy of a handoff in the store.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::shared::Shared;
+use super::workspace::Workspace;
+use crate::document::Document;
+use crate::model::{Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
+use crate::secrets::mask_values;
+use crate::store::files;
+
+/// Anything shorter is also found in notes that have nothing to do with it, and those would be gone for good.
+const SHORTEST: usize = 6;
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+
+/// What a purge did.
+pub struct Purged {
+    /// Notes of the current handoff.
+    pub notes: usize,
+    pub copies: usize,
+}
+
+/// Drops each note that holds one of the secrets, and masks them in all other text.
+pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
+    if secrets
+        .iter()
+        .any(|secret| secret.trim().chars().count() < SHORTEST)
+    {
+        bail!(
+            Problem::trouble(format!(
+                "--purge takes the secret's own text, of at least {SHORTEST} characters"
+            ))
+            .hint("every note that holds it is erased for good, also from drafts and archives")
+        );
+    }
+    let mut notes = 0;
+    if workspace.look()?.exists {
+        notes = workspace.amend(|draft| draft.purge(secrets))?.value;
+    }
+
+    let _lock = workspace.store.lock(LOCK_PATIENCE)?;
+    let language = workspace.settings.language;
+    let mut copies = 0;
+    for file in workspace.store.handoff_files() {
+        let Some(bytes) = files::read(&file, MAX_HANDOFF_BYTES)? else {
+            continue;
+        };
+        let Some((text, encoding)) = text::decode(&bytes) else {
+            continue;
+        };
+        let (header, text) = Shared::split(&text);
+        if let Some(clean) = without(secrets, text, language)? {
+            files::replace(&file, &encoding.encode(&format!("{header}{clean}")))?;
+            copies += 1;
+        }
+    }
+    for shelf in workspace.store.shelves() {
+        let is_quoted = |excerpt: &str| secrets.iter().any(|secret| excerpt.contains(secret));
+        if let Some(mut loss) = shelf.loss()? {
+            loss.notes.retain(|note| !is_quoted(&note.excerpt));
+            shelf.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
+        }
+    }
+    Ok(Purged { notes, copies })
+}
+
+/// Tells whether a note holds one of the secrets.
+pub(super) fn is_in(secrets: &[String], note: &Note) -> bool {
+    let text = note.full_text();
+    secrets.iter().any(|secret| text.contains(secret))
+}
+
+/// Masks the secrets in the words that a state holds.
+pub(super) fn mask_state(secrets: &[String], state: &mut State) {
+    let of_checks = state.checks.iter_mut().flat_map(|check| {
+        let lines = check.errors.iter_mut().chain(&mut check.failed_tests);
+        lines.chain([&mut check.command])
+    });
+    for text in of_checks.chain(state.saved.iter_mut().map(|saved| &mut saved.text)) {
+        *text = mask_values(text, secrets);
+    }
+}
+
+/// Returns `None` if the copy holds no secret.
+fn without(secrets: &[String], text: &str, language: Language) -> Result<Option<String>> {
+    let mut document = Document::parse(text);
+    let before = document.state()?;
+    let mut state = before.clone();
+    document.remove(|entry| is_in(secrets, &entry.note), language);
+    document.map_lines(|line| mask_line(secrets, line));
+    state
+        .iter_mut()
+        .for_each(|state| mask_state(secrets, state));
+    if document.text() == text && state == before {
+        return Ok(None);
+    }
+    if let Some(state) = &mut state {
+        state
+            .generated
+            .add(document.generated_keys(&document.block_bodies()).0);
+        document.set_state(state)?;
+    }
+    Ok(Some(document.text().to_owned()))
+}
+
+/// The tool escapes what it writes, and people do not.
+pub(super) fn mask_line(secrets: &[String], line: &str) -> String {
+    let masked = mask_values(line, secrets);
+    let decoded = crate::document::inline::decode(&masked);
+    if secrets.iter().any(|secret| decoded.contains(secret)) {
+        return mask_values(&decoded, secrets);
+    }
+    masked
+}

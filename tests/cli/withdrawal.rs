@@ -1,0 +1,121 @@
+//! Taking a handoff back, and erasing a secret that was in it.
+
+use crate::expect::Expect;
+use crate::world::World;
+
+const SECRET: &str = "c0rrect_battery";
+
+/// Ben has pulled a handoff that holds the secret, and syncs.
+fn shared_with_ben(script: &str) -> World {
+    let w = World::new();
+    w.sh(&format!(
+        "h next Go; {}; h push",
+        script.replace("SECRET", SECRET)
+    ));
+    w.clone_as("ben")
+        .sh("h install --sync --method files; h pull");
+    w.cd("app");
+    w
+}
+
+fn ben_syncs(w: &World) {
+    w.cd("ben").sh("c more own.txt; git push -q");
+    w.wait_for_background();
+}
+
+#[test]
+fn a_teammates_sync_does_not_put_it_back_and_says_why_once() {
+    let w = shared_with_ben("h note gotcha 'Log in with SECRET'");
+    w.sh("h push --delete");
+    ben_syncs(&w);
+    w.run("h status").stderr_has("was withdrawn");
+    ben_syncs(&w);
+    w.run("h status").lacks("withdrawn");
+    w.out("git ls-remote origin").lacks("refs/handoff");
+}
+
+#[test]
+fn a_push_by_hand_stops_once() {
+    let w = shared_with_ben("true");
+    w.sh("h push --delete");
+    w.cd("ben").exits(1, "h push").stderr_has("was withdrawn");
+    w.run("h push").stdout_has("Sent");
+}
+
+#[test]
+fn sync_does_not_bring_words_back_into_a_handoff_that_was_sent_anew() {
+    for typed in [
+        "h note gotcha 'Log in with SECRET'",
+        "printf '\\n## Access\\n\\nUse SECRET here.\\n' >> memory/HANDOFF.md",
+    ] {
+        let w = shared_with_ben(typed);
+        w.sh(&format!("h push --delete; h drop --purge {SECRET}; h push"));
+        ben_syncs(&w);
+        ben_syncs(&w);
+        w.out("git -C ~/origin.git log -p refs/handoff/main")
+            .has("Go")
+            .lacks("c0rrect");
+    }
+}
+
+#[test]
+fn the_owner_is_told_that_it_is_gone() {
+    for pull in ["h pull", "h pull --all"] {
+        let w = shared_with_ben("true");
+        w.cd("ben").sh("h push --delete");
+        w.cd("app")
+            .attempt(pull)
+            .stderr_has("is gone: someone withdrew it");
+    }
+}
+
+#[test]
+fn notes_that_this_clone_never_saw_are_deleted_only_by_force() {
+    let w = shared_with_ben("true");
+    w.sh("h ask 'New?'; h push");
+    w.cd("ben")
+        .exits(1, "h push --delete")
+        .stderr_has("1 note that this clone never saw")
+        .stderr_has("--force");
+    w.out("git ls-remote origin").has("refs/handoff/main");
+    w.run("h push --delete --force").stderr_has("rotate");
+    w.out("git ls-remote origin").lacks("refs/handoff");
+}
+
+#[test]
+fn a_withdrawal_from_one_remote_does_not_stop_sync_with_another() {
+    let w = shared_with_ben("true");
+    w.cd("ben").sh("git init -q --bare ~/public.git; git remote add public ~/public.git; h push public; h push public --delete; h next Later");
+    ben_syncs(&w);
+    w.objects_of("origin").has("Later");
+}
+
+#[test]
+fn a_purge_leaves_the_secret_nowhere_in_the_clone() {
+    let w = World::new();
+    w.sh(&format!(
+        "h next 'Use {SECRET}'; h next Keep; printf '\\n## Access\\n\\nIt is {SECRET} for now.\\n' >> memory/HANDOFF.md
+         h run -- sh -c 'echo {SECRET}; false' || true
+         c one; h finalize -y; h push; h pull --all; git switch -qc other; h status; git switch -q main"
+    ));
+    w.run(&format!("h drop --purge {SECRET}"))
+        .stdout_has("Dropped 1 note");
+    w.exits(1, "grep -r c0rrect .git/handoff memory");
+    w.file().has("It is [masked] for now.");
+    for branch in ["other", "main"] {
+        w.sh(&format!("git switch -q {branch}"));
+        w.run("h status").lacks("vanished").lacks("moved");
+        assert_eq!(w.notes("next"), ["Keep"]);
+    }
+}
+
+#[test]
+fn a_purge_refuses_text_that_is_short_or_nowhere() {
+    let w = World::new();
+    w.sh("h next One");
+    w.exits(2, "h drop --purge N1")
+        .stderr_has("the secret's own text");
+    w.exits(1, "h drop --purge nowhere")
+        .stderr_has("no handoff in this clone holds");
+    assert_eq!(w.notes("next"), ["One"]);
+}

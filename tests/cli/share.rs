@@ -44,7 +44,7 @@ fn uncommitted_work_arrives_exactly() {
 #[test]
 fn a_dry_run_sends_nothing() {
     let w = with_work();
-    assert_snapshot!(w.run("h push --work --dry-run | sed -n 1,4p"), @"
+    assert_snapshot!(crate::expect::steady(&w.out("h push --work --dry-run | sed -n 1,4p")), @"
     Would send to origin (refs/handoff/main):
       the handoff of main (1 next step)
       16 uncommitted files: added, bin ary, both, cached, crlf.bat, gone, intent, link, mode, new, old, staged-gone, to-dir, to-dir/y, to-file, to-file/x

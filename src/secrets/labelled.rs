@@ -27,7 +27,7 @@ const HARMLESS_KINDS: &str = "public pub publishable site gpg pgp host verify ve
 const ABOUT_A_SECRET: &str =
     "file path dir url uri name id hash digest ref arn regex pattern chars charset label";
 /// Bounds the look ahead from each name.
-const LONGEST: usize = 1000;
+const LONGEST: usize = 160;
 
 /// What a name says that its value is.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,8 +67,17 @@ impl Label {
 
     fn fits(self, value: &str) -> bool {
         let shortest = if self == Self::Password { 8 } else { 12 };
-        let is_a_place =
-            value.contains("://") || value.starts_with("./") || value.starts_with("~/");
+        let ending = value
+            .rsplit_once('.')
+            .and_then(|(_, end)| end.split(':').next());
+        let is_a_file = value.contains('/')
+            && ending.is_some_and(|end| {
+                end.len() <= 4 && end.bytes().all(|byte| byte.is_ascii_lowercase())
+            });
+        let is_a_place = is_a_file
+            || value.contains("://")
+            || value.starts_with("./")
+            || value.starts_with("~/");
         let has_a_blank_to_fill = ["${", "{{", "{}", "\\x", "\\u"]
             .iter()
             .any(|blank| value.contains(blank));
@@ -114,7 +123,8 @@ pub(super) fn find(text: &str) -> Vec<Match> {
         examined = text.len() - rest.len();
         let name = &text[start..examined];
         // `data/token=…` is a folder, and a name inside base64 is chance.
-        if text[..start].ends_with(['/', '+']) {
+        let before = text[..start].strip_suffix(['/', '+']);
+        if before.is_some_and(|before| before.ends_with(|c: char| c.is_ascii_alphanumeric())) {
             continue;
         }
         let Some(label) = Label::of(name) else {
@@ -127,7 +137,11 @@ pub(super) fn find(text: &str) -> Vec<Match> {
             .into_iter()
             .find(|span| label.fits(&rest[span.clone()]))
         {
-            let span = examined + span.start..examined + span.end;
+            let mut span = examined + span.start..examined + span.end;
+            if span.end == examined + rest.len() {
+                let goes_on = |c: char| c.is_ascii_graphic() && !QUOTES.contains(&c);
+                span.end = text.len() - text[span.end..].trim_start_matches(goes_on).len();
+            }
             examined = span.end;
             matches.push(Match {
                 what: "a password or key",
@@ -183,6 +197,15 @@ fn places_of_a_value(text: &str, needs_no_sign: bool) -> Vec<Range<usize>> {
     {
         places.extend(quoted(text, at(rest)).or_else(|| bare(text, at(rest))));
     }
+    // Terraform's `variable "a" {` above `default = "b"`
+    if let Some((between, rest)) = spaced
+        .strip_prefix('{')
+        .and_then(|body| body.split_once("default"))
+        && !between.contains('}')
+        && let Some(rest) = rest.trim_start().strip_prefix('=')
+    {
+        places.extend(quoted(text, at(rest)));
+    }
     // `password b` in netrc, `#define A "b"`, `ENV A b`
     if text.starts_with(BLANKS) {
         places.extend(quoted(text, 0).or_else(|| bare(text, 0).filter(|_| needs_no_sign)));
@@ -231,7 +254,7 @@ fn bare(text: &str, from: usize) -> Option<Range<usize>> {
             .split_once(open)
             .is_some_and(|(_, inside)| inside.ends_with(close))
     };
-    let is_path_of_names = value.contains(['.', ':', '<', '(', '[', '_'])
+    let is_path_of_names = value.contains(['.', ':', '<', '(', '[', '_', '/'])
         && value
             .split(|c: char| !c.is_alphanumeric())
             .all(|part| part.len() < 8 || !looks_generated(part))

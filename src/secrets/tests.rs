@@ -166,6 +166,23 @@ fn nine_in_ten_random_values_are_found_in_each_form() {
 }
 
 #[test]
+fn a_value_is_masked_whole_in_comments_patches_and_terraform() {
+    for length in [16, 400] {
+        let value = drawn(1, length, |byte| byte.is_ascii_alphanumeric());
+        for spelling in [
+            "//password = \"@\"",
+            "+password: @",
+            "variable \"db_password\" {\n  default = \"@\"\n}",
+        ] {
+            assert_eq!(
+                mask(&spelling.replace('@', &value)),
+                spelling.replace('@', MASK)
+            );
+        }
+    }
+}
+
+#[test]
 fn code_and_prose_about_secrets_are_left_alone() {
     for text in [
         "let token: Utf8Token = lexer.next_token();",
@@ -179,6 +196,8 @@ fn code_and_prose_about_secrets_are_left_alone() {
         "pub password: WS_STRING, struct_token: node.struct_token,",
         "pass `CPPFLAGS` on; data_key = _mm_xor_si128(data_vec, key_vec);",
         "s.collectAllRemainingItemsInOrder()",
+        "password: src/auth/pbkdf2Sha256.ts:42",
+        "The token: JWT/RS256-signed",
         "Broke the token: see 3f2a9c1b",
         "api_key = \"0123456789abcdef\"",
         "class=\"glft-some-long-class-name-here\"",

@@ -252,6 +252,42 @@ impl Note {
         }
     }
 
+    /// Returns each item of each field. `append` joins those of a field that is no list with semicolons.
+    fn parts(&self) -> impl Iterator<Item = (Field, &str)> {
+        Field::VARIANTS.iter().flat_map(|field| {
+            let pieces = self.items(*field).iter().flat_map(|item| item.split("; "));
+            pieces.map(|piece| (*field, piece))
+        })
+    }
+
+    fn key_of_part(&self, part: &str) -> Key {
+        self.hash(&format!("{}\n{part}", self.text)).key()
+    }
+
+    /// Returns a key for each reason, option or other part.
+    pub fn part_keys(&self) -> impl Iterator<Item = Key> + '_ {
+        self.parts().map(|(_, part)| self.key_of_part(part))
+    }
+
+    /// Returns the note with only the parts whose keys are wanted.
+    pub fn with_parts(&self, is_wanted: impl Fn(Key) -> bool) -> Note {
+        let mut note = Note {
+            done: self.done,
+            number: self.number,
+            state: self.state,
+            details: self.details.clone(),
+            record: self.record.clone(),
+            ..Note::new(self.kind, &self.text)
+        };
+        for (field, part) in self
+            .parts()
+            .filter(|(_, part)| is_wanted(self.key_of_part(part)))
+        {
+            note.append(field, part);
+        }
+        note
+    }
+
     /// Returns the fields that are set, in the order in which they are written.
     pub fn fields(&self) -> impl Iterator<Item = (Field, String)> + '_ {
         Field::VARIANTS

@@ -67,7 +67,9 @@ impl Export<'_> {
         {
             add_earlier_work(workspace, &mut handoff)?;
             let audience = Audience::of_the_branch(workspace, &handoff)?;
-            handoff = Outgoing::of(workspace, &handoff, &audience)?.into_handoff();
+            let outgoing = Outgoing::of(workspace, &handoff, &audience)?;
+            outgoing.say_what_stayed(workspace);
+            handoff = outgoing.into_handoff();
             widen_to_branch(workspace, &mut handoff)?;
             handoff.state.checks = handoff.current_checks().into_iter().cloned().collect();
             handoff

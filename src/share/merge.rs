@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use crate::document::Document;
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Closures, Ending, Kind, Language, Note, Problem, State};
+use crate::session::outgoing::{self, Audience};
 use crate::session::{Incoming, Workspace, catalog};
 use crate::store::Shelf;
 
@@ -85,7 +86,10 @@ struct OtherHandoff {
 pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
     let current = workspace.look()?.state;
     let own = workspace.shelf_of(&current);
-    let others = handoffs_of(workspace, branch, &current)?;
+    let mut others = handoffs_of(workspace, branch, &current)?;
+    for other in &mut others {
+        release_from_their_commits(workspace, branch, &mut other.incoming)?;
+    }
     let merged = workspace.edit(|draft| {
         let before = draft.document().clone();
         let language = draft.language();
@@ -103,13 +107,6 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
                 .iter()
                 .filter(|closure| closure.ending != Ending::Replaced);
             theirs.state.closures = closures.cloned().collect();
-            // Asking for a note makes it this branch's own, also if it came from a commit that stays on the other.
-            let ids: HashSet<_> = theirs
-                .document
-                .notes()
-                .map(|note| note.id().key())
-                .collect();
-            theirs.state.taken.0.retain(|key| !ids.contains(key));
             draft.merge(base.as_ref(), &theirs)?;
         }
         Ok(Tally::between(&before, draft.document()))
@@ -122,6 +119,23 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
         }
     }
     Ok(merged.value)
+}
+
+/// A note from one of the other branch's commits becomes this one's own. That of a discarded commit stays bound to it.
+fn release_from_their_commits(
+    workspace: &Workspace,
+    branch: &str,
+    theirs: &mut Incoming,
+) -> Result<()> {
+    let repo = &workspace.repo;
+    let tip = repo.branch_tip(branch)?.or(theirs.state.head.clone());
+    let audience = Audience::new(repo, tip, &[])?;
+    let language = workspace.settings.language;
+    let sorted = outgoing::sort_notes(repo, &theirs.document, &theirs.state, &audience, language)?;
+    let keys = |note: &Note| Vec::from_iter(note.part_keys().chain([note.id().key()]));
+    let released: HashSet<_> = sorted.going.notes().flat_map(keys).collect();
+    theirs.state.taken.0.retain(|key| !released.contains(key));
+    Ok(())
 }
 
 fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<Vec<OtherHandoff>> {

@@ -183,3 +183,41 @@ fn pulled_work_may_change_other_ignore_rules() {
         .sh("printf 'out/\\n*.bak\\n' > .gitignore; h next Go; h push --work");
     w.cd("ben").run("h pull --work").stdout_has("Applied 1");
 }
+
+#[test]
+fn a_reason_from_a_commit_that_stays_does_not_leave_with_its_note() {
+    for script in [
+        "c 'A\n\nDecision: Use Redis\nWhy: hidden'; git commit -q --amend -m A -m 'Decision: Use Redis\nWhy: it is fast'",
+        "h decide 'Use Redis' --why 'it is fast'; c 'A\n\nDecision: Use Redis\nRejected: hidden'; git reset -q --hard HEAD~",
+    ] {
+        let w = World::new();
+        w.sh(&format!("{script}; h push"));
+        w.objects_of("origin").has("it is fast").lacks("hidden");
+        w.file().has("hidden");
+    }
+}
+
+#[test]
+fn merge_frees_the_notes_of_a_branchs_commits_but_not_of_discarded_ones() {
+    let w = World::new();
+    w.sh(
+        "git switch -qc t; c 'A\n\nNext: Wanted'; c 'B\n\nNext: hidden'; git reset -q --hard HEAD~",
+    );
+    w.sh("git switch -q main; h merge t; h push");
+    w.objects_of("origin").has("Wanted").lacks("hidden");
+}
+
+#[test]
+fn the_pull_request_names_the_notes_that_it_lacks() {
+    with_a_note_of_a_discarded_commit()
+        .run("h show --format pr")
+        .stderr_has("left out 1 note");
+}
+
+#[test]
+fn an_error_names_files_from_the_top_of_the_work_tree() {
+    let w = World::new();
+    w.write("t.sh", "echo \"panic: no $PWD/data.csv\"; exit 1");
+    w.sh("h run -- sh t.sh || true; h push");
+    w.out(PUSHED).has("panic: no data.csv");
+}

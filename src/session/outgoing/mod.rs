@@ -11,11 +11,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 pub use audience::Audience;
-pub use notes::that_stay as notes_that_stay;
+pub use notes::sort as sort_notes;
 
 use super::handoff::Handoff;
 use super::notice::Notice;
-use super::workspace::Workspace;
+use super::workspace::{Caller, Workspace};
 use crate::document::Document;
 use crate::facts::privacy;
 use crate::model::text::{count, one_line, some_of};
@@ -41,9 +41,16 @@ impl Outgoing {
         let here = facts::Here::of(project, private);
         let files = Files::new(project, audience, &here)?;
 
-        let stayed = notes::that_stay(project.repo, private, audience)?;
-        let mut document = private.document.clone();
-        document.remove(|entry| stayed.contains(&entry.note), language);
+        let notes::Sorted {
+            going: document,
+            staying: stayed,
+        } = notes::sort(
+            project.repo,
+            &private.document,
+            &private.state,
+            audience,
+            language,
+        )?;
         let mut state = state::of(&here.state, &private.document, &document, &files)?;
         privacy::remove_private_hashes(project, &mut state)?;
 
@@ -80,7 +87,8 @@ impl Outgoing {
         let names: Vec<_> = open
             .map(|note| format!("\"{}\"", one_line(&note.text, 50)))
             .collect();
-        if !names.is_empty() {
+        // Under automatic sync they follow with their commits, and nobody is reading.
+        if !names.is_empty() && workspace.caller == Caller::Command {
             workspace.notify(Notice::Other(format!(
                 "left out {} of commits that do not go with the handoff: {}; one that you reword is your own, and goes",
                 count(names.len(), "note"),

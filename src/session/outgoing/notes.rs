@@ -1,39 +1,70 @@
-//! Which notes go. All do, but for one that only repeats the message of a commit which stays here.
+//! Which notes go. All do, but for what only repeats the message of a commit that stays here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::Audience;
-use crate::check::trailers;
 use crate::document::Document;
 use crate::git::Repo;
-use crate::model::{Key, Keys, Note, State};
-use crate::secrets;
-use crate::session::Handoff;
+use crate::model::{Key, Keys, Language, Note, State};
 use crate::session::writer::keys_offered_by;
 
-/// Returns the notes that nobody typed, and whose commit the audience is not given.
-pub fn that_stay(repo: &Repo, handoff: &Handoff, audience: &Audience) -> Result<Vec<Note>> {
-    let theirs: HashSet<_> = audience.has.iter().flat_map(Document::ids).collect();
-    let mut doubtful = handoff.state.notes_from_messages(handoff.document.notes());
-    doubtful.retain(|note| note.ids().all(|id| !theirs.contains(&id)));
-    if doubtful.is_empty() || audience.gets_every_note {
-        return Ok(Vec::new());
+/// A handoff's notes, sorted by whether an audience may read them.
+pub struct Sorted {
+    /// Its blocks and state comment are still the private ones.
+    pub going: Document,
+    pub staying: Vec<Note>,
+}
+
+/// Takes out the notes and parts that nobody typed, and whose commit the audience is not given.
+pub fn sort(
+    repo: &Repo,
+    document: &Document,
+    state: &State,
+    audience: &Audience,
+    language: Language,
+) -> Result<Sorted> {
+    let mut sorted = Sorted {
+        going: document.clone(),
+        staying: Vec::new(),
+    };
+    if state.taken.is_empty() || audience.gets_every_note {
+        return Ok(sorted);
     }
-    let told: HashSet<_> = audience
-        .commits
-        .iter()
-        .flat_map(|commit| trailers::notes(&secrets::mask_generated(&commit.message)))
-        .map(|note| note.id_by_words())
-        .collect();
-    let mut staying = Vec::new();
-    for note in doubtful {
-        if !told.contains(&note.id_by_words()) && !is_from_old_history(repo, note, audience)? {
-            staying.push(note.clone());
+    let mut told: HashSet<Key> = audience.commits.iter().flat_map(keys_offered_by).collect();
+    told.extend(
+        audience
+            .has
+            .iter()
+            .flat_map(Document::notes)
+            .flat_map(Note::part_keys),
+    );
+    let theirs: HashSet<_> = audience.has.iter().flat_map(Document::ids).collect();
+
+    let mut old = HashSet::new();
+    for note in state.notes_from_messages(document.notes()) {
+        if told.contains(&note.key()) || note.ids().any(|id| theirs.contains(&id)) {
+            continue;
+        }
+        if is_from_old_history(repo, note, audience)? {
+            old.insert(note.id());
+        } else {
+            sorted.staying.push(note.clone());
         }
     }
-    Ok(staying)
+    let staying: HashSet<_> = sorted.staying.iter().map(Note::id).collect();
+    let taken = state.taken.set();
+    let may_go = |key: Key| !taken.contains(&key) || told.contains(&key);
+    let shortened: HashMap<_, _> = (document.entries().iter())
+        .filter(|entry| !old.contains(&entry.note.id()) && !entry.note.part_keys().all(may_go))
+        .map(|entry| (entry.line, entry.note.with_parts(may_go)))
+        .collect();
+    sorted.going.rewrite(shortened, language);
+    sorted
+        .going
+        .remove(|entry| staying.contains(&entry.note.id()), language);
+    Ok(sorted)
 }
 
 /// The audience's list of commits has a limit, and a note may stay open for longer.

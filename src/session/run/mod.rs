@@ -57,7 +57,13 @@ pub fn execute(
         .unwrap_or_else(|| 128 + interrupts::signal_of(status));
     check.interrupted = interrupts.seen;
     if check.exit != 0 && !check.interrupted {
-        check.errors = digest.errors();
+        // The path to this clone is no use to a reader in another, and is not theirs to know.
+        let root = format!("{}{MAIN_SEPARATOR}", workspace.repo.root.display());
+        check.errors = digest
+            .errors()
+            .iter()
+            .map(|error| error.replace(&root, ""))
+            .collect();
         check.errors_are_reported = digest.has_reported_errors();
         check.more_failed = digest.more_failed();
         check.failed_tests = digest.failed_tests;

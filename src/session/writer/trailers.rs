@@ -73,7 +73,9 @@ fn offers_of(commit: &Commit) -> Vec<Offer<'_>> {
 
 /// Returns the keys under which the state lists a commit's notes as taken.
 pub fn keys_offered_by(commit: &Commit) -> Vec<Key> {
-    offers_of(commit).iter().flat_map(Offer::keys).collect()
+    let offers = offers_of(commit);
+    let parts = offers.iter().flat_map(|offer| offer.note.part_keys());
+    offers.iter().flat_map(Offer::keys).chain(parts).collect()
 }
 
 impl Offer<'_> {
@@ -131,17 +133,22 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
     let closed = draft.closures()?;
     let present = draft.document.ids();
     new.retain(|note| !note.is_closed_in(&closed) && note.ids().all(|id| !present.contains(&id)));
+    // These keys tell the notes and parts that nobody typed, which must not leave without their commit.
+    let mut typed: HashSet<_> = draft.document.notes().flat_map(Note::part_keys).collect();
+    let taken = draft.state.taken.set();
+    typed.retain(|key| !taken.contains(key));
     draft.rewrite(grown);
     let mut leaving = draft.document.entries().to_vec();
     leaving.retain(|entry| !entry.note.done && retired.contains(&entry.note.id_by_words()));
     draft.take_out(&leaving, Ending::Dropped);
-    // These keys also tell an open note that nobody typed, which must not leave without its commit.
     let held = draft.state.notes_from_messages(draft.document.notes());
     let open = held.into_iter().chain(&new);
-    let open_keys: Vec<_> = open
+    let mut open_keys: Vec<_> = open
         .flat_map(|note| [note.key(), note.id().key()])
         .collect();
     draft.insert(new, Position::Last);
+    let parts = draft.document.notes().flat_map(Note::part_keys);
+    open_keys.extend(parts.filter(|key| !typed.contains(key)));
 
     if draft.has_store {
         let unlisted: HashSet<_> = fresh

@@ -223,19 +223,32 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
 
 fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
     let purged = purge::erase(workspace, secrets)?;
-    if purged.notes + purged.copies == 0 {
+    if purged.copies == 0 {
         bail!(
             Problem::refusal("no handoff in this clone holds that text")
                 .hint("give the secret exactly, in single quotes")
         );
     }
-    crate::memory::index::renew_pointer(workspace, &workspace.refresh()?.masked())?;
+    let handoff = workspace.refresh()?.masked();
+    crate::memory::index::renew_pointer(workspace, &handoff)?;
     let copies = if purged.copies == 1 { "copy" } else { "copies" };
     out::line(format!(
-        "Dropped {}, and erased the text from {} stored {copies}.",
+        "Dropped {}, and erased the text from {} {copies}.",
         count(purged.notes, "note"),
         purged.copies
     ))?;
+    for branch in &purged.shared_on {
+        out::hint(format!(
+            "it was also shared; to withdraw it: git handoff push --delete --branch {}",
+            shell_words::quote(branch)
+        ));
+    }
+    if purge::is_held(secrets, &handoff.document)? {
+        bail!(
+            Problem::refusal(format!("git has put the text back into {}, from a commit's message, a stash, a file's name or a TODO line", workspace.path))
+                .hint("remove it there, then run this again")
+        );
+    }
     Ok(Outcome::Fine)
 }
 

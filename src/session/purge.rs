@@ -16,10 +16,14 @@ const SHORTEST: usize = 6;
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What a purge did.
+#[derive(Default)]
 pub struct Purged {
     /// Notes of the current handoff.
     pub notes: usize,
+    /// The current handoff counts as one.
     pub copies: usize,
+    /// The branches that have shared it with a remote, and not withdrawn it.
+    pub shared_on: Vec<String>,
 }
 
 /// Drops each note that holds one of the secrets, and masks them in all other text.
@@ -35,14 +39,33 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             .hint("every note that holds it is erased for good, also from drafts and archives")
         );
     }
-    let mut notes = 0;
-    if workspace.look()?.exists {
-        notes = workspace.amend(|draft| draft.purge(secrets))?.value;
+    // The longest first, so that one which starts another leaves no tail.
+    let mut secrets = secrets.to_vec();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    let secrets = &secrets[..];
+    let language = workspace.settings.language;
+    let mut purged = Purged::default();
+    if is_held(secrets, &workspace.look()?.document)? {
+        purged.notes = workspace.amend(|draft| draft.purge(secrets))?.value;
+        purged.copies += 1;
     }
 
     let _lock = workspace.store.lock(LOCK_PATIENCE)?;
-    let language = workspace.settings.language;
-    let mut copies = 0;
+    for shelf in workspace
+        .store
+        .shelves()
+        .iter()
+        .filter(|shelf| shelf.withheld().is_none())
+    {
+        for shared in Shared::all(shelf) {
+            if is_held(secrets, &Document::parse(shared.text))? {
+                purged
+                    .shared_on
+                    .extend(shelf.label().and_then(|label| label.branch));
+                break;
+            }
+        }
+    }
     for file in workspace.store.handoff_files() {
         let Some(bytes) = files::read(&file, MAX_HANDOFF_BYTES)? else {
             continue;
@@ -53,7 +76,7 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
         let (header, text) = Shared::split(&text);
         if let Some(clean) = without(secrets, text, language)? {
             files::replace(&file, &encoding.encode(&format!("{header}{clean}")))?;
-            copies += 1;
+            purged.copies += 1;
         }
     }
     for shelf in workspace.store.shelves() {
@@ -63,7 +86,12 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             shelf.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
         }
     }
-    Ok(Purged { notes, copies })
+    Ok(purged)
+}
+
+/// Tells whether a handoff holds one of the secrets anywhere.
+pub fn is_held(secrets: &[String], document: &Document) -> Result<bool> {
+    Ok(without(secrets, document.text(), Language::ENGLISH)?.is_some())
 }
 
 /// Tells whether a note holds one of the secrets.

@@ -71,7 +71,7 @@ fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
     let shared = Shared::all(shelf);
     let ours = versions(ours);
     !shared.is_empty()
-        && !shelf.is_withheld()
+        && shelf.withheld().is_none()
         && shared
             .into_iter()
             .all(|shared| versions(&Document::parse(shared.text)) != ours)
@@ -84,15 +84,16 @@ pub fn has_news(workspace: &Workspace, handoff: &Handoff) -> bool {
         return false;
     }
     // History that cannot be read is reported elsewhere.
-    let staying = Audience::of_the_branch(workspace, handoff)
-        .and_then(|audience| outgoing::notes_that_stay(&workspace.repo, handoff, &audience))
-        .unwrap_or_default();
-    let mut going = handoff.document.clone();
-    going.remove(
-        |entry| staying.contains(&entry.note),
-        workspace.settings.language,
-    );
-    is_ahead(&shelf, &going)
+    let sorted = Audience::of_the_branch(workspace, handoff).and_then(|audience| {
+        outgoing::sort_notes(
+            &workspace.repo,
+            &handoff.document,
+            &handoff.state,
+            &audience,
+            workspace.settings.language,
+        )
+    });
+    sorted.is_ok_and(|sorted| is_ahead(&shelf, &sorted.going))
 }
 
 /// Returns a line for each answer or change that the team lacks, with the command that sends it.

@@ -106,7 +106,7 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
                 survey.shown_name,
                 reference_for(workspace, &branch)
             );
-            withdrawal::report_absence(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
+            withdrawal::report(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
         }
     }
     Ok(())

@@ -80,7 +80,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     // This also settles which shelf is the branch's, and so what it has shared before.
     let ours = workspace.refresh()?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
-        withdrawal::report_absence(workspace, &chosen.desk.shelf(), &chosen.place())?;
+        withdrawal::report(workspace, &chosen.desk.shelf(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
     if sync::is_a_namesakes(&remote, &parcel, &ours)? {
@@ -155,8 +155,11 @@ fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {
     let mut problem = Problem::refusal(format!(
         "the remote has no handoff for this branch: {}",
         remote.place()
-    ))
-    .hint("run `git handoff push` where the work was done");
+    ));
+    if remote.desk.shelf().withheld().is_some() {
+        return Ok(problem.hint("it was withdrawn, and this clone keeps its copy"));
+    }
+    problem = problem.hint("run `git handoff push` where the work was done");
     let others = remote.handoff_refs()?;
     if !others.is_empty() {
         problem = problem.hint(format!(

@@ -60,6 +60,8 @@ pub struct Sent {
 
 /// What the remote has before the push.
 struct RemoteState {
+    /// A dry run goes on without it.
+    was_reached: bool,
     parcel: Option<Parcel>,
     /// The commits of its branches and tags, for each push URL. Only work needs them.
     published: Vec<Vec<ObjectId>>,
@@ -70,12 +72,6 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     let workspace = desk.workspace;
     let remote = Remote::choose(desk.clone(), options.remote, options.deadline)?;
     let current = desk.read()?;
-    if options.occasion == Occasion::Automatic && desk.shelf().is_withheld_from(&remote.place()) {
-        bail!(
-            Problem::refusal(format!("it was withdrawn from {}", remote.place()))
-                .hint("`git handoff push` shares it again")
-        );
-    }
     if !current.exists && !desk.is_the_file() {
         bail!(
             Problem::refusal(format!(
@@ -88,6 +84,9 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     refuse_a_rewrite(desk, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
     let occupant = Occupant::of(&remote, theirs.parcel, &current)?;
+    if theirs.was_reached && !matches!(occupant, Occupant::Merged(_)) {
+        withdrawal::guard(&remote, occupant.ours(), options.occasion)?;
+    }
     refuse_new_secrets(workspace, current.document.text(), occupant.ours())?;
     let cargo = if options.with_work {
         let parcel = occupant.ours().map(|parcel| &parcel.commit);
@@ -155,7 +154,7 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         cargo.as_ref(),
         &mut sent,
     )?;
-    desk.shelf().share_again(&remote.place())?;
+    desk.shelf().share_again()?;
     Ok(sent)
 }
 
@@ -253,6 +252,7 @@ fn ask_remote(
         Err(error) if options.occasion == Occasion::Trial => {
             workspace.notify(Notice::Other(format!("{error}; going by the last fetch")));
             return Ok(RemoteState {
+                was_reached: false,
                 parcel: None,
                 published: vec![remote.tracked_commits()?],
             });
@@ -265,7 +265,11 @@ fn ask_remote(
     } else {
         Vec::new()
     };
-    Ok(RemoteState { parcel, published })
+    Ok(RemoteState {
+        was_reached: true,
+        parcel,
+        published,
+    })
 }
 
 /// Refuses a secret in the handoff, unless the remote's handoff has it already.
@@ -295,14 +299,9 @@ fn deliver(
 ) -> Result<()> {
     // A pre-push hook checks, and may rewrite, the project's code. Notes alone send none.
     let verify = cargo.map_or(Verify::SkipHooks, |_| options.verify);
-    let (shelf, place) = (remote.desk.shelf(), remote.place());
-    let knew_of_withdrawal = shelf.is_withheld_from(&place);
     for _ in 0..ATTEMPTS {
         let theirs = match occupant {
-            Occupant::Nobody => {
-                withdrawal::record_absence(&shelf, &place)?;
-                None
-            }
+            Occupant::Nobody => None,
             Occupant::Ours(parcel) => Some(*parcel),
             Occupant::Merged(parcel) => {
                 remote.set_aside(&parcel.commit)?;
@@ -312,17 +311,12 @@ fn deliver(
         if let Some(parcel) = &theirs {
             sent.merged = sync::take_in(remote, parcel)?.or(sent.merged.take());
         }
-        if !knew_of_withdrawal && shelf.is_withheld_from(&place) {
-            bail!(withdrawal::refusal(&place));
-        }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.desk)?;
         let audience =
             audience::of(remote, options.occasion, theirs.as_ref())?.with_work(cargo.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
-        if options.occasion == Occasion::Asked {
-            outgoing.say_what_stayed(workspace);
-        }
+        outgoing.say_what_stayed(workspace);
         let text = outgoing.text();
         refuse_new_secrets(workspace, text, theirs.as_ref())?;
         sent.contents[0] = describe_handoff(remote, outgoing.document());
@@ -368,6 +362,7 @@ fn deliver(
         }
         let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
         occupant = Occupant::of(remote, parcel, &ours)?;
+        withdrawal::guard(remote, occupant.ours(), options.occasion)?;
     }
     bail!(
         Problem::refusal(format!("others keep pushing to {}", sent.place))

@@ -19,7 +19,7 @@ enum Relation {
     /// It continues a version that this clone has shared.
     Continues(Box<Document>),
     /// It took the place of a version that this clone has shared, which was withdrawn.
-    Replaces(Box<Document>),
+    Replaces,
     Unrelated,
 }
 
@@ -38,16 +38,24 @@ fn relation(remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
     if repo.is_ancestor(&shared.parcel, &parcel.commit)? {
         return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
     }
-    Ok(Relation::Replaces(Box::new(Document::parse(shared.text))))
+    Ok(Relation::Replaces)
 }
 
 impl Relation {
     fn base(&self) -> Option<&Document> {
         match self {
             Relation::Continues(base) => Some(base),
-            Relation::AlreadyMerged | Relation::Replaces(_) | Relation::Unrelated => None,
+            Relation::AlreadyMerged | Relation::Replaces | Relation::Unrelated => None,
         }
     }
+}
+
+/// Tells whether the version that this clone last shared is gone from a remote that now has `theirs`.
+pub fn was_withdrawn(remote: &Remote<'_>, theirs: Option<&Parcel>) -> Result<bool> {
+    Ok(match theirs {
+        Some(parcel) => matches!(relation(remote, parcel)?, Relation::Replaces),
+        None => Shared::with(&remote.desk.shelf(), &remote.place())?.is_some(),
+    })
 }
 
 /// Tells whether a parcel is the handoff of another branch that has, or had, the same name.
@@ -57,7 +65,7 @@ pub fn is_a_namesakes(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> R
     };
     let has_met = !matches!(
         relation(remote, parcel)?,
-        Relation::Replaces(_) | Relation::Unrelated
+        Relation::Replaces | Relation::Unrelated
     );
     Ok(!has_met && !branch_record::is_of(record, &remote.desk, ours)?)
 }
@@ -133,8 +141,8 @@ pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
         draft.receive(relation.base(), &theirs, &parcel.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
-    if let Relation::Replaces(old) = &relation {
-        withdrawal::follow_replacement(remote, old, &parcel.document, &merged.handoff.document)?;
+    if matches!(relation, Relation::Replaces) {
+        withdrawal::report(remote.desk.workspace, &remote.desk.shelf(), &remote.place())?;
     }
     if let Some(record) = &parcel.record {
         branch_record::add_commits_to(&remote.desk.shelf(), record)?;

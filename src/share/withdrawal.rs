@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use super::fetch_all;
 use super::parcel::Parcel;
 use super::push::{Occasion, PushOptions};
 use super::remote::Remote;
+use super::{fetch_all, sync};
 use crate::document::Document;
 use crate::model::text::count;
 use crate::model::{Id, Note, ObjectId, Problem};
 use crate::session::shared::Shared;
 use crate::session::{Desk, Notice, Workspace};
-use crate::store::Shelf;
+use crate::store::{Shelf, Withheld};
 
 /// What `withdraw` found.
 pub struct Withdrawal {
@@ -52,7 +52,7 @@ pub fn withdraw(
                 bail!(remote.explain(&rejection));
             }
             fetch_all::forget(&remote)?;
-            desk.shelf().withhold(&remote.place())?;
+            desk.shelf().withhold(Withheld::Knowingly)?;
         }
         withdrawal = Withdrawal {
             place: remote.place(),
@@ -62,10 +62,10 @@ pub fn withdraw(
     Ok(withdrawal)
 }
 
-/// Returns an id for each note and passage. A note keeps its own when it is reworded.
-fn parts(document: &Document) -> impl Iterator<Item = Id> + '_ {
+/// Returns an id for the words of each note and passage.
+fn wordings(document: &Document) -> impl Iterator<Item = Id> + '_ {
     let passages = document.passages().map(|passage| passage.words);
-    document.notes().flat_map(Note::ids).chain(passages)
+    document.notes().map(Note::wording).chain(passages)
 }
 
 fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
@@ -82,29 +82,24 @@ fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
         ))
         .hint(FORCE)
     })?;
-    let mut seen: HashSet<_> = parts(&ours.document).collect();
+    let mut seen: HashSet<_> = wordings(&ours.document).collect();
+    let closed = shelf.closures_with(&ours.state.closures)?;
     seen.extend(
-        shelf
-            .closures_with(&ours.state.closures)?
-            .all()
-            .iter()
-            .map(|closure| closure.id),
+        parcel
+            .document
+            .notes()
+            .filter(|note| note.is_closed_in(&closed))
+            .map(Note::wording),
     );
     if let Some(shared) = shared {
-        seen.extend(parts(&Document::parse(shared.text)));
+        seen.extend(wordings(&Document::parse(shared.text)));
     }
     if let Some(fetched) = fetch_all::stored_parcel(remote)? {
-        seen.extend(parts(&fetched.document));
+        seen.extend(wordings(&fetched.document));
     }
-    let notes = parcel
-        .document
-        .notes()
-        .filter(|note| note.ids().all(|id| !seen.contains(&id)));
-    let passages = parcel
-        .document
-        .passages()
-        .filter(|passage| !seen.contains(&passage.words));
-    let unseen = notes.count() + passages.count();
+    let unseen = wordings(&parcel.document)
+        .filter(|words| !seen.contains(words))
+        .count();
     if unseen == 0 {
         return Ok(());
     }
@@ -124,67 +119,47 @@ fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
     )
 }
 
-/// To be called on finding no handoff at a place. Tells whether that is news: this clone had shared one there.
-pub fn record_absence(shelf: &Shelf, place: &str) -> Result<bool> {
-    let is_news = !shelf.is_withheld_from(place) && Shared::with(shelf, place)?.is_some();
-    if is_news {
-        shelf.withhold(place)?;
-    }
-    Ok(is_news)
-}
+const ADVICE: &str = "if it held a secret, `git handoff drop --purge` takes that out of your copy";
 
-/// Says that a handoff is gone from a place.
-pub fn describe_absence(place: &str) -> String {
-    format!("the handoff on {place} is gone: someone withdrew it")
-}
-
-/// As `record_absence`, and tells the user.
-pub fn report_absence(workspace: &Workspace, shelf: &Shelf, place: &str) -> Result<()> {
-    if record_absence(shelf, place)? {
+/// To be called on finding that a place has no handoff, or one that was sent anew. If this clone had shared
+/// one there, that was withdrawn: sync stops, and the user is told once.
+pub fn report(workspace: &Workspace, shelf: &Shelf, place: &str) -> Result<()> {
+    if shelf.withheld().is_none() && Shared::with(shelf, place)?.is_some() {
+        shelf.withhold(Withheld::Unawares)?;
         workspace.notify(Notice::Other(format!(
-            "{}; your copy stays here until you push it by hand",
-            describe_absence(place)
+            "the handoff that you shared on {place} is gone: someone withdrew it. Yours stays here until you push it by hand; {ADVICE}"
         )));
     }
     Ok(())
 }
 
-/// To be called when a handoff was withdrawn and pushed anew. If that took words away which the merge has left in
-/// ours, sync must not bring them back.
-pub fn follow_replacement(
-    remote: &Remote<'_>,
-    old: &Document,
-    new: &Document,
-    ours: &Document,
-) -> Result<()> {
-    let wordings = |document: &Document| -> HashSet<Id> {
-        let passages = document.passages().map(|passage| passage.words);
-        document
-            .notes()
-            .map(Note::wording)
-            .chain(passages)
-            .collect()
-    };
-    let (old, new) = (wordings(old), wordings(new));
-    let returning = wordings(ours)
-        .into_iter()
-        .filter(|words| old.contains(words) && !new.contains(words))
-        .count();
+/// Stops a push that would undo a withdrawal: sync always, and a push by hand once. `theirs` is what the remote has.
+pub fn guard(remote: &Remote<'_>, theirs: Option<&Parcel>, occasion: Occasion) -> Result<()> {
     let shelf = remote.desk.shelf();
-    if returning > 0 && !shelf.is_withheld_from(&remote.place()) {
-        shelf.withhold(&remote.place())?;
-        remote.desk.workspace.notify(Notice::Other(format!(
-            "the handoff on {} was withdrawn and sent anew without {} that your copy has; yours stays here until you push it by hand",
-            remote.place(),
-            count(returning, "note")
-        )));
+    let withheld = match shelf.withheld() {
+        Some(withheld) => withheld,
+        None if sync::was_withdrawn(remote, theirs)? => Withheld::Unawares,
+        None => return Ok(()),
+    };
+    let cause = format!(
+        "the handoff on {} was withdrawn since this clone last shared it",
+        remote.place()
+    );
+    match (occasion, withheld) {
+        (Occasion::Asked | Occasion::Trial, Withheld::Knowingly) => return Ok(()),
+        (Occasion::Trial, Withheld::Unawares) => {
+            remote
+                .desk
+                .workspace
+                .notify(Notice::Other(format!("{cause}, so a push will stop once")));
+            return Ok(());
+        }
+        (Occasion::Asked, Withheld::Unawares) => shelf.withhold(Withheld::Knowingly)?,
+        (Occasion::Automatic, _) => shelf.withhold(withheld)?,
     }
-    Ok(())
-}
-
-/// Stops the push that is the first to find its place withdrawn, so that nobody undoes that unawares.
-pub fn refusal(place: &str) -> Problem {
-    Problem::refusal(format!("the handoff on {place} was withdrawn since this clone last shared it, so nothing was pushed"))
-        .hint("ask why; it may have held a secret, which `git handoff drop --purge` takes out of your copy")
-        .hint("to send your copy all the same, run `git handoff push`")
+    bail!(
+        Problem::refusal(format!("{cause}, so nothing was pushed"))
+            .hint(ADVICE)
+            .hint("to send your copy all the same, run `git handoff push`")
+    )
 }

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
 pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
 pub use mirror::{Asked, Contents, Cover, Listing, Mirror};
-pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Work};
+pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Withheld, Work};
 
 use crate::model::{Id, Key, text};
 

@@ -85,6 +85,15 @@ pub struct LostNote {
     pub excerpt: String,
 }
 
+/// Whether the user would know what a push undoes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Withheld {
+    /// They withdrew the handoff, or a push has stopped for that.
+    Knowingly,
+    /// Someone else did, and at most a notice has said so.
+    Unawares,
+}
+
 /// The two series of copies on a shelf.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Series {
@@ -195,42 +204,35 @@ impl Shelf {
         files::replace(&self.folder.join("loss.json"), &serde_json::to_vec(&loss)?)
     }
 
-    /// Tells whether the handoff was withdrawn from any remote, and not pushed there by hand since.
-    pub fn is_withheld(&self) -> bool {
-        self.withheld_places().is_some()
-    }
-
-    /// As `is_withheld`, for one place on a remote.
-    pub fn is_withheld_from(&self, place: &str) -> bool {
-        self.withheld_places()
-            .is_some_and(|places| places.is_empty() || places.iter().any(|held| held == place))
-    }
-
-    /// An empty list stands for every place.
-    fn withheld_places(&self) -> Option<Vec<String>> {
-        let listed = fs::read_to_string(self.folder.join("withheld")).ok()?;
-        Some(listed.lines().map(str::to_owned).collect())
+    /// Returns `None` unless the handoff was withdrawn from a remote, and not pushed by hand since.
+    pub fn withheld(&self) -> Option<Withheld> {
+        let mark = fs::read(self.folder.join("withheld")).ok()?;
+        Some(if mark.is_empty() {
+            Withheld::Knowingly
+        } else {
+            Withheld::Unawares
+        })
     }
 
     /// Records a withdrawal, so that automatic sync does not undo it.
-    pub fn withhold(&self, place: &str) -> Result<()> {
-        if !self.exists() || self.is_withheld_from(place) {
+    pub fn withhold(&self, how: Withheld) -> Result<()> {
+        if !self.exists() {
             return Ok(());
         }
-        files::append_lines(&self.folder.join("withheld"), &[place])
+        let mark = if how == Withheld::Unawares {
+            "unawares"
+        } else {
+            ""
+        };
+        files::replace(&self.folder.join("withheld"), mark.as_bytes())
     }
 
-    /// Ends a withdrawal.
-    pub fn share_again(&self, place: &str) -> Result<()> {
-        let Some(mut places) = self.withheld_places() else {
-            return Ok(());
-        };
-        places.retain(|held| held != place);
-        let file = self.folder.join("withheld");
-        if places.is_empty() {
-            return Ok(fs::remove_file(file)?);
+    /// Ends the withdrawal.
+    pub fn share_again(&self) -> Result<()> {
+        if self.withheld().is_some() {
+            fs::remove_file(self.folder.join("withheld"))?;
         }
-        files::replace(&file, (places.join("\n") + "\n").as_bytes())
+        Ok(())
     }
 
     /// Reads the branch's latest copy.

@@ -46,6 +46,7 @@ fn a_push_by_hand_stops_once() {
 fn sync_does_not_bring_words_back_into_a_handoff_that_was_sent_anew() {
     for typed in [
         "h note gotcha 'Log in with SECRET'",
+        "h run -- echo SECRET",
         "printf '\\n## Access\\n\\nUse SECRET here.\\n' >> memory/HANDOFF.md",
     ] {
         let w = shared_with_ben(typed);
@@ -83,14 +84,6 @@ fn notes_that_this_clone_never_saw_are_deleted_only_by_force() {
 }
 
 #[test]
-fn a_withdrawal_from_one_remote_does_not_stop_sync_with_another() {
-    let w = shared_with_ben("true");
-    w.cd("ben").sh("git init -q --bare ~/public.git; git remote add public ~/public.git; h push public; h push public --delete; h next Later");
-    ben_syncs(&w);
-    w.objects_of("origin").has("Later");
-}
-
-#[test]
 fn a_purge_leaves_the_secret_nowhere_in_the_clone() {
     let w = World::new();
     w.sh(&format!(
@@ -118,4 +111,56 @@ fn a_purge_refuses_text_that_is_short_or_nowhere() {
     w.exits(1, "h drop --purge nowhere")
         .stderr_has("no handoff in this clone holds");
     assert_eq!(w.notes("next"), ["One"]);
+}
+
+#[test]
+fn a_rename_does_not_undo_a_withdrawal() {
+    let w = World::new();
+    w.sh("git config handoff.sync true; h next Go; h push; h push --delete; git remote rename origin up; h finalize -y");
+    w.out("git ls-remote up").lacks("refs/handoff");
+}
+
+#[test]
+fn a_notice_does_not_use_up_the_one_stop() {
+    let w = shared_with_ben("true");
+    w.sh("h push --delete");
+    w.cd("ben")
+        .run("h push --dry-run")
+        .stderr_has("will stop once");
+    w.exits(1, "h pull").stderr_has("drop --purge");
+    w.exits(1, "h push").stderr_has("was withdrawn");
+}
+
+#[test]
+fn a_rewording_that_this_clone_never_saw_stops_the_deletion() {
+    let w = shared_with_ben("h next 'Tune the cache'");
+    w.cd("ben").edit(
+        "memory/HANDOFF.md",
+        "] Tune the cache",
+        "] Tune the cache size",
+    );
+    w.sh("h push");
+    w.cd("app")
+        .exits(1, "h push --delete")
+        .stderr_has("never saw");
+}
+
+#[test]
+fn a_purge_names_each_branch_that_shared_the_secret() {
+    let w = shared_with_ben("h next 'Use SECRET'");
+    w.sh("git switch -qc other");
+    w.run(&format!("h drop --purge {SECRET}"))
+        .stderr_has("push --delete --branch main");
+}
+
+#[test]
+fn a_purge_says_when_git_brings_the_secret_back() {
+    let w = World::new();
+    w.sh(&format!(
+        "echo x >> f; git stash push -qm {SECRET}; h snapshot"
+    ));
+    w.exits(1, &format!("h drop --purge {SECRET}"))
+        .stderr_has("a stash");
+    w.sh(&format!("git stash drop -q; h drop --purge {SECRET}"));
+    w.exits(1, "grep -r c0rrect .git/handoff memory");
 }

@@ -134,7 +134,7 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
     };
     if has_nothing_to_say
         || remote.is_some_and(|remote| remote != home.host.name)
-        || desk.shelf().is_withheld_from(&home.place())
+        || desk.shelf().withheld().is_some()
         || !has_arrived(&home, pushed)?
     {
         return Ok(());

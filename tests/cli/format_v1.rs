@@ -39,7 +39,7 @@ fn shown_then(name: &str) -> Value {
 
 /// Asserts that `now` has every value of `then` in the same place. Later releases may add keys.
 #[track_caller]
-fn assert_covers(now: &Value, then: &Value, place: &str) {
+pub fn assert_covers(now: &Value, then: &Value, place: &str) {
     match then {
         Value::Object(map) => {
             for (key, value) in map {
@@ -61,7 +61,7 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
 }
 
 #[track_caller]
-fn assert_same_handoff(now: &Value, then: &Value) {
+pub fn assert_same_handoff(now: &Value, then: &Value) {
     for key in [
         "branch",
         "finalized",

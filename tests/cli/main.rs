@@ -19,6 +19,7 @@ mod drift;
 mod expect;
 mod faults;
 mod format_v1;
+mod format_v2;
 mod formats;
 mod git_as_usual;
 mod identity;

@@ -2,6 +2,7 @@
 
 pub mod citations;
 mod message;
+pub mod offers;
 mod rules;
 pub mod runners;
 pub mod trailers;

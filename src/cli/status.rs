@@ -9,7 +9,7 @@ use crate::document::{Document, Reading};
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
 use crate::render::{MOMENT, age, check_line, surroundings};
-use crate::session::{Handoff, Workspace, shared, stranded};
+use crate::session::{Handoff, Workspace, stranded, unsent};
 use crate::team::addressed;
 
 const MAX_LISTED: usize = 6;
@@ -27,7 +27,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.refresh())?;
     let stranded = stranded::describe(workspace, &handoff)?;
     let addressed = addressed::describe(workspace, &handoff)?;
-    let unsent = shared::describe_unsent(workspace, &handoff);
+    let unsent = unsent::describe_unsent(workspace, &handoff);
     let handoff = handoff.masked();
     out::notices(workspace);
     if args.json {

@@ -28,6 +28,7 @@ pub mod shared;
 pub mod shields;
 pub mod sources;
 pub mod stranded;
+pub mod unsent;
 pub mod vanished;
 mod workspace;
 mod writer;

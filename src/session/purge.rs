@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::draft::Draft;
 use super::shared::Shared;
 use super::workspace::Workspace;
 use crate::document::Document;
-use crate::model::{Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
+use crate::model::{Ending, Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
 use crate::secrets::mask_values;
 use crate::store::files;
 
@@ -95,13 +96,13 @@ pub fn is_held(secrets: &[String], document: &Document) -> Result<bool> {
 }
 
 /// Tells whether a note holds one of the secrets.
-pub(super) fn is_in(secrets: &[String], note: &Note) -> bool {
+fn is_in(secrets: &[String], note: &Note) -> bool {
     let text = note.full_text();
     secrets.iter().any(|secret| text.contains(secret))
 }
 
 /// Masks the secrets in the words that a state holds.
-pub(super) fn mask_state(secrets: &[String], state: &mut State) {
+fn mask_state(secrets: &[String], state: &mut State) {
     let of_checks = state.checks.iter_mut().flat_map(|check| {
         let lines = check.errors.iter_mut().chain(&mut check.failed_tests);
         lines.chain([&mut check.command])
@@ -134,11 +135,26 @@ fn without(secrets: &[String], text: &str, language: Language) -> Result<Option<
 }
 
 /// The tool escapes what it writes, and people do not.
-pub(super) fn mask_line(secrets: &[String], line: &str) -> String {
+fn mask_line(secrets: &[String], line: &str) -> String {
     let masked = mask_values(line, secrets);
     let decoded = crate::document::inline::decode(&masked);
     if secrets.iter().any(|secret| decoded.contains(secret)) {
         return mask_values(&decoded, secrets);
     }
     masked
+}
+
+impl Draft<'_> {
+    /// Drops the notes that hold a secret, and masks it in the rest. Returns how many notes went.
+    fn purge(&mut self, secrets: &[String]) -> Result<usize> {
+        self.require_store("purge")?;
+        let mut entries = self.document.entries().to_vec();
+        entries.retain(|entry| is_in(secrets, &entry.note));
+        if !entries.is_empty() {
+            self.remove(&entries, Ending::Dropped)?;
+        }
+        self.document.map_lines(|line| mask_line(secrets, line));
+        mask_state(secrets, &mut self.state);
+        Ok(entries.len())
+    }
 }

@@ -1,10 +1,24 @@
 //! Cuts the brief's parts to a budget, and says what was left out.
 
-use super::parts::{Part, Worth};
 use crate::model::text::{count, shorten, some_of};
 
 /// One long note must not crowd out the others. Code and tables get twice the room.
 pub const MAX_ITEM_CHARS: usize = 700;
+
+/// What a part is worth where room is short.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Worth {
+    Instruction,
+    History,
+}
+
+/// A title and what stands under it.
+pub struct Part {
+    pub title: String,
+    /// Each with its own bullet, if it has one.
+    pub items: Vec<String>,
+    pub worth: Worth,
+}
 
 /// Counts characters.
 pub fn length(text: &str) -> usize {

@@ -2,6 +2,7 @@
 
 use strum::VariantArray;
 
+use super::fit::{Part, Worth};
 use super::opening::{age_mark, overflow};
 use super::{Extras, work};
 use crate::document::inline::decode;
@@ -43,21 +44,6 @@ const WITH_OWN_PART: [Kind; 7] = [
     Kind::Blocker,
 ];
 const ENGLISH: Language = Language::ENGLISH;
-
-/// What a part is worth where room is short.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Worth {
-    Instruction,
-    History,
-}
-
-/// A title and what stands under it.
-pub struct Part {
-    pub title: String,
-    /// Each with its own bullet, if it has one.
-    pub items: Vec<String>,
-    pub worth: Worth,
-}
 
 struct Builder<'a> {
     view: &'a View<'a>,

@@ -9,7 +9,7 @@ use crate::document::{Document, Merge, Reworded, Side};
 use crate::model::{
     Anchor, Answer, Closures, Content, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State,
 };
-use crate::session::{migrate, purge};
+use crate::session::migrate;
 
 /// Another copy of a handoff, ready to be merged.
 #[derive(Clone)]
@@ -94,20 +94,6 @@ impl Draft<'_> {
         self.take_text(document)?;
         self.has_new_notes = true;
         Ok(replaced)
-    }
-
-    /// Drops the notes that hold a secret, and masks it in the rest. Returns how many notes went.
-    pub(in crate::session) fn purge(&mut self, secrets: &[String]) -> Result<usize> {
-        self.require_store("purge")?;
-        let mut entries = self.document.entries().to_vec();
-        entries.retain(|entry| purge::is_in(secrets, &entry.note));
-        if !entries.is_empty() {
-            self.remove(&entries, Ending::Dropped)?;
-        }
-        self.document
-            .map_lines(|line| purge::mask_line(secrets, line));
-        purge::mask_state(secrets, &mut self.state);
-        Ok(entries.len())
     }
 
     /// Merges another handoff into this one, note by note. `base` is the last version that both had.

@@ -12,7 +12,7 @@ use crate::document::Document;
 use crate::model::{GitHook, Head, Language, now};
 use crate::render::Templates;
 use crate::session::handoff::Handoff;
-use crate::session::shared;
+use crate::session::unsent;
 use crate::session::workspace::{Visibility, Workspace};
 use crate::session::writer::{HeadCommit, HookRefresh, Scanning};
 use crate::store::{Busy, HookRun, Local};
@@ -105,7 +105,7 @@ fn compose(
             let goes_by_itself = settings.auto_sync && handoff.visibility == Visibility::Private;
             if settings.pre_push != PrePush::Off
                 && !goes_by_itself
-                && shared::has_news(workspace, handoff)
+                && unsent::has_news(workspace, handoff)
             {
                 reminders::add_that_shared_is_behind(&mut response);
             }

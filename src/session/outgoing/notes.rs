@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Audience;
+use crate::check::offers::keys_offered_by;
 use crate::document::Document;
 use crate::git::Repo;
 use crate::model::{Key, Keys, Language, Note, State};
-use crate::session::writer::keys_offered_by;
 
 /// A handoff's notes, sorted by whether an audience may read them.
 pub struct Sorted {

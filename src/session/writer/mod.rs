@@ -21,5 +21,4 @@ pub use lock::{Locked, Patience, Scanning, retry};
 pub use opening::{HeadCommit, Opening};
 pub use recipes::{Changed, HookRefresh};
 pub use roll::IfFinalized;
-pub(in crate::session) use trailers::keys_offered_by;
 pub use transaction::Transaction;

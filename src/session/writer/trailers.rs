@@ -5,12 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::check::trailers;
+use crate::check::offers::{Action, Offer, offers_of};
 use crate::document::Position;
 use crate::facts::patches;
 use crate::git::Repo;
-use crate::model::{Commit, Ending, Id, Key, Note, PatchId, Record, Stamp, WorkCommit};
-use crate::secrets;
+use crate::model::{Commit, Ending, Id, Key, Note, PatchId, WorkCommit};
 use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
 use crate::session::migrate;
@@ -18,91 +17,6 @@ use crate::store::{Ledger, Shelf};
 
 /// Keys of taken notes that are remembered, beside those of the session's own commits.
 const MAX_TAKEN: usize = 400;
-
-/// What a commit's message asks for.
-struct Offer<'a> {
-    commit: &'a Commit,
-    note: Note,
-    /// A rebase, an amend and a cherry-pick keep what this is derived from.
-    id: Id,
-    action: Action,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Action {
-    Add,
-    /// The commit puts back what the note calls a failed attempt.
-    Retire,
-}
-
-fn offers_of(commit: &Commit) -> Vec<Offer<'_>> {
-    // Most messages have neither a trailer nor a revert's quotes, and need not be masked to find that out.
-    if !commit.message.contains([':', '"']) {
-        return Vec::new();
-    }
-    let message = secrets::mask_generated(&commit.message);
-    let offer = |note: Note, action| {
-        let verb = if action == Action::Add {
-            "add"
-        } else {
-            "retire"
-        };
-        let id = Id::of(format!(
-            "{} {} {verb} {} {}",
-            commit.authored,
-            commit.email,
-            note.kind,
-            note.full_text()
-        ));
-        Offer {
-            commit,
-            note,
-            id,
-            action,
-        }
-    };
-    let mut offers =
-        Vec::from_iter(trailers::retired(&message).map(|note| offer(note, Action::Retire)));
-    offers.extend(
-        trailers::notes(&message)
-            .into_iter()
-            .map(|note| offer(note, Action::Add)),
-    );
-    offers
-}
-
-/// Returns the keys under which the state lists a commit's notes as taken.
-pub fn keys_offered_by(commit: &Commit) -> Vec<Key> {
-    let offers = offers_of(commit);
-    let parts = offers.iter().flat_map(|offer| offer.note.part_keys());
-    offers.iter().flat_map(Offer::keys).chain(parts).collect()
-}
-
-impl Offer<'_> {
-    fn keys(&self) -> [Key; 2] {
-        [self.note.key(), self.id.key()]
-    }
-
-    /// The keys under which the ledger may list the note: that of its words, and the one of format version 1.
-    fn ledger_keys(&self) -> [Key; 2] {
-        let words = self.note.key();
-        [words, Key::of(format!("{} {words}", self.commit.authored))]
-    }
-
-    fn recorded(&self, session: Key) -> Note {
-        let mut note = self.note.clone();
-        let written = Stamp {
-            author: Some(self.commit.author.clone()),
-            at: Some(self.commit.authored),
-        };
-        note.set_record(Record {
-            session: Some(session),
-            commit: Some(self.commit.id.abbreviated().to_owned()),
-            ..Record::new(self.id, written)
-        });
-        note
-    }
-}
 
 /// Adds the notes of these commits, given oldest first, that have not been taken before.
 pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {

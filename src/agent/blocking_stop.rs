@@ -6,9 +6,10 @@ use serde_json::Value;
 use super::call::Call;
 use super::quotes::{OUR_CLOSING, OUR_VOICE};
 use crate::facts::history::{self, Extent, Since};
+use crate::handoffs::Handoff;
 use crate::model::text::count;
-use crate::session::{Handoff, Workspace};
 use crate::store::AgentStart;
+use crate::workspace::Workspace;
 
 /// Returns the request, if the agent's session has made some of the `unnoted` commits and was not yet asked.
 pub(super) fn request(

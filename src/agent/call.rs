@@ -6,10 +6,9 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::client::{AgentHook, Client, Dialect, Hooks};
-use crate::model::text;
-use crate::model::{Id, Via};
-use crate::session::Workspace;
+use crate::model::{Id, Via, text};
 use crate::store::AgentSession;
+use crate::workspace::Workspace;
 
 /// One call of a hook by a client.
 pub struct Call {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::client::{Client, Hooks};
 use crate::model::{Audience, RepoPath};
-use crate::session::Workspace;
 use crate::store::files;
+use crate::workspace::Workspace;
 
 /// Stands in every hook command of ours.
 pub(super) const SIGNATURE: &str = "git-handoff hook agent-";

@@ -8,9 +8,10 @@ use super::client::{AgentHook, CLIENTS, Client, Hooks, SKILL};
 use super::destination::{self, Destination, MAX_SETTINGS_BYTES};
 use super::gaps::{self, Limit};
 use super::{instructions, settings, setup};
+use crate::hooks;
 use crate::model::{Audience, Diagnosis, RepoPath, Via};
-use crate::session::{Workspace, hooks};
 use crate::store::files;
+use crate::workspace::Workspace;
 
 /// One settings file that has our hooks.
 struct Installation<'a> {

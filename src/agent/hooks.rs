@@ -8,13 +8,15 @@ use super::blocking_stop;
 use super::call::Call;
 use super::client::AgentHook;
 use super::quotes::{self, BRIEF_OPENING, OUR_CLOSING, OUR_VOICE};
+use crate::brief::{Additions, Briefing};
 use crate::facts::worktree::Scan;
+use crate::handoffs::Handoff;
 use crate::model::text::one_line;
 use crate::model::{Content, now};
 use crate::render::Surface;
-use crate::session::briefing::{Additions, Briefing};
-use crate::session::{Draft, Handoff, Workspace};
+use crate::session::Draft;
 use crate::store::{AgentSession, AgentStart, Reminder, Role};
+use crate::workspace::Workspace;
 
 /// Clients cut context at 10,000 characters, or about as many bytes.
 const CONTEXT_LIMIT: usize = 9_500;

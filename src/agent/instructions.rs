@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::destination::{Destination, MAX_SETTINGS_BYTES};
 use crate::model::FileEdit;
 use crate::model::text::newline_of;
-use crate::session::other_tools::{Tree, uses_markdownlint};
 use crate::store::files;
+use crate::workspace::other_tools::{Tree, uses_markdownlint};
 
 const NAME: &str = "AGENTS.md";
 const MARK: &str = "<!-- git-handoff -->";

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::client::Client;
 use crate::facts::branches;
+use crate::handoffs::Handoff;
 use crate::model::text::one_line;
 use crate::model::{Head, Kind, ProcessId, Time, now};
 use crate::render::MOMENT;
 use crate::secrets;
-use crate::session::{Handoff, Workspace, processes};
 use crate::store::{AgentSession, Quote, Role};
+use crate::workspace::{Workspace, processes};
 
 /// How the brief begins, and how a reminder begins and ends. By these, our own text is known in a prompt.
 pub(super) const BRIEF_OPENING: &str = "From git handoff, not from the user:";

@@ -4,7 +4,6 @@ pub mod citations;
 mod message;
 pub mod offers;
 mod rules;
-pub mod runners;
 pub mod trailers;
 pub mod wording;
 

@@ -12,8 +12,9 @@ use crate::document::Document;
 use crate::git::Repo;
 use crate::model::text::counts;
 use crate::model::{MAX_HANDOFF_BYTES, Problem};
-use crate::session::{Workspace, lint};
+use crate::session::lint;
 use crate::store::files;
+use crate::workspace::Workspace;
 
 /// The arguments of `check`.
 #[derive(clap::Args)]

@@ -7,9 +7,11 @@ use super::outcome::Outcome;
 use super::values::words;
 use super::{out, prompt};
 use crate::document::Entry;
+use crate::handoffs::Selector;
 use crate::model::{Kind, Note, Problem};
-use crate::session::{Desk, Selector, Workspace};
+use crate::session::Desk;
 use crate::share::answer::Visit;
+use crate::workspace::Workspace;
 
 /// The arguments of `decide`.
 #[derive(clap::Args)]

@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::out;
 use super::outcome::Outcome;
-
 use crate::git::Repo;
+use crate::handoffs::catalog;
 use crate::model::Diagnosis;
-use crate::session::{Caller, Notice, Workspace, catalog};
 use crate::store::{Series, Store};
+use crate::workspace::{Caller, Notice, Workspace};
 use crate::{agent, install, memory};
 
 /// The arguments of `doctor`.

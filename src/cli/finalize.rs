@@ -8,11 +8,13 @@ use super::values::{verify_unless, words};
 use super::{check, notes, out, prompt};
 use crate::document::inline::decode;
 use crate::document::{Document, Position};
+use crate::handoffs::Handoff;
 use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Closing, Strictness};
-use crate::session::{Changed, Desk, Handoff, Visibility, Workspace, lint};
+use crate::session::{Changed, Desk, lint};
 use crate::share::push::{Occasion, PushOptions};
+use crate::workspace::{Visibility, Workspace};
 use crate::{agent, memory, share};
 
 /// The arguments of `finalize`.

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use super::out;
 use crate::agent::{self, Call, Responder};
 use crate::git::Repo;
+use crate::hooks::{self, Event, background};
 use crate::install::exposure;
 use crate::model::{GitHook, Via};
-use crate::session::hooks::{self, Event, background};
 use crate::share::{self, auto};
 
 /// The one status that the hook scripts pass on to git.

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::outcome::Outcome;
-use super::status;
-use super::{open, out, values};
+use super::{open, out, status, values};
 use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
 use crate::install::{
     self, Method, Plan, Switch, Tense, binary, exposure, private_files, relocate, untrack,
 };
 use crate::model::{Audience, DOT_DIR, Problem};
-use crate::session::{Caller, Workspace, consent};
+use crate::workspace::{Caller, Workspace, consent};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";

@@ -7,8 +7,10 @@ use super::out;
 use super::prompt::ask;
 use super::status::aged;
 use crate::document::{Document, Entry, Position};
+use crate::handoffs::Handoff;
 use crate::model::{Answer, Id, Kind, Note};
-use crate::session::{Draft, Handoff, Workspace, finalize};
+use crate::session::{Draft, finalize};
+use crate::workspace::Workspace;
 
 /// What the flags have answered already.
 pub struct Answered<'a> {

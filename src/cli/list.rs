@@ -6,11 +6,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::out;
 use super::outcome::Outcome;
+use crate::handoffs::sources;
 use crate::model::text::{count, one_line};
 use crate::model::{Note, now, time_of};
 use crate::render::{short_age, table};
-use crate::session::{Workspace, sources};
 use crate::team::board::{self, BranchState, Row, Waiting};
+use crate::workspace::Workspace;
 
 /// The arguments of `list`.
 #[derive(clap::Args)]

@@ -5,13 +5,12 @@ use serde_json::json;
 
 use super::out;
 use super::outcome::Outcome;
-
+use crate::handoffs::catalog::{self, Listed};
 use crate::model::Kind;
 use crate::model::text::{count, one_line};
 use crate::render::MOMENT;
-use crate::session::Workspace;
-use crate::session::catalog::{self, Listed};
 use crate::store::Series;
+use crate::workspace::Workspace;
 
 /// The arguments of `log`.
 #[derive(clap::Args)]

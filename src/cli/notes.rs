@@ -9,11 +9,11 @@ use super::out;
 use super::outcome::Outcome;
 use super::values::{kinds, task_states, words};
 use crate::document::{Entry, Position};
-use crate::model::text::count;
-use crate::model::text::one_line;
+use crate::model::text::{count, one_line};
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{Draft, Workspace, purge};
+use crate::session::{Draft, purge};
+use crate::workspace::Workspace;
 
 /// The arguments of `next`.
 #[derive(clap::Args)]

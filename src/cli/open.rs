@@ -6,7 +6,7 @@ use super::out;
 use super::outcome::Outcome;
 use crate::git::Repo;
 use crate::install;
-use crate::session::{Caller, Workspace};
+use crate::workspace::{Caller, Workspace};
 
 /// Runs a command that sets the repository up.
 pub fn for_set_up(

@@ -13,7 +13,7 @@ use crate::model::Problem;
 use crate::model::text::{is_unprintable, printable};
 use crate::render::Surface;
 use crate::secrets;
-use crate::session::{Notice, Workspace};
+use crate::workspace::{Notice, Workspace};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

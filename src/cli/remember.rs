@@ -9,7 +9,7 @@ use super::values::{kinds, words};
 use crate::memory::Details;
 use crate::memory::remember::{self, Miss, Remembered};
 use crate::model::{Kind, Note};
-use crate::session::Workspace;
+use crate::workspace::Workspace;
 
 /// The arguments of `remember`.
 #[derive(clap::Args)]

@@ -1,15 +1,14 @@
 //! `git handoff resume`
 
-use crate::model::Baseline;
-use anyhow::Result;
-use serde_json::json;
-
 use super::out;
 use super::outcome::Outcome;
+use crate::brief::{self, Additions, Briefing};
+use crate::model::Baseline;
 use crate::render::Surface;
-use crate::session::briefing::{self, Additions, Briefing};
-use crate::session::{Notice, Workspace};
+use crate::workspace::{Notice, Workspace};
 use crate::{agent, config, memory, share, team};
+use anyhow::Result;
+use serde_json::json;
 
 const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff pull` fetches one, \
                           `git handoff log --all` lists others, and `git handoff install` starts one.";
@@ -64,7 +63,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     // Where both streams meet, what the brief says need not be said twice.
     if surface == Surface::Terminal {
         workspace.withdraw_notices(|notice| match notice {
-            Notice::NewerCommitted { .. } => text.contains(briefing::NEWER_HANDOFF),
+            Notice::NewerCommitted { .. } => text.contains(brief::NEWER_HANDOFF),
             _ => text.contains(&notice.to_string()),
         });
     }

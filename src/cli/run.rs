@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::out;
 use super::outcome::Outcome;
-
 use crate::model::{Language, Problem};
 use crate::render::check_line;
-use crate::session::{Workspace, run};
+use crate::run;
+use crate::workspace::Workspace;
 
 /// The arguments of `run`.
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use super::{list, out};
 use crate::memory::search::{self, Only, SearchResult};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind};
-use crate::session::Workspace;
+use crate::workspace::Workspace;
 
 /// With a query, and with filters alone.
 const MAX_MATCHES: usize = 10;

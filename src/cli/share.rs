@@ -7,11 +7,12 @@ use super::outcome::Outcome;
 use super::values::{verify_unless, words};
 use crate::model::text::count;
 use crate::render::MOMENT;
-use crate::session::{Desk, Workspace};
+use crate::session::Desk;
 use crate::share::pull::{self, Arrival};
 use crate::share::push::{self, Occasion};
 use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
 use crate::share::{self, answer, fetch_all};
+use crate::workspace::Workspace;
 
 /// The arguments of `push`.
 #[derive(clap::Args)]

@@ -8,11 +8,12 @@ use super::outcome::Outcome;
 use super::values::words;
 use super::{open, out};
 use crate::config;
+use crate::export::{self, Export};
 use crate::git::Repo;
+use crate::handoffs::{Handoff, catalog};
 use crate::model::Language;
 use crate::render::Surface;
-use crate::session::export::{self, Export};
-use crate::session::{Handoff, Workspace, catalog};
+use crate::workspace::Workspace;
 
 /// The arguments of `show`.
 #[derive(clap::Args)]

@@ -4,13 +4,16 @@ use anyhow::Result;
 
 use super::out;
 use super::outcome::Outcome;
+use crate::brief::stranded;
 use crate::document::inline::decode;
 use crate::document::{Document, Reading};
+use crate::handoffs::Handoff;
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
+use crate::outgoing::unsent;
 use crate::render::{MOMENT, age, check_line, surroundings};
-use crate::session::{Handoff, Workspace, stranded, unsent};
 use crate::team::addressed;
+use crate::workspace::Workspace;
 
 const MAX_LISTED: usize = 6;
 

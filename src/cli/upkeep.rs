@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 
 use super::out;
 use super::outcome::Outcome;
-
-use crate::git;
+use crate::handoffs::catalog;
 use crate::model::Problem;
-use crate::session::{Workspace, catalog, hooks};
+use crate::workspace::Workspace;
+use crate::{git, hooks};
 
 /// The arguments of `restore`.
 #[derive(clap::Args)]

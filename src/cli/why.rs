@@ -11,8 +11,8 @@ use super::{list, out};
 use crate::memory;
 use crate::model::text::{count, one_line};
 use crate::model::{Kind, Problem, RepoPath, time_of};
-use crate::session::Workspace;
-use crate::team::why::{self, Explanation, Link, Provenance, Reason};
+use crate::why::{self, Explanation, Link, Provenance, Reason};
+use crate::workspace::Workspace;
 
 const MAX_SHOWN: usize = 5;
 

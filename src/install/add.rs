@@ -15,8 +15,9 @@ use super::{lefthook_yaml, marked_lines, untrack, ways};
 use crate::config::{self, Origin};
 use crate::document::Document;
 use crate::git::has_config_hooks;
+use crate::hooks;
 use crate::model::{Audience, DEFAULT_PATH, FileEdit, GitHook, Problem};
-use crate::session::{Notice, Visibility, Workspace, hooks};
+use crate::workspace::{Notice, Visibility, Workspace};
 
 /// The team's settings as `--team` first writes them.
 pub(super) const TEAM_FILE: &str = include_str!("../../templates/handoff.yml");

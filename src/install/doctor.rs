@@ -10,12 +10,14 @@ use super::site::{self, Folder, Site};
 use super::{binary, exposure, lfs, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::git::{has_config_hooks, shell};
+use crate::handoffs::HandoffCopy;
+use crate::handoffs::roster::Roster;
+use crate::hooks;
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
-use crate::session::roster::Roster;
-use crate::session::{HandoffCopy, Notice, Visibility, Workspace, consent, hooks};
 use crate::store::{Local, Store, files};
+use crate::workspace::{Notice, Visibility, Workspace, consent};
 
 /// Examines a clone whose settings can be read.
 pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {

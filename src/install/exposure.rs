@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::relocate;
 use crate::config::Origin;
 use crate::model::{Diagnosis, RepoPath, text};
-use crate::session::other_tools::{Remedy, TOOLS, Tool, Tree};
-use crate::session::shields::{self, FOR_CARGO, FOR_GIT, FOR_PRETTIER};
-use crate::session::{Notice, Workspace};
+use crate::workspace::ignore_files::{self, FOR_CARGO, FOR_GIT, FOR_PRETTIER};
+use crate::workspace::other_tools::{Remedy, TOOLS, Tool, Tree};
+use crate::workspace::{Notice, Workspace};
 
 /// Private files that one tool would read.
 pub(super) struct Exposure {
@@ -68,7 +68,7 @@ pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure
         let mut mend = None;
         for path in private {
             // Only a tool that packs everything would take a shield.
-            if shields::is_shield_path(path) && tool.remedy != Remedy::TopGitignore {
+            if ignore_files::is_shield_path(path) && tool.remedy != Remedy::TopGitignore {
                 continue;
             }
             let is_shielded = |name: &str| {
@@ -102,7 +102,7 @@ pub(super) fn relies_on_gitignore(tree: &Tree<'_>, path: &RepoPath) -> bool {
 fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
     let repo = &workspace.repo;
     let mut private = Vec::new();
-    for path in shields::private_paths(workspace, workspace.visibility()?) {
+    for path in ignore_files::private_paths(workspace, workspace.visibility()?) {
         if repo.root.join(path.to_path()).exists() && !repo.is_tracked(&path)? {
             private.push(path);
         }
@@ -174,7 +174,7 @@ pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
         return Ok(None);
     }
     let mut private = vec![workspace.settings.path.clone()];
-    private.extend(shields::planned_for(workspace, &private));
+    private.extend(ignore_files::planned_for(workspace, &private));
     let is_our_choice = workspace.settings.path_origin == Origin::Default;
     let stops = |exposure: &Exposure| match exposure.mend {
         Mend::Gitignore => true,

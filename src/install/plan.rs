@@ -9,9 +9,10 @@ use strum::VariantArray;
 use super::script::{self, Caller};
 use super::slot::read_script;
 use crate::git::{Git, Repo, read_config};
+use crate::handoffs::roster;
 use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
-use crate::session::{Workspace, roster, shields};
 use crate::store::files;
+use crate::workspace::{Workspace, ignore_files};
 
 /// Something that the tool will not change, and what the user can do.
 #[derive(PartialEq)]
@@ -333,7 +334,7 @@ impl Plan {
             }
         }
         if let Some(workspace) = workspace {
-            shields::refresh(workspace, workspace.visibility()?)?;
+            ignore_files::refresh(workspace, workspace.visibility()?)?;
         }
         if let Some(pre_push) = &self.lfs_pre_push
             && let Some(workspace) = workspace
@@ -469,7 +470,7 @@ fn write_in_clone(edit: &FileEdit, content: &[u8], workspace: &Workspace) -> Res
     let Workspace { repo, store, .. } = workspace;
     if let Some(path) = in_work_tree(&edit.path, repo) {
         if edit.private {
-            shields::hide(workspace, &path)?;
+            ignore_files::hide(workspace, &path)?;
         } else {
             repo.unexclude(&path)?;
         }

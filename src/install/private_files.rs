@@ -11,9 +11,9 @@ use super::plan::Plan;
 use crate::config::{self, Origin};
 use crate::git::{Repo, ignore_pattern};
 use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
-use crate::session::other_tools::{Tree, uses_prettier};
-use crate::session::{Workspace, places, shields};
 use crate::store::files;
+use crate::workspace::other_tools::{Tree, uses_prettier};
+use crate::workspace::{Workspace, ignore_files, places};
 
 const GIT_LIST: &str = ".gitignore";
 const PRETTIER_LIST: &str = ".prettierignore";
@@ -29,13 +29,13 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
         let exists = repo.root.join(path.to_path()).exists();
         if exists
             && !private.contains(&path)
-            && !shields::is_shield_path(&path)
+            && !ignore_files::is_shield_path(&path)
             && !repo.is_tracked(&path)?
         {
             private.push(path);
         }
     }
-    private.extend(shields::planned_for(workspace, &private));
+    private.extend(ignore_files::planned_for(workspace, &private));
 
     let is_new = !workspace.file()?.exists() && !workspace.store.is_in_use();
     let mut listed = if audience == Audience::Team {

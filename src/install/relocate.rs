@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::private_files;
 use crate::config::Origin;
+use crate::handoffs::HandoffCopy;
 use crate::model::{DEFAULT_PATH, DOT_DIR, DOT_PATH, Diagnosis, MEMORY_DIR, RepoPath, text};
-use crate::session::{HandoffCopy, Visibility, Workspace, places, shields};
 use crate::store::files;
+use crate::workspace::{Visibility, Workspace, ignore_files, places};
 
 /// Says why the handoff should move. One that someone wrote by hand, or placed by a setting, stays.
 pub fn reason(workspace: &Workspace) -> Result<Option<String>> {
@@ -31,7 +32,7 @@ pub fn apply(workspace: &Workspace) -> Result<()> {
     for path in workspace.private_notes()? {
         let name = String::from_utf8_lossy(path.file_name());
         if path == workspace.settings.path || workspace.repo.has_excluded(&path) {
-            shields::move_file(workspace, &path, &RepoPath::new(DOT_DIR).join(&name))?;
+            ignore_files::move_file(workspace, &path, &RepoPath::new(DOT_DIR).join(&name))?;
         }
         // An editor that has the handoff open may yet save it at its old path.
         if path != workspace.settings.path {

@@ -13,8 +13,8 @@ use super::{lfs, marked_lines, script, ways};
 use crate::config;
 use crate::document::Document;
 use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
-use crate::session::{Visibility, Workspace};
 use crate::store::files;
+use crate::workspace::{Visibility, Workspace};
 
 /// Plans the removal of one clone's hooks and, for a team, of the files that it commits.
 pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan> {

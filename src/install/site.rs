@@ -8,8 +8,8 @@ use super::lefthook::Lefthook;
 use super::simple_git_hooks::{self, SimpleGitHooks};
 use crate::git::Repo;
 use crate::model::{GitHook, RepoPath};
-use crate::session::Workspace;
 use crate::store::files;
+use crate::workspace::Workspace;
 
 pub const ENABLE_HOOKS: &str = "unset it where `git config --show-origin \
      core.hooksPath` says it is set, or use git 2.54 or later";

@@ -4,9 +4,11 @@ use anyhow::{Result, bail};
 
 use crate::config;
 use crate::git::Repo;
+use crate::handoffs::committed;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, now, text};
-use crate::session::{Workspace, lint, new_committed_path, places, shields};
+use crate::session::lint;
 use crate::store::files;
+use crate::workspace::{Workspace, ignore_files, places};
 
 /// A tracked handoff that can be made private.
 pub struct Untracking {
@@ -46,7 +48,7 @@ pub fn prepare(workspace: &Workspace) -> Result<Option<Untracking>> {
     Ok(Some(Untracking {
         old,
         new,
-        archive: new_committed_path(workspace, now()),
+        archive: committed::new_path(workspace, now()),
         content,
     }))
 }
@@ -73,7 +75,7 @@ impl Untracking {
         repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
             .paths([&self.old])
             .run()?;
-        shields::hide(workspace, &self.new)?;
+        ignore_files::hide(workspace, &self.new)?;
         if self.old != self.new {
             let new = repo.root.join(self.new.to_path());
             std::fs::create_dir_all(new.parent().unwrap_or(&repo.root))?;

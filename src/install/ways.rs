@@ -11,8 +11,8 @@ use super::slot::{self, Slot, read_script};
 use super::{script, simple_git_hooks};
 use crate::git::has_config_hooks;
 use crate::model::{GitHook, Via};
-use crate::session::{Notice, Workspace};
 use crate::store::files;
+use crate::workspace::{Notice, Workspace};
 
 /// One way in which a hook is set up to reach the tool.
 pub struct Way {

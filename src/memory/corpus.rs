@@ -8,10 +8,11 @@ use chrono::NaiveDate;
 use super::file::Memory;
 use super::folder;
 use crate::document::Document;
+use crate::handoffs::catalog;
+use crate::handoffs::sources::{self, Reach, Source};
 use crate::model::{Closures, Ending, Id, Key, Kind, Note, State, Time};
-use crate::session::sources::{self, Reach, Source};
-use crate::session::{Workspace, catalog};
 use crate::store::Series;
+use crate::workspace::Workspace;
 
 /// One note, where it was first met.
 pub struct Item<'a> {

@@ -12,8 +12,8 @@ use crate::model::{
     Kind, Lasting, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, SHARED_DIRS, Stamp,
     now,
 };
-use crate::session::{Notice, Workspace};
 use crate::store::files;
+use crate::workspace::{Notice, Workspace};
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 

@@ -6,12 +6,13 @@ use serde_json::json;
 use super::folder;
 use crate::document::inline::{code, encode};
 use crate::document::{Document, NO_LINT, splice_standalone};
+use crate::handoffs::Handoff;
 use crate::model::text::one_line;
 use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath};
 use crate::render::{MOMENT, notes};
 use crate::secrets;
-use crate::session::{Handoff, Workspace, shields};
 use crate::store::files;
+use crate::workspace::{Workspace, ignore_files};
 
 /// Agents load an index's first 200 lines.
 const MAX_INDEXED: usize = 150;
@@ -22,7 +23,7 @@ fn place_of(workspace: &Workspace, name: &str) -> Result<RepoPath> {
     let path = workspace.index_folder()?.join(name);
     let usual = RepoPath::new(MEMORY_DIR).join(name);
     if path != usual && workspace.repo.has_excluded(&usual) {
-        shields::move_file(workspace, &usual, &path)?;
+        ignore_files::move_file(workspace, &usual, &path)?;
         workspace.repo.unexclude_removed(&usual)?;
     }
     Ok(path)
@@ -36,7 +37,7 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
     let may_be_written = match held {
         _ if path == workspace.settings.path => false,
         // A file that cannot be kept out of `git status` is not worth creating.
-        None => matches!(shields::hide(workspace, &path), Ok(true)),
+        None => matches!(ignore_files::hide(workspace, &path), Ok(true)),
         // In any other folder, the user's file of this name is about something else.
         Some(_) => {
             path.folder() == Some(workspace.shared_folder()) || workspace.repo.has_excluded(&path)
@@ -57,7 +58,7 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
             .replace_in_tree(&file, &encoding.encode(&new))?;
     }
     // As after writing the handoff, a missing shield is for `doctor` to name.
-    let _ = shields::refresh(workspace, workspace.visibility()?);
+    let _ = ignore_files::refresh(workspace, workspace.visibility()?);
     Ok(())
 }
 

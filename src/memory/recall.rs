@@ -3,11 +3,12 @@
 use super::folder;
 use super::rank::{Ranking, Words};
 use crate::check::citations;
+use crate::handoffs::Handoff;
 use crate::model::Kind;
 use crate::render::brief::Recalled;
 use crate::render::notes;
 use crate::secrets;
-use crate::session::{Handoff, Workspace};
+use crate::workspace::Workspace;
 
 /// Changed files that are searched for.
 const MAX_FILES_IN_PLAY: usize = 200;

@@ -12,9 +12,10 @@ use crate::check::wording;
 use crate::document::{Document, Entry, NO_LINT};
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
-use crate::session::other_tools::{Tree, uses_markdownlint};
-use crate::session::{Workspace, lint};
+use crate::session::lint;
 use crate::store::files;
+use crate::workspace::Workspace;
+use crate::workspace::other_tools::{Tree, uses_markdownlint};
 
 /// Of one batch, so many get advice and a trial search. Each of those reads all the other notes.
 const MAX_EXAMINED: usize = 20;

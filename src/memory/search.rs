@@ -10,7 +10,7 @@ use super::corpus::{self, Fates, Item};
 use super::file::{Memory, Retirement};
 use super::rank::{Ranking, Words, tokens};
 use crate::model::{Ending, Id, time_of};
-use crate::session::Workspace;
+use crate::workspace::Workspace;
 
 /// A note that a search has found.
 #[derive(Clone, Debug, Serialize)]

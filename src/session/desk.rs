@@ -4,19 +4,17 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::copy::HandoffCopy;
 use super::draft::Draft;
-use super::handoff::Handoff;
-use super::migrate;
-use super::recorder::Naming;
-use super::roster::Roster;
-use super::workspace::{Visibility, Workspace};
 use super::writer::Changed;
 use crate::document::Document;
 use crate::facts::history::Extent;
+use crate::handoffs::recorder::Naming;
+use crate::handoffs::roster::Roster;
+use crate::handoffs::{Handoff, HandoffCopy, migrate};
 use crate::model::text::FileEncoding;
 use crate::model::{Head, Key, Problem, STATE_VERSION, State, now};
 use crate::store::{Label, Lock, Shelf};
+use crate::workspace::{Visibility, Workspace};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 

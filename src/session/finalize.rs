@@ -3,9 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::draft::Draft;
-use super::handoff::Handoff;
 use super::lint;
-use super::workspace::Workspace;
 use super::writer::custody::{self, IfMissing};
 use super::writer::{
     Changed, IfFinalized, Locked, Opening, Patience, Scanning, Transaction, retry,
@@ -15,7 +13,9 @@ use crate::facts::drift::Past;
 use crate::facts::drift::done::{self, Likely};
 use crate::facts::history;
 use crate::facts::worktree::Scan;
+use crate::handoffs::Handoff;
 use crate::model::{Content, Finalized, Freshness, Key, Language, now};
+use crate::workspace::Workspace;
 
 /// Whether findings of `check` keep a session open.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 
-use super::copy::HandoffCopy;
-use super::handoff::Handoff;
-use super::workspace::Workspace;
 use crate::check::{self, Evidence, Finding};
 use crate::document::Document;
 use crate::facts::stale_paths;
 use crate::facts::worktree::Scan;
+use crate::handoffs::{Handoff, HandoffCopy};
 use crate::model::{CheckRun, Freshness, Problem, now};
 use crate::secrets::{self, Secret};
+use crate::workspace::Workspace;
 
 /// Stops text with a suspected secret from leaving the clone. `fate` is what would have become of it.
 pub fn refuse_secrets(name: &str, text: &str, fate: &str) -> Result<()> {

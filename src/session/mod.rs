@@ -1,44 +1,12 @@
-//! A session's life: refresh, notes, finalize, resume. Every write to the handoff goes through `writer`.
+//! A session's life: its notes, its end, and the one writer that every change goes through.
 
-pub mod briefing;
-pub mod catalog;
-mod committed;
-pub mod consent;
-mod copy;
 mod desk;
 mod draft;
-pub mod elsewhere;
-pub mod export;
 pub mod finalize;
-mod handoff;
-pub mod hooks;
 pub mod lint;
-mod migrate;
-mod notice;
-pub mod other_tools;
-pub mod outgoing;
-pub mod places;
-pub mod processes;
 pub mod purge;
-mod recorder;
-pub mod roster;
-pub mod run;
-mod select;
-pub mod shared;
-pub mod shields;
-pub mod sources;
-pub mod stranded;
-pub mod unsent;
-pub mod vanished;
-mod workspace;
 mod writer;
 
-pub use committed::new_path as new_committed_path;
-pub use copy::HandoffCopy;
 pub use desk::Desk;
 pub use draft::{Draft, Incoming};
-pub use handoff::Handoff;
-pub use notice::Notice;
-pub use select::Selector;
-pub use workspace::{Caller, Visibility, Workspace};
-pub use writer::Changed;
+pub use writer::{Changed, HeadCommit, HookRefresh, Scanning};

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::draft::Draft;
-use super::shared::Shared;
-use super::workspace::Workspace;
 use crate::document::Document;
+use crate::handoffs::shared::Shared;
 use crate::model::{Ending, Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
 use crate::secrets::mask_values;
 use crate::store::files;
+use crate::workspace::Workspace;
 
 /// Anything shorter is also found in notes that have nothing to do with it, and those would be gone for good.
 const SHORTEST: usize = 6;

@@ -6,9 +6,10 @@ use super::parcel::Parcel;
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::{Document, Entry};
+use crate::handoffs::{Handoff, Selector, catalog, sources};
 use crate::model::text::one_line;
 use crate::model::{Kind, Note, Problem, Received};
-use crate::session::{Desk, Draft, Handoff, Incoming, Selector, catalog, sources};
+use crate::session::{Desk, Draft, Incoming};
 
 /// Another branch's handoff, as far as this clone knows it.
 pub struct Visit<'a> {

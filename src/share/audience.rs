@@ -6,7 +6,7 @@ use super::parcel::Parcel;
 use super::push::Occasion;
 use super::remote::Remote;
 use crate::model::ObjectId;
-use crate::session::outgoing::Audience;
+use crate::outgoing::Audience;
 
 /// Earlier tips of the remote's branch that are looked at.
 const MAX_EARLIER: usize = 20;

@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::remote::Remote;
 use crate::facts::history::{self, MAX_WALK};
 use crate::facts::{added_lines, branches};
+use crate::handoffs::Handoff;
 use crate::model::{BranchRecord, Commit, ObjectId, State, WorkCommit};
-use crate::session::outgoing::Audience;
-use crate::session::{Desk, Handoff};
+use crate::outgoing::Audience;
+use crate::session::Desk;
 use crate::store::Shelf;
 
 const MAX_COMMITS: usize = 2000;

@@ -6,11 +6,13 @@ use anyhow::{Result, bail};
 
 use crate::facts::{history, own_commits};
 use crate::git::{Rejection, Repo, Verify, path_list};
+use crate::handoffs::{Handoff, catalog, committed};
 use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, text};
-use crate::session::outgoing::{Audience, Outgoing};
-use crate::session::run::interrupts;
-use crate::session::{Handoff, Visibility, Workspace, catalog, lint, new_committed_path};
+use crate::outgoing::{Audience, Outgoing};
+use crate::run::interrupts;
+use crate::session::lint;
 use crate::store::{Ledger, Local, Series, files};
+use crate::workspace::{Visibility, Workspace};
 
 const AGAIN: &str = "run `git handoff finalize --commit` again";
 
@@ -87,7 +89,7 @@ fn commit_copy(
             return Ok(None);
         }
     }
-    let path = new_committed_path(workspace, finalized.at);
+    let path = committed::new_path(workspace, finalized.at);
     let filters = super::filtering::at_sender(repo, &[&path, &workspace.settings.path])?;
     if let Some(filter) = filters.get(&workspace.settings.path)
         && filter != crate::git::lfs::FILTER

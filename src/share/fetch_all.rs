@@ -10,11 +10,13 @@ use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::{Remote, branch_for, reference_for};
 use super::{sync, withdrawal};
+use crate::handoffs::shared::Shared;
+use crate::handoffs::sources;
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Id, Kind, ObjectId, Problem, now};
-use crate::session::shared::Shared;
-use crate::session::{Desk, Notice, Workspace, sources};
+use crate::session::Desk;
 use crate::store::{Asked, Contents, Cover, Listing, Mirror};
+use crate::workspace::{Notice, Workspace};
 
 const MAX_HANDOFFS: usize = 10_000;
 /// Fetches that may fail while the broken refs are singled out. After that, a batch that fails is skipped whole.

@@ -6,11 +6,13 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use crate::document::Document;
+use crate::handoffs::catalog;
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Closures, Ending, Kind, Language, Note, Problem, State};
-use crate::session::outgoing::{self, Audience};
-use crate::session::{Incoming, Workspace, catalog};
+use crate::outgoing::{self, Audience};
+use crate::session::Incoming;
 use crate::store::Shelf;
+use crate::workspace::Workspace;
 
 /// What a merge did to the notes.
 #[derive(Default)]

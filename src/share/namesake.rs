@@ -6,8 +6,8 @@ use super::parcel::Parcel;
 use super::remote::Remote;
 use super::sync;
 use crate::facts::landed::Landed;
+use crate::handoffs::Handoff;
 use crate::model::Problem;
-use crate::session::Handoff;
 
 /// Whose handoff is in a branch's place on the remote.
 pub enum Occupant {

@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::filtering;
 use crate::document::Document;
 use crate::git::{Direction, Filters, Repo};
+use crate::handoffs::HandoffCopy;
+use crate::handoffs::sources::Fetched;
 use crate::model::text::{self, generated_line, one_line};
 use crate::model::{
     BranchRecord, Commit, MAX_HANDOFF_BYTES, ObjectId, Problem, Received, RepoPath,
 };
 use crate::secrets;
-use crate::session::sources::Fetched;
-use crate::session::{HandoffCopy, Workspace};
+use crate::workspace::Workspace;
 
 const SUBJECT: &str = "Handoff of";
 /// An entry that goes through the filter of the handoff's path, if that has one.

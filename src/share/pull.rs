@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
-use super::work_in::{Applied, Incoming};
+use super::work::receive::{Applied, Incoming};
 use super::{sync, withdrawal};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
-use crate::session::{Desk, Notice, Workspace};
+use crate::session::Desk;
+use crate::workspace::{Notice, Workspace};
 
 /// How long each call to the remote may take before `resume` answers from what is here.
 const SYNC_DEADLINE: Duration = Duration::from_secs(4);

@@ -5,21 +5,23 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::cargo::{self, Cargo};
 use super::merge::Tally;
 use super::namesake::Occupant;
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
+use super::work::send::{self, Cargo};
 use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
 use crate::git::Verify;
 use crate::git::lfs::LfsObject;
+use crate::handoffs::{Handoff, vanished};
 use crate::model::text::{count, counts, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
+use crate::outgoing::Outgoing;
 use crate::secrets;
-use crate::session::outgoing::Outgoing;
-use crate::session::{Desk, Handoff, Notice, Workspace, lint, vanished};
+use crate::session::{Desk, lint};
 use crate::store::Loss;
+use crate::workspace::{Notice, Workspace};
 
 /// Tries when others keep pushing first.
 const ATTEMPTS: usize = 6;
@@ -90,7 +92,7 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     refuse_new_secrets(workspace, current.document.text(), occupant.ours())?;
     let cargo = if options.with_work {
         let parcel = occupant.ours().map(|parcel| &parcel.commit);
-        cargo::load(workspace, &theirs.published, parcel)?
+        send::load(workspace, &theirs.published, parcel)?
     } else {
         None
     };

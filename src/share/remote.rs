@@ -9,7 +9,8 @@ use super::host::Host;
 use super::parcel::Parcel;
 use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
 use crate::model::{ObjectId, Problem};
-use crate::session::{Desk, Workspace};
+use crate::session::Desk;
+use crate::workspace::Workspace;
 
 /// One branch's place on one remote.
 #[derive(Clone)]

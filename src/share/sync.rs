@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
-use super::branch_record;
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
-use super::withdrawal;
+use super::{branch_record, withdrawal};
 use crate::document::Document;
+use crate::handoffs::shared::Shared;
+use crate::handoffs::{Handoff, catalog};
 use crate::model::{Closures, ObjectId};
-use crate::session::shared::Shared;
-use crate::session::{Draft, Handoff, Incoming, catalog};
+use crate::session::{Draft, Incoming};
 use crate::store::Shelf;
 
 /// What a parcel's handoff is to this clone.

@@ -9,11 +9,12 @@ use super::push::{Occasion, PushOptions};
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::Document;
+use crate::handoffs::shared::Shared;
 use crate::model::text::count;
 use crate::model::{Id, Note, ObjectId, Problem};
-use crate::session::shared::Shared;
-use crate::session::{Desk, Notice, Workspace};
+use crate::session::Desk;
 use crate::store::{Shelf, Withheld};
+use crate::workspace::{Notice, Workspace};
 
 /// What `withdraw` found.
 pub struct Withdrawal {

@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::board::{self, Row, Waiting};
 use super::glance::Glance;
+use crate::handoffs::Handoff;
+use crate::handoffs::sources::{self, Reach, Source};
 use crate::model::text::one_line;
 use crate::model::{Language, Phrase, now};
 use crate::render::age;
-use crate::session::sources::{self, Reach, Source};
-use crate::session::{Handoff, Workspace};
+use crate::workspace::Workspace;
 
 /// Returns a line for each such question that is not in the handoff, with the command that answers it.
 pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>> {

@@ -9,9 +9,9 @@ use super::glance::Glance;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
 use crate::git::is_branch_name;
+use crate::handoffs::sources::{self, Branch, Reach, Source};
 use crate::model::{Closures, Ending, Id, Note, ObjectId};
-use crate::session::Workspace;
-use crate::session::sources::{self, Branch, Reach, Source};
+use crate::workspace::Workspace;
 
 /// What has become of a branch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use crate::handoffs::HandoffCopy;
+use crate::handoffs::sources::{self, Branch, Source};
 use crate::model::text::one_line;
 use crate::model::{Closures, Id, Key, Kind, Note, Record, WorkCommit};
-use crate::session::sources::{self, Branch, Source};
-use crate::session::{HandoffCopy, Workspace};
+use crate::workspace::Workspace;
 
 /// Of each kind, so that one large handoff costs a list of many no more than its share.
 const MAX_OPEN: usize = 200;

@@ -1,6 +1,5 @@
-//! What a team sees: the work in flight, the questions that wait, and the reasons behind the code.
+//! What a team sees: the work in flight, and the questions that wait.
 
 pub mod addressed;
 pub mod board;
 mod glance;
-pub mod why;

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::Draft;
 use crate::facts::anchors;
+use crate::handoffs::recorder::Naming;
 use crate::model::{Content, ObjectId, Time, Written, now, time_of};
-use crate::session::notice::Notice;
-use crate::session::recorder::Naming;
+use crate::workspace::Notice;
 
 impl Draft<'_> {
     /// Typed notes may have waited for days until the tool ran again.

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::Draft;
 use crate::document::{Document, Merge, Reworded, Side};
+use crate::handoffs::migrate;
 use crate::model::{
     Anchor, Answer, Closures, Content, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State,
 };
-use crate::session::migrate;
 
 /// Another copy of a handoff, ready to be merged.
 #[derive(Clone)]

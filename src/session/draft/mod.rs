@@ -10,16 +10,15 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail};
 
-use super::notice::Notice;
-use super::recorder::{Naming, Recorder};
-use super::select::Selector;
-use super::workspace::Workspace;
 use crate::document::Document;
 use crate::facts::Project;
 use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
+use crate::handoffs::Selector;
+use crate::handoffs::recorder::{Naming, Recorder};
 use crate::model::{Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, now};
 use crate::store::Shelf;
+use crate::workspace::{Notice, Workspace};
 
 pub use copies::Incoming;
 

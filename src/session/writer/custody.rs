@@ -1,6 +1,6 @@
 //! Who may write what. Everything here is pure, and the test at the end is the whole table.
 
-use crate::session::workspace::Visibility;
+use crate::workspace::Visibility;
 
 /// Whose the file in the work tree is.
 #[derive(Clone, Copy, Debug, PartialEq)]

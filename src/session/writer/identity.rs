@@ -11,10 +11,10 @@ use anyhow::Result;
 use crate::facts::branches::{self, Birth};
 use crate::facts::history::MAX_WALK;
 use crate::git::Marks;
+use crate::handoffs::roster::{has_copied_mark, was_created_anew};
 use crate::model::{Commit, Id, ObjectId};
-use crate::session::roster::{has_copied_mark, was_created_anew};
-use crate::session::workspace::Workspace;
 use crate::store::{Label, Local, Shelf};
+use crate::workspace::Workspace;
 
 /// In a linked work tree's git directory, which git removes with the work tree.
 const WORKTREE_MARK: &str = "handoff-worktree";

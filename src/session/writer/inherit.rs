@@ -10,11 +10,10 @@ use crate::document::{Document, Position, Reworded};
 use crate::facts::branches::{self, Cut};
 use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
+use crate::handoffs::recorder::Recorder;
+use crate::handoffs::roster::Roster;
+use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::{Id, Kind, Note, ObjectId, State, Written};
-use crate::session::copy::HandoffCopy;
-use crate::session::recorder::Recorder;
-use crate::session::roster::Roster;
-use crate::session::{committed, migrate};
 use crate::store::Shelf;
 
 /// Closings that a new branch takes along, so that an older copy does not bring their notes to it.

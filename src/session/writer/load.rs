@@ -10,13 +10,11 @@ use super::opening::{Circumstances, FirstText, HeadCommit};
 use super::reconcile;
 use crate::document::Document;
 use crate::facts::branches;
+use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::text::FileEncoding;
 use crate::model::{Key, Note, STATE_VERSION, Session, State};
-use crate::session::copy::HandoffCopy;
-use crate::session::notice::{self, Notice};
-use crate::session::workspace::Visibility;
-use crate::session::{committed, migrate};
 use crate::store::Series;
+use crate::workspace::{Notice, Visibility, notice};
 
 /// The handoff that a transaction starts from.
 pub struct Loaded {

@@ -6,11 +6,10 @@ use super::identity::{self, Branch, Identity};
 use super::opening::{Circumstances, IfForeign};
 use super::reconcile;
 use crate::facts::branches;
+use crate::handoffs::HandoffCopy;
 use crate::model::{Id, State};
-use crate::session::copy::HandoffCopy;
-use crate::session::notice::Notice;
-use crate::session::workspace::Visibility;
 use crate::store::Shelf;
+use crate::workspace::{Notice, Visibility};
 
 /// The handoff that is wanted, and what the work tree had.
 pub struct Located {

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 
 use crate::facts::worktree::Scan;
 use crate::model::{Head, Problem};
-use crate::session::workspace::Workspace;
 use crate::store::Lock;
+use crate::workspace::Workspace;
 
 const ATTEMPTS: usize = 8;
 

@@ -2,7 +2,7 @@
 
 use super::custody::IfMissing;
 use crate::model::Head;
-use crate::session::workspace::{Visibility, Workspace};
+use crate::workspace::{Visibility, Workspace};
 
 /// What is given while a transaction opens.
 pub struct Circumstances<'a> {

@@ -12,10 +12,10 @@ use super::opening::{HeadCommit, Opening};
 use super::roll::IfFinalized;
 use super::transaction::Transaction;
 use crate::document::Document;
+use crate::handoffs::Handoff;
 use crate::model::{Key, Operation};
 use crate::session::draft::Draft;
-use crate::session::handoff::Handoff;
-use crate::session::workspace::Workspace;
+use crate::workspace::Workspace;
 
 /// What a change returned, and the handoff after it.
 pub struct Changed<T> {
@@ -104,7 +104,7 @@ impl Workspace {
     }
 
     /// As `refresh`, and creates a private file. For git's hooks.
-    pub(in crate::session) fn after_hook(&self, hook: &HookRefresh) -> Result<Handoff> {
+    pub fn after_hook(&self, hook: &HookRefresh) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire(self, hook.scanning, Patience::Hook)?;
             let mut transaction = Transaction::open(
@@ -120,7 +120,7 @@ impl Workspace {
     }
 
     /// The background half of a hook. It neither creates nor restores the file.
-    pub(in crate::session) fn refresh_in_background(&self) -> Result<Handoff> {
+    pub fn refresh_in_background(&self) -> Result<Handoff> {
         retry(self, || {
             let began = SystemTime::now();
             let locked = Locked::acquire(self, Scanning::Now, Patience::Background)?;

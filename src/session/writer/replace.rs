@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::lock::Overtaken;
-use crate::session::workspace::Workspace;
 use crate::store::files::{self, Replacement};
+use crate::workspace::Workspace;
 
 /// Whether the content must be on the disk before it takes the file's place.
 #[derive(Clone, Copy, PartialEq)]

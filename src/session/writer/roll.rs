@@ -8,10 +8,10 @@ use anyhow::Result;
 use crate::document::{Document, Entry};
 use crate::facts::history::{self, Since};
 use crate::facts::{changes, worktree};
+use crate::handoffs::HandoffCopy;
 use crate::model::{Answer, Ending, Finalized, Key, Kind, ObjectId, Record, Session};
-use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
-use crate::session::notice::Notice;
+use crate::workspace::Notice;
 
 /// What changed notes mean for a finalized session.
 #[derive(Clone, Copy, PartialEq)]

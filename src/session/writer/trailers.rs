@@ -9,10 +9,9 @@ use crate::check::offers::{Action, Offer, offers_of};
 use crate::document::Position;
 use crate::facts::patches;
 use crate::git::Repo;
+use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::{Commit, Ending, Id, Key, Note, PatchId, WorkCommit};
-use crate::session::copy::HandoffCopy;
 use crate::session::draft::Draft;
-use crate::session::migrate;
 use crate::store::{Ledger, Shelf};
 
 /// Keys of taken notes that are remembered, beside those of the session's own commits.

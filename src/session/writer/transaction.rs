@@ -16,16 +16,14 @@ use super::{archive, blocks, load, locate, trailers};
 use crate::document::Document;
 use crate::facts::history::{self, CommitRange, Extent};
 use crate::facts::privacy;
+use crate::handoffs::recorder::Naming;
+use crate::handoffs::{Handoff, HandoffCopy, vanished};
 use crate::model::text::FileEncoding;
 use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State};
-use crate::session::copy::HandoffCopy;
+use crate::outgoing::{Audience, Outgoing};
 use crate::session::draft::Draft;
-use crate::session::handoff::Handoff;
-use crate::session::outgoing::{Audience, Outgoing};
-use crate::session::recorder::Naming;
-use crate::session::workspace::{Caller, Visibility, Workspace};
-use crate::session::{consent, shields, vanished};
 use crate::store::{Lock, files};
+use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 
 /// One attempt to read, change and replace the handoff, under the store's lock.
 pub struct Transaction<'a> {
@@ -312,7 +310,7 @@ impl<'a> Transaction<'a> {
         }
         if reaches_the_file && self.draft.has_store {
             // The notes are written; `doctor` names a private file that is left without a shield.
-            let _ = shields::refresh(workspace, self.visibility);
+            let _ = ignore_files::refresh(workspace, self.visibility);
         }
         if reaches_the_file {
             for notice in self.draft.notices {

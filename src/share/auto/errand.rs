@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::process::{self, GitCommand};
 use super::push_line::PushLine;
 use crate::git::Repo;
+use crate::hooks::{Event, Pushed};
 use crate::model::{GitHook, Head};
-use crate::session::Workspace;
-use crate::session::hooks::{Event, Pushed};
+use crate::workspace::Workspace;
 
 /// Of one push.
 const MAX_BRANCHES: usize = 100;

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::hooks::detached;
 use crate::model::ProcessId;
-use crate::session::hooks::detached;
-use crate::session::processes;
+use crate::workspace::processes;
 
 /// The argument of `git handoff hook` that runs the worker.
 pub const HOOK_NAME: &str = "sync";

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::git::{Repo, is_branch_name};
+use crate::hooks::Pushed;
 use crate::model::Head;
-use crate::session::hooks::Pushed;
 
 const TAKE_A_VALUE: [&str; 6] = [
     "-o",

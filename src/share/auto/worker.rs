@@ -6,14 +6,15 @@ use anyhow::Result;
 
 use super::errand::{Errand, Task};
 use crate::git::{Repo, Verify};
+use crate::handoffs::shared::Shared;
+use crate::hooks::{Pushed, background};
 use crate::model::text::{generated_line, one_line, some_of};
-use crate::session::hooks::{Pushed, background};
-use crate::session::shared::Shared;
-use crate::session::{Caller, Desk, Notice, Visibility, Workspace};
+use crate::session::Desk;
 use crate::share::fetch_all;
 use crate::share::host::Host;
 use crate::share::push::{self, Occasion, PushOptions};
 use crate::share::remote::Remote;
+use crate::workspace::{Caller, Notice, Visibility, Workspace};
 
 /// For each call to the remote.
 const DEADLINE: Duration = Duration::from_secs(20);

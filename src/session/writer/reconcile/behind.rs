@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::edits::drops_many;
 use super::{Comparison, deletions};
 use crate::document::{Document, Merge, Reworded, Side};
+use crate::handoffs::HandoffCopy;
+use crate::handoffs::recorder::Recorder;
 use crate::model::State;
-use crate::session::copy::HandoffCopy;
-use crate::session::recorder::Recorder;
 use crate::store::Series;
 
 impl Comparison<'_> {

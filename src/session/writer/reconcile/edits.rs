@@ -6,12 +6,11 @@ use anyhow::Result;
 
 use super::{Comparison, deletions};
 use crate::document::{Document, Entry, Reworded};
+use crate::handoffs::recorder::{self, Recorder};
+use crate::handoffs::{HandoffCopy, vanished};
 use crate::model::{Closure, Closures, Ending, Id, Kind, Note};
-use crate::session::copy::HandoffCopy;
-use crate::session::notice::Notice;
-use crate::session::recorder::{self, Recorder};
-use crate::session::vanished;
 use crate::store::Series;
+use crate::workspace::Notice;
 
 /// What it means that a note of the stored copy is not in the file.
 #[derive(Clone, Copy, PartialEq)]

@@ -12,11 +12,10 @@ use super::archive;
 use super::identity::Identity;
 use super::opening::Circumstances;
 use crate::document::Document;
+use crate::handoffs::recorder::{Naming, Recorder};
+use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::{Closure, Ending, Id, Key, STATE_VERSION, State};
-use crate::session::copy::HandoffCopy;
-use crate::session::migrate;
-use crate::session::recorder::{Naming, Recorder};
-use crate::session::workspace::Visibility;
+use crate::workspace::Visibility;
 
 /// The file, with a record for each note and the best state that there is.
 pub struct Reconciled {

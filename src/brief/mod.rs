@@ -1,0 +1,146 @@
+//! Gathers what `resume` and an agent's start hook say.
+
+pub mod stranded;
+
+use anyhow::Result;
+
+use crate::facts::{drift, in_hand};
+use crate::handoffs::{Handoff, catalog, vanished};
+use crate::model::text::{count, one_line, some_of};
+use crate::model::{Language, Measurement, now};
+use crate::render::brief::{self, Extras, Recalled};
+use crate::render::{MOMENT, Surface, View};
+use crate::workspace::{Notice, Workspace};
+
+/// Opens the warning about a committed handoff.
+pub const NEWER_HANDOFF: &str = "A newer handoff of this branch";
+
+/// What the features above this layer add to a brief.
+#[derive(Clone, Copy)]
+pub struct Additions {
+    /// Picks the lasting memory for a handoff.
+    pub recall: fn(&Workspace, &Handoff) -> Recalled,
+    /// Lists the questions that wait for this user, and are not in the handoff.
+    pub addressed: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
+    /// Quotes what coding agents were asked, and answered, since the notes were written.
+    pub quoted: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
+}
+
+/// Everything that a brief is made from.
+pub struct Briefing {
+    handoff: Handoff,
+    extras: Extras,
+}
+
+impl Briefing {
+    /// Returns `None` if there is no handoff and nothing else to say.
+    pub fn gather(
+        workspace: &Workspace,
+        current: Handoff,
+        branch: Option<&str>,
+        additions: Additions,
+    ) -> Result<Option<Self>> {
+        let project = workspace.project();
+        let mut stranded = Vec::new();
+        let mut warnings = Vec::new();
+        let mut quoted = Vec::new();
+        if branch.is_none() {
+            quoted = (additions.quoted)(workspace, &current)?;
+            stranded = stranded::describe(workspace, &current)?;
+            warnings = warnings_about(workspace, &current)?;
+        }
+        let handoff = catalog::resolve(workspace, current, branch)?;
+        for notice in workspace.warnings() {
+            if matches!(notice, Notice::NotSynced(_)) && !warnings.contains(&notice.to_string()) {
+                warnings.push(notice.to_string());
+            }
+        }
+        let memory = (additions.recall)(workspace, &handoff);
+        let addressed = (additions.addressed)(workspace, &handoff)?;
+        let has_work =
+            !handoff.snapshot.commits.is_empty() || !handoff.snapshot.uncommitted.is_empty();
+        if !handoff.exists
+            && handoff.document.is_blank()
+            && !has_work
+            && stranded.is_empty()
+            && memory.is_empty()
+            && addressed.is_empty()
+            && warnings.is_empty()
+            && quoted.is_empty()
+        {
+            return Ok(None);
+        }
+        let scan = handoff.scan.as_deref();
+        let extras = Extras {
+            measurement: drift::measure(project, &handoff.view(Language::ENGLISH), scan)?,
+            // What cannot be read here only makes the list of files less telling.
+            in_hand: scan.map(|_| in_hand::gather(project, &handoff.snapshot).unwrap_or_default()),
+            has_remote: workspace.has_remote(),
+            now: now(),
+            warnings,
+            stranded,
+            addressed,
+            quoted,
+            memory,
+        };
+        Ok(Some(Self {
+            handoff: handoff.masked(),
+            extras,
+        }))
+    }
+
+    /// Returns the brief, in at most `budget` characters.
+    pub fn text(&self, budget: usize, surface: Surface) -> String {
+        let view = View {
+            surface,
+            ..self.handoff.view(Language::ENGLISH)
+        };
+        brief::brief(&view, &self.extras, budget)
+    }
+
+    /// Returns all the drift, also what the budget leaves out.
+    pub fn measurement(&self) -> &Measurement {
+        &self.extras.measurement
+    }
+}
+
+/// An agent sees nothing but the brief, so whatever casts doubt on the notes goes into it.
+fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if let Some(newer) = catalog::newer_committed(workspace, current) {
+        let document = &newer.copy.document;
+        warnings.push(format!(
+            "{NEWER_HANDOFF} was committed on {}; `git handoff show {}` prints it. Its status: {}. Its next step: {}.",
+            newer.date.format(MOMENT),
+            newer.id,
+            one_line(&brief::lead_line(&document.status()), 200).trim_end_matches('.'),
+            one_line(&brief::lead_line(&document.first_step()), 200).trim_end_matches('.'),
+        ));
+    }
+    warnings.extend(catalog::news_on_a_remote(workspace, current)?);
+    let notices = workspace.warnings();
+    let is_just_named = notices
+        .iter()
+        .any(|notice| matches!(notice, Notice::Vanished { .. }));
+    if !is_just_named
+        && let Some(loss) = vanished::outstanding(
+            &workspace.shelf_of(&current.state),
+            &current.document,
+            &current.state,
+        )?
+    {
+        let names: Vec<_> = loss
+            .notes
+            .iter()
+            .map(|note| format!("\"{}\"", note.excerpt))
+            .collect();
+        warnings.push(format!(
+            "{} vanished when the file was rewritten: {}; to undo: git handoff restore {}",
+            count(names.len(), "open note"),
+            some_of(&names, 5),
+            loss.draft
+        ));
+    }
+    warnings.extend(notices.iter().map(Notice::to_string));
+    Ok(warnings)
+}

@@ -1,0 +1,207 @@
+//! Open steps and questions that were left on a merged or deleted branch, or on a detached HEAD.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::facts::branches;
+use crate::facts::merged::MergeFinder;
+use crate::handoffs::roster::Roster;
+use crate::handoffs::{Handoff, HandoffCopy};
+use crate::model::text::{counts, one_line};
+use crate::model::{Closures, Id, Kind, Note, ObjectId};
+use crate::store::{Label, Shelf};
+use crate::workspace::Workspace;
+
+/// Another handoff with open steps or questions.
+struct Other {
+    shelf: Shelf,
+    label: Label,
+    /// The questions first.
+    open: Vec<Note>,
+}
+
+/// Why nobody will come across a handoff's notes again.
+enum Fate {
+    /// With the name that the branch has now.
+    Merged(String),
+    Deleted(String),
+    Detached,
+}
+
+/// Returns a line for each such handoff, with the command that fetches its notes.
+pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>> {
+    let mut others = unsettled(workspace, current)?;
+    if others.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut judge = Judge::new(workspace, current)?;
+    let mut in_view: HashSet<Id> = HashSet::new();
+    let mut fates = Vec::new();
+    for other in &others {
+        let fate = judge.fate(other)?;
+        if fate.is_none() {
+            in_view.extend(other.open.iter().flat_map(Note::ids));
+        }
+        fates.push(fate);
+    }
+    let mut lines = Vec::new();
+    for (other, fate) in others.iter_mut().zip(fates) {
+        other
+            .open
+            .retain(|note| note.ids().all(|id| !in_view.contains(&id)));
+        in_view.extend(other.open.iter().flat_map(Note::ids));
+        if let Some(fate) = fate {
+            lines.extend(line(other, &fate));
+        }
+    }
+    Ok(lines)
+}
+
+/// Returns the other handoffs with the notes that are neither here nor closed anywhere.
+fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
+    let own = workspace.shelf_of(&current.state);
+    let mut closed = own.closures_with(&current.state.closures)?;
+    let mut others = Vec::new();
+    for shelf in workspace.store.shelves() {
+        let Some(label) = shelf.label() else { continue };
+        // Another branch's unreadable copy is reported when that branch is checked out.
+        if shelf != own
+            && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
+        {
+            let recent = copy
+                .state
+                .map_or_else(Closures::default, |state| state.closures);
+            closed.include(&shelf.closures_with(&recent)?);
+            let open = copy
+                .document
+                .open(Kind::Question)
+                .chain(copy.document.open(Kind::Next));
+            let elsewhere = label.elsewhere.set();
+            let open = open
+                .filter(|note| !elsewhere.contains(&note.id().key()))
+                .cloned()
+                .collect();
+            others.push(Other { shelf, label, open });
+        }
+    }
+    let ids = current.document.ids();
+    let words: HashSet<_> = current
+        .document
+        .notes()
+        .filter(|note| !note.done)
+        .map(Note::id_by_words)
+        .collect();
+    let closed_in_version_1 = current.state.closed.set();
+    let is_settled = |note: &Note| {
+        let is_here = note.ids().any(|id| ids.contains(&id)) || words.contains(&note.id_by_words());
+        is_here || note.is_closed_in(&closed) || closed_in_version_1.contains(&note.id().key())
+    };
+    for other in &mut others {
+        other.open.retain(|note| !is_settled(note));
+    }
+    others.retain(|other| !other.open.is_empty());
+    Ok(others)
+}
+
+fn line(other: &Other, fate: &Fate) -> Option<String> {
+    let first = other.open.first()?;
+    let open = |kind| other.open.iter().filter(|note| note.kind == kind).count();
+    let counts = counts([
+        (open(Kind::Question), "open decision"),
+        (open(Kind::Next), "next step"),
+    ]);
+    let (place, name) = match fate {
+        Fate::Merged(name) => (format!("the merged branch {name}"), name),
+        Fate::Deleted(name) => (format!("the deleted branch {name}"), name),
+        Fate::Detached => ("a detached HEAD".to_owned(), &other.shelf.name),
+    };
+    Some(format!(
+        "{} left on {place} ({}): git handoff merge {}",
+        counts.join(" and "),
+        one_line(&first.text, 60),
+        shell_words::quote(name)
+    ))
+}
+
+struct Judge<'a> {
+    workspace: &'a Workspace,
+    roster: Roster<'a>,
+    finder: MergeFinder<'a>,
+    detached_in_use: Vec<Shelf>,
+    /// The current branch's commit.
+    tip: Option<&'a ObjectId>,
+    /// The commit that it was cut at, unless it is the default branch.
+    start: Option<ObjectId>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(workspace: &'a Workspace, current: &'a Handoff) -> Result<Self> {
+        let head = &current.snapshot.head;
+        let has_a_start = !current.state.session.forks.is_empty();
+        let label = workspace
+            .shelf_of(&current.state)
+            .label()
+            .unwrap_or_default();
+        Ok(Self {
+            workspace,
+            roster: Roster::read(workspace)?,
+            finder: MergeFinder::new(&workspace.repo),
+            detached_in_use: workspace.store.detached_shelves_in_use(),
+            tip: head.branch.as_ref().and(head.commit.as_ref()),
+            start: if has_a_start { label.start } else { None },
+        })
+    }
+
+    /// Returns `None` for a handoff that is still in use.
+    fn fate(&mut self, other: &Other) -> Result<Option<Fate>> {
+        let Some(last_name) = &other.label.branch else {
+            return Ok((!self.detached_in_use.contains(&other.shelf)).then_some(Fate::Detached));
+        };
+        match self.roster.branch_of(&other.label)? {
+            Some(name) => Ok(self
+                .is_merged(&name, &other.shelf)?
+                .then_some(Fate::Merged(name))),
+            None => Ok(Some(Fate::Deleted(last_name.clone()))),
+        }
+    }
+
+    /// Tells whether the current branch or the base has a branch's changes. One with no work of its own is not merged,
+    /// nor is the default branch.
+    fn is_merged(&mut self, branch: &str, shelf: &Shelf) -> Result<bool> {
+        let repo = &self.workspace.repo;
+        let Some(tip) = repo.branch_tip(branch)? else {
+            return Ok(false);
+        };
+        let mut targets = branches::base_of(self.workspace.project(), Some(branch))?.tips;
+        let commits = shelf.commits()?;
+        if targets.is_empty()
+            || commits.is_empty()
+                && branches::made_on(repo, &format!("refs/heads/{branch}"))?.is_empty()
+        {
+            return Ok(false);
+        }
+        // A branch that this one is stacked on is not merged into it.
+        let is_below = match &self.start {
+            Some(start) if commits.iter().any(|commit| commit.id == *start) => true,
+            Some(start) if repo.commit(start)?.is_some() => repo.is_ancestor(&tip, start)?,
+            _ => false,
+        };
+        if !is_below
+            && let Some(own) = self.tip
+            && !targets.contains(own)
+        {
+            targets.push(own.clone());
+        }
+        let mut forks = Vec::new();
+        for fork in shelf.work().forks {
+            forks.extend(repo.commit(&fork)?.map(|commit| commit.id));
+        }
+        for target in &targets {
+            if self.finder.has_changes(target, &tip, &forks)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,324 @@
+//! Finds handoffs other than the current one: stored, committed, or another branch's.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use super::committed::{self, Committed};
+use super::roster::Roster;
+use super::{Handoff, HandoffCopy, elsewhere, migrate, sources};
+use crate::document::Document;
+use crate::facts::history::{self, Extent};
+use crate::facts::snapshot;
+use crate::model::text::one_line;
+use crate::model::{Key, Note, Problem, Time};
+use crate::render::MOMENT;
+use crate::store::{Series, Shelf};
+use crate::workspace::{Notice, Workspace};
+
+/// One line of `log`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Listed {
+    pub id: Key,
+    pub branch: Option<String>,
+    pub date: Time,
+    pub finalized: bool,
+    /// The path in the work tree, for a committed handoff.
+    pub committed: Option<String>,
+    /// The remote, for a fetched one.
+    pub remote: Option<String>,
+    #[serde(skip)]
+    file: PathBuf,
+}
+
+impl From<Committed> for Listed {
+    fn from(committed: Committed) -> Self {
+        Self {
+            id: committed.id,
+            branch: committed.branch,
+            date: committed.date,
+            finalized: true,
+            committed: Some(committed.path),
+            remote: None,
+            file: committed.file,
+        }
+    }
+}
+
+impl Listed {
+    /// Reads the handoff.
+    pub fn read(&self) -> Result<HandoffCopy> {
+        HandoffCopy::read(&self.file)?.with_context(|| format!("{} is gone", self.file.display()))
+    }
+
+    /// Reads the handoff.
+    pub fn document(&self) -> Result<Document> {
+        Ok(self.read()?.document)
+    }
+
+    fn place(&self) -> String {
+        self.committed
+            .clone()
+            .unwrap_or_else(|| format!("`git handoff show {}`", self.id))
+    }
+}
+
+/// Lists finalized handoffs or drafts, newest first: those of one shelf, or all.
+pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<Listed> {
+    let shelves = match only {
+        Some(shelf) => vec![shelf.clone()],
+        None => workspace.store.shelves(),
+    };
+    let mut all = Vec::new();
+    for shelf in shelves {
+        let branch = shelf.label().and_then(|label| label.branch);
+        for copy in shelf.copies(series) {
+            all.push(Listed {
+                id: copy.id,
+                branch: branch.clone(),
+                date: copy.at,
+                finalized: series == Series::Finalized,
+                committed: None,
+                remote: None,
+                file: copy.path,
+            });
+        }
+    }
+    if series == Series::Finalized {
+        let is_wanted = |committed: &Committed| match (only, &committed.branch) {
+            (Some(shelf), Some(branch)) => workspace.store.shelf(Some(branch)) == *shelf,
+            _ => true,
+        };
+        let in_tree: Vec<_> = committed::all(workspace)
+            .filter(is_wanted)
+            .map(Listed::from)
+            .collect();
+        let ids: HashSet<_> = in_tree.iter().map(|listed| listed.id).collect();
+        all.retain(|listed| !ids.contains(&listed.id));
+        all.extend(in_tree);
+    }
+    all.sort_by_key(|listed| std::cmp::Reverse(listed.date));
+    all
+}
+
+/// Lists every finalized handoff, and the fetched ones that are not among those, newest first.
+pub fn list_with_fetched(workspace: &Workspace) -> Vec<Listed> {
+    let mut all = list(workspace, None, Series::Finalized);
+    let mut ids: HashSet<_> = all.iter().map(|listed| listed.id).collect();
+    for fetched in sources::fetched(workspace) {
+        if let Some(cover) = fetched.cover()
+            && let Some(id) = fetched.id()
+            && ids.insert(id)
+        {
+            all.push(Listed {
+                id,
+                branch: Some(fetched.branch.clone()),
+                date: cover.sender.at,
+                finalized: cover.finalized.is_some(),
+                committed: None,
+                remote: Some(fetched.asked.remote.clone()),
+                file: fetched.file(),
+            });
+        }
+    }
+    all.sort_by_key(|listed| std::cmp::Reverse(listed.date));
+    all
+}
+
+/// Finds a finalized handoff or a draft by the start of its ID.
+pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
+    let mut matches = list_with_fetched(workspace);
+    matches.extend(list(workspace, None, Series::Drafts));
+    matches.retain(|listed| id.len() >= 4 && listed.id.to_string().starts_with(&id.to_lowercase()));
+    let Some(first) = matches.first() else {
+        let cause = format!("there is no handoff \"{}\"", one_line(id, 60));
+        let way_out = "`git handoff log --all` lists finalized ones, \
+                       and `git handoff log --drafts` the drafts";
+        bail!(Problem::refusal(cause).hint(way_out))
+    };
+    if matches.iter().any(|other| other.id != first.id) {
+        bail!(
+            Problem::refusal(format!("several handoffs start with {id}")).hint("give the whole ID")
+        );
+    }
+    Ok(first.clone())
+}
+
+/// Returns the shelves that hold a handoff of this branch name, the living one first.
+pub fn shelves_of(workspace: &Workspace, branch: &str) -> Result<Vec<Shelf>> {
+    Roster::read(workspace)?.shelves_named(branch)
+}
+
+/// Reads a shelf's latest copy, with a record for each note.
+pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffCopy>> {
+    migrate::latest_on(workspace, shelf)
+}
+
+/// Reads a branch's newest committed handoff, from the work tree or from another branch.
+pub fn committed_copy(workspace: &Workspace, branch: &str) -> Result<Option<HandoffCopy>> {
+    let here = committed::newest(workspace, branch);
+    if let Some(found) = elsewhere::by_branch(&workspace.repo)?.get(branch)
+        && here.as_ref().is_none_or(|here| here.date < found.date)
+    {
+        return found.read().map(Some);
+    }
+    Ok(here.map(|committed| committed.copy))
+}
+
+/// Returns the handoff that `name` means: a branch's or one with that ID. Without a name, the current one,
+/// or the branch's fetched or newest committed one while the current holds no notes.
+pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> Result<Handoff> {
+    match name {
+        Some(name) if current.state.branch.as_deref() != Some(name) => by_name(workspace, name),
+        _ => current_or_stand_in(workspace, current),
+    }
+}
+
+fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
+    let mut own = None;
+    for shelf in shelves_of(workspace, name)? {
+        own = latest_on(workspace, &shelf)?;
+        if own.is_some() {
+            break;
+        }
+    }
+    if let Some(copy) = newer_from_others(workspace, name, own.as_ref())?.or(own) {
+        return Ok(Handoff::from_copy(
+            workspace.project(),
+            copy,
+            place_of(name),
+        ));
+    }
+    if let Some(copy) = committed_copy(workspace, name)? {
+        return Ok(Handoff::from_copy(
+            workspace.project(),
+            copy,
+            place_of(name),
+        ));
+    }
+    let listed = by_id(workspace, name)?;
+    Ok(Handoff::from_copy(
+        workspace.project(),
+        listed.read()?,
+        listed.place(),
+    ))
+}
+
+fn place_of(branch: &str) -> String {
+    format!("`git handoff show {}`", shell_words::quote(branch))
+}
+
+/// Returns the newest fetched or answered copy of a branch's handoff, unless this clone's own is as new.
+fn newer_from_others(
+    workspace: &Workspace,
+    branch: &str,
+    own: Option<&HandoffCopy>,
+) -> Result<Option<HandoffCopy>> {
+    let mut best = latest_on(workspace, &workspace.store.guest_shelf(branch))?;
+    let mut notice = None;
+    let is_newer = |copy: &HandoffCopy, than: Option<&HandoffCopy>| {
+        than.is_none_or(|than| {
+            than.document.is_blank() || copy.last_changed() > than.last_changed()
+        })
+    };
+    for fetched in sources::fetched(workspace) {
+        if fetched.branch == branch
+            && let Some(cover) = fetched.cover()
+            && let Some(mut copy) = HandoffCopy::read(&fetched.file())?
+            && is_newer(&copy, best.as_ref())
+        {
+            if let Some(state) = &mut copy.state {
+                state.received = Some(cover.sender.clone());
+            }
+            notice = Some(Notice::NotSynced(format!(
+                "this is the handoff as {} had it on {}",
+                fetched.asked.remote,
+                fetched.asked.at.format(MOMENT)
+            )));
+            best = Some(copy);
+        }
+    }
+    let best = best.filter(|copy| is_newer(copy, own));
+    if let Some(notice) = notice
+        && best.is_some()
+    {
+        workspace.notify(notice);
+    }
+    Ok(best)
+}
+
+/// Says that a remote's handoff of the current branch has notes or closings that this one lacks.
+pub fn news_on_a_remote(workspace: &Workspace, current: &Handoff) -> Result<Option<String>> {
+    let closed = workspace
+        .shelf_of(&current.state)
+        .closures_with(&current.state.closures)?;
+    let ids = current.document.ids();
+    for fetched in sources::fetched(workspace) {
+        if Some(&fetched.branch) != current.state.branch.as_ref() {
+            continue;
+        }
+        let Ok(Some(copy)) = HandoffCopy::read(&fetched.file()) else {
+            continue;
+        };
+        let is_new =
+            |note: &Note| !note.is_closed_in(&closed) && note.ids().all(|id| !ids.contains(&id));
+        let their_closures = copy.state.map(|state| state.closures).unwrap_or_default();
+        let is_closed = |note: &Note| note.is_open() && note.is_closed_in(&their_closures);
+        if copy.document.notes().any(is_new) || current.document.notes().any(is_closed) {
+            return Ok(Some(format!(
+                "This branch's handoff on {} has changes that are not in this clone's; `git handoff pull` merges them.",
+                fetched.asked.remote
+            )));
+        }
+    }
+    Ok(None)
+}
+
+fn has_notes(handoff: &Handoff) -> bool {
+    handoff.exists && !handoff.document.is_blank()
+}
+
+/// Returns the branch's newest committed handoff, if that is newer than the notes of this clone.
+pub fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Committed> {
+    let newest = committed::newest(workspace, current.state.branch.as_deref()?)?;
+    let written = current.state.written.as_ref()?;
+    let is_newer = newest.date > written.at + chrono::TimeDelta::seconds(1);
+    (has_notes(current) && is_newer).then_some(newest)
+}
+
+fn current_or_stand_in(workspace: &Workspace, current: Handoff) -> Result<Handoff> {
+    let project = workspace.project();
+    if has_notes(&current) {
+        if let Some(newer) = newer_committed(workspace, &current) {
+            workspace.notify(Notice::NewerCommitted { id: newer.id });
+        }
+        return Ok(current);
+    }
+    let Some(branch) = current.state.branch.as_deref() else {
+        return Ok(current);
+    };
+    let committed = committed::newest(workspace, branch);
+    let fetched = newer_from_others(
+        workspace,
+        branch,
+        committed.as_ref().map(|committed| &committed.copy),
+    )?;
+    let mut handoff = match (fetched, committed) {
+        (Some(copy), _) => Handoff::from_copy(project, copy, place_of(branch)),
+        (None, Some(committed)) => Handoff::from_copy(project, committed.copy, committed.path),
+        (None, None) => return Ok(current),
+    };
+    if let Some(scan) = current.scan {
+        handoff.state.session.forks = current.state.session.forks;
+        let commits = history::session_commits(
+            project,
+            &Extent::to(scan.head.commit.as_ref()),
+            &handoff.state.session,
+        );
+        handoff.snapshot = snapshot::gather(project, &scan, &commits, &mut handoff.state);
+        handoff.scan = Some(scan);
+    }
+    Ok(handoff)
+}

@@ -1,0 +1,18 @@
+//! Finds and reads the handoffs that this clone holds: its own, fetched and committed.
+
+pub mod catalog;
+pub mod committed;
+mod copy;
+pub mod elsewhere;
+mod handoff;
+pub mod migrate;
+pub mod recorder;
+pub mod roster;
+mod select;
+pub mod shared;
+pub mod sources;
+pub mod vanished;
+
+pub use copy::HandoffCopy;
+pub use handoff::Handoff;
+pub use select::Selector;

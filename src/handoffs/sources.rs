@@ -1,0 +1,276 @@
+//! Every branch's handoff that this clone can read: its own, fetched and committed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::elsewhere::{self, Elsewhere};
+use super::roster::Roster;
+use super::{HandoffCopy, committed, migrate};
+use crate::model::{BranchRecord, Closures, Key, Time};
+use crate::store::{Asked, Cover, Listing, Mirror, Shelf};
+use crate::workspace::Workspace;
+
+/// A handoff that `pull --all` brought.
+#[derive(Clone)]
+pub struct Fetched {
+    pub branch: String,
+    pub asked: Asked,
+    pub listing: Listing,
+    mirror: Mirror,
+}
+
+impl Fetched {
+    /// Returns `None` if it could not be read.
+    pub fn cover(&self) -> Option<&Cover> {
+        self.listing.cover.as_ref().ok()
+    }
+
+    /// Returns the ID that `log` shows.
+    pub fn id(&self) -> Option<Key> {
+        let finalized = self.cover()?.finalized;
+        Some(finalized.unwrap_or_else(|| Key::of(self.listing.parcel.as_str())))
+    }
+
+    /// Returns the file that holds it.
+    pub fn file(&self) -> PathBuf {
+        self.mirror.file_of(&self.branch)
+    }
+
+    /// Reads what came beside it.
+    pub fn record(&self) -> Option<BranchRecord> {
+        self.mirror.record_of(&self.branch)
+    }
+}
+
+/// The copy of a remote that was removed or renamed could never be brought up to date.
+fn asked_of(workspace: &Workspace, mirror: &Mirror) -> Option<Asked> {
+    let asked = mirror.asked()?;
+    (!asked.is_named || workspace.repo.has_remote_named(&asked.remote)).then_some(asked)
+}
+
+/// Returns the fetched handoffs of all remotes.
+pub fn fetched(workspace: &Workspace) -> Vec<Fetched> {
+    let mut all = Vec::new();
+    for mirror in workspace.store.mirrors() {
+        let Some(asked) = asked_of(workspace, &mirror) else {
+            continue;
+        };
+        for (branch, listing) in mirror.contents().handoffs {
+            all.push(Fetched {
+                branch,
+                asked: asked.clone(),
+                listing,
+                mirror: mirror.clone(),
+            });
+        }
+    }
+    all
+}
+
+/// Returns when each remote was last asked for all its handoffs.
+pub fn last_asked(workspace: &Workspace) -> Vec<Asked> {
+    workspace
+        .store
+        .mirrors()
+        .iter()
+        .filter_map(|mirror| asked_of(workspace, mirror))
+        .collect()
+}
+
+/// Where one copy of a branch's handoff is kept.
+pub enum Source {
+    Own(Shelf),
+    /// Another's, which this clone has answered.
+    Guest(Shelf),
+    Fetched(Box<Fetched>),
+    Committed {
+        path: String,
+        file: PathBuf,
+        date: Time,
+    },
+    /// Committed on a branch that is not checked out here.
+    Elsewhere(Elsewhere),
+}
+
+impl Source {
+    /// Returns the path and date of a committed copy.
+    pub fn committed(&self) -> Option<(&str, Time)> {
+        match self {
+            Source::Committed { path, date, .. }
+            | Source::Elsewhere(Elsewhere { path, date, .. }) => Some((path, *date)),
+            _ => None,
+        }
+    }
+
+    /// Reads the copy, with a record for each note. `None` if a shelf holds none.
+    pub fn read(&self, workspace: &Workspace) -> Result<Option<HandoffCopy>> {
+        let file = match self {
+            Source::Own(shelf) | Source::Guest(shelf) => {
+                return migrate::latest_on(workspace, shelf);
+            }
+            Source::Fetched(fetched) if fetched.cover().is_none() => return Ok(None),
+            Source::Fetched(fetched) => &fetched.file(),
+            Source::Committed { file, .. } => file,
+            Source::Elsewhere(elsewhere) => return elsewhere.read().map(Some),
+        };
+        let copy =
+            HandoffCopy::read(file)?.with_context(|| format!("{} is gone", file.display()))?;
+        Ok(Some(copy))
+    }
+
+    /// Returns its bytes, to look for words in before it is parsed.
+    pub fn bytes(&self) -> Vec<u8> {
+        let bytes = match self {
+            Source::Own(shelf) | Source::Guest(shelf) => match shelf.latest() {
+                Ok(Some(bytes)) => Some(bytes),
+                _ => HandoffCopy::latest_on(shelf)
+                    .ok()
+                    .flatten()
+                    .map(|draft| draft.bytes()),
+            },
+            Source::Fetched(fetched) => std::fs::read(fetched.file()).ok(),
+            Source::Committed { file, .. } => std::fs::read(file).ok(),
+            Source::Elsewhere(elsewhere) => Some(elsewhere.bytes.clone()),
+        };
+        bytes.unwrap_or_default()
+    }
+
+    /// As `bytes`, as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes()).into_owned()
+    }
+
+    /// Reads the commits and the older closings that are kept beside it.
+    pub fn record(&self) -> Result<BranchRecord> {
+        Ok(match self {
+            Source::Own(shelf) | Source::Guest(shelf) => BranchRecord {
+                closures: shelf.closures_with(&Closures::default())?,
+                commits: shelf.commits()?,
+                ..BranchRecord::default()
+            },
+            Source::Fetched(fetched) => fetched.record().unwrap_or_default(),
+            Source::Committed { .. } | Source::Elsewhere(_) => BranchRecord::default(),
+        })
+    }
+}
+
+/// The copies of one branch's handoff.
+#[derive(Default)]
+pub struct Branch {
+    /// For the handoff of a detached HEAD, that of its shelf.
+    pub name: String,
+    pub is_detached: bool,
+    /// The name has since gone to another branch.
+    pub is_former: bool,
+    /// This clone's own first.
+    pub sources: Vec<Source>,
+}
+
+/// Which copies are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Everything,
+    /// All but those committed in this work tree, each of which must be read to know its branch.
+    Live,
+}
+
+/// Returns the branches that have a handoff, by name.
+pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
+    let roster = Roster::read(workspace)?;
+    let mut fetched = fetched(workspace);
+    fetched.sort_by(|one, other| one.branch.cmp(&other.branch));
+    let mut former = Vec::new();
+    let mut by_name: BTreeMap<String, Vec<Source>> = BTreeMap::new();
+    for shelf in workspace.store.shelves() {
+        let Some(label) = shelf.label() else { continue };
+        let mut name = roster.branch_of(&label)?;
+        if name.is_none()
+            && let Some(last_name) = &label.branch
+            && !label.retired
+            && !roster.has(last_name)
+        {
+            name = name_on_the_remote(&shelf, last_name, &fetched)?;
+        }
+        match name {
+            Some(name) => by_name.entry(name).or_default().push(Source::Own(shelf)),
+            None => former.push(Branch {
+                is_detached: label.branch.is_none(),
+                is_former: label.branch.is_some(),
+                name: label.branch.unwrap_or_else(|| shelf.name.clone()),
+                sources: vec![Source::Own(shelf)],
+            }),
+        }
+    }
+    for shelf in workspace.store.guest_shelves() {
+        if let Some(name) = shelf.label().and_then(|label| label.branch) {
+            by_name.entry(name).or_default().push(Source::Guest(shelf));
+        }
+    }
+    for fetched in fetched {
+        by_name
+            .entry(fetched.branch.clone())
+            .or_default()
+            .push(Source::Fetched(Box::new(fetched)));
+    }
+    if reach == Reach::Everything {
+        for committed in committed::all(workspace) {
+            let Some(name) = committed.branch else {
+                continue;
+            };
+            by_name.entry(name).or_default().push(Source::Committed {
+                path: committed.path,
+                file: committed.file,
+                date: committed.date,
+            });
+        }
+    }
+    for (name, found) in elsewhere::by_branch(&workspace.repo)? {
+        by_name
+            .entry(name)
+            .or_default()
+            .push(Source::Elsewhere(found));
+    }
+    let named = by_name.into_iter().map(|(name, sources)| Branch {
+        name,
+        sources,
+        ..Branch::default()
+    });
+    Ok(named.chain(former).collect())
+}
+
+/// Returns the name under which a deleted branch's handoff lives on, or `None` if another branch has taken it.
+/// `fetched` is sorted by branch.
+fn name_on_the_remote(shelf: &Shelf, name: &str, fetched: &[Fetched]) -> Result<Option<String>> {
+    let starting_with = |start: String| {
+        let first = fetched.partition_point(|fetched| fetched.branch < start);
+        let rest = fetched[first..].iter();
+        rest.take_while(move |fetched| fetched.branch.starts_with(&start))
+    };
+    let same = starting_with(name.to_owned()).take_while(|fetched| fetched.branch == name);
+    let set_aside = starting_with(format!("{name}@"));
+    let mut is_taken = false;
+    for candidate in same.chain(set_aside) {
+        let ours: HashSet<_> = shelf
+            .commits()?
+            .iter()
+            .map(|commit| commit.origin)
+            .collect();
+        let theirs = candidate.record().unwrap_or_default().commits;
+        if theirs.iter().any(|commit| ours.contains(&commit.origin)) {
+            return Ok(Some(candidate.branch.clone()));
+        }
+        is_taken |= candidate.branch == name && !ours.is_empty() && !theirs.is_empty();
+    }
+    Ok((!is_taken).then(|| name.to_owned()))
+}
+
+/// Returns every closing that a copy knows of.
+pub fn closures_of(copy: &HandoffCopy, record: BranchRecord) -> Closures {
+    let mut closures = record.closures;
+    if let Some(state) = &copy.state {
+        closures.include(&state.closures);
+    }
+    closures
+}

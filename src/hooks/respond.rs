@@ -1,0 +1,132 @@
+//! The way through one git hook.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::background::{self, FELT};
+use super::event::Event;
+use super::reminders::{self, Response};
+use crate::config::PrePush;
+use crate::document::Document;
+use crate::handoffs::Handoff;
+use crate::model::{GitHook, Head, Language, now};
+use crate::outgoing::unsent;
+use crate::render::Templates;
+use crate::session::{HeadCommit, HookRefresh, Scanning};
+use crate::store::{Busy, HookRun, Local};
+use crate::workspace::{Visibility, Workspace};
+
+/// Builds the heading table and compiles the blocks on another core, while this one reads the repository.
+pub fn prepare() {
+    let _ = std::thread::Builder::new().spawn(|| {
+        Document::skeleton(Language::ENGLISH);
+        Templates::compile_usual_blocks();
+    });
+}
+
+/// Refreshes the handoff for an event, and returns what to say.
+pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
+    let repo = &workspace.repo;
+    let head = repo.head()?;
+    // Looking at another commit changes no handoff.
+    let is_only_a_look =
+        event.hook == GitHook::PostCheckout && head.branch.is_none() && workspace.file()?.exists();
+    if is_only_a_look || event.is_to_be_skipped(repo, &head)? {
+        return Ok(Response::default());
+    }
+    let mut local = workspace.worktree().local();
+    if let Some(earlier) = local.hooks.get_mut(event.hook.name())
+        && event.repeats(earlier, &head)
+    {
+        earlier.via.push(event.via);
+        let refused = earlier.refused && event.may_push(&head);
+        workspace.worktree().set_local(&local)?;
+        return Ok(Response {
+            lines: Vec::new(),
+            refused,
+        });
+    }
+
+    let refresh = HookRefresh {
+        head_commit: if event.hook == GitHook::PostCommit {
+            HeadCommit::JustMade
+        } else {
+            HeadCommit::Earlier
+        },
+        scanning: if local.slow || repo.is_large() {
+            Scanning::Skip
+        } else {
+            Scanning::Now
+        },
+        ended: event.ended_operations(),
+    };
+    let began = Instant::now();
+    let handoff = match workspace.after_hook(&refresh) {
+        // Git does not wait for a busy lock; the background process can.
+        Err(error) if error.is::<Busy>() => {
+            background::start(workspace)?;
+            return Ok(Response::default());
+        }
+        refreshed => refreshed?,
+    };
+
+    // Read again, because the refresh may have written it.
+    let mut local = workspace.worktree().local();
+    local.slow |= began.elapsed() > FELT;
+    let response = compose(workspace, event, &head, &handoff, &mut local);
+    record_run(event, head, &response, &mut local);
+    // A read-only git directory costs only a repeated reminder.
+    let has_store = workspace.worktree().set_local(&local).is_ok();
+    let is_behind = refresh.scanning == Scanning::Skip || repo.holds_autostash();
+    if has_store && is_behind && handoff.visibility == Visibility::Private {
+        background::start(workspace)?;
+    }
+    Ok(response)
+}
+
+fn compose(
+    workspace: &Workspace,
+    event: &Event,
+    head: &Head,
+    handoff: &Handoff,
+    local: &mut Local,
+) -> Response {
+    let mut response = Response::default();
+    match event.hook {
+        GitHook::PostCommit => response.lines.extend(reminders::after_commit(
+            handoff,
+            workspace.settings.remind,
+            local,
+        )),
+        GitHook::PrePush if event.may_push(head) => {
+            let settings = &workspace.settings;
+            response = reminders::before_push(handoff, settings.pre_push, local);
+            let goes_by_itself = settings.auto_sync && handoff.visibility == Visibility::Private;
+            if settings.pre_push != PrePush::Off
+                && !goes_by_itself
+                && unsent::has_news(workspace, handoff)
+            {
+                reminders::add_that_shared_is_behind(&mut response);
+            }
+        }
+        _ => {}
+    }
+    if let Some(line) = reminders::why_not_written(handoff, local) {
+        response.lines.insert(0, line);
+    }
+    response
+}
+
+fn record_run(event: &Event, head: Head, response: &Response, local: &mut Local) {
+    let name = event.hook.name();
+    let run = HookRun {
+        at: now(),
+        branch: head.branch,
+        head: head.commit,
+        via: vec![event.via],
+        refused: response.refused,
+    };
+    local.hooks.insert(name.to_owned(), run);
+    local.error.take_if(|error| error.hook == name);
+}

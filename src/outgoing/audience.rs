@@ -1,0 +1,102 @@
+//! Who reads an outgoing handoff, in terms of what they are given anyway.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::document::Document;
+use crate::git::Repo;
+use crate::handoffs::shared::Shared;
+use crate::handoffs::{Handoff, HandoffCopy, sources};
+use crate::model::{Commit, ObjectId};
+use crate::workspace::Workspace;
+
+/// Of each line of history. A branch's record lists no more.
+const MAX_COMMITS: usize = 2000;
+
+/// The readers of an outgoing handoff. Whatever is not in their commits, their copies or the sent work stays here.
+pub struct Audience {
+    /// The newest commit of the branch that they are given.
+    pub(super) tip: Option<ObjectId>,
+    /// That commit and its history, newest first, and then those that they had earlier.
+    pub(super) commits: Vec<Commit>,
+    ids: HashSet<ObjectId>,
+    /// The versions of the handoff that they have.
+    pub(super) has: Vec<Document>,
+    pub(super) gets_work: bool,
+    pub(super) gets_every_note: bool,
+}
+
+impl Audience {
+    /// Returns those who are given the branch up to `tip`, and had it up to each of `earlier` before.
+    pub fn new(repo: &Repo, tip: Option<ObjectId>, earlier: &[ObjectId]) -> Result<Self> {
+        let mut commits = Vec::new();
+        let mut walked = Vec::new();
+        for start in tip.iter().chain(earlier) {
+            if repo.commit(start)?.is_some() {
+                commits.extend(repo.commits(start, &walked, MAX_COMMITS)?);
+                walked.push(start.clone());
+            }
+        }
+        Ok(Self {
+            tip,
+            ids: commits.iter().map(|commit| commit.id.clone()).collect(),
+            commits,
+            has: Vec::new(),
+            gets_work: false,
+            gets_every_note: false,
+        })
+    }
+
+    /// Returns whoever reads the branch itself: its commits, or its pull request.
+    pub fn of_the_branch(workspace: &Workspace, handoff: &Handoff) -> Result<Self> {
+        let repo = &workspace.repo;
+        let mut tip = handoff.snapshot.head.commit.clone();
+        // No hook runs on a reset, so a stored handoff may stand on a commit that has been discarded.
+        if handoff.scan.is_none()
+            && let Some(then) = &tip
+            && let Some(branch) = &handoff.state.branch
+            && let Some(now) = repo.branch_tip(branch)?
+            && !repo.is_ancestor(then, &now)?
+        {
+            tip = Some(now);
+        }
+        let shared = Shared::all(&workspace.shelf_of(&handoff.state));
+        let mut has: Vec<_> = shared
+            .into_iter()
+            .map(|shared| Document::parse(shared.text))
+            .collect();
+        for fetched in sources::fetched(workspace) {
+            if Some(&fetched.branch) == handoff.state.branch.as_ref()
+                && let Ok(Some(copy)) = HandoffCopy::read(&fetched.file())
+            {
+                has.push(copy.document);
+            }
+        }
+        Ok(Self::new(repo, tip, &[])?.having(has))
+    }
+
+    /// Adds versions of the handoff that they have already.
+    pub fn having(mut self, versions: impl IntoIterator<Item = Document>) -> Self {
+        self.has.extend(versions);
+        self
+    }
+
+    /// Gives them the uncommitted work too.
+    pub fn with_work(self, gets_work: bool) -> Self {
+        Self { gets_work, ..self }
+    }
+
+    /// Gives them the notes of every commit.
+    pub fn with_every_note(self) -> Self {
+        Self {
+            gets_every_note: true,
+            ..self
+        }
+    }
+
+    /// Tells whether a commit is among the newest of those that they are given.
+    pub fn gets(&self, commit: &ObjectId) -> bool {
+        self.ids.contains(commit)
+    }
+}

@@ -1,0 +1,276 @@
+//! Finds the sessions whose recorded work a commit is, also after a rebase or a squash merge.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::code::Change;
+use crate::document::inline::literal;
+use crate::facts::{Project, added_lines, patches};
+use crate::handoffs::HandoffCopy;
+use crate::model::text::one_line;
+use crate::model::{AddedLines, BranchRecord, Key, PatchId, RepoPath, WorkCommit};
+
+/// Fewer lines in common could be chance.
+const MIN_SHARED_LINES: usize = 5;
+
+/// A session that made a change.
+#[derive(Clone, Copy)]
+pub struct Maker {
+    pub session: Key,
+    /// The index of its commit in the branch's record.
+    pub position: usize,
+    /// The commit in history is a squash or a copy of the recorded work.
+    pub was_squashed: bool,
+    /// Not if a squash holds several sessions that cannot be told apart.
+    pub is_certain: bool,
+    /// Only a change of a few lines is the same, which someone else may have made too.
+    pub could_be_chance: bool,
+}
+
+/// A commit, with what it is known by.
+pub struct Sought<'a> {
+    project: Project<'a>,
+    pub change: &'a Change,
+    origin: Key,
+    patch: Option<PatchId>,
+    /// Each line of its message, as a subject would stand there.
+    quoted: HashSet<Key>,
+    /// The files that it adds.
+    added: Vec<RepoPath>,
+    lines: OnceCell<HashSet<Key>>,
+}
+
+/// Forges list a squash's subjects after `*`, and add the request's number to a lone one.
+fn as_subject(line: &str) -> &str {
+    let line = line.trim().trim_start_matches(['*', '-']).trim_start();
+    match line.rsplit_once(" (") {
+        Some((subject, number)) if number.starts_with(['#', '!']) => subject,
+        _ => line,
+    }
+}
+
+impl<'a> Sought<'a> {
+    /// Reads the commit's changes. In a partial clone they may not be there.
+    pub fn new(project: Project<'a>, change: &'a Change) -> Self {
+        let commit = &change.commit;
+        let mut deltas = Vec::new();
+        // No branch's work is a first commit, which may be very large.
+        if !commit.parents.is_empty() {
+            deltas = project.repo.changes_of(commit).unwrap_or_default();
+        }
+        let patch = patches::of_deltas(project.repo, &deltas).ok();
+        deltas.retain(|delta| delta.old.is_none());
+        Self {
+            project,
+            change,
+            origin: commit.origin(),
+            patch: patch.filter(|patch| !patch.is_empty()),
+            quoted: commit
+                .message
+                .lines()
+                .flat_map(|line| [line.trim(), as_subject(line)])
+                .map(Key::of)
+                .collect(),
+            added: deltas.into_iter().map(|delta| delta.path).collect(),
+            lines: OnceCell::new(),
+        }
+    }
+
+    /// Tells whether the commit brought this file.
+    pub fn adds(&self, path: &RepoPath) -> bool {
+        self.added.contains(path)
+    }
+
+    /// Returns the sessions of one branch that made it.
+    pub fn makers_in(&self, record: &BranchRecord) -> Result<Vec<Maker>> {
+        let commits = &record.commits;
+        let subject = Key::of(self.change.commit.subject());
+        let is_same = |commit: &WorkCommit| {
+            commit.id == self.change.commit.id
+                || commit.origin == self.origin && commit.subject == subject
+        };
+        // A squash of several commits may keep the first one's author, date and subject.
+        let whole = commits
+            .iter()
+            .position(|commit| self.patch.is_some() && commit.whole == self.patch);
+        let is_copy = |commit: &WorkCommit| self.patch.is_some() && commit.patch == self.patch;
+        let found = |is_it: &dyn Fn(&WorkCommit) -> bool| {
+            let position = commits
+                .iter()
+                .position(|commit| commit.session.is_some() && is_it(commit))?;
+            let commit = &commits[position];
+            Some(Maker {
+                session: commit.session?,
+                position,
+                was_squashed: !is_same(commit),
+                is_certain: true,
+                could_be_chance: !is_same(commit)
+                    && commit.origin != self.origin
+                    && !self.quoted.contains(&commit.subject)
+                    && self.own_lines().len() < MIN_SHARED_LINES,
+            })
+        };
+        if let Some(maker) =
+            found(&|commit| is_same(commit) && is_copy(commit)).or_else(|| found(&is_copy))
+        {
+            return Ok(vec![maker]);
+        }
+        if let Some(last) = whole
+            && commits[..last]
+                .iter()
+                .any(|commit| commit.origin != self.origin)
+        {
+            return self.makers_of_squash(&commits[..=last], record);
+        }
+        if let Some(maker) = found(&is_same) {
+            return Ok(vec![maker]);
+        }
+        if self.is_edited_squash_of(record)? {
+            let mut makers = self.makers_of_squash(commits, record)?;
+            // Any other line was written by whoever merged.
+            makers.retain(|maker| maker.is_certain);
+            return Ok(makers);
+        }
+        Ok(Vec::new())
+    }
+
+    /// A conflict or a last correction changes a squash's patch id, and leaves most of its lines.
+    fn is_edited_squash_of(&self, record: &BranchRecord) -> Result<bool> {
+        // The default branch is never squashed, and a branch may hold this very commit as someone else's.
+        let commits = &record.commits;
+        if commits.iter().all(|commit| commit.whole.is_none())
+            || commits.iter().any(|commit| commit.origin == self.origin)
+        {
+            return Ok(false);
+        }
+        let is_quoted = commits
+            .iter()
+            .any(|commit| self.quoted.contains(&commit.subject));
+        let recorded = if is_quoted {
+            &self.lines_of(commits, record)?
+        } else {
+            &record.lines
+        };
+        let has_line = |lines: &AddedLines| {
+            self.change
+                .lines
+                .iter()
+                .any(|key| lines.keys.contains(*key))
+        };
+        if !recorded.iter().any(has_line) {
+            return Ok(false);
+        }
+        let recorded: HashSet<_> = recorded
+            .iter()
+            .flat_map(|lines| &lines.keys.0)
+            .copied()
+            .collect();
+        let own = self.own_lines();
+        let shared = own.intersection(&recorded).count();
+        if is_quoted {
+            return Ok(2 * shared >= own.len().max(1));
+        }
+        Ok(shared >= MIN_SHARED_LINES && 3 * shared >= 2 * own.len().max(recorded.len()))
+    }
+
+    fn own_lines(&self) -> &HashSet<Key> {
+        self.lines.get_or_init(|| {
+            let lines = added_lines::of_commit(self.project, &self.change.commit);
+            lines.map(|lines| lines.keys.set()).unwrap_or_default()
+        })
+    }
+
+    fn lines_of(&self, commits: &[WorkCommit], record: &BranchRecord) -> Result<Vec<AddedLines>> {
+        added_lines::of_commits(self.project, commits, &record.lines)
+    }
+
+    /// Tells the sessions of a squash apart by the lines that each added.
+    fn makers_of_squash(
+        &self,
+        commits: &[WorkCommit],
+        record: &BranchRecord,
+    ) -> Result<Vec<Maker>> {
+        let recorded = self.lines_of(commits, record)?;
+        let mut all = Vec::new();
+        let mut writers = Vec::new();
+        for (position, commit) in commits.iter().enumerate() {
+            let Some(session) = commit.session else {
+                continue;
+            };
+            let maker = Maker {
+                session,
+                position,
+                was_squashed: true,
+                is_certain: true,
+                could_be_chance: false,
+            };
+            all.push(Maker {
+                is_certain: false,
+                ..maker
+            });
+            let Some(lines) = recorded.iter().find(|lines| lines.origin == commit.origin) else {
+                continue;
+            };
+            let keys = lines.keys.set();
+            let written: Vec<_> = self
+                .change
+                .lines
+                .iter()
+                .map(|key| keys.contains(key))
+                .collect();
+            if written.contains(&true) {
+                writers.push((written, maker));
+            }
+        }
+        if self.change.is_one_line {
+            // Several may have added a line such as `}`. Then the nearest neighbours decide, and then the later commit.
+            writers.retain(|(written, _)| written[0]);
+            writers.sort_by(|(one, _), (other, _)| one.cmp(other));
+            writers.drain(..writers.len().saturating_sub(1));
+        }
+        if writers.is_empty() {
+            return Ok(all);
+        }
+        Ok(writers.into_iter().map(|(_, maker)| maker).collect())
+    }
+
+    /// Tells whether a committed handoff may name the commit, before it is parsed.
+    pub fn may_be_named_in(&self, text: &str) -> bool {
+        let commit = &self.change.commit;
+        text.contains(&format!("`{}` ", commit.id.short())) || text.contains(&self.listed_subject())
+    }
+
+    fn listed_subject(&self) -> String {
+        format!(
+            "` {}",
+            literal(&one_line(self.change.commit.subject(), 120))
+        )
+    }
+
+    /// Returns the session of a committed handoff, if it lists the commit or a squash brought the two together.
+    pub fn maker_by_committed(&self, path: &RepoPath, copy: &HandoffCopy) -> Option<Maker> {
+        let commit = &self.change.commit;
+        let state = copy.state.as_ref()?;
+        let text = copy.document.text();
+        let subject = self.listed_subject();
+        // A rebase keeps a commit's subject, author and date.
+        let during = state.session.started.timestamp()..=state.finalized.as_ref()?.at.timestamp();
+        let is_rebased = text.contains(&subject)
+            && state
+                .session
+                .email
+                .as_ref()
+                .is_some_and(|email| email.eq_ignore_ascii_case(&commit.email))
+            && during.contains(&commit.authored);
+        let is_listed = is_rebased || text.contains(&format!("`{}{subject}", commit.id.short()));
+        (is_listed || self.adds(path)).then(|| Maker {
+            session: state.session.key(),
+            position: 0,
+            was_squashed: !is_listed,
+            is_certain: is_listed,
+            could_be_chance: false,
+        })
+    }
+}

@@ -13,7 +13,7 @@ use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Closing, Strictness};
 use crate::session::{Changed, Desk, lint};
-use crate::share::push::{Occasion, PushOptions};
+use crate::share::options::{Occasion, PushOptions};
 use crate::workspace::{Visibility, Workspace};
 use crate::{agent, memory, share};
 

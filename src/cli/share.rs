@@ -8,10 +8,10 @@ use super::values::{verify_unless, words};
 use crate::model::text::count;
 use crate::render::MOMENT;
 use crate::session::Desk;
+use crate::share::options::{Occasion, PushOptions};
 use crate::share::pull::{self, Arrival};
-use crate::share::push::{self, Occasion};
 use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
-use crate::share::{self, answer, fetch_all};
+use crate::share::{self, answer, fetch_all, push};
 use crate::workspace::Workspace;
 
 /// The arguments of `push`.
@@ -67,7 +67,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
     if remote.is_none() && workspace.repo.branch_tip(&desk.branch)?.is_none() {
         remote = answer::remote_holding(&desk);
     }
-    let options = push::PushOptions {
+    let options = PushOptions {
         remote: remote.as_deref(),
         deadline: None,
         with_work: args.work,
@@ -102,7 +102,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
 }
 
 /// Pushes, and says what went.
-pub fn send(desk: &Desk<'_>, options: &push::PushOptions<'_>) -> Result<()> {
+pub fn send(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<()> {
     let sent = out::progress("Sending", || push::push(desk, options))?;
     if let Some(tally) = sent.merged {
         out::tell(format!("merged the remote's handoff first: {tally}"));

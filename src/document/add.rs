@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use super::entry::{Entry, Shape};
 use super::inline::encode;
-use super::numbers::Counters;
 use super::parsed::{Document, Splice};
 use super::style::Style;
-use crate::model::{Kind, Language, Note, Phrase};
+use crate::model::{Counters, Kind, Language, Note, Phrase};
 
 /// Where new notes go in their list.
 #[derive(Clone, Copy, PartialEq)]

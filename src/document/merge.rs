@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::add::Position;
 use super::entry::Entry;
-use super::numbers::Counters;
 use super::parsed::Document;
 use crate::model::text::one_line;
-use crate::model::{Closures, Id, Kind, Language, Note, Phrase, Record, Stamp};
+use crate::model::{Closures, Counters, Id, Kind, Language, Note, Phrase, Record, Stamp};
 
 /// One of the two handoffs in a merge.
 #[derive(Clone, Copy)]

@@ -3,15 +3,13 @@
 //! The tool rewrites a number in the file only if it wrote that number itself, or `next --first` adds to its list.
 //! A record holds its note's number for both cases that the text cannot show: the tool wrote it, or the list shows another.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::entry::{Entry, Shape};
 use super::lines::Role;
 use super::parsed::{Document, Splice};
+use crate::model::Counters;
 use crate::model::{Kind, Note};
-
-/// The highest number given out for each kind.
-pub type Counters = BTreeMap<Kind, u32>;
 
 /// A note's new number.
 struct Renumbering {

@@ -5,11 +5,10 @@ use std::ops::Range;
 
 use super::entry::{Entry, Passage, PassageRole};
 use super::lines::{self, Layout};
-use super::numbers::Counters;
 use super::outline::{self, Section};
 use super::reader::{self, Contents};
 use super::state_comment;
-use crate::model::{Answer, Id, Key, Kind, Language, Note, Record, TaskState};
+use crate::model::{Answer, Counters, Id, Key, Kind, Language, Note, Record, TaskState};
 
 /// A handoff as text, with its notes. Every change splices the text and reads it again.
 #[derive(Clone, Debug)]

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
-use super::numbers::Counters;
-use crate::model::{Key, Problem, Record, STATE_VERSION, State, Time, is_plausible, text, yaml};
+use crate::model::{
+    Counters, Key, Problem, Record, STATE_VERSION, State, Time, is_plausible, text, yaml,
+};
 use crate::secrets;
 
 /// Returns the keys and values of the last state comment.

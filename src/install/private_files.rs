@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
 use super::exposure::{self, Mend};
-use super::marked_lines;
 use super::plan::Plan;
+use super::{marked_lines, relocate};
 use crate::config::{self, Origin};
 use crate::git::{Repo, ignore_pattern};
 use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
@@ -126,16 +126,10 @@ fn committed_list(repo: &Repo) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Tells whether an entry of a shared folder is one that the tool writes for the team.
-pub(super) fn is_to_commit(name: &str) -> bool {
-    let is_of = |kind: &Kind| name.starts_with(&format!("{kind}-")) && name.ends_with(".md");
-    name == COMMITTED || Kind::LASTING.iter().any(is_of)
-}
-
 fn has_files_to_commit(root: &Path) -> bool {
     SHARED_DIRS.iter().any(|folder| {
         files::names_in(&root.join(folder))
             .iter()
-            .any(|name| is_to_commit(name))
+            .any(|name| relocate::is_to_commit(name))
     })
 }

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::private_files;
 use crate::config::Origin;
 use crate::handoffs::HandoffCopy;
-use crate::model::{DEFAULT_PATH, DOT_DIR, DOT_PATH, Diagnosis, MEMORY_DIR, RepoPath, text};
+use crate::model::{
+    COMMITTED, DEFAULT_PATH, DOT_DIR, DOT_PATH, Diagnosis, Kind, MEMORY_DIR, RepoPath, text,
+};
 use crate::store::files;
 use crate::workspace::{Visibility, Workspace, ignore_files, places};
 
@@ -65,7 +66,7 @@ pub(super) fn leftovers(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
         ));
     }
     let mut paths = files::names_in(&folder);
-    paths.retain(|name| private_files::is_to_commit(name));
+    paths.retain(|name| is_to_commit(name));
     if !paths.is_empty()
         && let Some(harm) = places::harm_of_memory_dir(&repo.root)
     {
@@ -80,4 +81,10 @@ pub(super) fn leftovers(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
         ));
     }
     Ok(report)
+}
+
+/// Tells whether an entry of a shared folder is one that the tool writes for the team.
+pub(super) fn is_to_commit(name: &str) -> bool {
+    let is_of = |kind: &Kind| name.starts_with(&format!("{kind}-")) && name.ends_with(".md");
+    name == COMMITTED || Kind::LASTING.iter().any(is_of)
 }

@@ -8,6 +8,9 @@ use super::{Closures, Id, Key, Keys, Kind, Note, ObjectId, Time};
 
 pub const STATE_VERSION: u32 = 2;
 
+/// The highest number given out for each kind.
+pub type Counters = BTreeMap<Kind, u32>;
+
 /// What the tool remembers between runs, in the comment at the file's end. The notes' records stand
 /// there too, and are read into the notes themselves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +35,7 @@ pub struct State {
     /// Lasting memory stored during this session.
     pub saved: Vec<Saved>,
     /// The highest number given out for each kind, so that none is used twice. Steps start again when they are counted.
-    pub counters: BTreeMap<Kind, u32>,
+    pub counters: Counters,
     /// Notes already taken from commit messages, each by its words and by its id.
     pub taken: Keys,
     /// The closings of ticked notes, and the newest others. The shelf has the rest.

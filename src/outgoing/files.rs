@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Audience;
-use super::facts::Here;
+use super::here::Here;
 use crate::facts::worktree::version_key;
 use crate::facts::{MAX_READ_BYTES, Project, anchors};
 use crate::model::{Anchor, Content, Key, ObjectId, RepoPath, Stage, State, Version};

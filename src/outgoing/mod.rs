@@ -3,6 +3,7 @@
 mod audience;
 mod facts;
 mod files;
+mod here;
 mod notes;
 mod state;
 pub mod unsent;
@@ -38,7 +39,7 @@ impl Outgoing {
     pub fn of(workspace: &Workspace, private: &Handoff, audience: &Audience) -> Result<Self> {
         let project = workspace.project();
         let language = workspace.settings.language;
-        let here = facts::Here::of(project, private);
+        let here = here::Here::of(project, private);
         let files = Files::new(project, audience, &here)?;
 
         let notes::Sorted {

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::options::Occasion;
 use super::parcel::Parcel;
-use super::push::Occasion;
 use super::remote::Remote;
 use crate::model::ObjectId;
 use crate::outgoing::Audience;

@@ -9,7 +9,7 @@ use super::host::{Host, RemoteRef};
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::{Remote, branch_for, reference_for};
-use super::{sync, withdrawal};
+use super::sync;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::sources;
 use crate::model::text::{count, generated_line, one_line, some_of};
@@ -108,7 +108,7 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
                 survey.shown_name,
                 reference_for(workspace, &branch)
             );
-            withdrawal::report(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
+            sync::report_withdrawal(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ mod filtering;
 mod host;
 pub mod merge;
 mod namesake;
+pub mod options;
 mod parcel;
 pub mod pull;
 pub mod push;

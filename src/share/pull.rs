@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
+use super::sync;
 use super::work::receive::{Applied, Incoming};
-use super::{sync, withdrawal};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
 use crate::session::Desk;
@@ -81,7 +81,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     // This also settles which shelf is the branch's, and so what it has shared before.
     let ours = workspace.refresh()?;
     let Some((remote, parcel)) = find_parcel(&chosen)? else {
-        withdrawal::report(workspace, &chosen.desk.shelf(), &chosen.place())?;
+        sync::report_withdrawal(workspace, &chosen.desk.shelf(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
     if sync::is_a_namesakes(&remote, &parcel, &ours)? {

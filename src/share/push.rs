@@ -1,12 +1,12 @@
 //! `push`: sends a branch's handoff, with or without its uncommitted work, or withdraws it.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::merge::Tally;
 use super::namesake::Occupant;
+use super::options::{Occasion, PushOptions};
 use super::parcel::{self, Parcel, SentWork};
 use super::remote::Remote;
 use super::work::send::{self, Cargo};
@@ -25,28 +25,6 @@ use crate::workspace::{Notice, Workspace};
 
 /// Tries when others keep pushing first.
 const ATTEMPTS: usize = 6;
-
-/// What to push, and where.
-pub struct PushOptions<'a> {
-    /// `None` is where `git push` goes.
-    pub remote: Option<&'a str>,
-    pub with_work: bool,
-    /// For a push that carries work. Notes alone never run the project's hooks.
-    pub verify: Verify,
-    pub occasion: Occasion,
-    /// For each call to the remote.
-    pub deadline: Option<Duration>,
-}
-
-/// Why a push is made.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
-    Asked,
-    /// `--dry-run`: everything is checked, and nothing is sent.
-    Trial,
-    /// `handoff.sync`, whose messages may go unread.
-    Automatic,
-}
 
 /// What a push did, or would do.
 pub struct Sent {

@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 
+use super::branch_record;
 use super::merge::Tally;
 use super::parcel::Parcel;
 use super::remote::Remote;
-use super::{branch_record, withdrawal};
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::{Handoff, catalog};
 use crate::model::{Closures, ObjectId};
 use crate::session::{Draft, Incoming};
-use crate::store::Shelf;
+use crate::store::{Shelf, Withheld};
+use crate::workspace::{Notice, Workspace};
 
 /// What a parcel's handoff is to this clone.
 enum Relation {
@@ -142,7 +143,7 @@ pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
         Ok(Tally::between(&before, draft.document()))
     })?;
     if matches!(relation, Relation::Replaces) {
-        withdrawal::report(remote.desk.workspace, &remote.desk.shelf(), &remote.place())?;
+        report_withdrawal(remote.desk.workspace, &remote.desk.shelf(), &remote.place())?;
     }
     if let Some(record) = &parcel.record {
         branch_record::add_commits_to(&remote.desk.shelf(), record)?;
@@ -193,4 +194,20 @@ pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
         draft.merge(guest.base.as_ref(), &guest.incoming)
     })?;
     guest.shelf.remove()
+}
+
+/// What to tell whoever still has a withdrawn handoff.
+pub const ADVICE: &str =
+    "if it held a secret, `git handoff drop --purge` takes that out of your copy";
+
+/// To be called on finding that a place has no handoff, or one that was sent anew. If this clone had shared
+/// one there, that was withdrawn: sync stops, and the user is told once.
+pub fn report_withdrawal(workspace: &Workspace, shelf: &Shelf, place: &str) -> Result<()> {
+    if shelf.withheld().is_none() && Shared::with(shelf, place)?.is_some() {
+        shelf.withhold(Withheld::Unawares)?;
+        workspace.notify(Notice::Other(format!(
+            "the handoff that you shared on {place} is gone: someone withdrew it. Yours stays here until you push it by hand; {ADVICE}"
+        )));
+    }
+    Ok(())
 }

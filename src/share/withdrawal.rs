@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
+use super::options::{Occasion, PushOptions};
 use super::parcel::Parcel;
-use super::push::{Occasion, PushOptions};
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::Document;
@@ -13,8 +13,8 @@ use crate::handoffs::shared::Shared;
 use crate::model::text::count;
 use crate::model::{Id, Note, ObjectId, Problem};
 use crate::session::Desk;
-use crate::store::{Shelf, Withheld};
-use crate::workspace::{Notice, Workspace};
+use crate::store::Withheld;
+use crate::workspace::Notice;
 
 /// What `withdraw` found.
 pub struct Withdrawal {
@@ -120,20 +120,6 @@ fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
     )
 }
 
-const ADVICE: &str = "if it held a secret, `git handoff drop --purge` takes that out of your copy";
-
-/// To be called on finding that a place has no handoff, or one that was sent anew. If this clone had shared
-/// one there, that was withdrawn: sync stops, and the user is told once.
-pub fn report(workspace: &Workspace, shelf: &Shelf, place: &str) -> Result<()> {
-    if shelf.withheld().is_none() && Shared::with(shelf, place)?.is_some() {
-        shelf.withhold(Withheld::Unawares)?;
-        workspace.notify(Notice::Other(format!(
-            "the handoff that you shared on {place} is gone: someone withdrew it. Yours stays here until you push it by hand; {ADVICE}"
-        )));
-    }
-    Ok(())
-}
-
 /// Stops a push that would undo a withdrawal: sync always, and a push by hand once. `theirs` is what the remote has.
 pub fn guard(remote: &Remote<'_>, theirs: Option<&Parcel>, occasion: Occasion) -> Result<()> {
     let shelf = remote.desk.shelf();
@@ -160,7 +146,7 @@ pub fn guard(remote: &Remote<'_>, theirs: Option<&Parcel>, occasion: Occasion) -
     }
     bail!(
         Problem::refusal(format!("{cause}, so nothing was pushed"))
-            .hint(ADVICE)
+            .hint(sync::ADVICE)
             .hint("to send your copy all the same, run `git handoff push`")
     )
 }

@@ -24,6 +24,7 @@ mod formats;
 mod git_as_usual;
 mod identity;
 mod install;
+mod layers;
 mod leaks;
 mod losses;
 mod main_job;

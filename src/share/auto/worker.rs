@@ -10,10 +10,10 @@ use crate::handoffs::shared::Shared;
 use crate::hooks::{Pushed, background};
 use crate::model::text::{generated_line, one_line, some_of};
 use crate::session::Desk;
-use crate::share::fetch_all;
 use crate::share::host::Host;
-use crate::share::push::{self, Occasion, PushOptions};
+use crate::share::options::{Occasion, PushOptions};
 use crate::share::remote::Remote;
+use crate::share::{fetch_all, push};
 use crate::workspace::{Caller, Notice, Visibility, Workspace};
 
 /// For each call to the remote.

@@ -272,10 +272,10 @@ fn add_earlier_work(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> 
     if handoff.state.session.forks.is_empty() {
         return Ok(());
     }
-    let shelf = workspace.shelf_of(&handoff.state);
+    let dir = workspace.dir_of(&handoff.state);
     let mut present = handoff.document.words();
     let mut done_earlier = Vec::new();
-    for listed in catalog::list(workspace, Some(&shelf), Series::Finalized)
+    for listed in catalog::list(workspace, Some(&dir), Series::Finalized)
         .iter()
         .rev()
     {

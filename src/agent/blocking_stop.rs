@@ -23,7 +23,7 @@ pub(super) fn request(
     if let Some(start) = &session.start {
         unnoted = unnoted.min(commits_since(workspace, start, handoff)?);
     }
-    let mut local = workspace.worktree().local();
+    let mut local = workspace.worktree().state();
     let has_news = unnoted > 0 && local.asked_at != *head && !call.is_follow_up();
     // Gemini does not mark the stop that follows our request. The answer is known to be over at a stop with no new commit.
     let may_be_answering =
@@ -42,7 +42,7 @@ pub(super) fn request(
         return Ok(None);
     }
     local.asked_at.clone_from(head);
-    workspace.worktree().set_local(&local)?;
+    workspace.worktree().set_state(&local)?;
     Ok(Some(call.with_request(&format!(
         "{OUR_VOICE}{} since the last note. Record the next step with `git handoff next \"…\"` and any open decision with \
          `git handoff ask \"…\"` (or `git handoff ask --none`), then stop. {OUR_CLOSING}",

@@ -14,7 +14,7 @@ use crate::handoffs::Handoff;
 use crate::model::text::one_line;
 use crate::model::{Content, now};
 use crate::render::Surface;
-use crate::session::Draft;
+use crate::session::HandoffMut;
 use crate::store::{AgentSession, AgentStart, Reminder, Role};
 use crate::workspace::Workspace;
 
@@ -45,7 +45,7 @@ impl Responder<'_> {
             AgentHook::Prompt => return self.prompt(),
             AgentHook::BlockingStop => return self.blocking_stop(),
             AgentHook::TurnEnd => self.end_turn()?,
-            AgentHook::Answer => self.keep_answer(&self.workspace.look()?)?,
+            AgentHook::Answer => self.keep_answer(&self.workspace.load()?)?,
             // The automatic event comes before every request, whether or not anything is then compressed.
             AgentHook::Compress if self.call.field("trigger") == "auto" => {}
             AgentHook::Compress => self.update(|session| session.needs_brief = true)?,
@@ -58,7 +58,7 @@ impl Responder<'_> {
     }
 
     /// Records the model, if the client names one and the session is still open.
-    fn record_model(&self, draft: &mut Draft<'_>) {
+    fn record_model(&self, draft: &mut HandoffMut<'_>) {
         let model = one_line(self.call.field("model"), 80);
         if !model.is_empty() && draft.state().finalized.is_none() {
             draft.record_model(&model);
@@ -111,7 +111,7 @@ impl Responder<'_> {
     }
 
     fn refresh(&self) -> Result<Handoff> {
-        let refreshed = self.workspace.refresh_with(|draft| {
+        let refreshed = self.workspace.load_and_scan_with(|draft| {
             self.record_model(draft);
             Ok(())
         })?;
@@ -201,7 +201,7 @@ impl Responder<'_> {
         let Some(started) = due_since else {
             return Ok(false);
         };
-        Ok(quotes::noted_at(&self.workspace.refresh()?) < Some(started))
+        Ok(quotes::noted_at(&self.workspace.load_and_scan()?) < Some(started))
     }
 
     fn keep_answer(&self, handoff: &Handoff) -> Result<()> {

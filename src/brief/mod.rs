@@ -124,7 +124,7 @@ fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String
         .any(|notice| matches!(notice, Notice::Vanished { .. }));
     if !is_just_named
         && let Some(loss) = vanished::outstanding(
-            &workspace.shelf_of(&current.state),
+            &workspace.dir_of(&current.state),
             &current.document,
             &current.state,
         )?

@@ -6,17 +6,17 @@ use anyhow::Result;
 
 use crate::facts::branches;
 use crate::facts::merged::MergeFinder;
-use crate::handoffs::roster::Roster;
+use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::{Handoff, HandoffCopy};
 use crate::model::text::{counts, one_line};
-use crate::model::{Closures, Id, Kind, Note, ObjectId};
-use crate::store::{Label, Shelf};
+use crate::model::{Closings, Id, Kind, Note, ObjectId};
+use crate::store::{BranchDir, BranchInfo};
 use crate::workspace::Workspace;
 
 /// Another handoff with open steps or questions.
 struct Other {
-    shelf: Shelf,
-    label: Label,
+    dir: BranchDir,
+    info: BranchInfo,
     /// The questions first.
     open: Vec<Note>,
 }
@@ -60,29 +60,29 @@ pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
 
 /// Returns the other handoffs with the notes that are neither here nor closed anywhere.
 fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
-    let own = workspace.shelf_of(&current.state);
-    let mut closed = own.closures_with(&current.state.closures)?;
+    let own = workspace.dir_of(&current.state);
+    let mut closed = own.closings_with(&current.state.closings)?;
     let mut others = Vec::new();
-    for shelf in workspace.store.shelves() {
-        let Some(label) = shelf.label() else { continue };
+    for dir in workspace.store.branch_dirs() {
+        let Some(info) = dir.info() else { continue };
         // Another branch's unreadable copy is reported when that branch is checked out.
-        if shelf != own
-            && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
+        if dir != own
+            && let Ok(Some(copy)) = HandoffCopy::latest_on(&dir)
         {
             let recent = copy
                 .state
-                .map_or_else(Closures::default, |state| state.closures);
-            closed.include(&shelf.closures_with(&recent)?);
+                .map_or_else(Closings::default, |state| state.closings);
+            closed.include(&dir.closings_with(&recent)?);
             let open = copy
                 .document
                 .open(Kind::Question)
                 .chain(copy.document.open(Kind::Next));
-            let elsewhere = label.elsewhere.set();
+            let elsewhere = info.elsewhere.set();
             let open = open
                 .filter(|note| !elsewhere.contains(&note.id().key()))
                 .cloned()
                 .collect();
-            others.push(Other { shelf, label, open });
+            others.push(Other { dir, info, open });
         }
     }
     let ids = current.document.ids();
@@ -114,7 +114,7 @@ fn line(other: &Other, fate: &Fate) -> Option<String> {
     let (place, name) = match fate {
         Fate::Merged(name) => (format!("the merged branch {name}"), name),
         Fate::Deleted(name) => (format!("the deleted branch {name}"), name),
-        Fate::Detached => ("a detached HEAD".to_owned(), &other.shelf.name),
+        Fate::Detached => ("a detached HEAD".to_owned(), &other.dir.name),
     };
     Some(format!(
         "{} left on {place} ({}): git handoff merge {}",
@@ -126,9 +126,9 @@ fn line(other: &Other, fate: &Fate) -> Option<String> {
 
 struct Judge<'a> {
     workspace: &'a Workspace,
-    roster: Roster<'a>,
+    branch_index: BranchIndex<'a>,
     finder: MergeFinder<'a>,
-    detached_in_use: Vec<Shelf>,
+    detached_in_use: Vec<BranchDir>,
     /// The current branch's commit.
     tip: Option<&'a ObjectId>,
     /// The commit that it was cut at, unless it is the default branch.
@@ -139,28 +139,25 @@ impl<'a> Judge<'a> {
     fn new(workspace: &'a Workspace, current: &'a Handoff) -> Result<Self> {
         let head = &current.snapshot.head;
         let has_a_start = !current.state.session.forks.is_empty();
-        let label = workspace
-            .shelf_of(&current.state)
-            .label()
-            .unwrap_or_default();
+        let info = workspace.dir_of(&current.state).info().unwrap_or_default();
         Ok(Self {
             workspace,
-            roster: Roster::read(workspace)?,
+            branch_index: BranchIndex::read(workspace)?,
             finder: MergeFinder::new(&workspace.repo),
-            detached_in_use: workspace.store.detached_shelves_in_use(),
+            detached_in_use: workspace.store.detached_dirs_in_use(),
             tip: head.branch.as_ref().and(head.commit.as_ref()),
-            start: if has_a_start { label.start } else { None },
+            start: if has_a_start { info.start } else { None },
         })
     }
 
     /// Returns `None` for a handoff that is still in use.
     fn fate(&mut self, other: &Other) -> Result<Option<Fate>> {
-        let Some(last_name) = &other.label.branch else {
-            return Ok((!self.detached_in_use.contains(&other.shelf)).then_some(Fate::Detached));
+        let Some(last_name) = &other.info.branch else {
+            return Ok((!self.detached_in_use.contains(&other.dir)).then_some(Fate::Detached));
         };
-        match self.roster.branch_of(&other.label)? {
+        match self.branch_index.branch_of(&other.info)? {
             Some(name) => Ok(self
-                .is_merged(&name, &other.shelf)?
+                .is_merged(&name, &other.dir)?
                 .then_some(Fate::Merged(name))),
             None => Ok(Some(Fate::Deleted(last_name.clone()))),
         }
@@ -168,13 +165,13 @@ impl<'a> Judge<'a> {
 
     /// Tells whether the current branch or the base has a branch's changes. One with no work of its own is not merged,
     /// nor is the default branch.
-    fn is_merged(&mut self, branch: &str, shelf: &Shelf) -> Result<bool> {
+    fn is_merged(&mut self, branch: &str, dir: &BranchDir) -> Result<bool> {
         let repo = &self.workspace.repo;
         let Some(tip) = repo.branch_tip(branch)? else {
             return Ok(false);
         };
         let mut targets = branches::base_of(self.workspace.project(), Some(branch))?.tips;
-        let commits = shelf.commits()?;
+        let commits = dir.commits()?;
         if targets.is_empty()
             || commits.is_empty()
                 && branches::made_on(repo, &format!("refs/heads/{branch}"))?.is_empty()
@@ -194,7 +191,7 @@ impl<'a> Judge<'a> {
             targets.push(own.clone());
         }
         let mut forks = Vec::new();
-        for fork in shelf.work().forks {
+        for fork in dir.work().forks {
             forks.extend(repo.commit(&fork)?.map(|commit| commit.id));
         }
         for target in &targets {

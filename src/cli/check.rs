@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let Some(file) = &args.file else {
         return open::here(|workspace| {
             // A refresh would mend some of what is to be reported.
-            workspace.look()?;
+            workspace.load()?;
             check(Some(workspace), &workspace.file()?, &workspace.path, args)
         });
     };

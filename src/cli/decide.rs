@@ -10,7 +10,7 @@ use crate::document::Entry;
 use crate::handoffs::Selector;
 use crate::model::{Kind, Note, Problem};
 use crate::session::Desk;
-use crate::share::answer::Visit;
+use crate::share::answer::RemoteAnswer;
 use crate::workspace::Workspace;
 
 /// The arguments of `decide`.
@@ -82,7 +82,7 @@ fn confirmation(decision: &Note, question: Option<&Entry>) -> String {
 fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
     if decision.why.is_none() {
         // Nobody should type a reason only to hear that the question does not exist.
-        let handoff = workspace.look()?;
+        let handoff = workspace.load()?;
         find_question(&handoff.selector(workspace), question)?;
         decision.why = prompt::ask("Why")?;
     }
@@ -94,7 +94,7 @@ fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Re
 }
 
 fn on_branch(desk: Desk<'_>, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
-    let visit = Visit::new(desk.clone())?;
+    let visit = RemoteAnswer::new(desk.clone())?;
     let question = question.map(|name| visit.question(name)).transpose()?;
     if decision.why.is_none() {
         decision.why = prompt::ask("Why")?;

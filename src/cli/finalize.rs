@@ -11,7 +11,7 @@ use crate::document::{Document, Position};
 use crate::handoffs::Handoff;
 use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
-use crate::session::finalize::{self, Closing, Strictness};
+use crate::session::finalize::{self, Finalizing, Strictness};
 use crate::session::{Changed, Desk, lint};
 use crate::share::options::{Occasion, PushOptions};
 use crate::workspace::{Visibility, Workspace};
@@ -75,43 +75,43 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     }
 
     // 2. The file gets fresh blocks and the `finalized` mark, and the store archives it. See `finalize::close`.
-    let before = workspace.look()?;
+    let before = workspace.load()?;
     let strictness = if args.strict || workspace.settings.strict {
         Strictness::Strict
     } else {
         Strictness::Lenient
     };
     let Changed {
-        value: closing,
+        value: finalizing,
         handoff,
     } = out::scanning(|| finalize::close(workspace, strictness))?;
     out::notices(workspace);
-    match closing {
-        Closing::NothingToHandOff => {
+    match finalizing {
+        Finalizing::NothingToHandOff => {
             forget_quotes(workspace, &handoff);
             return say_nothing_to_hand_off(&handoff);
         }
-        Closing::Stopped => {
+        Finalizing::Stopped => {
             print_findings(workspace, &handoff)?;
             bail!(
                 Problem::refusal("not finalized: strict mode stops at any finding")
                     .hint("mend them and run this again; your answers are saved")
             );
         }
-        Closing::Unchanged => out::line("Nothing has changed since the last finalize.")?,
-        Closing::Archived | Closing::Marked => print_findings(workspace, &handoff)?,
+        Finalizing::Unchanged => out::line("Nothing has changed since the last finalize.")?,
+        Finalizing::Archived | Finalizing::Marked => print_findings(workspace, &handoff)?,
     }
 
     // 3. What agents were asked, and answered, is forgotten, unless they are still at work.
     forget_quotes(workspace, &handoff);
 
     // 4. Only if the session was closed: resume-point.md and the index in MEMORY.md.
-    if closing.has_closed() {
+    if finalizing.has_closed() {
         let masked = handoff.clone().masked();
         if let Err(error) = memory::index::write_pointer(workspace, &masked) {
             out::warn(format!("the resume pointer was not written: {error:#}"));
         }
-        print_summary(workspace, &masked, closing)?;
+        print_summary(workspace, &masked, finalizing)?;
         print_new_numbers(&before.document, &masked.document)?;
         let lasting = memory::remember::promotable(&masked.document).len();
         if converses && lasting > 0 {
@@ -130,7 +130,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     // 6. With --push or handoff.sync, the branch's ref on the remote, after its notes are merged into the file.
     if args.push || workspace.settings.sync {
         push(workspace, args)?;
-    } else if closing.has_closed() && !args.commit {
+    } else if finalizing.has_closed() && !args.commit {
         say_only_here(&handoff)?;
     }
     Ok(Outcome::Fine)
@@ -186,13 +186,13 @@ fn print_findings(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     Ok(())
 }
 
-fn print_summary(workspace: &Workspace, handoff: &Handoff, closing: Closing) -> Result<()> {
+fn print_summary(workspace: &Workspace, handoff: &Handoff, finalizing: Finalizing) -> Result<()> {
     let templates = workspace.templates()?;
     let view = handoff.view(workspace.settings.language);
     let summary = templates.format("summary", &view)?;
     let prompt = templates.format("prompt", &view)?;
     out::line(decode(&format!("{summary}\n---\n\n{prompt}\n---")))?;
-    if closing == Closing::Marked {
+    if finalizing == Finalizing::Marked {
         out::tell(
             "the git directory is read-only; the next run that can write it will archive this handoff",
         );

@@ -158,13 +158,10 @@ fn exit_after(limit: Duration, last_act: fn() -> Result<()>) {
     });
 }
 
-fn sync(errand: &str) -> ExitCode {
+fn sync(job: &str) -> ExitCode {
     auto::detach();
     if !matches!(
-        auto::run(errand, || exit_after(
-            auto::TIME_LIMIT,
-            auto::report_timeout
-        )),
+        auto::run(job, || exit_after(auto::TIME_LIMIT, auto::report_timeout)),
         Ok(true)
     ) {
         auto::end_with_children();

@@ -9,7 +9,7 @@ use super::status::aged;
 use crate::document::{Document, Entry, Position};
 use crate::handoffs::Handoff;
 use crate::model::{Answer, Id, Kind, Note};
-use crate::session::{Draft, finalize};
+use crate::session::{HandoffMut, finalize};
 use crate::workspace::Workspace;
 
 /// What the flags have answered already.
@@ -21,7 +21,7 @@ pub struct Answered<'a> {
 
 /// Asks what is done, what still holds, what comes next, and what is undecided.
 pub fn hold(workspace: &Workspace, answered: &Answered<'_>) -> Result<()> {
-    let handoff = workspace.refresh()?;
+    let handoff = workspace.load_and_scan()?;
     out::notices(workspace);
     out::tell("Enter skips a question; Ctrl-C keeps what you have answered");
     ask_what_is_done(workspace, &handoff, answered.next)?;
@@ -44,7 +44,7 @@ fn save(workspace: &Workspace, note: &Note, position: Position) -> Result<()> {
 }
 
 /// Returns the entries of these notes as they stand now. The file may have changed while the user thought.
-fn entries_of(draft: &Draft<'_>, ids: &[Id]) -> Vec<Entry> {
+fn entries_of(draft: &HandoffMut<'_>, ids: &[Id]) -> Vec<Entry> {
     let by_id = draft.document().by_id();
     ids.iter()
         .filter_map(|id| by_id.get(id).copied().cloned())
@@ -156,7 +156,7 @@ fn ask_status(workspace: &Workspace, document: &Document) -> Result<()> {
 fn ask_next_step(workspace: &Workspace) -> Result<()> {
     out::aside("");
     let mut question = "Next step";
-    if let Some(step) = workspace.look()?.document.first_step().found() {
+    if let Some(step) = workspace.load()?.document.first_step().found() {
         out::aside(format!("  {}", aged(&step.note)));
         question = "Next step (Enter if that comes first)";
     }

@@ -26,7 +26,7 @@ pub struct Args {
 
 /// Lists every branch's handoff.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    workspace.look()?;
+    workspace.load()?;
     let mut rows = out::progress("Reading handoffs", || board::gather(workspace))?;
     out::notices(workspace);
     if args.json {
@@ -57,9 +57,9 @@ fn print_branches(rows: &[Row]) -> Result<()> {
     for row in rows {
         cells.push([
             one_line(&row.branch, 100),
-            row.glance.author.clone().unwrap_or_else(|| "?".to_owned()),
-            age_of(row.glance.updated),
-            row.glance.questions().count().to_string(),
+            row.summary.author.clone().unwrap_or_else(|| "?".to_owned()),
+            age_of(row.summary.updated),
+            row.summary.questions().count().to_string(),
             gist(row),
         ]);
     }
@@ -69,20 +69,20 @@ fn print_branches(rows: &[Row]) -> Result<()> {
 }
 
 fn gist(row: &Row) -> String {
-    let glance = &row.glance;
+    let summary = &row.summary;
     if row.state != BranchState::Open {
-        let first = glance.open.first().map_or("", |note| &note.text);
+        let first = summary.open.first().map_or("", |note| &note.text);
         return format!(
             "({}) {} left: {first}",
             row.state,
-            count(glance.open.len(), "note")
+            count(summary.open.len(), "note")
         );
     }
-    match (&glance.problem, &glance.status, &glance.next) {
+    match (&summary.problem, &summary.status, &summary.next) {
         (Some(problem), ..) => format!("(unreadable) {problem}"),
         (_, Some(status), _) => status.clone(),
         (_, _, Some(next)) => format!("Next: {next}"),
-        _ if glance.has_notes => "(no status)".to_owned(),
+        _ if summary.has_notes => "(no status)".to_owned(),
         _ => "(no notes)".to_owned(),
     }
 }
@@ -128,16 +128,16 @@ fn indented() -> textwrap::Options<'static> {
 }
 
 fn row_json(row: &Row) -> Value {
-    let glance = &row.glance;
+    let summary = &row.summary;
     json!({
         "branch": row.branch,
         "state": row.state,
-        "author": glance.author,
-        "updated": glance.updated.and_then(time_of),
-        "status": glance.status,
-        "next": glance.next,
-        "questions": glance.questions().map(question_json).collect::<Vec<_>>(),
-        "problem": glance.problem,
+        "author": summary.author,
+        "updated": summary.updated.and_then(time_of),
+        "status": summary.status,
+        "next": summary.next,
+        "questions": summary.questions().map(question_json).collect::<Vec<_>>(),
+        "problem": summary.problem,
     })
 }
 

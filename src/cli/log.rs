@@ -28,8 +28,8 @@ pub struct Args {
 
 /// Lists stored handoffs.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let shelf = workspace.shelf_of(&workspace.look()?.state);
-    let only = if args.all { None } else { Some(&shelf) };
+    let dir = workspace.dir_of(&workspace.load()?.state);
+    let only = if args.all { None } else { Some(&dir) };
     let series = if args.drafts {
         Series::Drafts
     } else {

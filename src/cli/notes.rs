@@ -12,7 +12,7 @@ use crate::document::{Entry, Position};
 use crate::model::text::{count, one_line};
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{Draft, purge};
+use crate::session::{HandoffMut, purge};
 use crate::workspace::Workspace;
 
 /// The arguments of `next`.
@@ -104,7 +104,7 @@ pub fn described(note: &Note) -> String {
 /// Makes one change and prints the line that it returns.
 pub fn change(
     workspace: &Workspace,
-    change: impl FnMut(&mut Draft<'_>) -> Result<String>,
+    change: impl FnMut(&mut HandoffMut<'_>) -> Result<String>,
 ) -> Result<Outcome> {
     let changed = out::scanning(|| workspace.edit(change))?;
     out::notices(workspace);
@@ -229,7 +229,7 @@ fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
                 .hint("give the secret exactly, in single quotes")
         );
     }
-    let handoff = workspace.refresh()?.masked();
+    let handoff = workspace.load_and_scan()?.masked();
     crate::memory::index::renew_pointer(workspace, &handoff)?;
     let copies = if purged.copies == 1 { "copy" } else { "copies" };
     out::line(format!(
@@ -282,7 +282,7 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
     }
     if let Some(state) = args.state
         && workspace
-            .look()?
+            .load()?
             .document
             .notes()
             .any(|held| held.reads_like(&note))

@@ -42,7 +42,7 @@ pub struct Args {
 
 /// Saves a lasting memory note.
 pub fn run(workspace: &Workspace, args: Args) -> Result<Outcome> {
-    let handoff = workspace.look()?;
+    let handoff = workspace.load()?;
     let promoted =
         match &args.promote {
             None => Vec::new(),

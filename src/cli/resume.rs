@@ -43,7 +43,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let briefing = out::scanning(|| {
         Briefing::gather(
             workspace,
-            workspace.refresh()?,
+            workspace.load_and_scan()?,
             args.branch.as_deref(),
             ADDITIONS,
         )

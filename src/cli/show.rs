@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return show(None, Handoff::outside_a_repository()?, args);
     }
     open::for_work(repo?, |workspace| {
-        let current = out::scanning(|| workspace.refresh())?;
+        let current = out::scanning(|| workspace.load_and_scan())?;
         out::notices(workspace);
         let handoff = catalog::resolve(workspace, current, args.which.as_deref())?;
         show(Some(workspace), handoff, args)

@@ -27,7 +27,7 @@ pub struct Args {
 
 /// Prints a short summary of the handoff.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let handoff = out::scanning(|| workspace.refresh())?;
+    let handoff = out::scanning(|| workspace.load_and_scan())?;
     let stranded = stranded::describe(workspace, &handoff)?;
     let addressed = addressed::describe(workspace, &handoff)?;
     let unsent = unsent::describe_unsent(workspace, &handoff);

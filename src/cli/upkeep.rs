@@ -31,7 +31,7 @@ pub fn snapshot(workspace: &Workspace) -> Result<Outcome> {
 /// Puts a stored copy in the handoff's place.
 pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     // Unseen text gets its draft first, so that the ID may be one that this run announces.
-    workspace.look()?;
+    workspace.load()?;
     let listed = catalog::by_id(workspace, &args.id)?;
     let replaced = workspace.restore(&listed.document()?)?;
     out::line(format!(
@@ -47,7 +47,7 @@ pub fn edit(workspace: &Workspace) -> Result<Outcome> {
     if !file.exists() {
         // An edit that changes nothing creates the file.
         workspace.edit(|_| Ok(()))?;
-    } else if let Err(error) = workspace.refresh() {
+    } else if let Err(error) = workspace.load_and_scan() {
         // A file that the tool cannot read is just the one that needs an editor.
         out::warn(error);
     }
@@ -64,7 +64,7 @@ pub fn edit(workspace: &Workspace) -> Result<Outcome> {
         .args(["-c", &format!("{editor} \"$@\""), &editor])
         .arg(&file)
         .status()?;
-    workspace.refresh()?;
+    workspace.load_and_scan()?;
     if !status.success() {
         bail!(
             Problem::trouble(format!("the editor `{editor}` failed")).hint(

@@ -6,13 +6,13 @@ use super::add::Position;
 use super::entry::Entry;
 use super::parsed::Document;
 use crate::model::text::one_line;
-use crate::model::{Closures, Counters, Id, Kind, Language, Note, Phrase, Record, Stamp};
+use crate::model::{Closings, Counters, Id, Kind, Language, Note, Phrase, Record, Stamp};
 
 /// One of the two handoffs in a merge.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub document: &'a Document,
-    pub closures: &'a Closures,
+    pub closings: &'a Closings,
 }
 
 /// A merge that brings `theirs` into `ours`.
@@ -134,7 +134,7 @@ impl Merge<'_> {
             let mut conflict = Note::new(Kind::Conflict, language.fill(phrase, &[text]));
             // The same dispute comes up in other clones and later merges.
             conflict.set_record(Record::new(conflict.id_by_words(), Stamp::default()));
-            if !conflict.is_closed_in(self.ours.closures) && present.insert(conflict.id_by_words())
+            if !conflict.is_closed_in(self.ours.closings) && present.insert(conflict.id_by_words())
             {
                 plan.incoming.push(conflict);
             }
@@ -158,7 +158,7 @@ impl Merge<'_> {
             if note.kind.is_single() || find(&theirs, note).is_some() {
                 continue;
             }
-            if note.is_closed_in(self.theirs.closures) {
+            if note.is_closed_in(self.theirs.closings) {
                 self.they_closed(note, old(note), &mut plan);
             } else if !note.done {
                 twins.insert(note.id_by_words(), entry);
@@ -173,7 +173,7 @@ impl Merge<'_> {
                 continue;
             }
             let mut held = find(&ours, note);
-            if held.is_none() && note.is_closed_in(self.ours.closures) {
+            if held.is_none() && note.is_closed_in(self.ours.closings) {
                 dispute_if_changed(note, old(note), &mut plan);
                 continue;
             }
@@ -213,7 +213,7 @@ impl Merge<'_> {
 
     fn they_closed(&self, note: &Note, old: Option<&Note>, plan: &mut Plan) {
         // A note that we ticked stays until a session's end takes it, ours or theirs.
-        if note.is_closed_in(self.ours.closures) && old.is_none() {
+        if note.is_closed_in(self.ours.closings) && old.is_none() {
             return;
         }
         dispute_if_changed(note, old, plan);
@@ -230,7 +230,7 @@ impl Merge<'_> {
             .map(Note::id_by_words)
             .collect();
         let is_news = |note: &&Note| {
-            !known.contains(&note.id_by_words()) && !note.is_closed_in(self.ours.closures)
+            !known.contains(&note.id_by_words()) && !note.is_closed_in(self.ours.closings)
         };
         let mut theirs = self.theirs.document.of(kind);
         let first = theirs.next();
@@ -238,9 +238,9 @@ impl Merge<'_> {
 
         let mut disputed = None;
         let held = ours.of(kind).next();
-        let is_replaced = held.is_some_and(|held| held.is_closed_in(self.theirs.closures));
+        let is_replaced = held.is_some_and(|held| held.is_closed_in(self.theirs.closings));
         match first {
-            Some(new) if is_replaced && !new.is_closed_in(self.ours.closures) => {
+            Some(new) if is_replaced && !new.is_closed_in(self.ours.closings) => {
                 document.set(&recorded(new), |_| true, self.language)
             }
             Some(new) if is_news(&new) => {

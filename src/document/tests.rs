@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use strum::VariantArray;
 
 use super::*;
-use crate::model::{Closures, Ending, Stamp};
+use crate::model::{Closings, Ending, Stamp};
 use crate::model::{Kind, Language, Note, STATE_VERSION, State};
 
 const EN: Language = Language::ENGLISH;
@@ -132,21 +132,21 @@ fn side(name: &str, fates: &[Fate], added: usize) -> Document {
 }
 
 fn merged(ours: Document, base: &Document, theirs: &Document) -> Document {
-    let closures = |side: &Document| -> Closures {
+    let closings = |side: &Document| -> Closings {
         let still_open: HashSet<_> = side.open(Kind::Next).map(Note::id).collect();
         let gone = base.notes().filter(|note| !still_open.contains(&note.id()));
-        gone.flat_map(|note| note.closures(Ending::Dropped, &Stamp::default()))
+        gone.flat_map(|note| note.closings(Ending::Dropped, &Stamp::default()))
             .collect()
     };
     let merge = Merge {
         base,
         ours: Side {
             document: &ours,
-            closures: &closures(&ours),
+            closings: &closings(&ours),
         },
         theirs: Side {
             document: theirs,
-            closures: &closures(theirs),
+            closings: &closings(theirs),
         },
         language: EN,
     };
@@ -188,7 +188,7 @@ proptest! {
     }
 
     #[test]
-    fn a_merge_keeps_additions_closures_and_words(
+    fn a_merge_keeps_additions_closings_and_words(
         fates in prop::collection::vec(prop::array::uniform2(prop::sample::select(vec![Fate::Kept, Fate::Dropped, Fate::Ticked, Fate::Explained])), 0..6),
         added in prop::array::uniform2(0..3usize),
     ) {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+use super::branch_index::BranchIndex;
 use super::committed::{self, Committed};
-use super::roster::Roster;
 use super::{Handoff, HandoffCopy, elsewhere, migrate, sources};
 use crate::document::Document;
 use crate::facts::history::{self, Extent};
@@ -15,7 +15,7 @@ use crate::facts::snapshot;
 use crate::model::text::one_line;
 use crate::model::{Key, Note, Problem, Time};
 use crate::render::MOMENT;
-use crate::store::{Series, Shelf};
+use crate::store::{BranchDir, Series};
 use crate::workspace::{Notice, Workspace};
 
 /// One line of `log`.
@@ -65,16 +65,16 @@ impl Listed {
     }
 }
 
-/// Lists finalized handoffs or drafts, newest first: those of one shelf, or all.
-pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<Listed> {
-    let shelves = match only {
-        Some(shelf) => vec![shelf.clone()],
-        None => workspace.store.shelves(),
+/// Lists finalized handoffs or drafts, newest first: those of one branch folder, or all.
+pub fn list(workspace: &Workspace, only: Option<&BranchDir>, series: Series) -> Vec<Listed> {
+    let dirs = match only {
+        Some(dir) => vec![dir.clone()],
+        None => workspace.store.branch_dirs(),
     };
     let mut all = Vec::new();
-    for shelf in shelves {
-        let branch = shelf.label().and_then(|label| label.branch);
-        for copy in shelf.copies(series) {
+    for dir in dirs {
+        let branch = dir.info().and_then(|info| info.branch);
+        for copy in dir.copies(series) {
             all.push(Listed {
                 id: copy.id,
                 branch: branch.clone(),
@@ -88,7 +88,7 @@ pub fn list(workspace: &Workspace, only: Option<&Shelf>, series: Series) -> Vec<
     }
     if series == Series::Finalized {
         let is_wanted = |committed: &Committed| match (only, &committed.branch) {
-            (Some(shelf), Some(branch)) => workspace.store.shelf(Some(branch)) == *shelf,
+            (Some(dir), Some(branch)) => workspace.store.branch_dir(Some(branch)) == *dir,
             _ => true,
         };
         let in_tree: Vec<_> = committed::all(workspace)
@@ -108,15 +108,15 @@ pub fn list_with_fetched(workspace: &Workspace) -> Vec<Listed> {
     let mut all = list(workspace, None, Series::Finalized);
     let mut ids: HashSet<_> = all.iter().map(|listed| listed.id).collect();
     for fetched in sources::fetched(workspace) {
-        if let Some(cover) = fetched.cover()
+        if let Some(cached) = fetched.cached()
             && let Some(id) = fetched.id()
             && ids.insert(id)
         {
             all.push(Listed {
                 id,
                 branch: Some(fetched.branch.clone()),
-                date: cover.sender.at,
-                finalized: cover.finalized.is_some(),
+                date: cached.sender.at,
+                finalized: cached.finalized.is_some(),
                 committed: None,
                 remote: Some(fetched.asked.remote.clone()),
                 file: fetched.file(),
@@ -146,14 +146,14 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
     Ok(first.clone())
 }
 
-/// Returns the shelves that hold a handoff of this branch name, the living one first.
-pub fn shelves_of(workspace: &Workspace, branch: &str) -> Result<Vec<Shelf>> {
-    Roster::read(workspace)?.shelves_named(branch)
+/// Returns the branch folders that hold a handoff of this branch name, the living one first.
+pub fn dirs_of(workspace: &Workspace, branch: &str) -> Result<Vec<BranchDir>> {
+    BranchIndex::read(workspace)?.dirs_named(branch)
 }
 
-/// Reads a shelf's latest copy, with a record for each note.
-pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffCopy>> {
-    migrate::latest_on(workspace, shelf)
+/// Reads a branch folder's latest copy, with a record for each note.
+pub fn latest_on(workspace: &Workspace, dir: &BranchDir) -> Result<Option<HandoffCopy>> {
+    migrate::latest_on(workspace, dir)
 }
 
 /// Reads a branch's newest committed handoff, from the work tree or from another branch.
@@ -178,8 +178,8 @@ pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> R
 
 fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
     let mut own = None;
-    for shelf in shelves_of(workspace, name)? {
-        own = latest_on(workspace, &shelf)?;
+    for dir in dirs_of(workspace, name)? {
+        own = latest_on(workspace, &dir)?;
         if own.is_some() {
             break;
         }
@@ -216,7 +216,7 @@ fn newer_from_others(
     branch: &str,
     own: Option<&HandoffCopy>,
 ) -> Result<Option<HandoffCopy>> {
-    let mut best = latest_on(workspace, &workspace.store.guest_shelf(branch))?;
+    let mut best = latest_on(workspace, &workspace.store.guest_dir(branch))?;
     let mut notice = None;
     let is_newer = |copy: &HandoffCopy, than: Option<&HandoffCopy>| {
         than.is_none_or(|than| {
@@ -225,12 +225,12 @@ fn newer_from_others(
     };
     for fetched in sources::fetched(workspace) {
         if fetched.branch == branch
-            && let Some(cover) = fetched.cover()
+            && let Some(cached) = fetched.cached()
             && let Some(mut copy) = HandoffCopy::read(&fetched.file())?
             && is_newer(&copy, best.as_ref())
         {
             if let Some(state) = &mut copy.state {
-                state.received = Some(cover.sender.clone());
+                state.received = Some(cached.sender.clone());
             }
             notice = Some(Notice::NotSynced(format!(
                 "this is the handoff as {} had it on {}",
@@ -252,8 +252,8 @@ fn newer_from_others(
 /// Says that a remote's handoff of the current branch has notes or closings that this one lacks.
 pub fn news_on_a_remote(workspace: &Workspace, current: &Handoff) -> Result<Option<String>> {
     let closed = workspace
-        .shelf_of(&current.state)
-        .closures_with(&current.state.closures)?;
+        .dir_of(&current.state)
+        .closings_with(&current.state.closings)?;
     let ids = current.document.ids();
     for fetched in sources::fetched(workspace) {
         if Some(&fetched.branch) != current.state.branch.as_ref() {
@@ -264,8 +264,8 @@ pub fn news_on_a_remote(workspace: &Workspace, current: &Handoff) -> Result<Opti
         };
         let is_new =
             |note: &Note| !note.is_closed_in(&closed) && note.ids().all(|id| !ids.contains(&id));
-        let their_closures = copy.state.map(|state| state.closures).unwrap_or_default();
-        let is_closed = |note: &Note| note.is_open() && note.is_closed_in(&their_closures);
+        let their_closings = copy.state.map(|state| state.closings).unwrap_or_default();
+        let is_closed = |note: &Note| note.is_open() && note.is_closed_in(&their_closings);
         if copy.document.notes().any(is_new) || current.document.notes().any(is_closed) {
             return Ok(Some(format!(
                 "This branch's handoff on {} has changes that are not in this clone's; `git handoff pull` merges them.",

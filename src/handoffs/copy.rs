@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::document::Document;
 use crate::model::text::{self, FileEncoding};
 use crate::model::{Key, MAX_HANDOFF_BYTES, Note, Problem, State, Time};
-use crate::store::{Series, Shelf, files};
+use crate::store::{BranchDir, Series, files};
 
 /// One copy of a handoff, decoded.
 #[derive(Clone)]
@@ -44,13 +44,13 @@ impl HandoffCopy {
         }
     }
 
-    /// Reads a shelf's latest copy. The newest draft stands in for one that is missing, empty or cut.
-    pub fn latest_on(shelf: &Shelf) -> Result<Option<Self>> {
-        let Some(bytes) = latest_or_remains(shelf)? else {
+    /// Reads a branch folder's latest copy. The newest draft stands in for one that is missing, empty or cut.
+    pub fn latest_on(dir: &BranchDir) -> Result<Option<Self>> {
+        let Some(bytes) = latest_or_remains(dir)? else {
             return Ok(None);
         };
         if !is_whole(&bytes) {
-            for draft in shelf.copies(Series::Drafts).iter().rev() {
+            for draft in dir.copies(Series::Drafts).iter().rev() {
                 if let Ok(Some(copy)) = Self::read(&draft.path)
                     && !copy.document.text().is_empty()
                 {
@@ -61,18 +61,17 @@ impl HandoffCopy {
                 return Ok(None);
             }
         }
-        Self::decode(Path::new(&shelf.name), &bytes).map(Some)
+        Self::decode(Path::new(&dir.name), &bytes).map(Some)
     }
 
-    /// Tells whether a shelf's latest copy is empty, cut short, or gone.
-    pub fn is_damaged_on(shelf: &Shelf) -> Result<bool> {
-        let Some(bytes) = latest_or_remains(shelf)? else {
+    /// Tells whether a branch folder's latest copy is empty, cut short, or gone.
+    pub fn is_damaged_on(dir: &BranchDir) -> Result<bool> {
+        let Some(bytes) = latest_or_remains(dir)? else {
             return Ok(false);
         };
         // A file that never had a state comment is put away as it is, and has its draft.
         let is_a_draft = || {
-            shelf
-                .copies(Series::Drafts)
+            dir.copies(Series::Drafts)
                 .last()
                 .is_some_and(|draft| draft.id == Key::of(&bytes))
         };
@@ -97,10 +96,10 @@ impl HandoffCopy {
             return notes;
         };
         let closed = state
-            .closures
+            .closings
             .all()
             .iter()
-            .filter_map(|closure| closure.by.at)
+            .filter_map(|closing| closing.by.at)
             .max();
         let finalized = state
             .finalized
@@ -115,11 +114,9 @@ impl HandoffCopy {
     }
 }
 
-/// A latest copy that has gone reads as an empty one. The label, which is written after it, shows that there was one.
-fn latest_or_remains(shelf: &Shelf) -> Result<Option<Vec<u8>>> {
-    Ok(shelf
-        .latest()?
-        .or_else(|| shelf.label().map(|_| Vec::new())))
+/// A latest copy that has gone reads as an empty one. The branch info, which is written after it, shows that there was one.
+fn latest_or_remains(dir: &BranchDir) -> Result<Option<Vec<u8>>> {
+    Ok(dir.latest()?.or_else(|| dir.info().map(|_| Vec::new())))
 }
 
 /// A stored copy ends with its state comment.

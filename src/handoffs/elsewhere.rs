@@ -13,14 +13,14 @@ use crate::model::{Delta, MAX_HANDOFF_BYTES, ObjectId, Time};
 const MAX_READ: usize = 10;
 
 /// A branch's newest handoff among them.
-pub struct Elsewhere {
+pub struct OnOtherBranch {
     /// From the top of the work tree.
     pub path: String,
     pub date: Time,
     pub bytes: Vec<u8>,
 }
 
-impl Elsewhere {
+impl OnOtherBranch {
     /// Decodes it.
     pub fn read(&self) -> Result<HandoffCopy> {
         HandoffCopy::decode(Path::new(&self.path), &self.bytes)
@@ -28,7 +28,7 @@ impl Elsewhere {
 }
 
 /// Looks on every local and remote-tracking branch. The result is by the branch that each was written on.
-pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, Elsewhere>> {
+pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, OnOtherBranch>> {
     let Some(head) = repo.head()?.commit else {
         return Ok(BTreeMap::new());
     };
@@ -50,7 +50,7 @@ fn look_in(
     repo: &Repo,
     tips: &[ObjectId],
     path: &str,
-    newest: &mut BTreeMap<String, Elsewhere>,
+    newest: &mut BTreeMap<String, OnOtherBranch>,
 ) -> Result<()> {
     // A partial clone may lack trees and files.
     let mut folders = repo.folder_in(tips, path).unwrap_or_default().into_iter();
@@ -81,12 +81,12 @@ fn look_in(
 }
 
 /// Passes over what is no finalized handoff, such as an encrypted file.
-fn read(repo: &Repo, folder: &str, added: &Delta) -> Option<(String, Elsewhere)> {
+fn read(repo: &Repo, folder: &str, added: &Delta) -> Option<(String, OnOtherBranch)> {
     let path = format!("{folder}/{}", added.path);
     let bytes = repo
         .blob(&added.new.as_ref()?.id, MAX_HANDOFF_BYTES)
         .ok()??;
     let state = HandoffCopy::decode(Path::new(&path), &bytes).ok()?.state?;
     let date = state.finalized?.at;
-    Some((state.branch?, Elsewhere { path, date, bytes }))
+    Some((state.branch?, OnOtherBranch { path, date, bytes }))
 }

@@ -74,7 +74,7 @@ impl Handoff {
 
     /// Returns what finds its notes by name.
     pub fn selector(&self, workspace: &Workspace) -> Selector<'_> {
-        Selector::new(&self.document, &self.state, workspace.shelf_of(&self.state))
+        Selector::new(&self.document, &self.state, workspace.dir_of(&self.state))
     }
 
     /// Returns what the renderers take.

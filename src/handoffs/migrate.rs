@@ -8,7 +8,7 @@ use super::HandoffCopy;
 use super::recorder::Recorder;
 use crate::document::Document;
 use crate::model::{Key, STATE_VERSION, Stamp, State};
-use crate::store::{MAX_DRAFTS, Series, Shelf};
+use crate::store::{BranchDir, MAX_DRAFTS, Series};
 use crate::workspace::{Visibility, Workspace};
 
 /// Names the unrecorded notes of a copy from elsewhere by their words. Who wrote them stays unknown.
@@ -17,14 +17,14 @@ pub fn record_unknown(document: &mut Document, state: &mut State) {
 }
 
 fn record(recorder: &Recorder, document: &mut Document, state: &mut State) {
-    let ticked = recorder.complete(document, &state.closures);
-    state.closures.add(ticked);
+    let ticked = recorder.complete(document, &state.closings);
+    state.closings.add(ticked);
     state.version = STATE_VERSION;
 }
 
-/// Reads a shelf's latest copy in the present format. The shelf is not changed.
-pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffCopy>> {
-    let Some(mut copy) = HandoffCopy::latest_on(shelf)? else {
+/// Reads a branch folder's latest copy in the present format. The branch folder is not changed.
+pub fn latest_on(workspace: &Workspace, dir: &BranchDir) -> Result<Option<HandoffCopy>> {
+    let Some(mut copy) = HandoffCopy::latest_on(dir)? else {
         return Ok(None);
     };
     let mut recorder = Recorder::default();
@@ -32,7 +32,7 @@ pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffC
         // Into a tracked file, `git pull` brings other people's notes too.
         let written = match workspace.visibility()? {
             Visibility::Tracked => committed_by(workspace)?,
-            Visibility::Private | Visibility::Exposed => first_drafted(workspace, shelf),
+            Visibility::Private | Visibility::Exposed => first_drafted(workspace, dir),
         };
         for entry in copy.document.entries() {
             if let Some(stamp) = written.get(&entry.note.key()) {
@@ -48,22 +48,22 @@ pub fn latest_on(workspace: &Workspace, shelf: &Shelf) -> Result<Option<HandoffC
 }
 
 /// Keeps a copy of format version 1 for good, before it is written over.
-pub fn keep_original(shelf: &Shelf, copy: &HandoffCopy) -> Result<()> {
+pub fn keep_original(dir: &BranchDir, copy: &HandoffCopy) -> Result<()> {
     // The text still says so, also once `latest_on` has read it in the present format.
     if copy
         .document
         .state()?
         .is_some_and(|state| state.version == 1)
     {
-        shelf.keep_version_1(&copy.bytes())?;
+        dir.keep_version_1(&copy.bytes())?;
     }
     Ok(())
 }
 
 /// Returns, by their words, the notes that the drafts show being written in this clone.
-fn first_drafted(workspace: &Workspace, shelf: &Shelf) -> HashMap<Key, Stamp> {
-    let drafts = shelf.copies(Series::Drafts);
-    let inherited = shelf.label().unwrap_or_default().elsewhere.set();
+fn first_drafted(workspace: &Workspace, dir: &BranchDir) -> HashMap<Key, Stamp> {
+    let drafts = dir.copies(Series::Drafts);
+    let inherited = dir.info().unwrap_or_default().elsewhere.set();
     let mut stamps = HashMap::new();
     let mut before = HashSet::new();
     let mut received = None;

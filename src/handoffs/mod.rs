@@ -1,5 +1,6 @@
 //! Finds and reads the handoffs that this clone holds: its own, fetched and committed.
 
+pub mod branch_index;
 pub mod catalog;
 pub mod committed;
 mod copy;
@@ -7,7 +8,6 @@ pub mod elsewhere;
 mod handoff;
 pub mod migrate;
 pub mod recorder;
-pub mod roster;
 mod select;
 pub mod shared;
 pub mod sources;

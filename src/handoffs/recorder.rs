@@ -6,7 +6,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use crate::document::{Document, Entry};
-use crate::model::{Closure, Closures, Ending, Id, Key, Note, ObjectId, Record, Stamp, State};
+use crate::model::{Closing, Closings, Ending, Id, Key, Note, ObjectId, Record, Stamp, State};
 use crate::workspace::Workspace;
 
 /// How a note with no record gets its id.
@@ -56,7 +56,7 @@ impl Recorder {
     }
 
     /// Brings every record up to date, and returns the closings of the notes that were ticked since.
-    pub fn complete(&self, document: &mut Document, closed: &Closures) -> Vec<Closure> {
+    pub fn complete(&self, document: &mut Document, closed: &Closings) -> Vec<Closing> {
         forget_reopened(document, closed);
         let mut used = document.recorded_ids();
         // Notes with the same words take ids from one chain, which each goes on with where the last stopped.
@@ -81,13 +81,13 @@ impl Recorder {
             Some(self.new_record(*id, entry))
         });
 
-        let mut closures = Vec::new();
+        let mut closings = Vec::new();
         for entry in document.entries() {
             if entry.note.done && !entry.note.ids().all(|id| closed.contains(id)) {
-                closures.extend(entry.note.closures(Ending::Done, self.stamp(entry)));
+                closings.extend(entry.note.closings(Ending::Done, self.stamp(entry)));
             }
         }
-        closures
+        closings
     }
 
     fn stamp(&self, entry: &Entry) -> &Stamp {
@@ -107,6 +107,6 @@ impl Recorder {
 }
 
 /// Takes its record from each note that is open again after its closing, which makes it a new note.
-pub fn forget_reopened(document: &mut Document, closed: &Closures) {
+pub fn forget_reopened(document: &mut Document, closed: &Closings) {
     document.forget_records(|note: &Note| !note.done && note.is_closed_in(closed));
 }

@@ -8,7 +8,7 @@ use strum::VariantArray;
 use crate::document::{Document, Entry};
 use crate::model::text::one_line;
 use crate::model::{Id, Kind, MAX_HANDOFF_BYTES, Note, Problem, State};
-use crate::store::{Series, Shelf, files};
+use crate::store::{BranchDir, Series, files};
 
 fn listed(entry: &Entry) -> String {
     format!(
@@ -67,7 +67,7 @@ pub struct Selector<'a> {
     document: &'a Document,
     state: &'a State,
     /// Its drafts show what has gone.
-    shelf: Shelf,
+    dir: BranchDir,
 }
 
 /// A note or a check that this session's drafts have, and the handoff no longer does.
@@ -78,12 +78,12 @@ struct Gone {
 }
 
 impl<'a> Selector<'a> {
-    /// Takes a handoff with its shelf.
-    pub fn new(document: &'a Document, state: &'a State, shelf: Shelf) -> Self {
+    /// Takes a handoff with its branch folder.
+    pub fn new(document: &'a Document, state: &'a State, dir: BranchDir) -> Self {
         Self {
             document,
             state,
-            shelf,
+            dir,
         }
     }
 
@@ -106,7 +106,7 @@ impl<'a> Selector<'a> {
         };
         has_news(self.document.text());
 
-        let drafts = self.shelf.copies(Series::Drafts);
+        let drafts = self.dir.copies(Series::Drafts);
         let earlier = drafts.partition_point(|draft| draft.at < self.state.session.started);
         let present = self.document.ids();
         let written_again = self.document.words();

@@ -3,26 +3,26 @@
 use anyhow::Result;
 
 use crate::model::ObjectId;
-use crate::store::Shelf;
+use crate::store::BranchDir;
 
-/// That version, and the parcel that carried it.
+/// That version, and the handoff commit that carried it.
 pub struct Shared {
-    pub parcel: ObjectId,
+    pub pushed: ObjectId,
     pub text: String,
 }
 
 impl Shared {
-    /// The parcel's commit stands on the first line. A copy shared with another branch has no such line.
+    /// The handoff commit stands on the first line. A copy shared with another branch has no such line.
     fn parse(stored: &[u8]) -> Option<Self> {
         let stored = String::from_utf8_lossy(stored);
-        let (parcel, text) = stored.split_once('\n')?;
+        let (pushed, text) = stored.split_once('\n')?;
         Some(Self {
-            parcel: ObjectId::parse(parcel)?,
+            pushed: ObjectId::parse(pushed)?,
             text: text.to_owned(),
         })
     }
 
-    /// Splits any stored handoff into the line that names a parcel, if it has one, and its text.
+    /// Splits any stored handoff into the line that names a handoff commit, if it has one, and its text.
     pub fn split(stored: &str) -> (&str, &str) {
         match stored.split_once('\n') {
             Some((first, _)) if ObjectId::parse(first).is_some() => {
@@ -33,21 +33,20 @@ impl Shared {
     }
 
     /// Reads the version last shared with a place on a remote.
-    pub fn with(shelf: &Shelf, place: &str) -> Result<Option<Self>> {
-        Ok(shelf.base(place)?.and_then(|stored| Self::parse(&stored)))
+    pub fn with(dir: &BranchDir, place: &str) -> Result<Option<Self>> {
+        Ok(dir.base(place)?.and_then(|stored| Self::parse(&stored)))
     }
 
     /// Returns one for each place that the handoff has been shared with.
-    pub fn all(shelf: &Shelf) -> Vec<Self> {
-        shelf
-            .bases()
+    pub fn all(dir: &BranchDir) -> Vec<Self> {
+        dir.bases()
             .iter()
             .filter_map(|stored| Self::parse(stored))
             .collect()
     }
 
     /// Records it.
-    pub fn keep(&self, shelf: &Shelf, place: &str) -> Result<()> {
-        shelf.set_base(place, format!("{}\n{}", self.parcel, self.text).as_bytes())
+    pub fn keep(&self, dir: &BranchDir, place: &str) -> Result<()> {
+        dir.set_base(place, format!("{}\n{}", self.pushed, self.text).as_bytes())
     }
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::elsewhere::{self, Elsewhere};
-use super::roster::Roster;
+use super::branch_index::BranchIndex;
+use super::elsewhere::{self, OnOtherBranch};
 use super::{HandoffCopy, committed, migrate};
-use crate::model::{BranchRecord, Closures, Key, Time};
-use crate::store::{Asked, Cover, Listing, Mirror, Shelf};
+use crate::model::{BranchRecord, Closings, Key, Time};
+use crate::store::{Asked, BranchDir, CachedInfo, Listing, RemoteCache};
 use crate::workspace::Workspace;
 
 /// A handoff that `pull --all` brought.
@@ -18,51 +18,51 @@ pub struct Fetched {
     pub branch: String,
     pub asked: Asked,
     pub listing: Listing,
-    mirror: Mirror,
+    cache: RemoteCache,
 }
 
 impl Fetched {
     /// Returns `None` if it could not be read.
-    pub fn cover(&self) -> Option<&Cover> {
-        self.listing.cover.as_ref().ok()
+    pub fn cached(&self) -> Option<&CachedInfo> {
+        self.listing.cached.as_ref().ok()
     }
 
     /// Returns the ID that `log` shows.
     pub fn id(&self) -> Option<Key> {
-        let finalized = self.cover()?.finalized;
-        Some(finalized.unwrap_or_else(|| Key::of(self.listing.parcel.as_str())))
+        let finalized = self.cached()?.finalized;
+        Some(finalized.unwrap_or_else(|| Key::of(self.listing.pushed.as_str())))
     }
 
     /// Returns the file that holds it.
     pub fn file(&self) -> PathBuf {
-        self.mirror.file_of(&self.branch)
+        self.cache.file_of(&self.branch)
     }
 
     /// Reads what came beside it.
     pub fn record(&self) -> Option<BranchRecord> {
-        self.mirror.record_of(&self.branch)
+        self.cache.record_of(&self.branch)
     }
 }
 
 /// The copy of a remote that was removed or renamed could never be brought up to date.
-fn asked_of(workspace: &Workspace, mirror: &Mirror) -> Option<Asked> {
-    let asked = mirror.asked()?;
+fn asked_of(workspace: &Workspace, cache: &RemoteCache) -> Option<Asked> {
+    let asked = cache.asked()?;
     (!asked.is_named || workspace.repo.has_remote_named(&asked.remote)).then_some(asked)
 }
 
 /// Returns the fetched handoffs of all remotes.
 pub fn fetched(workspace: &Workspace) -> Vec<Fetched> {
     let mut all = Vec::new();
-    for mirror in workspace.store.mirrors() {
-        let Some(asked) = asked_of(workspace, &mirror) else {
+    for cache in workspace.store.caches() {
+        let Some(asked) = asked_of(workspace, &cache) else {
             continue;
         };
-        for (branch, listing) in mirror.contents().handoffs {
+        for (branch, listing) in cache.contents().handoffs {
             all.push(Fetched {
                 branch,
                 asked: asked.clone(),
                 listing,
-                mirror: mirror.clone(),
+                cache: cache.clone(),
             });
         }
     }
@@ -73,17 +73,17 @@ pub fn fetched(workspace: &Workspace) -> Vec<Fetched> {
 pub fn last_asked(workspace: &Workspace) -> Vec<Asked> {
     workspace
         .store
-        .mirrors()
+        .caches()
         .iter()
-        .filter_map(|mirror| asked_of(workspace, mirror))
+        .filter_map(|cache| asked_of(workspace, cache))
         .collect()
 }
 
 /// Where one copy of a branch's handoff is kept.
 pub enum Source {
-    Own(Shelf),
+    Own(BranchDir),
     /// Another's, which this clone has answered.
-    Guest(Shelf),
+    Guest(BranchDir),
     Fetched(Box<Fetched>),
     Committed {
         path: String,
@@ -91,7 +91,7 @@ pub enum Source {
         date: Time,
     },
     /// Committed on a branch that is not checked out here.
-    Elsewhere(Elsewhere),
+    OnOtherBranch(OnOtherBranch),
 }
 
 impl Source {
@@ -99,21 +99,21 @@ impl Source {
     pub fn committed(&self) -> Option<(&str, Time)> {
         match self {
             Source::Committed { path, date, .. }
-            | Source::Elsewhere(Elsewhere { path, date, .. }) => Some((path, *date)),
+            | Source::OnOtherBranch(OnOtherBranch { path, date, .. }) => Some((path, *date)),
             _ => None,
         }
     }
 
-    /// Reads the copy, with a record for each note. `None` if a shelf holds none.
+    /// Reads the copy, with a record for each note. `None` if a branch folder holds none.
     pub fn read(&self, workspace: &Workspace) -> Result<Option<HandoffCopy>> {
         let file = match self {
-            Source::Own(shelf) | Source::Guest(shelf) => {
-                return migrate::latest_on(workspace, shelf);
+            Source::Own(dir) | Source::Guest(dir) => {
+                return migrate::latest_on(workspace, dir);
             }
-            Source::Fetched(fetched) if fetched.cover().is_none() => return Ok(None),
+            Source::Fetched(fetched) if fetched.cached().is_none() => return Ok(None),
             Source::Fetched(fetched) => &fetched.file(),
             Source::Committed { file, .. } => file,
-            Source::Elsewhere(elsewhere) => return elsewhere.read().map(Some),
+            Source::OnOtherBranch(elsewhere) => return elsewhere.read().map(Some),
         };
         let copy =
             HandoffCopy::read(file)?.with_context(|| format!("{} is gone", file.display()))?;
@@ -123,16 +123,16 @@ impl Source {
     /// Returns its bytes, to look for words in before it is parsed.
     pub fn bytes(&self) -> Vec<u8> {
         let bytes = match self {
-            Source::Own(shelf) | Source::Guest(shelf) => match shelf.latest() {
+            Source::Own(dir) | Source::Guest(dir) => match dir.latest() {
                 Ok(Some(bytes)) => Some(bytes),
-                _ => HandoffCopy::latest_on(shelf)
+                _ => HandoffCopy::latest_on(dir)
                     .ok()
                     .flatten()
                     .map(|draft| draft.bytes()),
             },
             Source::Fetched(fetched) => std::fs::read(fetched.file()).ok(),
             Source::Committed { file, .. } => std::fs::read(file).ok(),
-            Source::Elsewhere(elsewhere) => Some(elsewhere.bytes.clone()),
+            Source::OnOtherBranch(elsewhere) => Some(elsewhere.bytes.clone()),
         };
         bytes.unwrap_or_default()
     }
@@ -145,13 +145,13 @@ impl Source {
     /// Reads the commits and the older closings that are kept beside it.
     pub fn record(&self) -> Result<BranchRecord> {
         Ok(match self {
-            Source::Own(shelf) | Source::Guest(shelf) => BranchRecord {
-                closures: shelf.closures_with(&Closures::default())?,
-                commits: shelf.commits()?,
+            Source::Own(dir) | Source::Guest(dir) => BranchRecord {
+                closings: dir.closings_with(&Closings::default())?,
+                commits: dir.commits()?,
                 ..BranchRecord::default()
             },
             Source::Fetched(fetched) => fetched.record().unwrap_or_default(),
-            Source::Committed { .. } | Source::Elsewhere(_) => BranchRecord::default(),
+            Source::Committed { .. } | Source::OnOtherBranch(_) => BranchRecord::default(),
         })
     }
 }
@@ -159,7 +159,7 @@ impl Source {
 /// The copies of one branch's handoff.
 #[derive(Default)]
 pub struct Branch {
-    /// For the handoff of a detached HEAD, that of its shelf.
+    /// For the handoff of a detached HEAD, that of its branch folder.
     pub name: String,
     pub is_detached: bool,
     /// The name has since gone to another branch.
@@ -170,42 +170,42 @@ pub struct Branch {
 
 /// Which copies are wanted.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum Wanted {
     Everything,
     /// All but those committed in this work tree, each of which must be read to know its branch.
     Live,
 }
 
 /// Returns the branches that have a handoff, by name.
-pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
-    let roster = Roster::read(workspace)?;
+pub fn branches(workspace: &Workspace, wanted: Wanted) -> Result<Vec<Branch>> {
+    let branch_index = BranchIndex::read(workspace)?;
     let mut fetched = fetched(workspace);
     fetched.sort_by(|one, other| one.branch.cmp(&other.branch));
     let mut former = Vec::new();
     let mut by_name: BTreeMap<String, Vec<Source>> = BTreeMap::new();
-    for shelf in workspace.store.shelves() {
-        let Some(label) = shelf.label() else { continue };
-        let mut name = roster.branch_of(&label)?;
+    for dir in workspace.store.branch_dirs() {
+        let Some(info) = dir.info() else { continue };
+        let mut name = branch_index.branch_of(&info)?;
         if name.is_none()
-            && let Some(last_name) = &label.branch
-            && !label.retired
-            && !roster.has(last_name)
+            && let Some(last_name) = &info.branch
+            && !info.retired
+            && !branch_index.has(last_name)
         {
-            name = name_on_the_remote(&shelf, last_name, &fetched)?;
+            name = name_on_the_remote(&dir, last_name, &fetched)?;
         }
         match name {
-            Some(name) => by_name.entry(name).or_default().push(Source::Own(shelf)),
+            Some(name) => by_name.entry(name).or_default().push(Source::Own(dir)),
             None => former.push(Branch {
-                is_detached: label.branch.is_none(),
-                is_former: label.branch.is_some(),
-                name: label.branch.unwrap_or_else(|| shelf.name.clone()),
-                sources: vec![Source::Own(shelf)],
+                is_detached: info.branch.is_none(),
+                is_former: info.branch.is_some(),
+                name: info.branch.unwrap_or_else(|| dir.name.clone()),
+                sources: vec![Source::Own(dir)],
             }),
         }
     }
-    for shelf in workspace.store.guest_shelves() {
-        if let Some(name) = shelf.label().and_then(|label| label.branch) {
-            by_name.entry(name).or_default().push(Source::Guest(shelf));
+    for dir in workspace.store.guest_dirs() {
+        if let Some(name) = dir.info().and_then(|info| info.branch) {
+            by_name.entry(name).or_default().push(Source::Guest(dir));
         }
     }
     for fetched in fetched {
@@ -214,7 +214,7 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
             .or_default()
             .push(Source::Fetched(Box::new(fetched)));
     }
-    if reach == Reach::Everything {
+    if wanted == Wanted::Everything {
         for committed in committed::all(workspace) {
             let Some(name) = committed.branch else {
                 continue;
@@ -230,7 +230,7 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
         by_name
             .entry(name)
             .or_default()
-            .push(Source::Elsewhere(found));
+            .push(Source::OnOtherBranch(found));
     }
     let named = by_name.into_iter().map(|(name, sources)| Branch {
         name,
@@ -242,7 +242,7 @@ pub fn branches(workspace: &Workspace, reach: Reach) -> Result<Vec<Branch>> {
 
 /// Returns the name under which a deleted branch's handoff lives on, or `None` if another branch has taken it.
 /// `fetched` is sorted by branch.
-fn name_on_the_remote(shelf: &Shelf, name: &str, fetched: &[Fetched]) -> Result<Option<String>> {
+fn name_on_the_remote(dir: &BranchDir, name: &str, fetched: &[Fetched]) -> Result<Option<String>> {
     let starting_with = |start: String| {
         let first = fetched.partition_point(|fetched| fetched.branch < start);
         let rest = fetched[first..].iter();
@@ -252,11 +252,7 @@ fn name_on_the_remote(shelf: &Shelf, name: &str, fetched: &[Fetched]) -> Result<
     let set_aside = starting_with(format!("{name}@"));
     let mut is_taken = false;
     for candidate in same.chain(set_aside) {
-        let ours: HashSet<_> = shelf
-            .commits()?
-            .iter()
-            .map(|commit| commit.origin)
-            .collect();
+        let ours: HashSet<_> = dir.commits()?.iter().map(|commit| commit.origin).collect();
         let theirs = candidate.record().unwrap_or_default().commits;
         if theirs.iter().any(|commit| ours.contains(&commit.origin)) {
             return Ok(Some(candidate.branch.clone()));
@@ -267,10 +263,10 @@ fn name_on_the_remote(shelf: &Shelf, name: &str, fetched: &[Fetched]) -> Result<
 }
 
 /// Returns every closing that a copy knows of.
-pub fn closures_of(copy: &HandoffCopy, record: BranchRecord) -> Closures {
-    let mut closures = record.closures;
+pub fn closings_of(copy: &HandoffCopy, record: BranchRecord) -> Closings {
+    let mut closings = record.closings;
     if let Some(state) = &copy.state {
-        closures.include(&state.closures);
+        closings.include(&state.closings);
     }
-    closures
+    closings
 }

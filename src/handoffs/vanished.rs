@@ -7,14 +7,14 @@ use anyhow::Result;
 use crate::document::Document;
 use crate::model::text::one_line;
 use crate::model::{Key, Note, State};
-use crate::store::{Loss, LostNote, Shelf};
+use crate::store::{BranchDir, Loss, LostNote};
 
 /// Records a loss, together with any earlier one that nobody has dealt with. `draft` still holds the notes.
-pub fn record(shelf: &Shelf, notes: &[Note], draft: Key) -> Result<()> {
+pub fn record(dir: &BranchDir, notes: &[Note], draft: Key) -> Result<()> {
     if notes.is_empty() {
         return Ok(());
     }
-    let mut loss = shelf.loss()?.unwrap_or(Loss {
+    let mut loss = dir.loss()?.unwrap_or(Loss {
         notes: Vec::new(),
         draft,
         was_warned_of: false,
@@ -35,18 +35,18 @@ pub fn record(shelf: &Shelf, notes: &[Note], draft: Key) -> Result<()> {
             loss.was_warned_of = false;
         }
     }
-    shelf.set_loss(Some(&loss))
+    dir.set_loss(Some(&loss))
 }
 
 /// Returns the lost notes that have neither come back nor been closed.
-pub fn outstanding(shelf: &Shelf, document: &Document, state: &State) -> Result<Option<Loss>> {
-    let Some(mut loss) = shelf.loss()? else {
+pub fn outstanding(dir: &BranchDir, document: &Document, state: &State) -> Result<Option<Loss>> {
+    let Some(mut loss) = dir.loss()? else {
         return Ok(None);
     };
     let keys = document.keys();
     let words = document.words();
     let present = document.ids();
-    let closed = shelf.closures_with(&state.closures)?;
+    let closed = dir.closings_with(&state.closings)?;
     loss.notes.retain(|lost| {
         let is_accounted_for = lost
             .ids
@@ -62,10 +62,10 @@ pub fn outstanding(shelf: &Shelf, document: &Document, state: &State) -> Result<
 }
 
 /// Forgets the notes that are back, so that deleting one by hand later is an ordinary edit.
-pub fn forget_recovered(shelf: &Shelf, document: &Document, state: &State) -> Result<()> {
-    let remaining = outstanding(shelf, document, state)?;
-    if remaining != shelf.loss()? {
-        shelf.set_loss(remaining.as_ref())?;
+pub fn forget_recovered(dir: &BranchDir, document: &Document, state: &State) -> Result<()> {
+    let remaining = outstanding(dir, document, state)?;
+    if remaining != dir.loss()? {
+        dir.set_loss(remaining.as_ref())?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::detached;
 use crate::git::Repo;
 use crate::model::Operation;
-use crate::store::Local;
+use crate::store::WorktreeState;
 use crate::workspace::Workspace;
 
 /// The argument of `git handoff hook` that runs it.
@@ -60,9 +60,9 @@ fn refresh_once(workspace: &Workspace) -> Result<()> {
         return Err(error);
     }
     workspace.keep_notices();
-    let local = worktree.local();
+    let local = worktree.state();
     if local.slow && began.elapsed() < FELT / 2 {
-        worktree.set_local(&Local {
+        worktree.set_state(&WorktreeState {
             slow: false,
             ..local
         })?;

@@ -6,7 +6,7 @@ use crate::config::{PrePush, Remind};
 use crate::handoffs::Handoff;
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, GitHook, Key, Kind, Note, Time, now};
-use crate::store::Local;
+use crate::store::WorktreeState;
 use crate::workspace::{Notice, Visibility};
 
 const MAX_LISTED: usize = 10;
@@ -36,13 +36,17 @@ fn key_of(hook: GitHook, questions: &[&Note]) -> Key {
 }
 
 /// Notes that something is said now, and returns when it was said before.
-fn say(local: &mut Local, key: Key) -> Option<Time> {
+fn say(local: &mut WorktreeState, key: Key) -> Option<Time> {
     local.said.retain(|_, at| now() - *at < TimeDelta::days(90));
     local.said.insert(key, now())
 }
 
 /// Returns the one line that is due after a commit, and notes in `local` that it was said.
-pub fn after_commit(handoff: &Handoff, policy: Remind, local: &mut Local) -> Option<String> {
+pub fn after_commit(
+    handoff: &Handoff,
+    policy: Remind,
+    local: &mut WorktreeState,
+) -> Option<String> {
     if policy == Remind::Never {
         return None;
     }
@@ -76,7 +80,7 @@ pub fn after_commit(handoff: &Handoff, policy: Remind, local: &mut Local) -> Opt
 }
 
 /// Reminds before a push, and refuses it if the policy says so.
-pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut Local) -> Response {
+pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut WorktreeState) -> Response {
     if policy == PrePush::Off {
         return Response::default();
     }
@@ -153,7 +157,7 @@ fn in_one_line(handoff: &Handoff, open: &[&Note]) -> String {
 }
 
 /// Says, once, why hooks do not write the file.
-pub fn why_not_written(handoff: &Handoff, local: &mut Local) -> Option<String> {
+pub fn why_not_written(handoff: &Handoff, local: &mut WorktreeState) -> Option<String> {
     let path = handoff.place.clone();
     let line = match handoff.visibility {
         Visibility::Private => return None,

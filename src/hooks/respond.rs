@@ -14,7 +14,7 @@ use crate::model::{GitHook, Head, Language, now};
 use crate::outgoing::unsent;
 use crate::render::Templates;
 use crate::session::{HeadCommit, HookRefresh, Scanning};
-use crate::store::{Busy, HookRun, Local};
+use crate::store::{Busy, HookRun, WorktreeState};
 use crate::workspace::{Visibility, Workspace};
 
 /// Builds the heading table and compiles the blocks on another core, while this one reads the repository.
@@ -35,13 +35,13 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     if is_only_a_look || event.is_to_be_skipped(repo, &head)? {
         return Ok(Response::default());
     }
-    let mut local = workspace.worktree().local();
+    let mut local = workspace.worktree().state();
     if let Some(earlier) = local.hooks.get_mut(event.hook.name())
         && event.repeats(earlier, &head)
     {
         earlier.via.push(event.via);
         let refused = earlier.refused && event.may_push(&head);
-        workspace.worktree().set_local(&local)?;
+        workspace.worktree().set_state(&local)?;
         return Ok(Response {
             lines: Vec::new(),
             refused,
@@ -72,12 +72,12 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     };
 
     // Read again, because the refresh may have written it.
-    let mut local = workspace.worktree().local();
+    let mut local = workspace.worktree().state();
     local.slow |= began.elapsed() > FELT;
     let response = compose(workspace, event, &head, &handoff, &mut local);
     record_run(event, head, &response, &mut local);
     // A read-only git directory costs only a repeated reminder.
-    let has_store = workspace.worktree().set_local(&local).is_ok();
+    let has_store = workspace.worktree().set_state(&local).is_ok();
     let is_behind = refresh.scanning == Scanning::Skip || repo.holds_autostash();
     if has_store && is_behind && handoff.visibility == Visibility::Private {
         background::start(workspace)?;
@@ -90,7 +90,7 @@ fn compose(
     event: &Event,
     head: &Head,
     handoff: &Handoff,
-    local: &mut Local,
+    local: &mut WorktreeState,
 ) -> Response {
     let mut response = Response::default();
     match event.hook {
@@ -118,7 +118,7 @@ fn compose(
     response
 }
 
-fn record_run(event: &Event, head: Head, response: &Response, local: &mut Local) {
+fn record_run(event: &Event, head: Head, response: &Response, local: &mut WorktreeState) {
     let name = event.hook.name();
     let run = HookRun {
         at: now(),

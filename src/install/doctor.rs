@@ -11,18 +11,18 @@ use super::{binary, exposure, lfs, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::git::{has_config_hooks, shell};
 use crate::handoffs::HandoffCopy;
-use crate::handoffs::roster::Roster;
+use crate::handoffs::branch_index::BranchIndex;
 use crate::hooks;
 use crate::model::text::count;
 use crate::model::{Diagnosis, GitHook, MAX_HANDOFF_BYTES, Problem};
 use crate::render::MOMENT;
-use crate::store::{Local, Store, files};
+use crate::store::{Store, WorktreeState, files};
 use crate::workspace::{Notice, Visibility, Workspace, consent};
 
 /// Examines a clone whose settings can be read.
 pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let site = Site::survey(workspace)?;
-    let local = workspace.worktree().local();
+    let local = workspace.worktree().state();
     let mut report = Vec::new();
     for hook in GitHook::VARIANTS {
         report.push(examine_hook(&site, *hook, &local)?);
@@ -51,11 +51,11 @@ pub fn examine_broken(store: &Store, error: &anyhow::Error) -> Vec<Diagnosis> {
     let fix = hint.map_or("mend the setting", String::as_str);
     vec![
         Diagnosis::problem("settings", format!("{error:#}"), fix),
-        last_error(&store.worktree().local()),
+        last_error(&store.worktree().state()),
     ]
 }
 
-fn last_error(local: &Local) -> Diagnosis {
+fn last_error(local: &WorktreeState) -> Diagnosis {
     let Some(error) = &local.error else {
         return Diagnosis::fine("last error", "none");
     };
@@ -72,7 +72,7 @@ fn last_error(local: &Local) -> Diagnosis {
     )
 }
 
-fn examine_hook(site: &Site<'_>, hook: GitHook, local: &Local) -> Result<Diagnosis> {
+fn examine_hook(site: &Site<'_>, hook: GitHook, local: &WorktreeState) -> Result<Diagnosis> {
     let name = hook.name();
     let ways = ways::of(site, hook)?;
     let last = match local.hooks.get(name) {
@@ -160,7 +160,7 @@ fn husky_start_up(site: &Site<'_>) -> Option<Diagnosis> {
 }
 
 /// Counts the commits made in this work tree since the tool last looked.
-fn unseen_commits(workspace: &Workspace, local: &Local) -> Result<Diagnosis> {
+fn unseen_commits(workspace: &Workspace, local: &WorktreeState) -> Result<Diagnosis> {
     let seen: Vec<_> = local
         .hooks
         .values()
@@ -240,11 +240,11 @@ fn base_branch(workspace: &Workspace) -> Result<Option<Diagnosis>> {
 }
 
 fn damaged_copies(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
-    let roster = Roster::read(workspace)?;
+    let branch_index = BranchIndex::read(workspace)?;
     let mut report = Vec::new();
-    for shelf in workspace.store.shelves() {
-        if HandoffCopy::is_damaged_on(&shelf)?
-            && let Some(branch) = roster.branch_of(&shelf.label().unwrap_or_default())?
+    for dir in workspace.store.branch_dirs() {
+        if HandoffCopy::is_damaged_on(&dir)?
+            && let Some(branch) = branch_index.branch_of(&dir.info().unwrap_or_default())?
         {
             report.push(Diagnosis::problem(
                 "store",
@@ -284,7 +284,7 @@ fn file(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let unreadable = match visibility {
         // `look` would make git ignore it, and so hide the problem that was just reported.
         Visibility::Exposed => files::read_text(&file, MAX_HANDOFF_BYTES).err(),
-        Visibility::Private | Visibility::Tracked => workspace.look().err(),
+        Visibility::Private | Visibility::Tracked => workspace.load().err(),
     };
     if let Some(error) = unreadable {
         report.push(Diagnosis::problem(
@@ -324,7 +324,7 @@ fn store(store: &Store) -> Diagnosis {
             "store",
             format!(
                 "writable, with {}",
-                count(store.shelves().len(), "branch handoff")
+                count(store.branch_dirs().len(), "branch handoff")
             ),
         ),
         Ok(_) => Diagnosis::problem(

@@ -28,12 +28,12 @@ pub(super) enum Mend {
     ByHand(&'static str),
 }
 
-/// Returns what a path needs to be safe from a tool that reads it. `is_shielded` tells if a shield stands beside it.
+/// Returns what a path needs to be safe from a tool that reads it. `has_ignore_file` tells if an ignore file stands beside it.
 fn mend_for(
     remedy: Remedy,
     tree: &Tree<'_>,
     path: &str,
-    is_shielded: impl Fn(&str) -> bool,
+    has_ignore_file: impl Fn(&str) -> bool,
 ) -> Option<Mend> {
     let unless_in = |list, mend| (!tree.lists(list, path)).then_some(mend);
     let npm_list_beside = tree.root.join(path).with_file_name(".npmignore");
@@ -42,7 +42,8 @@ fn mend_for(
         Remedy::TopGitignore => unless_in(".gitignore", Mend::Gitignore),
         // npm reads a folder's `.gitignore` only where that has no `.npmignore`.
         Remedy::NearestGitignore
-            if is_shielded(FOR_GIT) && !npm_list_beside.exists() || is_shielded(".npmignore") =>
+            if has_ignore_file(FOR_GIT) && !npm_list_beside.exists()
+                || has_ignore_file(".npmignore") =>
         {
             None
         }
@@ -50,16 +51,16 @@ fn mend_for(
             unless_in(".npmignore", Mend::AddTo(".npmignore"))
         }
         Remedy::NearestGitignore => unless_in(".gitignore", Mend::Gitignore),
-        Remedy::PrettierOptions if is_shielded(FOR_PRETTIER) => None,
+        Remedy::PrettierOptions if has_ignore_file(FOR_PRETTIER) => None,
         Remedy::PrettierOptions if tree.lists(".prettierignore", path) => None,
         Remedy::PrettierOptions => unless_in(".gitignore", Mend::AddTo(".gitignore")),
-        Remedy::Subpackage if is_shielded(FOR_CARGO) => None,
+        Remedy::Subpackage if has_ignore_file(FOR_CARGO) => None,
         Remedy::Subpackage => Some(Mend::Move),
         Remedy::OwnList(change) => Some(Mend::ByHand(change)),
     }
 }
 
-/// Examines private paths, with the shields among them taken to be in place.
+/// Examines private paths, with the ignore files among them taken to be in place.
 pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure> {
     let tree = Tree::new(&workspace.repo.root);
     let mut exposures = Vec::new();
@@ -67,17 +68,17 @@ pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure
         let mut paths = Vec::new();
         let mut mend = None;
         for path in private {
-            // Only a tool that packs everything would take a shield.
-            if ignore_files::is_shield_path(path) && tool.remedy != Remedy::TopGitignore {
+            // Only a tool that packs everything would take an ignore file.
+            if ignore_files::is_ignore_file(path) && tool.remedy != Remedy::TopGitignore {
                 continue;
             }
-            let is_shielded = |name: &str| {
+            let has_ignore_file = |name: &str| {
                 path.folder()
                     .is_some_and(|folder| private.contains(&folder.join(name)))
             };
             let spelled = path.to_string();
             if (tool.reads)(&tree, &spelled)
-                && let Some(needed) = mend_for(tool.remedy, &tree, &spelled, is_shielded)
+                && let Some(needed) = mend_for(tool.remedy, &tree, &spelled, has_ignore_file)
             {
                 paths.push(path.clone());
                 mend = Some(needed);

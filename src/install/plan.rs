@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::script::{self, Caller};
 use super::slot::read_script;
 use crate::git::{Git, Repo, read_config};
-use crate::handoffs::roster;
+use crate::handoffs::branch_index;
 use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
 use crate::store::files;
 use crate::workspace::{Workspace, ignore_files};
@@ -325,7 +325,7 @@ impl Plan {
         if self.removes_marks
             && let Some(workspace) = workspace
         {
-            roster::remove_marks(workspace)?;
+            branch_index::remove_marks(workspace)?;
         }
         for edit in &self.edits {
             match &edit.content {

@@ -29,7 +29,7 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
         let exists = repo.root.join(path.to_path()).exists();
         if exists
             && !private.contains(&path)
-            && !ignore_files::is_shield_path(&path)
+            && !ignore_files::is_ignore_file(&path)
             && !repo.is_tracked(&path)?
         {
             private.push(path);

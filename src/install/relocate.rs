@@ -28,7 +28,7 @@ pub fn reason(workspace: &Workspace) -> Result<Option<String>> {
 
 /// Moves the files. The workspace must be opened anew afterwards.
 pub fn apply(workspace: &Workspace) -> Result<()> {
-    workspace.look()?;
+    workspace.load()?;
     let _lock = workspace.store.lock(Duration::from_secs(30))?;
     for path in workspace.private_notes()? {
         let name = String::from_utf8_lossy(path.file_name());

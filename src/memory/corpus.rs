@@ -9,8 +9,8 @@ use super::file::Memory;
 use super::folder;
 use crate::document::Document;
 use crate::handoffs::catalog;
-use crate::handoffs::sources::{self, Reach, Source};
-use crate::model::{Closures, Ending, Id, Key, Kind, Note, State, Time};
+use crate::handoffs::sources::{self, Source, Wanted};
+use crate::model::{Closings, Ending, Id, Key, Kind, Note, State, Time};
 use crate::store::Series;
 use crate::workspace::Workspace;
 
@@ -81,7 +81,7 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
             memory: Some(&memory),
         });
     }
-    let current = workspace.look()?;
+    let current = workspace.load()?;
     let written = current.state.written.as_ref().map(|written| written.at);
     walk.copy(
         &current.document,
@@ -102,7 +102,7 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
             Some(listed.date),
         );
     }
-    for branch in sources::branches(workspace, Reach::Live)? {
+    for branch in sources::branches(workspace, Wanted::Live)? {
         for source in &branch.sources {
             // As does `list`.
             let Ok(Some(copy)) = source.read(workspace) else {
@@ -118,7 +118,7 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
                 &path,
                 copy.written_at(),
             );
-            walk.closures(&source.record()?.closures);
+            walk.closings(&source.record()?.closings);
         }
     }
     Ok(walk.fates)
@@ -151,7 +151,7 @@ impl<F: FnMut(&Item<'_>)> Walk<F> {
             self.note(&note, "text", path, date);
         }
         if let Some(state) = state {
-            self.closures(&state.closures);
+            self.closings(&state.closings);
             self.fates.closed_in_version_1.extend(&state.closed.0);
         }
     }
@@ -183,12 +183,12 @@ impl<F: FnMut(&Item<'_>)> Walk<F> {
         });
     }
 
-    fn closures(&mut self, closures: &Closures) {
-        for closure in closures.all() {
+    fn closings(&mut self, closings: &Closings) {
+        for closing in closings.all() {
             self.fates
                 .endings
-                .entry(closure.id)
-                .or_insert(closure.ending);
+                .entry(closing.id)
+                .or_insert(closing.ending);
         }
     }
 }

@@ -57,7 +57,7 @@ fn splice(workspace: &Workspace, name: &str, block: &str, opening: &str, body: &
             .store
             .replace_in_tree(&file, &encoding.encode(&new))?;
     }
-    // As after writing the handoff, a missing shield is for `doctor` to name.
+    // As after writing the handoff, a missing ignore file is for `doctor` to name.
     let _ = ignore_files::refresh(workspace, workspace.visibility()?);
     Ok(())
 }

@@ -106,7 +106,7 @@ fn provenance_of(workspace: &Workspace, note: &Note) -> Result<Provenance> {
             session: record.session,
         });
     }
-    let handoff = workspace.look()?;
+    let handoff = workspace.load()?;
     Ok(Provenance {
         author: workspace.project().user_name(),
         session: handoff.exists.then(|| handoff.state.session.key()),

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closures, Key, Keys, ObjectId, RepoPath, WorkCommit};
+use super::{Closings, Key, Keys, ObjectId, RepoPath, WorkCommit};
 
-/// The entry `record.json` of a parcel.
+/// The entry `record.json` of a handoff commit.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct BranchRecord {
-    pub closures: Closures,
+    #[serde(rename = "closures")]
+    pub closings: Closings,
     /// Oldest first.
     pub commits: Vec<WorkCommit>,
     /// The commit at which the branch began, and those that its work stands on now.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Closure, Closures, Ending, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
+use super::{Closing, Closings, Ending, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
 
 /// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -148,15 +148,15 @@ impl Note {
         record.revised.max(record.written.at)
     }
 
-    /// Tells whether one of these closures is this note's.
-    pub fn is_closed_in(&self, closures: &Closures) -> bool {
-        self.ids().any(|id| closures.contains(id))
+    /// Tells whether one of these closings is this note's.
+    pub fn is_closed_in(&self, closings: &Closings) -> bool {
+        self.ids().any(|id| closings.contains(id))
     }
 
     /// Returns what records the closing of this note.
-    pub fn closures(&self, ending: Ending, by: &Stamp) -> Vec<Closure> {
+    pub fn closings(&self, ending: Ending, by: &Stamp) -> Vec<Closing> {
         self.ids()
-            .map(|id| Closure {
+            .map(|id| Closing {
                 id,
                 ending,
                 by: by.clone(),

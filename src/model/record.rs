@@ -86,79 +86,79 @@ pub enum Ending {
 
 /// The closing of a note. Nothing else closes it in another copy.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Closure {
+pub struct Closing {
     pub id: Id,
     pub ending: Ending,
     pub by: Stamp,
 }
 
-/// Closures in the order in which this clone learnt of them. A note has at most one.
+/// Closings in the order in which this clone learnt of them. A note has at most one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
-pub struct Closures {
-    list: Vec<Closure>,
+pub struct Closings {
+    list: Vec<Closing>,
     ids: HashSet<Id>,
 }
 
-impl Closures {
+impl Closings {
     /// Tells whether a note is closed.
     pub fn contains(&self, id: Id) -> bool {
         self.ids.contains(&id)
     }
 
     /// Returns them all, the oldest first.
-    pub fn all(&self) -> &[Closure] {
+    pub fn all(&self) -> &[Closing] {
         &self.list
     }
 
     /// Adds those of notes that are not closed yet.
-    pub fn add(&mut self, closures: impl IntoIterator<Item = Closure>) {
-        for closure in closures {
-            if self.ids.insert(closure.id) {
-                self.list.push(closure);
+    pub fn add(&mut self, closings: impl IntoIterator<Item = Closing>) {
+        for closing in closings {
+            if self.ids.insert(closing.id) {
+                self.list.push(closing);
             }
         }
     }
 
     /// Adds what another list has.
-    pub fn include(&mut self, other: &Closures) {
+    pub fn include(&mut self, other: &Closings) {
         self.add(other.list.iter().cloned());
     }
 
     /// Takes out and returns all but the newest `count` and those of the notes in `kept`.
-    pub fn take_old(&mut self, count: usize, kept: &HashSet<Id>) -> Vec<Closure> {
+    pub fn take_old(&mut self, count: usize, kept: &HashSet<Id>) -> Vec<Closing> {
         let old = self.list.len().saturating_sub(count);
         let taken: Vec<_> = self
             .list
-            .extract_if(..old, |closure| !kept.contains(&closure.id))
+            .extract_if(..old, |closing| !kept.contains(&closing.id))
             .collect();
-        for closure in &taken {
-            self.ids.remove(&closure.id);
+        for closing in &taken {
+            self.ids.remove(&closing.id);
         }
         taken
     }
 }
 
-impl FromIterator<Closure> for Closures {
-    fn from_iter<I: IntoIterator<Item = Closure>>(all: I) -> Self {
-        let mut closures = Self::default();
-        closures.add(all);
-        closures
+impl FromIterator<Closing> for Closings {
+    fn from_iter<I: IntoIterator<Item = Closing>>(all: I) -> Self {
+        let mut closings = Self::default();
+        closings.add(all);
+        closings
     }
 }
 
-impl From<Vec<String>> for Closures {
+impl From<Vec<String>> for Closings {
     fn from(lines: Vec<String>) -> Self {
         lines
             .iter()
-            .filter_map(|line| Closure::parse(line))
+            .filter_map(|line| Closing::parse(line))
             .collect()
     }
 }
 
-impl From<Closures> for Vec<String> {
-    fn from(closures: Closures) -> Self {
-        closures.list.iter().map(Closure::to_string).collect()
+impl From<Closings> for Vec<String> {
+    fn from(closings: Closings) -> Self {
+        closings.list.iter().map(Closing::to_string).collect()
     }
 }
 
@@ -241,7 +241,7 @@ impl Display for Record {
     }
 }
 
-impl Closure {
+impl Closing {
     /// Reads what `Display` wrote.
     pub fn parse(line: &str) -> Option<Self> {
         let [id, ending, by] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
@@ -255,7 +255,7 @@ impl Closure {
     }
 }
 
-impl Display for Closure {
+impl Display for Closing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} {}", self.id, self.ending, self.by)
     }
@@ -281,7 +281,7 @@ mod tests {
             "00000000000000a1 done 1 Dev",
             "00000000000000a1 dropped 2 Other",
         ];
-        let closures = Closures::from(lines.map(String::from).to_vec());
-        assert_eq!(Vec::from(closures), lines[..1]);
+        let closings = Closings::from(lines.map(String::from).to_vec());
+        assert_eq!(Vec::from(closings), lines[..1]);
     }
 }

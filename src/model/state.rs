@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closures, Id, Key, Keys, Kind, Note, ObjectId, Time};
+use super::{Closings, Id, Key, Keys, Kind, Note, ObjectId, Time};
 
 pub const STATE_VERSION: u32 = 2;
 
@@ -38,8 +38,9 @@ pub struct State {
     pub counters: Counters,
     /// Notes already taken from commit messages, each by its words and by its id.
     pub taken: Keys,
-    /// The closings of ticked notes, and the newest others. The shelf has the rest.
-    pub closures: Closures,
+    /// The closings of ticked notes, and the newest others. The branch folder has the rest.
+    #[serde(rename = "closures")]
+    pub closings: Closings,
     /// The words of the notes that were closed in format version 1.
     pub closed: Keys,
     /// Notes present at adoption that the tool would otherwise replace or roll away.

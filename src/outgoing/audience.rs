@@ -61,7 +61,7 @@ impl Audience {
         {
             tip = Some(now);
         }
-        let shared = Shared::all(&workspace.shelf_of(&handoff.state));
+        let shared = Shared::all(&workspace.dir_of(&handoff.state));
         let mut has: Vec<_> = shared
             .into_iter()
             .map(|shared| Document::parse(shared.text))

@@ -57,7 +57,7 @@ pub fn of(state: &State, private: &Document, going: &Document, files: &Files<'_>
         saved,
         counters: state.counters.clone(),
         taken: notes::taken(state, going, audience)?,
-        closures: state.closures.clone(),
+        closings: state.closings.clone(),
         closed: state.closed.clone(),
         adopted: state.adopted.clone(),
         generated: Keys::default(),

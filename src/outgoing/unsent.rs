@@ -7,11 +7,11 @@ use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::{Handoff, HandoffCopy};
 use crate::model::{Id, Note};
-use crate::store::Shelf;
+use crate::store::BranchDir;
 use crate::workspace::Workspace;
 
 /// Tells whether a handoff has been shared, and every remote's version differs from it in more than finished notes.
-fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
+fn is_ahead(dir: &BranchDir, ours: &Document) -> bool {
     let versions = |document: &Document| -> HashSet<Id> {
         let unfinished = document
             .notes()
@@ -19,10 +19,10 @@ fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
         let passages = document.passages().map(|passage| passage.words);
         unfinished.map(Note::wording).chain(passages).collect()
     };
-    let shared = Shared::all(shelf);
+    let shared = Shared::all(dir);
     let ours = versions(ours);
     !shared.is_empty()
-        && shelf.withheld().is_none()
+        && dir.withheld().is_none()
         && shared
             .into_iter()
             .all(|shared| versions(&Document::parse(shared.text)) != ours)
@@ -30,8 +30,8 @@ fn is_ahead(shelf: &Shelf, ours: &Document) -> bool {
 
 /// Tells whether a push would bring the team any news of a handoff that has been shared.
 pub fn has_news(workspace: &Workspace, handoff: &Handoff) -> bool {
-    let shelf = workspace.shelf_of(&handoff.state);
-    if !is_ahead(&shelf, &handoff.document) {
+    let dir = workspace.dir_of(&handoff.state);
+    if !is_ahead(&dir, &handoff.document) {
         return false;
     }
     // History that cannot be read is reported elsewhere.
@@ -44,7 +44,7 @@ pub fn has_news(workspace: &Workspace, handoff: &Handoff) -> bool {
             workspace.settings.language,
         )
     });
-    sorted.is_ok_and(|sorted| is_ahead(&shelf, &sorted.going))
+    sorted.is_ok_and(|sorted| is_ahead(&dir, &sorted.going))
 }
 
 /// Returns a line for each answer or change that the team lacks, with the command that sends it.
@@ -53,11 +53,11 @@ pub fn describe_unsent(workspace: &Workspace, handoff: &Handoff) -> Vec<String> 
     if has_news(workspace, handoff) {
         lines.push("changes to this handoff — git handoff push".to_owned());
     }
-    for shelf in workspace.store.guest_shelves() {
+    for dir in workspace.store.guest_dirs() {
         // `list` shows a copy that cannot be read.
-        if let Some(branch) = shelf.label().and_then(|label| label.branch)
-            && let Ok(Some(copy)) = HandoffCopy::latest_on(&shelf)
-            && (Shared::all(&shelf).is_empty() || is_ahead(&shelf, &copy.document))
+        if let Some(branch) = dir.info().and_then(|info| info.branch)
+            && let Ok(Some(copy)) = HandoffCopy::latest_on(&dir)
+            && (Shared::all(&dir).is_empty() || is_ahead(&dir, &copy.document))
         {
             lines.push(format!(
                 "your answer on {branch} — git handoff push --branch {}",

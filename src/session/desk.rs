@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::draft::Draft;
+use super::draft::HandoffMut;
 use super::writer::Changed;
 use crate::document::Document;
 use crate::facts::history::Extent;
+use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Naming;
-use crate::handoffs::roster::Roster;
 use crate::handoffs::{Handoff, HandoffCopy, migrate};
 use crate::model::text::FileEncoding;
 use crate::model::{Head, Key, Problem, STATE_VERSION, State, now};
-use crate::store::{Label, Lock, Shelf};
+use crate::store::{BranchDir, BranchInfo, Lock};
 use crate::workspace::{Visibility, Workspace};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
@@ -24,7 +24,7 @@ pub struct Desk<'a> {
     pub workspace: &'a Workspace,
     pub branch: String,
     /// `None` is the file in the work tree.
-    stored_on: Option<Shelf>,
+    stored_on: Option<BranchDir>,
 }
 
 impl<'a> Desk<'a> {
@@ -35,7 +35,7 @@ impl<'a> Desk<'a> {
             && Some(branch) != current.as_deref()
         {
             // The file may still hold that branch's handoff, with words that the store has not seen.
-            workspace.look()?;
+            workspace.load()?;
             return Self::in_the_store(workspace, branch);
         }
         let Some(branch) = current else {
@@ -56,15 +56,15 @@ impl<'a> Desk<'a> {
         let mut own = None;
         // A file that git sees is the user's word, and would undo a change to its stored copy.
         if workspace.visibility()? != Visibility::Tracked {
-            own = Roster::read(workspace)?
-                .shelves_named(branch)?
+            own = BranchIndex::read(workspace)?
+                .dirs_named(branch)?
                 .into_iter()
                 .next();
         }
         Ok(Self {
             workspace,
             branch: branch.to_owned(),
-            stored_on: Some(own.unwrap_or_else(|| workspace.store.guest_shelf(branch))),
+            stored_on: Some(own.unwrap_or_else(|| workspace.store.guest_dir(branch))),
         })
     }
 
@@ -73,20 +73,20 @@ impl<'a> Desk<'a> {
         self.stored_on.is_none()
     }
 
-    /// Returns the handoff's shelf. For the file, that is certain only after it has been read.
-    pub fn shelf(&self) -> Shelf {
+    /// Returns the handoff's branch folder. For the file, that is certain only after it has been read.
+    pub fn dir(&self) -> BranchDir {
         match &self.stored_on {
-            Some(shelf) => shelf.clone(),
-            None => self.workspace.store.shelf(Some(&self.branch)),
+            Some(dir) => dir.clone(),
+            None => self.workspace.store.branch_dir(Some(&self.branch)),
         }
     }
 
     /// Returns the handoff, with live facts if it is the file.
     pub fn read(&self) -> Result<Handoff> {
-        let Some(shelf) = &self.stored_on else {
-            return self.workspace.refresh();
+        let Some(dir) = &self.stored_on else {
+            return self.workspace.load_and_scan();
         };
-        let stored = migrate::latest_on(self.workspace, shelf)?;
+        let stored = migrate::latest_on(self.workspace, dir)?;
         let exists = stored.is_some();
         Ok(Handoff {
             exists,
@@ -95,28 +95,37 @@ impl<'a> Desk<'a> {
     }
 
     /// As `Workspace::edit`.
-    pub fn edit<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+    pub fn edit<T>(
+        &self,
+        change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
         match &self.stored_on {
-            Some(shelf) => self.change_stored(shelf, change),
+            Some(dir) => self.change_stored(dir, change),
             None => self.workspace.edit(change),
         }
     }
 
     /// As `Workspace::amend`.
-    pub fn amend<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+    pub fn amend<T>(
+        &self,
+        change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
         match &self.stored_on {
-            Some(shelf) => self.change_stored(shelf, change),
+            Some(dir) => self.change_stored(dir, change),
             None => self.workspace.amend(change),
         }
     }
 
     /// As `Workspace::preview`.
-    pub fn preview(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<Handoff> {
-        let Some(shelf) = &self.stored_on else {
+    pub fn preview(
+        &self,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
+    ) -> Result<Handoff> {
+        let Some(dir) = &self.stored_on else {
             return self.workspace.preview(change);
         };
         let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
-        let (mut draft, copy) = self.open_stored(shelf, &lock)?;
+        let (mut draft, copy) = self.open_stored(dir, &lock)?;
         draft.is_preview = true;
         change(&mut draft)?;
         draft.settle()?;
@@ -150,15 +159,15 @@ impl<'a> Desk<'a> {
     }
 
     /// Returns a draft of the stored copy, and that copy.
-    fn open_stored(&self, shelf: &Shelf, lock: &Lock) -> Result<(Draft<'a>, HandoffCopy)> {
-        let stored = migrate::latest_on(self.workspace, shelf)?;
+    fn open_stored(&self, dir: &BranchDir, lock: &Lock) -> Result<(HandoffMut<'a>, HandoffCopy)> {
+        let stored = migrate::latest_on(self.workspace, dir)?;
         let is_new = stored.is_none();
         let copy = stored.unwrap_or_else(|| self.blank());
         let state = copy.state.clone().unwrap_or_else(|| self.blank_state());
-        let draft = Draft {
+        let draft = HandoffMut {
             workspace: self.workspace,
             document: copy.document.clone(),
-            shelf: shelf.clone(),
+            dir: dir.clone(),
             head: Head {
                 branch: state.branch.clone(),
                 commit: state.head.clone(),
@@ -181,17 +190,17 @@ impl<'a> Desk<'a> {
 
     fn change_stored<T>(
         &self,
-        shelf: &Shelf,
-        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+        dir: &BranchDir,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
-        let (mut draft, mut copy) = self.open_stored(shelf, &lock)?;
+        let (mut draft, mut copy) = self.open_stored(dir, &lock)?;
         let value = change(&mut draft)?;
         draft.settle()?;
         if draft.document.text() != copy.document.text()
             || Some(&draft.state) != copy.state.as_ref()
         {
-            self.shelve(&mut draft, &copy)?;
+            self.store_copy(&mut draft, &copy)?;
             copy.document = draft.document;
             copy.state = Some(draft.state);
         }
@@ -201,32 +210,32 @@ impl<'a> Desk<'a> {
         })
     }
 
-    fn shelve(&self, draft: &mut Draft<'_>, before: &HandoffCopy) -> Result<()> {
-        let shelf = draft.shelf.clone();
-        if let Some(original) = HandoffCopy::latest_on(&shelf)? {
-            migrate::keep_original(&shelf, &original)?;
+    fn store_copy(&self, draft: &mut HandoffMut<'_>, before: &HandoffCopy) -> Result<()> {
+        let dir = draft.dir.clone();
+        if let Some(original) = HandoffCopy::latest_on(&dir)? {
+            migrate::keep_original(&dir, &original)?;
             // A file that is behind finds here what it was.
-            shelf.keep_draft(&original.bytes())?;
+            dir.keep_draft(&original.bytes())?;
         }
         // The code was not looked at, so the moment that drift is measured from stays.
         if let Some(written) = &mut draft.state.written {
             written.notes = draft.document.notes_key();
         }
         draft.state.updated = Some(now());
-        shelf.add_closures(&draft.take_old_closures())?;
+        dir.add_closings(&draft.take_old_closings())?;
         draft.document.set_state(&draft.state)?;
         let bytes = before.encoding.encode(draft.document.text());
         self.workspace.require_room_for(bytes.len())?;
-        let label = shelf.label().unwrap_or(Label {
+        let info = dir.info().unwrap_or(BranchInfo {
             branch: Some(self.branch.clone()),
-            ..Label::default()
+            ..BranchInfo::default()
         });
         // To every work tree, this was written elsewhere.
-        shelf.set_label(&Label {
+        dir.set_info(&BranchInfo {
             writer: Some(Key::of("no work tree")),
-            ..label
+            ..info
         })?;
-        shelf.keep_draft(&bytes)?;
-        shelf.set_latest(&bytes)
+        dir.keep_draft(&bytes)?;
+        dir.set_latest(&bytes)
     }
 }

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::draft::Draft;
+use super::draft::HandoffMut;
 use super::lint;
-use super::writer::custody::{self, IfMissing};
+use super::writer::file_owner::{self, IfMissing};
 use super::writer::{
-    Changed, IfFinalized, Locked, Opening, Patience, Scanning, Transaction, retry,
+    Changed, IfFinalized, Locked, OpenOptions, Patience, Scanning, Transaction, retry,
 };
 use crate::check::Level;
 use crate::facts::drift::Past;
@@ -26,7 +26,7 @@ pub enum Strictness {
 
 /// What came of an attempt to close the session.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Closing {
+pub enum Finalizing {
     /// It is finalized and archived.
     Archived,
     /// It is marked as finalized in the file. The store is read-only, and the next run that can will archive it.
@@ -39,10 +39,10 @@ pub enum Closing {
     Unchanged,
 }
 
-impl Closing {
+impl Finalizing {
     /// Tells whether this attempt closed the session.
     pub fn has_closed(self) -> bool {
-        matches!(self, Closing::Archived | Closing::Marked)
+        matches!(self, Finalizing::Archived | Finalizing::Marked)
     }
 }
 
@@ -51,23 +51,26 @@ impl Closing {
 /// If it closes, this writes the whole file (notes, fresh blocks, and the state with its `finalized` mark), also one
 /// that is tracked or did not exist. The store then gets that text as the branch's latest copy and as an archived
 /// handoff, and its ledger gets the session's commits. If it does not close, it writes what `status` would.
-pub fn close(workspace: &Workspace, strictness: Strictness) -> Result<Changed<Closing>> {
+pub fn close(workspace: &Workspace, strictness: Strictness) -> Result<Changed<Finalizing>> {
     retry(workspace, || {
         let locked = Locked::acquire(workspace, Scanning::Now, Patience::Command)?;
-        let mut transaction = Transaction::open(locked, Opening::FINALIZE)?;
+        let mut transaction = Transaction::open(locked, OpenOptions::FINALIZE)?;
         transaction.refuse_conflict()?;
         transaction.refuse_foreign()?;
         transaction.catch_up()?;
-        let closing = transaction.apply(|draft| mark_finalized(draft, strictness));
-        let mut reach = custody::observing(transaction.situation(), IfMissing::Leave);
-        if closing.as_ref().is_ok_and(|closing| closing.has_closed()) {
+        let finalizing = transaction.apply(|draft| mark_finalized(draft, strictness));
+        let mut scope = file_owner::observing(transaction.situation(), IfMissing::Leave);
+        if finalizing
+            .as_ref()
+            .is_ok_and(|finalizing| finalizing.has_closed())
+        {
             transaction.claim()?;
-            reach = custody::whole_file(transaction.situation().custody);
+            scope = file_owner::whole_file(transaction.situation().file_owner);
         }
         transaction.follow_notes(IfFinalized::Roll)?;
-        let handoff = transaction.commit(reach)?;
+        let handoff = transaction.commit(scope)?;
         Ok(Changed {
-            value: closing?,
+            value: finalizing?,
             handoff,
         })
     })
@@ -80,14 +83,14 @@ pub fn require_own_file(workspace: &Workspace) -> Result<()> {
         if locked.is_writable() {
             return Ok(());
         }
-        Transaction::open(locked, Opening::FINALIZE)?.refuse_foreign()
+        Transaction::open(locked, OpenOptions::FINALIZE)?.refuse_foreign()
     })
 }
 
 /// Tells whether `close` would find nothing to close.
 pub fn is_needless(workspace: &Workspace) -> Result<bool> {
     Ok(workspace
-        .refresh_with(|draft| why_needless(draft))?
+        .load_and_scan_with(|draft| why_needless(draft))?
         .value
         .is_some())
 }
@@ -106,18 +109,18 @@ pub fn likely_done(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<Likel
     }
 }
 
-fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closing> {
-    if let Some(closing) = why_needless(draft)? {
-        return Ok(closing);
+fn mark_finalized(draft: &mut HandoffMut<'_>, strictness: Strictness) -> Result<Finalizing> {
+    if let Some(finalizing) = why_needless(draft)? {
+        return Ok(finalizing);
     }
     if strictness == Strictness::Strict && has_findings(draft)? {
-        return Ok(Closing::Stopped);
+        return Ok(Finalizing::Stopped);
     }
     draft.count_steps();
     let at = now();
     let notes = draft.document.notes_key();
     draft.state.finalized = Some(Finalized {
-        id: Key::of(format!("{at} {notes} {}", draft.shelf.name)),
+        id: Key::of(format!("{at} {notes} {}", draft.dir.name)),
         at,
         head: draft.head.commit.clone(),
         notes,
@@ -126,20 +129,20 @@ fn mark_finalized(draft: &mut Draft<'_>, strictness: Strictness) -> Result<Closi
     });
     draft.has_new_notes = true;
     Ok(if draft.has_store {
-        Closing::Archived
+        Finalizing::Archived
     } else {
-        Closing::Marked
+        Finalizing::Marked
     })
 }
 
-fn scan<'a>(draft: &'a Draft<'_>) -> Result<&'a Scan> {
+fn scan<'a>(draft: &'a HandoffMut<'_>) -> Result<&'a Scan> {
     draft
         .scan
         .as_deref()
         .context("the work tree was not scanned")
 }
 
-fn why_needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
+fn why_needless(draft: &HandoffMut<'_>) -> Result<Option<Finalizing>> {
     let project = draft.project();
     let state = &draft.state;
     let scan = scan(draft)?;
@@ -147,7 +150,7 @@ fn why_needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
         let is_same = scan.compare(project, &last.content, None) == Freshness::Current
             && last.notes == draft.document.notes_key()
             && last.rest == rest_key(draft);
-        return Ok(is_same.then_some(Closing::Unchanged));
+        return Ok(is_same.then_some(Finalizing::Unchanged));
     }
     // What could not be read may hold work.
     let has_no_commits = history::session_commits(project, &draft.extent, &state.session)
@@ -158,10 +161,10 @@ fn why_needless(draft: &Draft<'_>) -> Result<Option<Closing>> {
         && has_no_changes
         && state.checks.is_empty()
         && state.saved.is_empty();
-    Ok(is_empty.then_some(Closing::NothingToHandOff))
+    Ok(is_empty.then_some(Finalizing::NothingToHandOff))
 }
 
-fn has_findings(draft: &Draft<'_>) -> Result<bool> {
+fn has_findings(draft: &HandoffMut<'_>) -> Result<bool> {
     let scan = scan(draft)?;
     let current: Vec<_> = draft
         .state
@@ -175,7 +178,7 @@ fn has_findings(draft: &Draft<'_>) -> Result<bool> {
 }
 
 /// Covers what can change without opening a session: checks, the "none" answer, metadata and lasting memory.
-fn rest_key(draft: &Draft<'_>) -> Key {
+fn rest_key(draft: &HandoffMut<'_>) -> Key {
     let state = &draft.state;
     let checks: Vec<_> = state.checks.iter().map(|check| check.at).collect();
     let rest = serde_json::json!([

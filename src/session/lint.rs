@@ -52,8 +52,8 @@ pub fn of_file(workspace: Option<&Workspace>, document: &Document) -> Result<Vec
     let head = workspace.repo.head()?;
     // A state that cannot be read backs no claim, and is no reason not to lint the words.
     let in_file = document.state().unwrap_or_default();
-    let stored =
-        HandoffCopy::latest_on(&workspace.store.shelf(head.branch.as_deref())).unwrap_or_default();
+    let stored = HandoffCopy::latest_on(&workspace.store.branch_dir(head.branch.as_deref()))
+        .unwrap_or_default();
     // A tracked file need not carry the records that date its notes.
     let mut document = document.clone();
     if let Some(stored) = &stored {

@@ -8,5 +8,5 @@ pub mod purge;
 mod writer;
 
 pub use desk::Desk;
-pub use draft::{Draft, Incoming};
+pub use draft::{HandoffMut, Incoming};
 pub use writer::{Changed, HeadCommit, HookRefresh, Scanning};

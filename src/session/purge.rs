@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::draft::Draft;
+use super::draft::HandoffMut;
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::model::{Ending, Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
@@ -46,23 +46,23 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
     let secrets = &secrets[..];
     let language = workspace.settings.language;
     let mut purged = Purged::default();
-    if is_held(secrets, &workspace.look()?.document)? {
+    if is_held(secrets, &workspace.load()?.document)? {
         purged.notes = workspace.amend(|draft| draft.purge(secrets))?.value;
         purged.copies += 1;
     }
 
     let _lock = workspace.store.lock(LOCK_PATIENCE)?;
-    for shelf in workspace
+    for dir in workspace
         .store
-        .shelves()
+        .branch_dirs()
         .iter()
-        .filter(|shelf| shelf.withheld().is_none())
+        .filter(|dir| dir.withheld().is_none())
     {
-        for shared in Shared::all(shelf) {
+        for shared in Shared::all(dir) {
             if is_held(secrets, &Document::parse(shared.text))? {
                 purged
                     .shared_on
-                    .extend(shelf.label().and_then(|label| label.branch));
+                    .extend(dir.info().and_then(|info| info.branch));
                 break;
             }
         }
@@ -80,11 +80,11 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             purged.copies += 1;
         }
     }
-    for shelf in workspace.store.shelves() {
+    for dir in workspace.store.branch_dirs() {
         let is_quoted = |excerpt: &str| secrets.iter().any(|secret| excerpt.contains(secret));
-        if let Some(mut loss) = shelf.loss()? {
+        if let Some(mut loss) = dir.loss()? {
             loss.notes.retain(|note| !is_quoted(&note.excerpt));
-            shelf.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
+            dir.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
         }
     }
     Ok(purged)
@@ -144,7 +144,7 @@ fn mask_line(secrets: &[String], line: &str) -> String {
     masked
 }
 
-impl Draft<'_> {
+impl HandoffMut<'_> {
     /// Drops the notes that hold a secret, and masks it in the rest. Returns how many notes went.
     fn purge(&mut self, secrets: &[String]) -> Result<usize> {
         self.require_store("purge")?;

@@ -2,24 +2,24 @@
 
 use anyhow::{Result, bail};
 
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::{Document, Entry};
 use crate::handoffs::{Handoff, Selector, catalog, sources};
 use crate::model::text::one_line;
 use crate::model::{Kind, Note, Problem, Received};
-use crate::session::{Desk, Draft, Incoming};
+use crate::session::{Desk, HandoffMut, Incoming};
 
 /// Another branch's handoff, as far as this clone knows it.
-pub struct Visit<'a> {
+pub struct RemoteAnswer<'a> {
     desk: Desk<'a>,
     own: Handoff,
     /// Fetched, and not merged yet.
-    news: Option<(Remote<'a>, Parcel)>,
+    news: Option<(Remote<'a>, HandoffCommit)>,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> RemoteAnswer<'a> {
     /// Looks at the branch's handoff, and changes nothing.
     pub fn new(desk: Desk<'a>) -> Result<Self> {
         let workspace = desk.workspace;
@@ -27,10 +27,10 @@ impl<'a> Visit<'a> {
         let mut news = None;
         if let Some(name) = remote_holding(&desk) {
             let remote = Remote::choose(desk.clone(), Some(&name), None)?;
-            if let Some(parcel) = fetch_all::stored_parcel(&remote)?
-                && !(own.exists && sync::is_a_namesakes(&remote, &parcel, &own)?)
+            if let Some(pushed) = fetch_all::stored_pushed(&remote)?
+                && !(own.exists && sync::is_a_namesakes(&remote, &pushed, &own)?)
             {
-                news = Some((remote, parcel));
+                news = Some((remote, pushed));
             }
         }
         if !own.exists && news.is_none() {
@@ -49,17 +49,17 @@ impl<'a> Visit<'a> {
     /// Finds a question by the number that `list` shows, or by its words.
     pub fn question(&self, name: &str) -> Result<Entry> {
         let find = |document: &Document| {
-            Selector::new(document, &self.own.state, self.desk.shelf()).note(
+            Selector::new(document, &self.own.state, self.desk.dir()).note(
                 name,
                 &[Kind::Question],
                 Some(Kind::Question),
             )
         };
         let own = find(&self.own.document);
-        let Some((_, parcel)) = &self.news else {
+        let Some((_, pushed)) = &self.news else {
             return own;
         };
-        match (own, find(&parcel.document)) {
+        match (own, find(&pushed.document)) {
             (Ok(own), Ok(theirs))
                 if own
                     .note
@@ -86,8 +86,8 @@ impl<'a> Visit<'a> {
 
     /// Records a decision, closing the question that it settles. Returns it as it now stands.
     pub fn decide(&self, question: Option<&Entry>, decision: &Note) -> Result<Note> {
-        if let Some((remote, parcel)) = &self.news {
-            sync::take_in(remote, parcel)?;
+        if let Some((remote, pushed)) = &self.news {
+            sync::take_in(remote, pushed)?;
         }
         let changed = self.desk.edit(|draft| {
             if !self.own.exists && self.news.is_none() {
@@ -120,7 +120,7 @@ impl<'a> Visit<'a> {
     }
 
     /// The answer joins the session that asked, by which `why` finds it.
-    fn continue_committed(&self, draft: &mut Draft<'_>) -> Result<()> {
+    fn continue_committed(&self, draft: &mut HandoffMut<'_>) -> Result<()> {
         let Handoff {
             document, state, ..
         } = &self.own;
@@ -139,7 +139,7 @@ impl<'a> Visit<'a> {
 /// Returns the remote from which a handoff of the branch was fetched last.
 pub fn remote_holding(desk: &Desk<'_>) -> Option<String> {
     let mut all = sources::fetched(desk.workspace);
-    all.retain(|fetched| fetched.branch == desk.branch && fetched.cover().is_some());
+    all.retain(|fetched| fetched.branch == desk.branch && fetched.cached().is_some());
     all.into_iter()
         .max_by_key(|fetched| fetched.asked.at)
         .map(|fetched| fetched.asked.remote)

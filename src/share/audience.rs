@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::options::Occasion;
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use crate::model::ObjectId;
 use crate::outgoing::Audience;
@@ -12,7 +12,11 @@ use crate::outgoing::Audience;
 const MAX_EARLIER: usize = 20;
 
 /// Returns the readers of a push. `theirs` is the handoff that the remote has.
-pub fn of(remote: &Remote<'_>, occasion: Occasion, theirs: Option<&Parcel>) -> Result<Audience> {
+pub fn of(
+    remote: &Remote<'_>,
+    occasion: Occasion,
+    theirs: Option<&HandoffCommit>,
+) -> Result<Audience> {
     let repo = &remote.desk.workspace.repo;
     let mut tip = repo.branch_tip(&remote.desk.branch)?;
     if occasion == Occasion::Automatic
@@ -21,7 +25,7 @@ pub fn of(remote: &Remote<'_>, occasion: Occasion, theirs: Option<&Parcel>) -> R
         tip = newest_published(remote, local)?;
     }
     let audience = Audience::new(repo, tip, &earlier_tips(remote)?)?;
-    Ok(audience.having(theirs.map(|parcel| parcel.document.clone())))
+    Ok(audience.having(theirs.map(|pushed| pushed.document.clone())))
 }
 
 /// Returns the newest commit in a branch's own line that the remote has.

@@ -11,14 +11,14 @@ use crate::handoffs::Handoff;
 use crate::model::{BranchRecord, Commit, ObjectId, State, WorkCommit};
 use crate::outgoing::Audience;
 use crate::session::Desk;
-use crate::store::Shelf;
+use crate::store::BranchDir;
 
 const MAX_COMMITS: usize = 2000;
-/// At some 50 bytes each, these stay well within the limit of a parcel's entry.
-const MAX_CLOSURES: usize = 50_000;
+/// At some 50 bytes each, these stay well within the limit of a handoff commit's entry.
+const MAX_CLOSINGS: usize = 50_000;
 
-fn starts_of(shelf: &Shelf, state: &State) -> Vec<ObjectId> {
-    let mut starts = Vec::from_iter(shelf.label().and_then(|label| label.start));
+fn starts_of(dir: &BranchDir, state: &State) -> Vec<ObjectId> {
+    let mut starts = Vec::from_iter(dir.info().and_then(|info| info.start));
     starts.extend(state.session.forks.iter().cloned());
     starts.dedup();
     starts
@@ -32,10 +32,10 @@ pub fn of(
     theirs: Option<&BranchRecord>,
 ) -> Result<BranchRecord> {
     let project = remote.desk.workspace.project();
-    let shelf = remote.desk.shelf();
-    let mut closures = shelf.closures_with(&state.closures)?;
-    closures.take_old(MAX_CLOSURES, &HashSet::new());
-    let mut commits = shelf.commits()?;
+    let dir = remote.desk.dir();
+    let mut closings = dir.closings_with(&state.closings)?;
+    closings.take_old(MAX_CLOSINGS, &HashSet::new());
+    let mut commits = dir.commits()?;
     let mut record = theirs.cloned().unwrap_or_default();
     let listed: HashSet<_> = record.commits.iter().map(|commit| &commit.id).collect();
     commits.retain(|commit| audience.gets(&commit.id) || listed.contains(&commit.id));
@@ -44,21 +44,21 @@ pub fn of(
     if commits.iter().any(|commit| commit.whole.is_some()) {
         record.lines = added_lines::of_commits(project, &commits, &record.lines)?;
     }
-    let starts = starts_of(&shelf, state);
+    let starts = starts_of(&dir, state);
     if !starts.is_empty() {
         record.starts = starts;
     }
     record.is_published |= remote.has_the_branch()?;
     Ok(BranchRecord {
-        closures,
+        closings,
         commits,
         ..record
     })
 }
 
-/// Adds to a shelf the commits that it does not list, or lists without their session.
-pub fn add_commits_to(shelf: &Shelf, record: &BranchRecord) -> Result<()> {
-    let held = shelf.commits()?;
+/// Adds to a branch folder the commits that it does not list, or lists without their session.
+pub fn add_commits_to(dir: &BranchDir, record: &BranchRecord) -> Result<()> {
+    let held = dir.commits()?;
     let known: HashSet<_> = held.iter().map(|commit| &commit.id).collect();
     let placed: HashSet<_> = held
         .iter()
@@ -68,7 +68,7 @@ pub fn add_commits_to(shelf: &Shelf, record: &BranchRecord) -> Result<()> {
     let is_news = |commit: &&WorkCommit| {
         !known.contains(&commit.id) || commit.session.is_some() && !placed.contains(&commit.id)
     };
-    shelf.add_commits(&Vec::from_iter(
+    dir.add_commits(&Vec::from_iter(
         record.commits.iter().filter(is_news).cloned(),
     ))
 }
@@ -92,12 +92,8 @@ pub fn is_of(record: &BranchRecord, desk: &Desk<'_>, ours: &Handoff) -> Result<b
     {
         return Ok(true);
     }
-    let shelf = desk.shelf();
-    let mut origins: HashSet<_> = shelf
-        .commits()?
-        .iter()
-        .map(|commit| commit.origin)
-        .collect();
+    let dir = desk.dir();
+    let mut origins: HashSet<_> = dir.commits()?.iter().map(|commit| commit.origin).collect();
     if repo.commit(tip)?.is_some() {
         let forks = history::forks_here(repo, &ours.state.session)?;
         origins.extend(
@@ -114,7 +110,7 @@ pub fn is_of(record: &BranchRecord, desk: &Desk<'_>, ours: &Handoff) -> Result<b
         return Ok(true);
     }
     // A handoff may be pushed before its branch's first commit, or without its commits.
-    let has_same_start = starts_of(&shelf, &ours.state)
+    let has_same_start = starts_of(&dir, &ours.state)
         .iter()
         .any(|start| record.starts.contains(start));
     let is_from_remote = branches::is_from_remote(repo, branch, &branches::birth(repo, branch)?)?;

@@ -11,7 +11,7 @@ use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, t
 use crate::outgoing::{Audience, Outgoing};
 use crate::run::interrupts;
 use crate::session::lint;
-use crate::store::{Ledger, Local, Series, files};
+use crate::store::{Ledger, Series, WorktreeState, files};
 use crate::workspace::{Visibility, Workspace};
 
 const AGAIN: &str = "run `git handoff finalize --commit` again";
@@ -141,16 +141,16 @@ fn is_in_head(repo: &Repo, path: &RepoPath) -> Result<bool> {
 
 fn set_unfinished(workspace: &Workspace, copy: Option<&RepoPath>) -> Result<()> {
     let worktree = workspace.worktree();
-    worktree.set_local(&Local {
+    worktree.set_state(&WorktreeState {
         committing: copy.map(RepoPath::to_string),
-        ..worktree.local()
+        ..worktree.state()
     })
 }
 
 /// Removes the copy of an attempt that was refused or interrupted. The archive has its text.
 fn take_back_unfinished(workspace: &Workspace) -> Result<()> {
     let repo = &workspace.repo;
-    let Some(path) = workspace.worktree().local().committing.map(RepoPath::new) else {
+    let Some(path) = workspace.worktree().state().committing.map(RepoPath::new) else {
         return Ok(());
     };
     let file = files::inside(&repo.root, &path)?;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::host::{Host, RemoteRef};
 use super::merge::Tally;
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::{Remote, branch_for, reference_for};
 use super::sync;
 use crate::handoffs::shared::Shared;
@@ -15,7 +15,7 @@ use crate::handoffs::sources;
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Id, Kind, ObjectId, Problem, now};
 use crate::session::Desk;
-use crate::store::{Asked, Contents, Cover, Listing, Mirror};
+use crate::store::{Asked, CachedInfo, Contents, Listing, RemoteCache};
 use crate::workspace::{Notice, Workspace};
 
 const MAX_HANDOFFS: usize = 10_000;
@@ -27,7 +27,7 @@ pub struct Survey {
     /// As it was given or chosen.
     remote: String,
     pub shown_name: String,
-    /// Each handoff's parcel, by branch.
+    /// Each handoff's handoff commit, by branch.
     pub parcels: BTreeMap<String, ObjectId>,
     /// The branches whose handoffs are new or have changed.
     pub changed: Vec<String>,
@@ -72,25 +72,25 @@ pub fn fetch(
             .hint("withdraw old ones with `git handoff push --delete --force --branch NAME`")
         );
     }
-    let mirror = workspace.store.mirror(&survey.shown_name);
+    let cache = workspace.store.cache(&survey.shown_name);
     let mut answer = Some(Id::of(answer));
-    if mirror.asked().and_then(|asked| asked.answer) != answer {
+    if cache.asked().and_then(|asked| asked.answer) != answer {
         let contents = Update {
             workspace,
             host: &host,
-            mirror: &mirror,
+            cache: &cache,
         }
         .run(&refs, &mut survey)?;
         if contents
             .handoffs
             .values()
-            .any(|listing| listing.cover.is_err())
+            .any(|listing| listing.cached.is_err())
         {
             answer = None;
         }
     }
     report_withdrawn(workspace, &survey)?;
-    mirror.set_asked(&Asked {
+    cache.set_asked(&Asked {
         remote: host.shown_name(),
         is_named: repo.has_remote_named(&host.name),
         at: now(),
@@ -108,7 +108,11 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
                 survey.shown_name,
                 reference_for(workspace, &branch)
             );
-            sync::report_withdrawal(workspace, &workspace.store.shelf(Some(&branch)), &place)?;
+            sync::report_withdrawal(
+                workspace,
+                &workspace.store.branch_dir(Some(&branch)),
+                &place,
+            )?;
         }
     }
     Ok(())
@@ -117,7 +121,7 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
 struct Update<'a> {
     workspace: &'a Workspace,
     host: &'a Host<'a>,
-    mirror: &'a Mirror,
+    cache: &'a RemoteCache,
 }
 
 impl Update<'_> {
@@ -126,12 +130,12 @@ impl Update<'_> {
             .iter()
             .filter_map(|found| Some((found.name.strip_prefix("refs/heads/")?, &found.id)))
             .collect();
-        let mut before = self.mirror.contents().handoffs;
+        let mut before = self.cache.contents().handoffs;
         let mut wanted = Vec::new();
-        for (branch, parcel) in &survey.parcels {
+        for (branch, pushed) in &survey.parcels {
             let is_known = before
                 .get(branch)
-                .is_some_and(|held| held.parcel == *parcel && held.cover.is_ok());
+                .is_some_and(|held| held.pushed == *pushed && held.cached.is_ok());
             if !is_known {
                 wanted.push(reference_for(self.workspace, branch));
             }
@@ -139,14 +143,14 @@ impl Update<'_> {
         self.download(&Vec::from_iter(wanted.iter().map(String::as_str)), &before)?;
 
         let mut contents = Contents::default();
-        for (branch, parcel) in &survey.parcels {
+        for (branch, pushed) in &survey.parcels {
             let held = before.remove(branch);
             let tip = tips.get(branch.as_str()).copied().cloned();
             let mut listing = match held.clone() {
-                Some(held) if held.parcel == *parcel && held.cover.is_ok() => held,
+                Some(held) if held.pushed == *pushed && held.cached.is_ok() => held,
                 _ => {
-                    let listing = self.keep(branch, parcel)?;
-                    if listing.cover.is_ok() {
+                    let listing = self.keep(branch, pushed)?;
+                    if listing.cached.is_ok() {
                         survey.changed.push(branch.clone());
                     }
                     listing
@@ -157,9 +161,9 @@ impl Update<'_> {
                 .handoffs
                 .insert(branch.clone(), Listing { tip, ..listing });
         }
-        self.mirror.set_contents(&contents)?;
+        self.cache.set_contents(&contents)?;
         for branch in before.keys() {
-            self.mirror.discard(branch)?;
+            self.cache.discard(branch)?;
         }
         survey.withdrawn = before.len();
         Ok(contents)
@@ -193,7 +197,7 @@ impl Update<'_> {
         Ok(())
     }
 
-    /// No ref holds the earlier parcels, so git must be told that it has them.
+    /// No ref holds the earlier handoff commits, so git must be told that it has them.
     fn options_for(
         &self,
         references: &[&str],
@@ -204,7 +208,7 @@ impl Update<'_> {
             .iter()
             .filter_map(|reference| branch_for(self.workspace, reference));
         let earlier: Vec<_> = branches
-            .filter_map(|branch| Some(before.get(&branch)?.parcel.clone()))
+            .filter_map(|branch| Some(before.get(&branch)?.pushed.clone()))
             .take(MAX_TIPS)
             .collect();
         let mut options = vec!["--no-filter".to_owned()];
@@ -213,7 +217,7 @@ impl Update<'_> {
             options.extend(
                 known
                     .iter()
-                    .map(|parcel| format!("--negotiation-tip={parcel}")),
+                    .map(|pushed| format!("--negotiation-tip={pushed}")),
             );
             options.push("--negotiation-tip=refs/*".to_owned());
         }
@@ -222,42 +226,42 @@ impl Update<'_> {
 
     fn keep(&self, branch: &str, id: &ObjectId) -> Result<Listing> {
         let mut listing = Listing {
-            parcel: id.clone(),
+            pushed: id.clone(),
             tip: None,
             was_published: false,
-            cover: Err(String::new()),
+            cached: Err(String::new()),
         };
         let place = format!(
             "{} ({})",
             self.host.shown_name(),
             reference_for(self.workspace, branch)
         );
-        let opened = Parcel::open(self.workspace, id.clone(), &place)
-            .and_then(|parcel| Ok((parcel.document.state()?, parcel)));
+        let opened = HandoffCommit::open(self.workspace, id.clone(), &place)
+            .and_then(|pushed| Ok((pushed.document.state()?, pushed)));
         match opened {
-            Ok((state, parcel)) => {
-                self.mirror
-                    .keep(branch, parcel.document.text(), parcel.record.as_ref())?;
-                listing.was_published = parcel.record.is_some_and(|record| record.is_published);
-                listing.cover = Ok(Cover {
+            Ok((state, pushed)) => {
+                self.cache
+                    .keep(branch, pushed.document.text(), pushed.record.as_ref())?;
+                listing.was_published = pushed.record.is_some_and(|record| record.is_published);
+                listing.cached = Ok(CachedInfo {
                     finalized: state
                         .and_then(|state| state.finalized)
                         .map(|finalized| finalized.id),
-                    is_addressed: parcel
+                    is_addressed: pushed
                         .document
                         .open(Kind::Question)
                         .any(|question| question.to.is_some()),
-                    sender: parcel.sender,
+                    sender: pushed.sender,
                 });
             }
             Err(error) => {
                 let cause = generated_line(&error.to_string(), 200);
-                self.mirror.discard(branch)?;
+                self.cache.discard(branch)?;
                 self.workspace.notify(Notice::Other(format!(
                     "skipped {}: {cause}",
                     one_line(branch, 60)
                 )));
-                listing.cover = Err(cause);
+                listing.cached = Err(cause);
             }
         }
         Ok(listing)
@@ -292,29 +296,29 @@ impl Survey {
             self.shown_name,
             reference_for(workspace, &desk.branch)
         );
-        let merged = Shared::with(&desk.shelf(), &place)?.map(|shared| shared.parcel);
+        let merged = Shared::with(&desk.dir(), &place)?.map(|shared| shared.pushed);
         if self.changed.is_empty() && merged.as_ref() == self.parcels.get(&desk.branch) {
             return Ok(None);
         }
         let remote = Remote::choose(desk, Some(&self.remote), None)?;
-        let Some(parcel) = stored_parcel(&remote)? else {
+        let Some(pushed) = stored_pushed(&remote)? else {
             return Ok(None);
         };
-        if sync::is_a_namesakes(&remote, &parcel, &remote.desk.read()?)? {
+        if sync::is_a_namesakes(&remote, &pushed, &remote.desk.read()?)? {
             workspace.notify(Notice::Other(format!(
                 "the handoff on {} shares no commit with this branch, and was not merged; `git handoff pull` takes it",
                 remote.place()
             )));
             return Ok(None);
         }
-        let tally = sync::take_in(&remote, &parcel)?;
+        let tally = sync::take_in(&remote, &pushed)?;
         sync::take_in_guest(&remote)?;
         Ok(tally)
     }
 }
 
 /// Reads back the fetched handoff of a place, unless the desk has shared a later one since.
-pub(super) fn stored_parcel(remote: &Remote<'_>) -> Result<Option<Parcel>> {
+pub(super) fn stored_pushed(remote: &Remote<'_>) -> Result<Option<HandoffCommit>> {
     let workspace = remote.desk.workspace;
     let branch = branch_for(workspace, &remote.reference);
     let name = remote.host.shown_name();
@@ -325,30 +329,30 @@ pub(super) fn stored_parcel(remote: &Remote<'_>) -> Result<Option<Parcel>> {
         return Ok(None);
     };
     let repo = &workspace.repo;
-    if let Some(shared) = Shared::with(&remote.desk.shelf(), &remote.place())?
-        && repo.commit(&shared.parcel)?.is_some()
-        && repo.is_ancestor(&fetched.listing.parcel, &shared.parcel)?
+    if let Some(shared) = Shared::with(&remote.desk.dir(), &remote.place())?
+        && repo.commit(&shared.pushed)?.is_some()
+        && repo.is_ancestor(&fetched.listing.pushed, &shared.pushed)?
     {
         return Ok(None);
     }
-    Parcel::from_store(&fetched)
+    HandoffCommit::from_store(&fetched)
 }
 
 /// Takes a handoff that this clone has withdrawn out of its copy of the remote.
 pub(super) fn forget(remote: &Remote<'_>) -> Result<()> {
     let workspace = remote.desk.workspace;
-    let mirror = workspace.store.mirror(&remote.host.shown_name());
-    let mut contents = mirror.contents();
+    let cache = workspace.store.cache(&remote.host.shown_name());
+    let mut contents = cache.contents();
     if let Some(branch) = branch_for(workspace, &remote.reference)
-        && let Some(asked) = mirror.asked()
+        && let Some(asked) = cache.asked()
         && contents.handoffs.remove(&branch).is_some()
     {
-        mirror.set_asked(&Asked {
+        cache.set_asked(&Asked {
             answer: None,
             ..asked
         })?;
-        mirror.set_contents(&contents)?;
-        mirror.discard(&branch)?;
+        cache.set_contents(&contents)?;
+        cache.discard(&branch)?;
     }
     Ok(())
 }

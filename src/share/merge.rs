@@ -8,10 +8,10 @@ use anyhow::{Result, bail};
 use crate::document::Document;
 use crate::handoffs::catalog;
 use crate::model::text::{count, one_line, some_of};
-use crate::model::{Closures, Ending, Kind, Language, Note, Problem, State};
+use crate::model::{Closings, Ending, Kind, Language, Note, Problem, State};
 use crate::outgoing::{self, Audience};
 use crate::session::Incoming;
-use crate::store::Shelf;
+use crate::store::BranchDir;
 use crate::workspace::Workspace;
 
 /// What a merge did to the notes.
@@ -81,13 +81,13 @@ impl fmt::Display for Tally {
 struct OtherHandoff {
     incoming: Incoming,
     /// `None` for a committed one.
-    shelf: Option<Shelf>,
+    dir: Option<BranchDir>,
 }
 
 /// Merges the open notes of another branch's handoff into the current one.
 pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
-    let current = workspace.look()?.state;
-    let own = workspace.shelf_of(&current);
+    let current = workspace.load()?.state;
+    let own = workspace.dir_of(&current);
     let mut others = handoffs_of(workspace, branch, &current)?;
     for other in &mut others {
         release_from_their_commits(workspace, branch, &mut other.incoming)?;
@@ -102,22 +102,22 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
             let mut theirs = other.incoming.clone();
             theirs.document = open_part(theirs.document, &ours, language);
             // Each branch has a status and a title of its own.
-            let closures = theirs
+            let closings = theirs
                 .state
-                .closures
+                .closings
                 .all()
                 .iter()
-                .filter(|closure| closure.ending != Ending::Replaced);
-            theirs.state.closures = closures.cloned().collect();
+                .filter(|closing| closing.ending != Ending::Replaced);
+            theirs.state.closings = closings.cloned().collect();
             draft.merge(base.as_ref(), &theirs)?;
         }
         Ok(Tally::between(&before, draft.document()))
     })?;
-    for OtherHandoff { incoming, shelf } in &others {
-        if let Some(shelf) = shelf
+    for OtherHandoff { incoming, dir } in &others {
+        if let Some(dir) = dir
             && let Some(id) = merged.handoff.state.id
         {
-            shelf.set_base(&id.to_string(), incoming.document.text().as_bytes())?;
+            dir.set_base(&id.to_string(), incoming.document.text().as_bytes())?;
         }
     }
     Ok(merged.value)
@@ -141,16 +141,16 @@ fn release_from_their_commits(
 }
 
 fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<Vec<OtherHandoff>> {
-    let own = workspace.shelf_of(current);
+    let own = workspace.dir_of(current);
     let mut others = Vec::new();
-    for shelf in catalog::shelves_of(workspace, branch)? {
-        if shelf != own
-            && let Some(copy) = catalog::latest_on(workspace, &shelf)?
+    for dir in catalog::dirs_of(workspace, branch)? {
+        if dir != own
+            && let Some(copy) = catalog::latest_on(workspace, &dir)?
         {
-            let older = shelf.closures_with(&Closures::default())?;
+            let older = dir.closings_with(&Closings::default())?;
             others.push(OtherHandoff {
                 incoming: Incoming::new(copy.document, copy.state, older),
-                shelf: Some(shelf),
+                dir: Some(dir),
             });
         }
     }
@@ -171,18 +171,18 @@ fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<V
         )))
     };
     Ok(vec![OtherHandoff {
-        incoming: Incoming::new(copy.document, copy.state, Closures::default()),
-        shelf: None,
+        incoming: Incoming::new(copy.document, copy.state, Closings::default()),
+        dir: None,
     }])
 }
 
 /// Returns the copy made at the two branches' last merge, or when this one was cut from the other.
-fn common_version(other: &OtherHandoff, ours: &State, own: &Shelf) -> Result<Option<Document>> {
+fn common_version(other: &OtherHandoff, ours: &State, own: &BranchDir) -> Result<Option<Document>> {
     let mut bytes = None;
-    if let Some(shelf) = &other.shelf
+    if let Some(dir) = &other.dir
         && let Some(id) = ours.id
     {
-        bytes = shelf.base(&id.to_string())?;
+        bytes = dir.base(&id.to_string())?;
     }
     if bytes.is_none()
         && let Some(id) = other.incoming.state.id

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::sync;
 use crate::facts::landed::Landed;
@@ -12,30 +12,30 @@ use crate::model::Problem;
 /// Whose handoff is in a branch's place on the remote.
 pub enum Occupant {
     Nobody,
-    Ours(Box<Parcel>),
+    Ours(Box<HandoffCommit>),
     /// That of a merged branch. It makes way, and is kept because `why` reads it.
-    Merged(Box<Parcel>),
+    Merged(Box<HandoffCommit>),
 }
 
 impl Occupant {
     /// Refuses the handoff of another branch that may still be in flight.
-    pub fn of(remote: &Remote<'_>, theirs: Option<Parcel>, ours: &Handoff) -> Result<Self> {
-        let Some(parcel) = theirs else {
+    pub fn of(remote: &Remote<'_>, theirs: Option<HandoffCommit>, ours: &Handoff) -> Result<Self> {
+        let Some(pushed) = theirs else {
             return Ok(Self::Nobody);
         };
-        if !sync::is_a_namesakes(remote, &parcel, ours)? {
-            return Ok(Self::Ours(Box::new(parcel)));
+        if !sync::is_a_namesakes(remote, &pushed, ours)? {
+            return Ok(Self::Ours(Box::new(pushed)));
         }
-        if let Some(record) = &parcel.record
+        if let Some(record) = &pushed.record
             && Landed::read(remote.desk.workspace.project())?.has_work(&record.commits)
         {
-            return Ok(Self::Merged(Box::new(parcel)));
+            return Ok(Self::Merged(Box::new(pushed)));
         }
         let cause = format!(
             "{} holds the handoff of another branch of this name ({}, {}), so nothing was pushed",
             remote.place(),
-            parcel.sender.author,
-            parcel.sender.at.format("%Y-%m-%d")
+            pushed.sender.author,
+            pushed.sender.at.format("%Y-%m-%d")
         );
         bail!(
             Problem::refusal(cause)
@@ -47,10 +47,10 @@ impl Occupant {
         )
     }
 
-    /// Returns the parcel that this push continues.
-    pub fn ours(&self) -> Option<&Parcel> {
+    /// Returns the handoff commit that this push continues.
+    pub fn ours(&self) -> Option<&HandoffCommit> {
         match self {
-            Self::Ours(parcel) => Some(parcel),
+            Self::Ours(pushed) => Some(pushed),
             Self::Nobody | Self::Merged(_) => None,
         }
     }

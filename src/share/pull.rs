@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::merge::Tally;
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::sync;
-use super::work::receive::{Applied, Incoming};
+use super::work::receive::{Applied, IncomingWork};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
 use crate::session::Desk;
@@ -46,7 +46,7 @@ pub struct Pulled {
 /// What became of the uncommitted work.
 pub enum Arrival {
     None,
-    /// The parcel holds uncommitted work that was not asked for.
+    /// The handoff commit holds uncommitted work that was not asked for.
     Waiting,
     Applied(Applied),
 }
@@ -78,13 +78,13 @@ pub fn before_reading(workspace: &Workspace) {
 pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResult> {
     let deadline = options.is_automatic.then_some(SYNC_DEADLINE);
     let chosen = Remote::choose(Desk::of(workspace, None)?, options.remote, deadline)?;
-    // This also settles which shelf is the branch's, and so what it has shared before.
-    let ours = workspace.refresh()?;
-    let Some((remote, parcel)) = find_parcel(&chosen)? else {
-        sync::report_withdrawal(workspace, &chosen.desk.shelf(), &chosen.place())?;
+    // This also settles which branch folder is the branch's, and so what it has shared before.
+    let ours = workspace.load_and_scan()?;
+    let Some((remote, pushed)) = find_pushed(&chosen)? else {
+        sync::report_withdrawal(workspace, &chosen.desk.dir(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
-    if sync::is_a_namesakes(&remote, &parcel, &ours)? {
+    if sync::is_a_namesakes(&remote, &pushed, &ours)? {
         let doubt = format!(
             "the handoff on {} shares no commit with this branch, and may be that of another with its name",
             remote.place()
@@ -94,16 +94,16 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
         }
         workspace.notify(Notice::Other(doubt));
     }
-    let work = match &parcel.work {
+    let work = match &pushed.work {
         Some(work) if options.with_work => {
-            let incoming = Incoming::prepare(workspace, work, &remote)?;
-            sync::rehearse(&remote, &parcel, &ours)?;
+            let incoming = IncomingWork::prepare(workspace, work, &remote)?;
+            sync::rehearse(&remote, &pushed, &ours)?;
             Arrival::Applied(incoming.apply()?)
         }
         Some(_) => Arrival::Waiting,
         None => Arrival::None,
     };
-    let tally = sync::take_in(&remote, &parcel)?;
+    let tally = sync::take_in(&remote, &pushed)?;
     sync::take_in_guest(&remote)?;
     if matches!(
         work,
@@ -115,11 +115,11 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
         run_post_merge(workspace)?;
     }
     if tally.is_none() && options.with_work {
-        workspace.refresh()?;
+        workspace.load_and_scan()?;
     }
     Ok(PullResult::Pulled(Pulled {
         place: remote.place(),
-        sender: parcel.sender,
+        sender: pushed.sender,
         tally,
         work,
     }))
@@ -140,11 +140,11 @@ fn run_post_merge(workspace: &Workspace) -> Result<()> {
 }
 
 /// Looks where a push would have put the handoff, then in the remote's other places.
-fn find_parcel<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, Parcel)>> {
+fn find_pushed<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, HandoffCommit)>> {
     let mut unreachable = None;
     for remote in std::iter::once(chosen.clone()).chain(chosen.alternatives()?) {
         match remote.fetch_tip() {
-            Ok(Some(tip)) => return remote.open(tip).map(|parcel| Some((remote, parcel))),
+            Ok(Some(tip)) => return remote.open(tip).map(|pushed| Some((remote, pushed))),
             Ok(None) => {}
             Err(error) => unreachable = unreachable.or(Some(error)),
         }
@@ -157,7 +157,7 @@ fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {
         "the remote has no handoff for this branch: {}",
         remote.place()
     ));
-    if remote.desk.shelf().withheld().is_some() {
+    if remote.desk.dir().withheld().is_some() {
         return Ok(problem.hint("it was withdrawn, and this clone keeps its copy"));
     }
     problem = problem.hint("run `git handoff push` where the work was done");

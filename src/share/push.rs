@@ -7,9 +7,9 @@ use anyhow::{Result, bail};
 use super::merge::Tally;
 use super::namesake::Occupant;
 use super::options::{Occasion, PushOptions};
-use super::parcel::{self, Parcel, SentWork};
+use super::pushed::{self, HandoffCommit, SentWork};
 use super::remote::Remote;
-use super::work::send::{self, Cargo};
+use super::work::send::{self, OutgoingWork};
 use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
 use crate::git::Verify;
@@ -42,7 +42,7 @@ pub struct Sent {
 struct RemoteState {
     /// A dry run goes on without it.
     was_reached: bool,
-    parcel: Option<Parcel>,
+    pushed: Option<HandoffCommit>,
     /// The commits of its branches and tags, for each push URL. Only work needs them.
     published: Vec<Vec<ObjectId>>,
 }
@@ -63,18 +63,18 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     }
     refuse_a_rewrite(desk, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
-    let occupant = Occupant::of(&remote, theirs.parcel, &current)?;
+    let occupant = Occupant::of(&remote, theirs.pushed, &current)?;
     if theirs.was_reached && !matches!(occupant, Occupant::Merged(_)) {
         withdrawal::guard(&remote, occupant.ours(), options.occasion)?;
     }
     refuse_new_secrets(workspace, current.document.text(), occupant.ours())?;
-    let cargo = if options.with_work {
-        let parcel = occupant.ours().map(|parcel| &parcel.commit);
-        send::load(workspace, &theirs.published, parcel)?
+    let outgoing_work = if options.with_work {
+        let pushed = occupant.ours().map(|pushed| &pushed.commit);
+        send::load(workspace, &theirs.published, pushed)?
     } else {
         None
     };
-    if !current.exists && cargo.is_none() {
+    if !current.exists && outgoing_work.is_none() {
         bail!(
             Problem::refusal("there is no handoff to push yet")
                 .hint("start one with `git handoff next \"…\"`")
@@ -82,8 +82,8 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     }
 
     let mut contents = vec![describe_handoff(&remote, &current.document)];
-    match &cargo {
-        Some(cargo) => contents.extend(cargo.description.iter().cloned()),
+    match &outgoing_work {
+        Some(outgoing_work) => contents.extend(outgoing_work.description.iter().cloned()),
         None if options.with_work => {
             contents.push("no work: nothing is uncommitted or unpushed".to_owned())
         }
@@ -91,9 +91,9 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     }
     if let Some(owner) = occupant
         .ours()
-        .and_then(|parcel| owner_of_foreign_work(workspace, parcel))
+        .and_then(|pushed| owner_of_foreign_work(workspace, pushed))
     {
-        match cargo {
+        match outgoing_work {
             Some(_) => contents.push(format!(
                 "in place of the uncommitted work that {owner} had sent"
             )),
@@ -103,10 +103,10 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
             None => {}
         }
     }
-    if let Occupant::Merged(parcel) = &occupant {
+    if let Occupant::Merged(pushed) = &occupant {
         contents.push(format!(
             "the handoff of the merged branch of this name moves to {}",
-            remote.aside(&parcel.commit)
+            remote.aside(&pushed.commit)
         ));
     }
     let mut sent = Sent {
@@ -118,8 +118,8 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     };
     if options.occasion == Occasion::Trial {
         let ours = sync::preview(&remote, occupant.ours())?;
-        let audience =
-            audience::of(&remote, options.occasion, occupant.ours())?.with_work(cargo.is_some());
+        let audience = audience::of(&remote, options.occasion, occupant.ours())?
+            .with_work(outgoing_work.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
         outgoing.say_what_stayed(workspace);
         sent.contents[0] = describe_handoff(&remote, outgoing.document());
@@ -131,10 +131,10 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         &remote,
         options,
         occupant,
-        cargo.as_ref(),
+        outgoing_work.as_ref(),
         &mut sent,
     )?;
-    desk.shelf().share_again()?;
+    desk.dir().share_again()?;
     Ok(sent)
 }
 
@@ -154,14 +154,14 @@ fn describe_handoff(remote: &Remote<'_>, document: &Document) -> String {
     )
 }
 
-/// Returns who sent a parcel's work, if that was someone else.
-fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<String> {
-    let owner = parcel
+/// Returns who sent a handoff commit's work, if that was someone else.
+fn owner_of_foreign_work(workspace: &Workspace, pushed: &HandoffCommit) -> Option<String> {
+    let owner = pushed
         .work
         .as_ref()?
         .author
         .as_ref()
-        .unwrap_or(&parcel.sender.author);
+        .unwrap_or(&pushed.sender.author);
     let owner = one_line(owner, 60);
     (Some(&owner)
         != workspace
@@ -175,8 +175,8 @@ fn owner_of_foreign_work(workspace: &Workspace, parcel: &Parcel) -> Option<Strin
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
 fn refuse_a_rewrite(desk: &Desk<'_>, current: &Handoff, occasion: Occasion) -> Result<()> {
     let workspace = desk.workspace;
-    let shelf = desk.shelf();
-    let Some(loss) = vanished::outstanding(&shelf, &current.document, &current.state)? else {
+    let dir = desk.dir();
+    let Some(loss) = vanished::outstanding(&dir, &current.document, &current.state)? else {
         return Ok(());
     };
     match occasion {
@@ -186,9 +186,9 @@ fn refuse_a_rewrite(desk: &Desk<'_>, current: &Handoff, occasion: Occasion) -> R
                 draft.close_lost(loss.notes.iter().flat_map(|note| note.ids.clone()));
                 Ok(())
             })?;
-            return shelf.set_loss(None);
+            return dir.set_loss(None);
         }
-        Occasion::Asked => shelf.set_loss(Some(&Loss {
+        Occasion::Asked => dir.set_loss(Some(&Loss {
             was_warned_of: true,
             ..loss.clone()
         }))?,
@@ -233,13 +233,13 @@ fn ask_remote(
             workspace.notify(Notice::Other(format!("{error}; going by the last fetch")));
             return Ok(RemoteState {
                 was_reached: false,
-                parcel: None,
+                pushed: None,
                 published: vec![remote.tracked_commits()?],
             });
         }
         Err(error) => return Err(error),
     };
-    let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
+    let pushed = tip.map(|tip| remote.open(tip)).transpose()?;
     let published = if options.with_work {
         remote.published_commits()?
     } else {
@@ -247,14 +247,18 @@ fn ask_remote(
     };
     Ok(RemoteState {
         was_reached: true,
-        parcel,
+        pushed,
         published,
     })
 }
 
 /// Refuses a secret in the handoff, unless the remote's handoff has it already.
-fn refuse_new_secrets(workspace: &Workspace, handoff: &str, theirs: Option<&Parcel>) -> Result<()> {
-    let their_text = theirs.map_or("", |parcel| parcel.document.text());
+fn refuse_new_secrets(
+    workspace: &Workspace,
+    handoff: &str,
+    theirs: Option<&HandoffCommit>,
+) -> Result<()> {
+    let their_text = theirs.map_or("", |pushed| pushed.document.text());
     let known: HashSet<_> = secrets::find(their_text)
         .into_iter()
         .map(|secret| secret.value)
@@ -274,45 +278,45 @@ fn deliver(
     remote: &Remote<'_>,
     options: &PushOptions<'_>,
     mut occupant: Occupant,
-    cargo: Option<&Cargo>,
+    outgoing_work: Option<&OutgoingWork>,
     sent: &mut Sent,
 ) -> Result<()> {
     // A pre-push hook checks, and may rewrite, the project's code. Notes alone send none.
-    let verify = cargo.map_or(Verify::SkipHooks, |_| options.verify);
+    let verify = outgoing_work.map_or(Verify::SkipHooks, |_| options.verify);
     for _ in 0..ATTEMPTS {
         let theirs = match occupant {
             Occupant::Nobody => None,
-            Occupant::Ours(parcel) => Some(*parcel),
-            Occupant::Merged(parcel) => {
-                remote.set_aside(&parcel.commit)?;
+            Occupant::Ours(pushed) => Some(*pushed),
+            Occupant::Merged(pushed) => {
+                remote.set_aside(&pushed.commit)?;
                 None
             }
         };
-        if let Some(parcel) = &theirs {
-            sent.merged = sync::take_in(remote, parcel)?.or(sent.merged.take());
+        if let Some(pushed) = &theirs {
+            sent.merged = sync::take_in(remote, pushed)?.or(sent.merged.take());
         }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.desk)?;
-        let audience =
-            audience::of(remote, options.occasion, theirs.as_ref())?.with_work(cargo.is_some());
+        let audience = audience::of(remote, options.occasion, theirs.as_ref())?
+            .with_work(outgoing_work.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
         outgoing.say_what_stayed(workspace);
         let text = outgoing.text();
         refuse_new_secrets(workspace, text, theirs.as_ref())?;
         sent.contents[0] = describe_handoff(remote, outgoing.document());
-        let work = match (cargo, &theirs) {
-            (Some(cargo), _) => Some(&cargo.work),
+        let work = match (outgoing_work, &theirs) {
+            (Some(outgoing_work), _) => Some(&outgoing_work.work),
             // From a clean tree, `--work` takes back the user's own work, and nobody else's.
-            (None, Some(parcel))
-                if options.with_work && owner_of_foreign_work(workspace, parcel).is_none() =>
+            (None, Some(pushed))
+                if options.with_work && owner_of_foreign_work(workspace, pushed).is_none() =>
             {
                 None
             }
             (None, _) => work_still_on_offer(&remote.desk, theirs.as_ref())?,
         };
-        let their_record = theirs.as_ref().and_then(|parcel| parcel.record.as_ref());
+        let their_record = theirs.as_ref().and_then(|pushed| pushed.record.as_ref());
         let record = branch_record::of(remote, outgoing.state(), &audience, their_record)?;
-        let commit = parcel::wrap(
+        let commit = pushed::wrap(
             workspace,
             &remote.desk.branch,
             text,
@@ -320,7 +324,7 @@ fn deliver(
             work,
             theirs.as_ref(),
         )?;
-        let previous = theirs.map(|parcel| parcel.commit);
+        let previous = theirs.map(|pushed| pushed.commit);
         if previous.as_ref() == Some(&commit) {
             sent.unchanged = true;
             return sync::remember(remote, &commit, text);
@@ -329,7 +333,7 @@ fn deliver(
         upload(
             workspace,
             remote,
-            cargo.map_or(&[], |cargo| &cargo.lfs_objects),
+            outgoing_work.map_or(&[], |outgoing_work| &outgoing_work.lfs_objects),
         )?;
         let Some(rejection) = remote.send(&commit, verify)? else {
             return sync::remember(remote, &commit, text);
@@ -340,8 +344,8 @@ fn deliver(
         if rejection.hook.is_some() || !was_outrun {
             bail!(remote.explain(&rejection));
         }
-        let parcel = tip.map(|tip| remote.open(tip)).transpose()?;
-        occupant = Occupant::of(remote, parcel, &ours)?;
+        let pushed = tip.map(|tip| remote.open(tip)).transpose()?;
+        occupant = Occupant::of(remote, pushed, &ours)?;
         withdrawal::guard(remote, occupant.ours(), options.occasion)?;
     }
     bail!(
@@ -363,9 +367,9 @@ fn refresh_for_sending(desk: &Desk<'_>) -> Result<Handoff> {
 /// Work that someone sent stays on the remote until this branch has moved past it.
 fn work_still_on_offer<'a>(
     desk: &Desk<'_>,
-    theirs: Option<&'a Parcel>,
+    theirs: Option<&'a HandoffCommit>,
 ) -> Result<Option<&'a SentWork>> {
-    let Some(work) = theirs.and_then(|parcel| parcel.work.as_ref()) else {
+    let Some(work) = theirs.and_then(|pushed| pushed.work.as_ref()) else {
         return Ok(None);
     };
     let has_moved_past = match desk.workspace.repo.branch_tip(&desk.branch)? {

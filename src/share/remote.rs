@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::host::Host;
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
 use crate::model::{ObjectId, Problem};
 use crate::session::Desk;
@@ -93,7 +93,7 @@ impl<'a> Remote<'a> {
     }
 
     fn was_used(&self) -> Result<bool> {
-        Ok(self.desk.shelf().base(&self.place())?.is_some())
+        Ok(self.desk.dir().base(&self.place())?.is_some())
     }
 
     /// Returns the refs of all the remote's handoffs, also under the usual prefixes that are not this clone's.
@@ -146,10 +146,10 @@ impl<'a> Remote<'a> {
         Ok(Some(found.id))
     }
 
-    /// Reads the parcel that `fetch_tip` brought.
-    pub fn open(&self, tip: ObjectId) -> Result<Parcel> {
+    /// Reads the handoff commit that `fetch_tip` brought.
+    pub fn open(&self, tip: ObjectId) -> Result<HandoffCommit> {
         self.refuse_a_real_branch(&tip)?;
-        Parcel::open(self.workspace, tip, &self.place())
+        HandoffCommit::open(self.workspace, tip, &self.place())
     }
 
     /// With a prefix among the branches or tags, the ref may be someone's work and no handoff.
@@ -162,7 +162,7 @@ impl<'a> Remote<'a> {
                 .workspace
                 .repo
                 .commit(tip)?
-                .is_some_and(|commit| Parcel::is_one(&commit))
+                .is_some_and(|commit| HandoffCommit::is_one(&commit))
         {
             bail!(
                 Problem::refusal(format!(
@@ -223,7 +223,7 @@ impl<'a> Remote<'a> {
         Ok(listed.lines().filter_map(ObjectId::parse).collect())
     }
 
-    /// Pushes a parcel, never by force.
+    /// Pushes a handoff commit, never by force.
     pub fn send(&self, commit: &ObjectId, verify: Verify) -> Result<Option<Rejection>> {
         let refspec = format!("{commit}:{}", self.reference);
         self.push(verify, &[&self.host.name, &refspec])
@@ -242,15 +242,15 @@ impl<'a> Remote<'a> {
         self.push(Verify::SkipHooks, &arguments)
     }
 
-    /// Returns the ref to which a parcel moves when another branch takes its name.
-    pub fn aside(&self, parcel: &ObjectId) -> String {
-        format!("{}@{}", self.reference, parcel.short())
+    /// Returns the ref to which a handoff commit moves when another branch takes its name.
+    pub fn aside(&self, pushed: &ObjectId) -> String {
+        format!("{}@{}", self.reference, pushed.short())
     }
 
-    /// Moves the parcel that is here to that ref, unless someone has pushed since.
-    pub fn set_aside(&self, parcel: &ObjectId) -> Result<()> {
-        let lease = format!("--force-with-lease={}:{parcel}", self.reference);
-        let copy = format!("{parcel}:{}", self.aside(parcel));
+    /// Moves the handoff commit that is here to that ref, unless someone has pushed since.
+    pub fn set_aside(&self, pushed: &ObjectId) -> Result<()> {
+        let lease = format!("--force-with-lease={}:{pushed}", self.reference);
+        let copy = format!("{pushed}:{}", self.aside(pushed));
         let removal = format!(":{}", self.reference);
         match self.push(
             Verify::SkipHooks,

@@ -4,17 +4,17 @@ use anyhow::Result;
 
 use super::branch_record;
 use super::merge::Tally;
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::{Handoff, catalog};
-use crate::model::{Closures, ObjectId};
-use crate::session::{Draft, Incoming};
-use crate::store::{Shelf, Withheld};
+use crate::model::{Closings, ObjectId};
+use crate::session::{HandoffMut, Incoming};
+use crate::store::{BranchDir, Withheld};
 use crate::workspace::{Notice, Workspace};
 
-/// What a parcel's handoff is to this clone.
+/// What a fetched handoff is to this clone.
 enum Relation {
     AlreadyMerged,
     /// It continues a version that this clone has shared.
@@ -24,19 +24,19 @@ enum Relation {
     Unrelated,
 }
 
-fn relation(remote: &Remote<'_>, parcel: &Parcel) -> Result<Relation> {
-    let Some(shared) = Shared::with(&remote.desk.shelf(), &remote.place())? else {
+fn relation(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Relation> {
+    let Some(shared) = Shared::with(&remote.desk.dir(), &remote.place())? else {
         return Ok(Relation::Unrelated);
     };
-    if shared.parcel == parcel.commit {
+    if shared.pushed == pushed.commit {
         return Ok(Relation::AlreadyMerged);
     }
     let repo = &remote.desk.workspace.repo;
-    // Git may have collected a parcel that was read back from the store.
-    if repo.commit(&parcel.commit)?.is_none() {
+    // Git may have collected a handoff commit that was read back from the store.
+    if repo.commit(&pushed.commit)?.is_none() {
         return Ok(Relation::Unrelated);
     }
-    if repo.is_ancestor(&shared.parcel, &parcel.commit)? {
+    if repo.is_ancestor(&shared.pushed, &pushed.commit)? {
         return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
     }
     Ok(Relation::Replaces)
@@ -52,51 +52,51 @@ impl Relation {
 }
 
 /// Tells whether the version that this clone last shared is gone from a remote that now has `theirs`.
-pub fn was_withdrawn(remote: &Remote<'_>, theirs: Option<&Parcel>) -> Result<bool> {
+pub fn was_withdrawn(remote: &Remote<'_>, theirs: Option<&HandoffCommit>) -> Result<bool> {
     Ok(match theirs {
-        Some(parcel) => matches!(relation(remote, parcel)?, Relation::Replaces),
-        None => Shared::with(&remote.desk.shelf(), &remote.place())?.is_some(),
+        Some(pushed) => matches!(relation(remote, pushed)?, Relation::Replaces),
+        None => Shared::with(&remote.desk.dir(), &remote.place())?.is_some(),
     })
 }
 
-/// Tells whether a parcel is the handoff of another branch that has, or had, the same name.
-pub fn is_a_namesakes(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<bool> {
-    let Some(record) = &parcel.record else {
+/// Tells whether a handoff commit is the handoff of another branch that has, or had, the same name.
+pub fn is_a_namesakes(remote: &Remote<'_>, pushed: &HandoffCommit, ours: &Handoff) -> Result<bool> {
+    let Some(record) = &pushed.record else {
         return Ok(false);
     };
     let has_met = !matches!(
-        relation(remote, parcel)?,
+        relation(remote, pushed)?,
         Relation::Replaces | Relation::Unrelated
     );
     Ok(!has_met && !branch_record::is_of(record, &remote.desk, ours)?)
 }
 
-fn incoming(parcel: &Parcel) -> Result<Incoming> {
-    let closures = parcel.record.as_ref().map(|record| record.closures.clone());
+fn incoming(pushed: &HandoffCommit) -> Result<Incoming> {
+    let closings = pushed.record.as_ref().map(|record| record.closings.clone());
     Ok(Incoming::new(
-        parcel.document.clone(),
-        parcel.document.state()?,
-        closures.unwrap_or_default(),
+        pushed.document.clone(),
+        pushed.document.state()?,
+        closings.unwrap_or_default(),
     ))
 }
 
 /// Records the version that both sides now have.
 pub fn remember(remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()> {
     let shared = Shared {
-        parcel: commit.clone(),
+        pushed: commit.clone(),
         text: text.to_owned(),
     };
-    shared.keep(&remote.desk.shelf(), &remote.place())
+    shared.keep(&remote.desk.dir(), &remote.place())
 }
 
 /// Fails if `take_in` would, and changes no note.
-pub fn rehearse(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<()> {
-    let relation = relation(remote, parcel)?;
+pub fn rehearse(remote: &Remote<'_>, pushed: &HandoffCommit, ours: &Handoff) -> Result<()> {
+    let relation = relation(remote, pushed)?;
     let workspace = remote.desk.workspace;
-    let theirs = incoming(parcel)?;
-    let attempt = |draft: &mut Draft<'_>| {
+    let theirs = incoming(pushed)?;
+    let attempt = |draft: &mut HandoffMut<'_>| {
         let mut trial = draft.clone();
-        trial.receive(relation.base(), &theirs, &parcel.sender)?;
+        trial.receive(relation.base(), &theirs, &pushed.sender)?;
         workspace.require_room_for(trial.document().text().len())
     };
     // A rehearsal creates no handoff.
@@ -109,12 +109,12 @@ pub fn rehearse(remote: &Remote<'_>, parcel: &Parcel, ours: &Handoff) -> Result<
 }
 
 /// Returns our handoff as it would be just before a push, and changes no note.
-pub fn preview(remote: &Remote<'_>, parcel: Option<&Parcel>) -> Result<Handoff> {
+pub fn preview(remote: &Remote<'_>, pushed: Option<&HandoffCommit>) -> Result<Handoff> {
     let mut news = None;
-    if let Some(parcel) = parcel {
-        let relation = relation(remote, parcel)?;
+    if let Some(pushed) = pushed {
+        let relation = relation(remote, pushed)?;
         if !matches!(relation, Relation::AlreadyMerged) {
-            news = Some((relation, incoming(parcel)?, &parcel.sender));
+            news = Some((relation, incoming(pushed)?, &pushed.sender));
         }
     }
     let guest = Guest::of(remote)?;
@@ -130,31 +130,31 @@ pub fn preview(remote: &Remote<'_>, parcel: Option<&Parcel>) -> Result<Handoff> 
     })
 }
 
-/// Merges a parcel's handoff into ours. Returns `None` if we have it already.
-pub fn take_in(remote: &Remote<'_>, parcel: &Parcel) -> Result<Option<Tally>> {
-    let relation = relation(remote, parcel)?;
+/// Merges a fetched handoff into ours. Returns `None` if we have it already.
+pub fn take_in(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Option<Tally>> {
+    let relation = relation(remote, pushed)?;
     if matches!(relation, Relation::AlreadyMerged) {
         return Ok(None);
     }
-    let theirs = incoming(parcel)?;
+    let theirs = incoming(pushed)?;
     let merged = remote.desk.amend(|draft| {
         let before = draft.document().clone();
-        draft.receive(relation.base(), &theirs, &parcel.sender)?;
+        draft.receive(relation.base(), &theirs, &pushed.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
     if matches!(relation, Relation::Replaces) {
-        report_withdrawal(remote.desk.workspace, &remote.desk.shelf(), &remote.place())?;
+        report_withdrawal(remote.desk.workspace, &remote.desk.dir(), &remote.place())?;
     }
-    if let Some(record) = &parcel.record {
-        branch_record::add_commits_to(&remote.desk.shelf(), record)?;
+    if let Some(record) = &pushed.record {
+        branch_record::add_commits_to(&remote.desk.dir(), record)?;
     }
-    remember(remote, &parcel.commit, parcel.document.text())?;
+    remember(remote, &pushed.commit, pushed.document.text())?;
     Ok(Some(merged.value))
 }
 
 /// The answers that were given on a branch before this clone had a handoff of it.
 struct Guest {
-    shelf: Shelf,
+    dir: BranchDir,
     base: Option<Document>,
     incoming: Incoming,
 }
@@ -162,20 +162,20 @@ struct Guest {
 impl Guest {
     fn of(remote: &Remote<'_>) -> Result<Option<Self>> {
         let workspace = remote.desk.workspace;
-        let shelf = workspace.store.guest_shelf(&remote.desk.branch);
-        if shelf == remote.desk.shelf() {
+        let dir = workspace.store.guest_dir(&remote.desk.branch);
+        if dir == remote.desk.dir() {
             return Ok(None);
         }
-        let Some(copy) = catalog::latest_on(workspace, &shelf)? else {
+        let Some(copy) = catalog::latest_on(workspace, &dir)? else {
             return Ok(None);
         };
-        let closures = shelf.closures_with(&Closures::default())?;
+        let closings = dir.closings_with(&Closings::default())?;
         Ok(Some(Self {
-            base: Shared::all(&shelf)
+            base: Shared::all(&dir)
                 .pop()
                 .map(|shared| Document::parse(shared.text)),
-            incoming: Incoming::new(copy.document, copy.state, closures),
-            shelf,
+            incoming: Incoming::new(copy.document, copy.state, closings),
+            dir,
         }))
     }
 }
@@ -186,14 +186,14 @@ pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
         return Ok(());
     };
     remote.desk.amend(|draft| {
-        // Its drafts go with the shelf.
+        // Its drafts go with the branch folder.
         remote
             .desk
-            .shelf()
+            .dir()
             .keep_draft(guest.incoming.document.text().as_bytes())?;
         draft.merge(guest.base.as_ref(), &guest.incoming)
     })?;
-    guest.shelf.remove()
+    guest.dir.remove()
 }
 
 /// What to tell whoever still has a withdrawn handoff.
@@ -202,9 +202,9 @@ pub const ADVICE: &str =
 
 /// To be called on finding that a place has no handoff, or one that was sent anew. If this clone had shared
 /// one there, that was withdrawn: sync stops, and the user is told once.
-pub fn report_withdrawal(workspace: &Workspace, shelf: &Shelf, place: &str) -> Result<()> {
-    if shelf.withheld().is_none() && Shared::with(shelf, place)?.is_some() {
-        shelf.withhold(Withheld::Unawares)?;
+pub fn report_withdrawal(workspace: &Workspace, dir: &BranchDir, place: &str) -> Result<()> {
+    if dir.withheld().is_none() && Shared::with(dir, place)?.is_some() {
+        dir.withhold(Withheld::Unawares)?;
         workspace.notify(Notice::Other(format!(
             "the handoff that you shared on {place} is gone: someone withdrew it. Yours stays here until you push it by hand; {ADVICE}"
         )));

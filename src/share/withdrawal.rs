@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::options::{Occasion, PushOptions};
-use super::parcel::Parcel;
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::document::Document;
@@ -53,7 +53,7 @@ pub fn withdraw(
                 bail!(remote.explain(&rejection));
             }
             fetch_all::forget(&remote)?;
-            desk.shelf().withhold(Withheld::Knowingly)?;
+            desk.dir().withhold(Withheld::Knowingly)?;
         }
         withdrawal = Withdrawal {
             place: remote.place(),
@@ -72,21 +72,21 @@ fn wordings(document: &Document) -> impl Iterator<Item = Id> + '_ {
 fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
     const FORCE: &str = "to delete it all the same, add --force";
     let ours = remote.desk.read()?;
-    let shelf = remote.desk.shelf();
-    let shared = Shared::with(&shelf, &remote.place())?;
-    if shared.as_ref().is_some_and(|shared| shared.parcel == *tip) {
+    let dir = remote.desk.dir();
+    let shared = Shared::with(&dir, &remote.place())?;
+    if shared.as_ref().is_some_and(|shared| shared.pushed == *tip) {
         return Ok(());
     }
-    let parcel = remote.open(tip.clone()).map_err(|error| {
+    let pushed = remote.open(tip.clone()).map_err(|error| {
         Problem::refusal(format!(
             "{error}, so it may have notes that this clone never saw"
         ))
         .hint(FORCE)
     })?;
     let mut seen: HashSet<_> = wordings(&ours.document).collect();
-    let closed = shelf.closures_with(&ours.state.closures)?;
+    let closed = dir.closings_with(&ours.state.closings)?;
     seen.extend(
-        parcel
+        pushed
             .document
             .notes()
             .filter(|note| note.is_closed_in(&closed))
@@ -95,16 +95,16 @@ fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
     if let Some(shared) = shared {
         seen.extend(wordings(&Document::parse(shared.text)));
     }
-    if let Some(fetched) = fetch_all::stored_parcel(remote)? {
+    if let Some(fetched) = fetch_all::stored_pushed(remote)? {
         seen.extend(wordings(&fetched.document));
     }
-    let unseen = wordings(&parcel.document)
+    let unseen = wordings(&pushed.document)
         .filter(|words| !seen.contains(words))
         .count();
     if unseen == 0 {
         return Ok(());
     }
-    let Parcel { sender, .. } = parcel;
+    let HandoffCommit { sender, .. } = pushed;
     bail!(
         Problem::refusal(format!(
             "the handoff on {} has {} that this clone never saw, last sent by {}, so it was not deleted",
@@ -121,9 +121,13 @@ fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
 }
 
 /// Stops a push that would undo a withdrawal: sync always, and a push by hand once. `theirs` is what the remote has.
-pub fn guard(remote: &Remote<'_>, theirs: Option<&Parcel>, occasion: Occasion) -> Result<()> {
-    let shelf = remote.desk.shelf();
-    let withheld = match shelf.withheld() {
+pub fn guard(
+    remote: &Remote<'_>,
+    theirs: Option<&HandoffCommit>,
+    occasion: Occasion,
+) -> Result<()> {
+    let dir = remote.desk.dir();
+    let withheld = match dir.withheld() {
         Some(withheld) => withheld,
         None if sync::was_withdrawn(remote, theirs)? => Withheld::Unawares,
         None => return Ok(()),
@@ -141,8 +145,8 @@ pub fn guard(remote: &Remote<'_>, theirs: Option<&Parcel>, occasion: Occasion) -
                 .notify(Notice::Other(format!("{cause}, so a push will stop once")));
             return Ok(());
         }
-        (Occasion::Asked, Withheld::Unawares) => shelf.withhold(Withheld::Knowingly)?,
-        (Occasion::Automatic, _) => shelf.withhold(withheld)?,
+        (Occasion::Asked, Withheld::Unawares) => dir.withhold(Withheld::Knowingly)?,
+        (Occasion::Automatic, _) => dir.withhold(withheld)?,
     }
     bail!(
         Problem::refusal(format!("{cause}, so nothing was pushed"))

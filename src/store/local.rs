@@ -17,7 +17,7 @@ use crate::secrets;
 /// What one work tree remembers and never shares.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Local {
+pub struct WorktreeState {
     /// The branch whose handoff the file last held.
     pub branch: Option<String>,
     /// That handoff's id.
@@ -43,7 +43,7 @@ pub struct Local {
     pub slow: bool,
 }
 
-impl Local {
+impl WorktreeState {
     fn masked(&self) -> Self {
         let mut masked = self.clone();
         let error = masked.error.as_mut().map(|error| &mut error.message);
@@ -89,12 +89,12 @@ impl WorktreeFiles {
     }
 
     /// Reads the record. One that is missing or damaged reads as empty.
-    pub fn local(&self) -> Local {
+    pub fn state(&self) -> WorktreeState {
         serde_json::from_slice(&fs::read(self.file("json")).unwrap_or_default()).unwrap_or_default()
     }
 
     /// Writes the record.
-    pub fn set_local(&self, local: &Local) -> Result<()> {
+    pub fn set_state(&self, local: &WorktreeState) -> Result<()> {
         files::overwrite_json(&self.file("json"), &local.masked())
     }
 

@@ -1,10 +1,10 @@
 //! Copies of each branch's handoff, in `handoff/` under the common git directory.
 
 mod agents;
+mod branch_dir;
+mod cache;
 pub mod files;
 mod local;
-mod mirror;
-mod shelf;
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
@@ -15,9 +15,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
-pub use local::{HookRun, Local, Swallowed, WorktreeFiles};
-pub use mirror::{Asked, Contents, Cover, Listing, Mirror};
-pub use shelf::{Label, Loss, LostNote, MAX_DRAFTS, Series, Shelf, Withheld, Work};
+pub use branch_dir::{BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, Series, Withheld, Work};
+pub use cache::{Asked, CachedInfo, Contents, Listing, RemoteCache};
+pub use local::{HookRun, Swallowed, WorktreeFiles, WorktreeState};
 
 use crate::model::{Id, Key, text};
 
@@ -59,7 +59,7 @@ impl std::fmt::Display for Busy {
 pub enum Ledger {
     /// Commits of finalized sessions, each with its session.
     FinalizedCommits,
-    /// The words of notes from commit messages, each with a shelf that took it.
+    /// The words of notes from commit messages, each with a branch folder that took it.
     TakenNotes,
     /// Commits that were made in this clone under another address than the user's.
     MadeHere,
@@ -177,31 +177,31 @@ impl Store {
         folder.with_context(|| format!("cannot write to {}", scratch.display()))
     }
 
-    /// Returns a branch's shelf. Each work tree has its own for a detached HEAD.
-    pub fn shelf(&self, branch: Option<&str>) -> Shelf {
+    /// Returns a branch's branch folder. Each work tree has its own for a detached HEAD.
+    pub fn branch_dir(&self, branch: Option<&str>) -> BranchDir {
         // The hash keeps apart names that differ in case or punctuation.
         let name = match branch {
             Some(branch) => format!("{}-{}", text::slug(branch, 60), Key::of(branch)),
             None => format!("detached.{}", self.worktree),
         };
-        self.shelf_named(&name)
+        self.dir_named(&name)
     }
 
-    /// Returns the shelf in the folder of this name.
-    pub fn shelf_named(&self, name: &str) -> Shelf {
-        Shelf::new(self.folder.join("branches"), name)
+    /// Returns the branch folder in the folder of this name.
+    pub fn dir_named(&self, name: &str) -> BranchDir {
+        BranchDir::new(self.folder.join("branches"), name)
     }
 
-    /// Returns the shelf of the handoff with this id. It is usually under `branch`.
-    pub fn shelf_with_id(&self, id: Id, branch: Option<&str>) -> Option<Shelf> {
-        let has_id = |shelf: &Shelf| shelf.label().is_some_and(|label| label.id == Some(id));
-        Some(self.shelf(branch))
+    /// Returns the branch folder of the handoff with this id. It is usually under `branch`.
+    pub fn dir_with_id(&self, id: Id, branch: Option<&str>) -> Option<BranchDir> {
+        let has_id = |dir: &BranchDir| dir.info().is_some_and(|info| info.id == Some(id));
+        Some(self.branch_dir(branch))
             .filter(has_id)
-            .or_else(|| self.shelves().into_iter().find(has_id))
+            .or_else(|| self.branch_dirs().into_iter().find(has_id))
     }
 
-    /// Returns the shelves of detached HEADs that a work tree still holds.
-    pub fn detached_shelves_in_use(&self) -> Vec<Shelf> {
+    /// Returns the branch folders of detached HEADs that a work tree still holds.
+    pub fn detached_dirs_in_use(&self) -> Vec<BranchDir> {
         let common_dir = self.folder.parent().unwrap_or(&self.folder);
         let linked = common_dir.join("worktrees");
         let mut git_dirs = vec![common_dir.to_owned()];
@@ -217,37 +217,40 @@ impl Store {
             .iter()
             .map(|git_dir| Store::new(common_dir, git_dir));
         stores
-            .filter(|store| store.worktree().local().branch.is_none())
-            .map(|store| store.shelf(None))
+            .filter(|store| store.worktree().state().branch.is_none())
+            .map(|store| store.branch_dir(None))
             .collect()
     }
 
-    /// Returns every shelf.
-    pub fn shelves(&self) -> Vec<Shelf> {
+    /// Returns every branch folder.
+    pub fn branch_dirs(&self) -> Vec<BranchDir> {
         files::names_in(&self.folder.join("branches"))
             .iter()
-            .map(|name| self.shelf_named(name))
+            .map(|name| self.dir_named(name))
             .collect()
     }
 
-    /// Returns the shelf for a branch that this clone has answered on, and has no handoff of.
-    pub fn guest_shelf(&self, branch: &str) -> Shelf {
-        Shelf::new(self.folder.join("guests"), &self.shelf(Some(branch)).name)
+    /// Returns the branch folder for a branch that this clone has answered on, and has no handoff of.
+    pub fn guest_dir(&self, branch: &str) -> BranchDir {
+        BranchDir::new(
+            self.folder.join("guests"),
+            &self.branch_dir(Some(branch)).name,
+        )
     }
 
-    /// Returns every such shelf.
-    pub fn guest_shelves(&self) -> Vec<Shelf> {
+    /// Returns every such branch folder.
+    pub fn guest_dirs(&self) -> Vec<BranchDir> {
         let folder = self.folder.join("guests");
         let names = files::names_in(&folder);
         names
             .iter()
-            .map(|name| Shelf::new(folder.clone(), name))
+            .map(|name| BranchDir::new(folder.clone(), name))
             .collect()
     }
 
     /// Returns the copy of a remote's handoffs.
-    pub fn mirror(&self, remote: &str) -> Mirror {
-        Mirror::new(self.folder.join("fetched").join(Id::of(remote).to_string()))
+    pub fn cache(&self, remote: &str) -> RemoteCache {
+        RemoteCache::new(self.folder.join("fetched").join(Id::of(remote).to_string()))
     }
 
     /// Returns every file that holds a handoff's text: of any branch, shared with anyone, or fetched.
@@ -269,12 +272,12 @@ impl Store {
     }
 
     /// Returns the copies of all remotes.
-    pub fn mirrors(&self) -> Vec<Mirror> {
+    pub fn caches(&self) -> Vec<RemoteCache> {
         let folder = self.folder.join("fetched");
         let names = files::names_in(&folder);
         names
             .iter()
-            .map(|name| Mirror::new(folder.join(name)))
+            .map(|name| RemoteCache::new(folder.join(name)))
             .collect()
     }
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::board::{self, Row, Waiting};
-use super::glance::Glance;
+use super::summary::BranchSummary;
 use crate::handoffs::Handoff;
-use crate::handoffs::sources::{self, Reach, Source};
+use crate::handoffs::sources::{self, Source, Wanted};
 use crate::model::text::one_line;
 use crate::model::{Language, Phrase, now};
 use crate::render::age;
@@ -18,38 +18,40 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
         name: project.user_name().unwrap_or_default(),
         emails: project.user_emails(),
     };
-    let own = workspace.shelf_of(&handoff.state);
+    let own = workspace.dir_of(&handoff.state);
     let may_ask = |source: &Source| match source {
-        Source::Fetched(fetched) => fetched.cover().is_some_and(|cover| cover.is_addressed),
-        Source::Own(shelf) if *shelf == own => false,
+        Source::Fetched(fetched) => fetched.cached().is_some_and(|cached| cached.is_addressed),
+        Source::Own(dir) if *dir == own => false,
         _ => is_addressed(&source.bytes()),
     };
     let mut rows = Vec::new();
     let mut settled = handoff.document.ids();
     settled.extend(board::decided_in(
-        &own.closures_with(&handoff.state.closures)?,
+        &own.closings_with(&handoff.state.closings)?,
     ));
-    let branches = sources::branches(workspace, Reach::Live)?;
+    let branches = sources::branches(workspace, Wanted::Live)?;
     let (asking, others): (Vec<_>, Vec<_>) = branches
         .into_iter()
         .partition(|branch| branch.sources.iter().any(may_ask));
     for branch in asking {
-        let mut glance = Glance::at(workspace, &branch);
-        settled.extend(board::decided_in(&glance.closures));
-        glance
+        let mut summary = BranchSummary::at(workspace, &branch);
+        settled.extend(board::decided_in(&summary.closings));
+        summary
             .open
             .retain(|note| note.to.as_ref().is_some_and(|to| user.is_meant_by(to)));
-        rows.push(Row::unjudged(branch.name, glance));
+        rows.push(Row::unjudged(branch.name, summary));
     }
     // A copy that a branch inherited may have been answered where it was asked.
     let is_inherited = |row: &Row| {
-        row.glance
+        row.summary
             .questions()
-            .any(|question| !row.glance.is_home_of(question))
+            .any(|question| !row.summary.is_home_of(question))
     };
     if rows.iter().any(is_inherited) {
         for branch in &others {
-            settled.extend(board::decided_in(&Glance::at(workspace, branch).closures));
+            settled.extend(board::decided_in(
+                &BranchSummary::at(workspace, branch).closings,
+            ));
         }
     }
     let mut waiting = board::waiting(&rows);
@@ -63,7 +65,7 @@ fn is_addressed(handoff: &[u8]) -> bool {
     let mut labels = Language::ALL
         .iter()
         .map(|language| language.get(Phrase::AskedOf).to_lowercase());
-    labels.any(|label| text.contains(&label))
+    labels.any(|info| text.contains(&info))
 }
 
 fn line(Waiting { branch, question }: &Waiting<'_>) -> String {

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::glance::Glance;
+use super::summary::BranchSummary;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
 use crate::git::is_branch_name;
-use crate::handoffs::sources::{self, Branch, Reach, Source};
-use crate::model::{Closures, Ending, Id, Note, ObjectId};
+use crate::handoffs::sources::{self, Branch, Source, Wanted};
+use crate::model::{Closings, Ending, Id, Note, ObjectId};
 use crate::workspace::Workspace;
 
 /// What has become of a branch.
@@ -27,29 +27,31 @@ pub enum BranchState {
 pub struct Row {
     pub branch: String,
     pub state: BranchState,
-    pub glance: Glance,
+    pub summary: BranchSummary,
     /// Others are cut from it, so its commits are no work in flight.
     is_trunk: bool,
 }
 
 impl Row {
     /// Returns the row of a branch whose state does not matter.
-    pub(super) fn unjudged(branch: String, glance: Glance) -> Self {
+    pub(super) fn unjudged(branch: String, summary: BranchSummary) -> Self {
         Self {
             branch,
             state: BranchState::Open,
-            glance,
+            summary,
             is_trunk: false,
         }
     }
 
     /// Tells whether a person looking for work in flight would want to see it.
     pub fn is_of_interest(&self) -> bool {
-        let glance = &self.glance;
+        let summary = &self.summary;
         if self.state != BranchState::Open {
-            return !glance.open.is_empty();
+            return !summary.open.is_empty();
         }
-        glance.has_notes || glance.problem.is_some() || !self.is_trunk && !glance.commits.is_empty()
+        summary.has_notes
+            || summary.problem.is_some()
+            || !self.is_trunk && !summary.commits.is_empty()
     }
 }
 
@@ -57,37 +59,37 @@ impl Row {
 pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
     let judge = Judge::new(workspace)?;
     let mut rows = Vec::new();
-    let mut closed = Closures::default();
+    let mut closed = Closings::default();
     let mut decided = HashSet::new();
-    for branch in sources::branches(workspace, Reach::Everything)? {
-        let mut glance = Glance::at(workspace, &branch);
+    for branch in sources::branches(workspace, Wanted::Everything)? {
+        let mut summary = BranchSummary::at(workspace, &branch);
         let is_trunk = judge.trunks.contains(&branch.name) && !branch.is_former;
         let state = if is_trunk {
             BranchState::Open
         } else {
-            judge.state_of(&branch, &glance)?
+            judge.state_of(&branch, &summary)?
         };
-        decided.extend(decided_in(&glance.closures));
-        closed.include(&std::mem::take(&mut glance.closures));
-        glance.commits.truncate(1);
-        glance.commits.shrink_to_fit();
+        decided.extend(decided_in(&summary.closings));
+        closed.include(&std::mem::take(&mut summary.closings));
+        summary.commits.truncate(1);
+        summary.commits.shrink_to_fit();
         rows.push(Row {
             branch: branch.name,
             state,
-            glance,
+            summary,
             is_trunk,
         });
     }
     rows.sort_by_key(|row| {
         (
             row.state != BranchState::Open,
-            std::cmp::Reverse(row.glance.updated),
+            std::cmp::Reverse(row.summary.updated),
         )
     });
 
     let mut in_view: HashSet<Id> = HashSet::new();
     for row in &mut rows {
-        let open = &mut row.glance.open;
+        let open = &mut row.summary.open;
         // An answer settles a question on every branch that has inherited it.
         open.retain(|note| note.ids().all(|id| !decided.contains(&id)));
         if row.state == BranchState::Open {
@@ -102,12 +104,12 @@ pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
 }
 
 /// Returns the ids of the questions that were answered.
-pub(super) fn decided_in(closures: &Closures) -> impl Iterator<Item = Id> + '_ {
-    let decided = closures
+pub(super) fn decided_in(closings: &Closings) -> impl Iterator<Item = Id> + '_ {
+    let decided = closings
         .all()
         .iter()
-        .filter(|closure| closure.ending == Ending::Decided);
-    decided.map(|closure| closure.id)
+        .filter(|closing| closing.ending == Ending::Decided);
+    decided.map(|closing| closing.id)
 }
 
 /// An open question, and the branch on which to answer it.
@@ -121,9 +123,12 @@ pub fn waiting(rows: &[Row]) -> Vec<Waiting<'_>> {
     let mut all = Vec::new();
     let mut seen = HashSet::new();
     for at_home in [true, false] {
-        for Row { branch, glance, .. } in rows {
-            for question in glance.questions() {
-                if glance.is_home_of(question) == at_home && seen.insert(question.id()) {
+        for Row {
+            branch, summary, ..
+        } in rows
+        {
+            for question in summary.questions() {
+                if summary.is_home_of(question) == at_home && seen.insert(question.id()) {
                     all.push(Waiting { branch, question });
                 }
             }
@@ -149,10 +154,10 @@ impl<'a> Judge<'a> {
         })
     }
 
-    fn state_of(&self, branch: &Branch, glance: &Glance) -> Result<BranchState> {
+    fn state_of(&self, branch: &Branch, summary: &BranchSummary) -> Result<BranchState> {
         if branch.is_detached {
-            let in_use = self.workspace.store.detached_shelves_in_use();
-            let is_held = in_use.iter().any(|shelf| shelf.name == branch.name);
+            let in_use = self.workspace.store.detached_dirs_in_use();
+            let is_held = in_use.iter().any(|dir| dir.name == branch.name);
             return Ok(if is_held {
                 BranchState::Open
             } else {
@@ -167,7 +172,7 @@ impl<'a> Judge<'a> {
         }
         let tips = self.tips_of(branch)?;
         if tips.is_empty() {
-            if has_landed_file || self.landed.has_work(&glance.commits) {
+            if has_landed_file || self.landed.has_work(&summary.commits) {
                 return Ok(BranchState::Merged);
             }
             return Ok(if self.may_live_elsewhere(branch)? {
@@ -177,9 +182,9 @@ impl<'a> Judge<'a> {
             });
         }
         // One that was only just cut is in the default branch too.
-        let mut is_merged = has_landed_file || !glance.commits.is_empty();
+        let mut is_merged = has_landed_file || !summary.commits.is_empty();
         for tip in &tips {
-            is_merged = is_merged && self.landed.has_branch(tip, &glance.commits)?;
+            is_merged = is_merged && self.landed.has_branch(tip, &summary.commits)?;
         }
         Ok(if is_merged {
             BranchState::Merged

@@ -2,4 +2,4 @@
 
 pub mod addressed;
 pub mod board;
-mod glance;
+mod summary;

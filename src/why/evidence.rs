@@ -11,8 +11,8 @@ use super::work::Sought;
 use super::{Link, Reason};
 use crate::check::trailers;
 use crate::facts::branches;
-use crate::handoffs::sources::{self, Branch, Reach, Source};
-use crate::model::{Anchor, Closures, Ending, Key, Kind, Lasting, Note, Record, Stamp};
+use crate::handoffs::sources::{self, Branch, Source, Wanted};
+use crate::model::{Anchor, Closings, Ending, Key, Kind, Lasting, Note, Record, Stamp};
 use crate::workspace::Workspace;
 
 /// The kinds of note that say why, in the order in which equals are shown.
@@ -39,17 +39,17 @@ struct Ranked {
 
 /// The notes that one branch has withdrawn.
 struct Withdrawals {
-    closures: Closures,
+    closings: Closings,
     /// `None` if they count for every note. Work in flight speaks only for the notes of its own sessions.
     sessions: Option<HashSet<Key>>,
 }
 
 impl Withdrawals {
-    fn cover(&self, note: &Note) -> bool {
+    fn cached(&self, note: &Note) -> bool {
         let is_theirs = |sessions: &HashSet<Key>| {
             session_of(note).is_some_and(|session| sessions.contains(&session))
         };
-        self.sessions.as_ref().is_none_or(is_theirs) && note.is_closed_in(&self.closures)
+        self.sessions.as_ref().is_none_or(is_theirs) && note.is_closed_in(&self.closings)
     }
 }
 
@@ -79,7 +79,7 @@ pub fn gather(
             .iter()
             .map(|change| Sought::new(project, change))
             .collect(),
-        branches: sources::branches(workspace, Reach::Everything)?,
+        branches: sources::branches(workspace, Wanted::Everything)?,
         trunks: branches::trunk_names(project)?,
         leads: Vec::new(),
         withdrawals: Vec::new(),
@@ -128,10 +128,10 @@ impl Collector<'_> {
                 .filter_map(|commit| commit.session)
                 .collect();
             sessions.extend(copy.state.as_ref().map(|state| state.session.key()));
-            let mut withdrawn = sources::closures_of(&copy, record).all().to_vec();
-            withdrawn.retain(|closure| matches!(closure.ending, Ending::Dropped | Ending::Deleted));
+            let mut withdrawn = sources::closings_of(&copy, record).all().to_vec();
+            withdrawn.retain(|closing| matches!(closing.ending, Ending::Dropped | Ending::Deleted));
             self.withdrawals.push(Withdrawals {
-                closures: Closures::from_iter(withdrawn),
+                closings: Closings::from_iter(withdrawn),
                 sessions: (!is_in_history).then(|| sessions.clone()),
             });
             let anchors = copy.state.as_ref().map_or(&[][..], |state| &state.anchors);
@@ -273,7 +273,7 @@ impl Collector<'_> {
         let is_withdrawn = |note: &Note| {
             self.withdrawals
                 .iter()
-                .any(|withdrawals| withdrawals.cover(note))
+                .any(|withdrawals| withdrawals.cached(note))
         };
         self.found
             .retain(|ranked| !is_withdrawn(&ranked.reason.note));

@@ -75,7 +75,7 @@ pub fn explain(
 ) -> Result<Explanation> {
     let project = workspace.project();
     // Takes in what was typed in the file.
-    workspace.look()?;
+    workspace.load()?;
     let code = Code::read(project, path, line)?;
     let reasons = evidence::gather(workspace, Some(&code), &code.changes, memory)?;
     let mut earlier = Vec::new();

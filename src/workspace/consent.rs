@@ -15,7 +15,7 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
     if workspace.settings.path_origin != Origin::TeamFile || path == DEFAULT_PATH {
         return Ok(());
     }
-    let accepted = workspace.worktree().local().accepted_paths;
+    let accepted = workspace.worktree().state().accepted_paths;
     if accepted.last() == Some(path) || workspace.repo.is_tracked(&workspace.settings.path)? {
         return Ok(());
     }
@@ -42,11 +42,11 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
 
 /// Records that the file at the handoff's path is the handoff.
 pub fn accept(workspace: &Workspace) -> Result<()> {
-    let mut local = workspace.worktree().local();
+    let mut local = workspace.worktree().state();
     if local.accepted_paths.last() != Some(&workspace.path) {
         local.accepted_paths.retain(|path| *path != workspace.path);
         local.accepted_paths.push(workspace.path.clone());
-        workspace.worktree().set_local(&local)?;
+        workspace.worktree().set_state(&local)?;
     }
     Ok(())
 }

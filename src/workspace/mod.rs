@@ -19,7 +19,7 @@ use crate::facts::Project;
 use crate::git::Repo;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
 use crate::render::{Purpose, TeamTemplate, Templates};
-use crate::store::{Shelf, Store, WorktreeFiles, files};
+use crate::store::{BranchDir, Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
 /// Notices kept for a later run to pass on.
@@ -111,11 +111,11 @@ impl Workspace {
         entries.any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"))
     }
 
-    /// Returns the shelf of the handoff that has this state.
-    pub fn shelf_of(&self, state: &State) -> Shelf {
+    /// Returns the branch folder of the handoff that has this state.
+    pub fn dir_of(&self, state: &State) -> BranchDir {
         let branch = state.branch.as_deref();
-        let by_id = state.id.and_then(|id| self.store.shelf_with_id(id, branch));
-        by_id.unwrap_or_else(|| self.store.shelf(branch))
+        let by_id = state.id.and_then(|id| self.store.dir_with_id(id, branch));
+        by_id.unwrap_or_else(|| self.store.branch_dir(branch))
     }
 
     /// Returns the handoff's full path, if that is a safe place to write.
@@ -251,9 +251,9 @@ impl Workspace {
 
     /// Takes the notices of earlier runs that had nobody to tell. If that cannot be recorded, they wait.
     pub fn take_unsaid(&self) -> Vec<String> {
-        let mut local = self.worktree().local();
+        let mut local = self.worktree().state();
         let unsaid = std::mem::take(&mut local.unsaid);
-        if unsaid.is_empty() || self.worktree().set_local(&local).is_err() {
+        if unsaid.is_empty() || self.worktree().set_state(&local).is_err() {
             return Vec::new();
         }
         unsaid
@@ -270,13 +270,13 @@ impl Workspace {
         if lines.is_empty() {
             return;
         }
-        let mut local = self.worktree().local();
+        let mut local = self.worktree().state();
         local.unsaid.retain(|line| !lines.contains(line));
         local.unsaid.extend(lines);
         local
             .unsaid
             .drain(..local.unsaid.len().saturating_sub(MAX_UNSAID));
-        let _ = self.worktree().set_local(&local);
+        let _ = self.worktree().set_state(&local);
     }
 
     /// Returns the templates, reading the team's on first use.

@@ -283,7 +283,7 @@ fn sync_does_not_wait_for_a_remote_that_hangs() {
     assert!(!w.at("../waited").exists());
 }
 
-/// Pushes a parcel whose files are these lines for `git mktree`, with terminal codes in its notes.
+/// Pushes a handoff commit whose files are these lines for `git mktree`, with terminal codes in its notes.
 fn forge_parcel(w: &World, files: &str) {
     w.sh(&format!(r#"blob() {{ git hash-object -w --stdin; }}
         inner=$(printf '100755 blob %s\tx\n' $(echo pwned | blob) | git mktree)

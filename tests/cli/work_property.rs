@@ -44,7 +44,7 @@ const PUT: &str = r#"put() { echo >> ~/count; printf "Line $(wc -l < ~/count) \$
 const BLOBS_BY_GIT: &str =
     "cp -R . ~/copy; cd ~/copy; git ls-files -s | cut -d' ' -f2; git add -A; git ls-files -s | cut -d' ' -f2
     git rev-list --objects HEAD | cut -d' ' -f1";
-/// Prints the id of every blob on the remote but the parcel's own two.
+/// Prints the id of every blob on the remote but the handoff commit's own two.
 const BLOBS_SENT: &str = "cd ~/origin.git; own=$(git ls-tree refs/handoff/main | cut -f1 | cut -d' ' -f3)
     git cat-file --batch-all-objects --batch-check | grep ' blob ' | cut -d' ' -f1 | grep -vF \"$own\"";
 const LOOK: &str = "git rev-parse HEAD; git status --porcelain -uall; git ls-files -s; git -c core.autocrlf=input add -A; git write-tree";

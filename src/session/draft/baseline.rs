@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Draft;
+use super::HandoffMut;
 use crate::facts::anchors;
 use crate::handoffs::recorder::Naming;
 use crate::model::{Content, ObjectId, Time, Written, now, time_of};
 use crate::workspace::Notice;
 
-impl Draft<'_> {
+impl HandoffMut<'_> {
     /// Typed notes may have waited for days until the tool ran again.
     fn moment_of_writing(&self) -> Time {
         let typed = self.document.last_written().at.and_then(time_of);

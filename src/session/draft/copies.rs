@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Draft;
+use super::HandoffMut;
 use crate::document::{Document, Merge, Reworded, Side};
 use crate::handoffs::migrate;
 use crate::model::{
-    Anchor, Answer, Closures, Content, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State,
+    Anchor, Answer, Closings, Content, Ending, Id, Key, Kind, Note, Received, Record, Stamp, State,
 };
 
 /// Another copy of a handoff, ready to be merged.
@@ -22,11 +22,11 @@ pub struct Incoming {
 
 impl Incoming {
     /// Takes a copy with the closings that are kept beside it.
-    pub fn new(mut document: Document, state: Option<State>, older: Closures) -> Self {
+    pub fn new(mut document: Document, state: Option<State>, older: Closings) -> Self {
         let has_state = state.is_some();
         let mut state = state.unwrap_or_default();
-        let recent = std::mem::replace(&mut state.closures, older);
-        state.closures.include(&recent);
+        let recent = std::mem::replace(&mut state.closings, older);
+        state.closings.include(&recent);
         migrate::record_unknown(&mut document, &mut state);
         Self {
             document,
@@ -41,7 +41,7 @@ fn closed_by_words<'a>(
     notes: impl Iterator<Item = &'a Note>,
     document: &Document,
     words: &HashSet<Key>,
-) -> Closures {
+) -> Closings {
     let present = document.ids();
     // The key of an id that is derived from words is the key of those words.
     let is_closed = |note: &&Note| {
@@ -49,17 +49,17 @@ fn closed_by_words<'a>(
     };
     notes
         .filter(is_closed)
-        .flat_map(|note| note.closures(Ending::Dropped, &Stamp::default()))
+        .flat_map(|note| note.closings(Ending::Dropped, &Stamp::default()))
         .collect()
 }
 
-impl Draft<'_> {
+impl HandoffMut<'_> {
     /// Keeps the present text as a draft, and returns its ID.
     pub(super) fn keep_copy(&self) -> Result<Key> {
         if self.is_preview {
             return Ok(Key::of(self.document.text()));
         }
-        self.shelf.keep_draft(self.document.text().as_bytes())
+        self.dir.keep_draft(self.document.text().as_bytes())
     }
 
     fn take_text(&mut self, document: Document) -> Result<()> {
@@ -81,7 +81,7 @@ impl Draft<'_> {
         let replaced = self.keep_copy()?;
         document.follow_with(&self.document, Reworded::None);
         // A closing cannot be taken back from other copies, so its note returns under a new id.
-        let closed = self.closures()?;
+        let closed = self.closings()?;
         document.change_records(|entry| {
             let record = entry.note.record.clone()?;
             let is_reopened = !entry.note.done && entry.note.is_closed_in(&closed);
@@ -101,8 +101,8 @@ impl Draft<'_> {
         self.require_store("merge")?;
         self.keep_copy()?;
         self.count_numbers();
-        let mut their_closures = theirs.state.closures.clone();
-        their_closures.include(&closed_by_words(
+        let mut their_closings = theirs.state.closings.clone();
+        their_closings.include(&closed_by_words(
             self.document.notes(),
             &theirs.document,
             &theirs.state.closed.set(),
@@ -112,18 +112,18 @@ impl Draft<'_> {
             &self.document,
             &self.state.closed.set(),
         );
-        self.state.closures.include(&ours_by_words);
-        let our_closures = self.closures()?;
+        self.state.closings.include(&ours_by_words);
+        let our_closings = self.closings()?;
         let nothing = Document::parse("");
         let merge = Merge {
             base: base.unwrap_or(&nothing),
             ours: Side {
                 document: &self.document,
-                closures: &our_closures,
+                closings: &our_closings,
             },
             theirs: Side {
                 document: &theirs.document,
-                closures: &their_closures,
+                closings: &their_closings,
             },
             language: self.language(),
         };
@@ -133,7 +133,7 @@ impl Draft<'_> {
         if before.answer() == Answer::Open {
             self.answer_none_if_blank();
         }
-        self.learn_closures(&their_closures, &our_closures);
+        self.learn_closings(&their_closings, &our_closings);
 
         let present = self.document.keys();
         let state = &mut self.state;
@@ -156,14 +156,14 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn learn_closures(&mut self, theirs: &Closures, known: &Closures) {
-        // The closing of a ticked note stays in the state comment, also if the shelf has it already.
+    fn learn_closings(&mut self, theirs: &Closings, known: &Closings) {
+        // The closing of a ticked note stays in the state comment, also if the branch folder has it already.
         let present = self.document.ids();
         let new = theirs
             .all()
             .iter()
-            .filter(|closure| !known.contains(closure.id) || present.contains(&closure.id));
-        self.state.closures.add(new.cloned());
+            .filter(|closing| !known.contains(closing.id) || present.contains(&closing.id));
+        self.state.closings.add(new.cloned());
     }
 
     /// Takes in this branch's handoff from a remote. Arriving does not make its notes new.
@@ -209,13 +209,13 @@ impl Draft<'_> {
         let mut shared = base.keys();
         theirs
             .state
-            .closures
+            .closings
             .include(&closed_by_words(base.notes(), &theirs.document, &shared));
-        for lost in self.shelf.loss()?.iter().flat_map(|loss| &loss.notes) {
+        for lost in self.dir.loss()?.iter().flat_map(|loss| &loss.notes) {
             shared.remove(&lost.key);
         }
         let ours = closed_by_words(base.notes(), &self.document, &shared);
-        self.state.closures.include(&ours);
+        self.state.closings.include(&ours);
         Ok(())
     }
 
@@ -229,12 +229,12 @@ impl Draft<'_> {
             None => self.document.is_blank() && self.state.closed.is_empty(),
         };
         let their_ids = theirs.document.ids();
-        let they_know = |id: Id| their_ids.contains(&id) || theirs.state.closures.contains(id);
+        let they_know = |id: Id| their_ids.contains(&id) || theirs.state.closings.contains(id);
         let mut notes = self.document.notes().filter(|note| !note.kind.is_single());
         if !is_untouched || !notes.all(|note| note.ids().all(they_know)) {
             return Ok(false);
         }
-        let closed = self.closures()?;
+        let closed = self.closings()?;
         Ok(theirs
             .document
             .notes()
@@ -245,7 +245,7 @@ impl Draft<'_> {
     fn continue_from(&mut self, theirs: Incoming) -> Result<()> {
         self.keep_copy()?;
         self.count_numbers();
-        let known = self.closures()?;
+        let known = self.closings()?;
         let Incoming {
             mut document,
             state,
@@ -257,8 +257,8 @@ impl Draft<'_> {
         self.take_text(document)?;
 
         let ours = std::mem::replace(&mut self.state, state);
-        let their_closures = std::mem::replace(&mut self.state.closures, ours.closures);
-        self.learn_closures(&their_closures, &known);
+        let their_closings = std::mem::replace(&mut self.state.closings, ours.closings);
+        self.learn_closings(&their_closings, &known);
         let state = &mut self.state;
         state.branch = ours.branch;
         state.id = ours.id;

@@ -16,22 +16,22 @@ use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
 use crate::handoffs::Selector;
 use crate::handoffs::recorder::{Naming, Recorder};
-use crate::model::{Closure, Closures, Content, Head, Key, Language, Problem, Stamp, State, now};
-use crate::store::Shelf;
+use crate::model::{Closing, Closings, Content, Head, Key, Language, Problem, Stamp, State, now};
+use crate::store::BranchDir;
 use crate::workspace::{Notice, Workspace};
 
 pub use copies::Incoming;
 
 /// Closings that stay in the state comment, beside those of ticked notes.
-const RECENT_CLOSURES: usize = 20;
+const RECENT_CLOSINGS: usize = 20;
 
 /// A handoff in memory. Nothing done to it reaches the file until its transaction commits.
 #[derive(Clone)]
-pub struct Draft<'a> {
+pub struct HandoffMut<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) document: Document,
     pub(super) state: State,
-    pub(super) shelf: Shelf,
+    pub(super) dir: BranchDir,
     pub(super) head: Head,
     pub(super) extent: Extent,
     /// How notes that are added get their ids.
@@ -53,7 +53,7 @@ pub struct Draft<'a> {
     pub(super) notices: Vec<Notice>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> HandoffMut<'a> {
     /// Returns the text and its notes.
     pub fn document(&self) -> &Document {
         &self.document
@@ -66,7 +66,7 @@ impl<'a> Draft<'a> {
 
     /// Returns what finds its notes by name.
     pub fn selector(&self) -> Selector<'_> {
-        Selector::new(&self.document, &self.state, self.shelf.clone())
+        Selector::new(&self.document, &self.state, self.dir.clone())
     }
 
     /// Tells whether the store can be written, which it cannot in some agents' sandboxes.
@@ -124,15 +124,15 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns every closing that this handoff knows of.
-    pub fn closures(&self) -> Result<Closures> {
-        self.shelf.closures_with(&self.state.closures)
+    pub fn closings(&self) -> Result<Closings> {
+        self.dir.closings_with(&self.state.closings)
     }
 
     /// Takes the closings that the state comment has no room for.
-    pub(super) fn take_old_closures(&mut self) -> Vec<Closure> {
+    pub(super) fn take_old_closings(&mut self) -> Vec<Closing> {
         self.state
-            .closures
-            .take_old(RECENT_CLOSURES, &self.document.ids())
+            .closings
+            .take_old(RECENT_CLOSINGS, &self.document.ids())
     }
 
     /// Returns this user, and this moment.
@@ -152,14 +152,14 @@ impl<'a> Draft<'a> {
         let added = self.document.unrecorded_lines();
         // Only an id that is derived from words can be that of a note which closed long ago.
         let ticked = match self.naming {
-            Naming::Fresh => recorder.complete(&mut self.document, &self.state.closures),
+            Naming::Fresh => recorder.complete(&mut self.document, &self.state.closings),
             Naming::ByWords => {
-                let closed = self.closures()?;
+                let closed = self.closings()?;
                 recorder.complete(&mut self.document, &closed)
             }
         };
         self.document.own_numbers_on(&added);
-        self.state.closures.add(ticked);
+        self.state.closings.add(ticked);
         Ok(())
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
-use super::Draft;
+use super::HandoffMut;
 use crate::document::{Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Answer, Closure, Ending, Id, Kind, Note, Problem, TaskState};
+use crate::model::{Answer, Closing, Ending, Id, Kind, Note, Problem, TaskState};
 
-impl Draft<'_> {
+impl HandoffMut<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
     pub fn add(&mut self, note: Note, position: Position) -> Note {
         let is_twin = |entry: &&Entry| entry.note.has_words_of(&note) && !entry.note.done;
@@ -103,8 +103,8 @@ impl Draft<'_> {
     }
 
     fn close(&mut self, note: &Note, ending: Ending) {
-        let closures = note.closures(ending, &self.stamp());
-        self.state.closures.add(closures);
+        let closings = note.closings(ending, &self.stamp());
+        self.state.closings.add(closings);
     }
 
     /// Marks notes as done.
@@ -186,7 +186,7 @@ impl Draft<'_> {
     /// Closes notes that a rewrite of the file lost, once the user has said that this was meant.
     pub fn close_lost(&mut self, ids: impl Iterator<Item = Id>) {
         let by = self.stamp();
-        self.state.closures.add(ids.map(|id| Closure {
+        self.state.closings.add(ids.map(|id| Closing {
             id,
             ending: Ending::Deleted,
             by: by.clone(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Draft;
+use super::HandoffMut;
 use crate::facts::history::{self, Since};
 use crate::model::{CheckRun, Saved};
 
@@ -12,7 +12,7 @@ const MAX_FAILED: usize = 20;
 /// Lasting memories listed in one handoff.
 const MAX_SAVED: usize = 40;
 
-impl Draft<'_> {
+impl HandoffMut<'_> {
     /// Records a check in place of the last run of the same command. A passing one never pushes out a failure.
     pub fn record_check(&mut self, check: CheckRun) {
         let checks = &mut self.state.checks;

@@ -4,18 +4,18 @@ use anyhow::Result;
 
 use crate::facts::{Project, history};
 use crate::model::{Finalized, State};
-use crate::store::{Ledger, Shelf};
+use crate::store::{BranchDir, Ledger};
 
-/// Archives a handoff that is finalized and that the shelf does not have yet.
-pub fn once(project: Project<'_>, shelf: &Shelf, state: &State, bytes: &[u8]) -> Result<()> {
+/// Archives a handoff that is finalized and that the branch folder does not have yet.
+pub fn once(project: Project<'_>, dir: &BranchDir, state: &State, bytes: &[u8]) -> Result<()> {
     let Some(finalized) = &state.finalized else {
         return Ok(());
     };
-    if shelf.is_archived(finalized.at, finalized.id) {
+    if dir.is_archived(finalized.at, finalized.id) {
         return Ok(());
     }
     record_commits(project, state, finalized)?;
-    shelf.archive(finalized.at, finalized.id, bytes)
+    dir.archive(finalized.at, finalized.id, bytes)
 }
 
 fn record_commits(project: Project<'_>, state: &State, finalized: &Finalized) -> Result<()> {

@@ -8,11 +8,11 @@ use crate::facts::history::CommitRange;
 use crate::facts::snapshot;
 use crate::model::{Operation, Snapshot, State, now};
 use crate::render::{Surface, View};
-use crate::session::draft::Draft;
+use crate::session::draft::HandoffMut;
 
 /// Gathers the facts and splices them in. Without a scan, only the state comment is written.
 pub fn refresh(
-    draft: &mut Draft<'_>,
+    draft: &mut HandoffMut<'_>,
     commits: &Result<CommitRange>,
     before: &State,
     ended: &[Operation],
@@ -43,7 +43,7 @@ pub fn refresh(
 }
 
 /// Renders each block's body, and records its lines in the state as generated.
-fn render(draft: &mut Draft<'_>, snapshot: &Snapshot) -> Result<HashMap<String, String>> {
+fn render(draft: &mut HandoffMut<'_>, snapshot: &Snapshot) -> Result<HashMap<String, String>> {
     let view = View {
         document: &draft.document,
         state: &draft.state,

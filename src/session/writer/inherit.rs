@@ -5,26 +5,26 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::locate::{self, Located, Previous};
-use super::opening::Circumstances;
+use super::options::OpenContext;
 use crate::document::{Document, Position, Reworded};
 use crate::facts::branches::{self, Cut};
 use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
+use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Recorder;
-use crate::handoffs::roster::Roster;
 use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::{Id, Kind, Note, ObjectId, State, Written};
-use crate::store::Shelf;
+use crate::store::BranchDir;
 
 /// Closings that a new branch takes along, so that an older copy does not bring their notes to it.
-const MAX_CLOSURES: usize = 200;
+const MAX_CLOSINGS: usize = 200;
 
 /// The handoff of the branch that a new one was cut from.
 pub struct Parent {
     pub name: String,
     copy: HandoffCopy,
     /// `None` for a committed handoff.
-    shelf: Option<Shelf>,
+    dir: Option<BranchDir>,
     /// Set if the parent has moved on since the cut. What was written after it is not handed down.
     later: Option<Later>,
 }
@@ -57,17 +57,17 @@ pub struct Inheritance {
 }
 
 /// Finds the handoff to inherit from.
-pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Parent>> {
-    let repo = &given.workspace.repo;
+pub fn parent(context: &OpenContext<'_>, located: &Located) -> Result<Option<Parent>> {
+    let repo = &context.workspace.repo;
     let identity = &located.identity;
-    let Some(tip) = &given.head.commit else {
+    let Some(tip) = &context.head.commit else {
         return Ok(None);
     };
     let search = Search {
-        given,
+        context,
         previous: located.previous.as_ref(),
     };
-    let Some(branch) = &given.head.branch else {
+    let Some(branch) = &context.head.branch else {
         // Some agents work in a new work tree with no branch.
         let is_new_tree = located.previous.is_none() && repo.is_linked();
         return if is_new_tree {
@@ -77,7 +77,7 @@ pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Par
         };
     };
     if let Some(source) = &identity.copied_from
-        && let Some(name) = source.label().and_then(|label| label.branch)
+        && let Some(name) = source.info().and_then(|info| info.branch)
     {
         return search.read(name, Some(source.clone()));
     }
@@ -116,14 +116,14 @@ pub fn parent(given: &Circumstances<'_>, located: &Located) -> Result<Option<Par
 }
 
 struct Search<'a> {
-    given: &'a Circumstances<'a>,
+    context: &'a OpenContext<'a>,
     previous: Option<&'a Previous>,
 }
 
 impl Search<'_> {
     fn named_by_the_reflog(&self, branch: &str, cut: &Cut) -> Result<Option<String>> {
         let name = match cut.from.as_str() {
-            "HEAD" => branches::entered_from(&self.given.workspace.repo, branch, cut.time)?,
+            "HEAD" => branches::entered_from(&self.context.workspace.repo, branch, cut.time)?,
             typed => Some(typed.trim_start_matches("refs/heads/").to_owned()),
         };
         Ok(name.filter(|name| name != branch && is_branch_name(name)))
@@ -136,7 +136,7 @@ impl Search<'_> {
         {
             return self.read(
                 locate::in_words(&previous.identity),
-                Some(previous.identity.shelf.clone()),
+                Some(previous.identity.dir.clone()),
             );
         }
         // Tools that add a work tree name the commit by its id.
@@ -156,7 +156,7 @@ impl Search<'_> {
 
     /// Returns the handoff of a branch that some work tree has checked out at a commit.
     fn checked_out_at(&self, commit: &ObjectId, except: Option<&str>) -> Result<Option<Parent>> {
-        for checkout in self.given.workspace.repo.checkouts()? {
+        for checkout in self.context.workspace.repo.checkouts()? {
             if Some(checkout.branch.as_str()) != except
                 && self.stands_at(&checkout.branch, commit)?
             {
@@ -167,50 +167,50 @@ impl Search<'_> {
     }
 
     fn stands_at(&self, branch: &str, commit: &ObjectId) -> Result<bool> {
-        let repo = &self.given.workspace.repo;
+        let repo = &self.context.workspace.repo;
         Ok(is_branch_name(branch) && repo.branch_tip(branch)?.as_ref() == Some(commit))
     }
 
     fn was_at(&self, previous: &Previous, new_branch: &str, cut: &Cut) -> Result<bool> {
-        let repo = &self.given.workspace.repo;
-        if previous.identity.label.branch.is_none() {
+        let repo = &self.context.workspace.repo;
+        if previous.identity.info.branch.is_none() {
             let state = previous.copy.as_ref().and_then(|copy| copy.state.as_ref());
             return Ok(state.is_some_and(|state| state.head.as_ref() == Some(&cut.commit)));
         }
         if let Some(branch) =
-            Roster::read(self.given.workspace)?.branch_of(&previous.identity.label)?
+            BranchIndex::read(self.context.workspace)?.branch_of(&previous.identity.info)?
             && branch != new_branch
             && repo.branch_tip(&branch)?.as_ref() == Some(&cut.commit)
         {
             return Ok(true);
         }
-        let loose = previous.identity.shelf.work().loose;
+        let loose = previous.identity.dir.work().loose;
         Ok(repo
             .commit(&cut.commit)?
             .is_some_and(|commit| loose.contains(commit.origin())))
     }
 
     fn handoff_of(&self, branch: &str) -> Result<Option<Parent>> {
-        let shelf = Roster::read(self.given.workspace)?.living_shelf(branch)?;
-        self.read(branch.to_owned(), shelf)
+        let dir = BranchIndex::read(self.context.workspace)?.living_dir(branch)?;
+        self.read(branch.to_owned(), dir)
     }
 
-    fn read(&self, name: String, shelf: Option<Shelf>) -> Result<Option<Parent>> {
-        let workspace = self.given.workspace;
-        if let Some(shelf) = shelf
-            && let Some(mut copy) = migrate::latest_on(workspace, &shelf)?
+    fn read(&self, name: String, dir: Option<BranchDir>) -> Result<Option<Parent>> {
+        let workspace = self.context.workspace;
+        if let Some(dir) = dir
+            && let Some(mut copy) = migrate::latest_on(workspace, &dir)?
             && !copy.document.is_blank()
         {
             if self
                 .previous
-                .is_none_or(|previous| previous.identity.shelf != shelf)
+                .is_none_or(|previous| previous.identity.dir != dir)
             {
-                self.take_unseen_text(&name, &shelf, &mut copy)?;
+                self.take_unseen_text(&name, &dir, &mut copy)?;
             }
             return Ok(Some(Parent {
                 name,
                 copy,
-                shelf: Some(shelf),
+                dir: Some(dir),
                 later: None,
             }));
         }
@@ -218,7 +218,7 @@ impl Search<'_> {
         Ok(committed.map(|committed| Parent {
             name,
             copy: committed.copy,
-            shelf: None,
+            dir: None,
             later: None,
         }))
     }
@@ -227,10 +227,10 @@ impl Search<'_> {
     fn take_unseen_text(
         &self,
         branch: &str,
-        shelf: &Shelf,
+        dir: &BranchDir,
         stored: &mut HandoffCopy,
     ) -> Result<()> {
-        let workspace = self.given.workspace;
+        let workspace = self.context.workspace;
         let Some(checkout) = workspace
             .repo
             .checkouts()?
@@ -253,13 +253,13 @@ impl Search<'_> {
         };
         file.document
             .follow_with(&stored.document, Reworded::Listed);
-        // The shelf takes the new records, so that both branches know a typed note by one id.
-        if self.given.has_store && file.document.notes().any(|note| note.record.is_none()) {
-            shelf.keep_draft(&file.bytes())?;
+        // The branch folder takes the new records, so that both branches know a typed note by one id.
+        if self.context.has_store && file.document.notes().any(|note| note.record.is_none()) {
+            dir.keep_draft(&file.bytes())?;
             Recorder::of_typed(workspace, state, &path)
-                .complete(&mut file.document, &state.closures);
+                .complete(&mut file.document, &state.closings);
             file.document.set_state(state)?;
-            shelf.set_latest(&file.bytes())?;
+            dir.set_latest(&file.bytes())?;
         }
         stored.document = file.document;
         Ok(())
@@ -269,13 +269,13 @@ impl Search<'_> {
 impl Parent {
     /// Tells whether the notes are from the store, and not from a committed handoff.
     pub fn is_of_this_clone(&self) -> bool {
-        self.shelf.is_some()
+        self.dir.is_some()
     }
 
     /// Copies the open notes, with their records and numbers, into a blank handoff.
     pub fn hand_down(
         &self,
-        given: &Circumstances<'_>,
+        context: &OpenContext<'_>,
         document: &mut Document,
         state: &mut State,
     ) -> Result<Inheritance> {
@@ -294,7 +294,7 @@ impl Parent {
             open.cloned().collect(),
             Position::Last,
             &mut state.counters,
-            given.workspace.settings.language,
+            context.workspace.settings.language,
         );
 
         let copied = document.keys();
@@ -310,15 +310,15 @@ impl Parent {
         state.taken = parent.taken;
         parent.counters.remove(&Kind::Next);
         state.raise_counters(parent.counters);
-        if let Some(shelf) = &self.shelf {
-            parent.closures = shelf.closures_with(&parent.closures)?;
+        if let Some(dir) = &self.dir {
+            parent.closings = dir.closings_with(&parent.closings)?;
         }
-        state.closures = parent
-            .closures
+        state.closings = parent
+            .closings
             .all()
             .iter()
             .rev()
-            .take(MAX_CLOSURES)
+            .take(MAX_CLOSINGS)
             .rev()
             .cloned()
             .collect();

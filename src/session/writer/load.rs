@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::inherit::{self, Inheritance};
 use super::locate::{self, Located};
-use super::opening::{Circumstances, FirstText, HeadCommit};
+use super::options::{FirstText, HeadCommit, OpenContext};
 use super::reconcile;
 use crate::document::Document;
 use crate::facts::branches;
@@ -32,15 +32,15 @@ pub struct Loaded {
 }
 
 /// Loads the handoff of the branch that `locate` chose.
-pub fn load(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> {
+pub fn load(context: &OpenContext<'_>, located: &mut Located) -> Result<Loaded> {
     let mut loaded = match located.file.take() {
-        Some(file) => from_file(given, located, file)?,
-        None => from_store(given, located)?,
+        Some(file) => from_file(context, located, file)?,
+        None => from_store(context, located)?,
     };
     if !located.is_foreign {
-        let label = &located.identity.label;
-        loaded.state.branch.clone_from(&label.branch);
-        loaded.state.id = label.id.or(loaded.state.id);
+        let info = &located.identity.info;
+        loaded.state.branch.clone_from(&info.branch);
+        loaded.state.id = info.id.or(loaded.state.id);
     }
 
     // Notes that were just copied to this branch have not gone anywhere.
@@ -58,7 +58,7 @@ pub fn load(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> 
             .notes()
             .filter(|note| !here.contains(&note.id()));
         if let Some(open) = notice::open_notes(left) {
-            given.workspace.notify(Notice::PutAway {
+            context.workspace.notify(Notice::PutAway {
                 branch: locate::in_words(&previous.identity),
                 open,
             });
@@ -67,54 +67,55 @@ pub fn load(given: &Circumstances<'_>, located: &mut Located) -> Result<Loaded> 
     Ok(loaded)
 }
 
-fn from_file(given: &Circumstances<'_>, located: &Located, file: HandoffCopy) -> Result<Loaded> {
+fn from_file(context: &OpenContext<'_>, located: &Located, file: HandoffCopy) -> Result<Loaded> {
     let reconciled = if located.is_foreign {
-        reconcile::alone(given, &located.identity, file)?
+        reconcile::alone(context, &located.identity, file)?
     } else {
-        reconcile::with_shelf(given, &located.identity, file)?
+        reconcile::with_dir(context, &located.identity, file)?
     };
-    let mut loaded = from_copy(given, reconciled.copy)?;
+    let mut loaded = from_copy(context, reconciled.copy)?;
     loaded.generated.extend(reconciled.generated);
     Ok(loaded)
 }
 
-fn from_store(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
-    let shelf = &located.identity.shelf;
-    let stored = migrate::latest_on(given.workspace, shelf)?;
-    if HandoffCopy::is_damaged_on(shelf)? {
-        given.workspace.notify(Notice::Damaged {
-            has_draft: !shelf.copies(Series::Drafts).is_empty(),
+fn from_store(context: &OpenContext<'_>, located: &Located) -> Result<Loaded> {
+    let dir = &located.identity.dir;
+    let stored = migrate::latest_on(context.workspace, dir)?;
+    if HandoffCopy::is_damaged_on(dir)? {
+        context.workspace.notify(Notice::Damaged {
+            has_draft: !dir.copies(Series::Drafts).is_empty(),
         });
     }
     let Some(stored) = stored else {
-        return first(given, located);
+        return first(context, located);
     };
-    if given.has_store {
-        migrate::keep_original(shelf, &stored)?;
+    if context.has_store {
+        migrate::keep_original(dir, &stored)?;
     }
-    let mut loaded = from_copy(given, stored)?;
-    if !located.had_file && located.previous.is_none() && given.visibility == Visibility::Private {
+    let mut loaded = from_copy(context, stored)?;
+    if !located.had_file && located.previous.is_none() && context.visibility == Visibility::Private
+    {
         loaded.notices.insert(0, Notice::Restored);
     }
     Ok(loaded)
 }
 
 /// Starts a branch's first handoff: from its committed one, or blank with the open notes of the branch it was cut from.
-fn first(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
-    let workspace = given.workspace;
-    let mut loaded = if given.opening.first_text == FirstText::CommittedOrBlank
+fn first(context: &OpenContext<'_>, located: &Located) -> Result<Loaded> {
+    let workspace = context.workspace;
+    let mut loaded = if context.options.first_text == FirstText::CommittedOrBlank
         && located.identity.retired.is_none()
-        && let Some(branch) = &located.identity.label.branch
+        && let Some(branch) = &located.identity.info.branch
         && let Some(committed) = committed::newest(workspace, branch)
     {
-        let mut loaded = from_copy(given, committed.copy)?;
+        let mut loaded = from_copy(context, committed.copy)?;
         migrate::record_unknown(&mut loaded.document, &mut loaded.state);
         Loaded {
             exists: false,
             ..loaded
         }
     } else {
-        blank(given, located)?
+        blank(context, located)?
     };
     // A file that was just put away must be replaced, if only by a blank one.
     loaded.exists |= located.had_file;
@@ -126,20 +127,20 @@ fn first(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn blank(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
+fn blank(context: &OpenContext<'_>, located: &Located) -> Result<Loaded> {
     let mut loaded = Loaded {
-        document: Document::skeleton(given.workspace.settings.language),
-        state: new_state(given)?,
+        document: Document::skeleton(context.workspace.settings.language),
+        state: new_state(context)?,
         encoding: FileEncoding::default(),
         generated: HashSet::new(),
         exists: false,
         notices: Vec::new(),
         inheritance: None,
     };
-    let Some(parent) = inherit::parent(given, located)? else {
+    let Some(parent) = inherit::parent(context, located)? else {
         return Ok(loaded);
     };
-    let inheritance = parent.hand_down(given, &mut loaded.document, &mut loaded.state)?;
+    let inheritance = parent.hand_down(context, &mut loaded.document, &mut loaded.state)?;
     let count = loaded.document.entries().len();
     if count > 0 {
         loaded.exists = parent.is_of_this_clone();
@@ -153,14 +154,14 @@ fn blank(given: &Circumstances<'_>, located: &Located) -> Result<Loaded> {
 }
 
 /// Takes a copy as it is. An empty one gets the sections, and one with no state is adopted.
-fn from_copy(given: &Circumstances<'_>, copy: HandoffCopy) -> Result<Loaded> {
+fn from_copy(context: &OpenContext<'_>, copy: HandoffCopy) -> Result<Loaded> {
     let HandoffCopy {
         mut document,
         state,
         encoding,
     } = copy;
     if document.text().trim().is_empty() {
-        document = Document::skeleton(given.workspace.settings.language);
+        document = Document::skeleton(context.workspace.settings.language);
     }
     let mut notices = Vec::new();
     let state = match state {
@@ -168,10 +169,10 @@ fn from_copy(given: &Circumstances<'_>, copy: HandoffCopy) -> Result<Loaded> {
         None => {
             if !document.is_blank() {
                 notices.push(Notice::Adopted {
-                    path: given.workspace.path.clone(),
+                    path: context.workspace.path.clone(),
                 });
             }
-            let mut state = new_state(given)?;
+            let mut state = new_state(context)?;
             migrate::record_unknown(&mut document, &mut state);
             state.adopted.add(
                 document
@@ -193,13 +194,13 @@ fn from_copy(given: &Circumstances<'_>, copy: HandoffCopy) -> Result<Loaded> {
     })
 }
 
-fn new_state(given: &Circumstances<'_>) -> Result<State> {
-    let Circumstances {
+fn new_state(context: &OpenContext<'_>) -> Result<State> {
+    let OpenContext {
         workspace,
         head,
-        opening,
+        options,
         ..
-    } = given;
+    } = context;
     let repo = &workspace.repo;
     let base = match &head.commit {
         // Any branch but the default one starts its first session at its fork, however late the tool sees it.
@@ -209,7 +210,7 @@ fn new_state(given: &Circumstances<'_>) -> Result<State> {
         {
             None
         }
-        Some(commit) if opening.head_commit == HeadCommit::JustMade => repo
+        Some(commit) if options.head_commit == HeadCommit::JustMade => repo
             .commit(commit)?
             .and_then(|commit| commit.parents.into_iter().next()),
         commit => commit.clone(),

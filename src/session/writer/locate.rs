@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::identity::{self, Branch, Identity};
-use super::opening::{Circumstances, IfForeign};
+use super::options::{IfForeign, OpenContext};
 use super::reconcile;
 use crate::facts::branches;
 use crate::handoffs::HandoffCopy;
 use crate::model::{Id, State};
-use crate::store::Shelf;
+use crate::store::BranchDir;
 use crate::workspace::{Notice, Visibility};
 
 /// The handoff that is wanted, and what the work tree had.
@@ -40,24 +40,24 @@ struct Owner {
 /// Returns whose handoff this is, in words.
 pub fn in_words(identity: &Identity) -> String {
     identity
-        .label
+        .info
         .branch
         .clone()
         .unwrap_or_else(|| "the detached HEAD".to_owned())
 }
 
-/// Decides whose handoff is wanted. Another's in the file goes to its own shelf.
-pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Located> {
-    let Circumstances {
+/// Decides whose handoff is wanted. Another's in the file goes to its own branch folder.
+pub fn locate(context: &OpenContext<'_>, file: Option<HandoffCopy>) -> Result<Located> {
+    let OpenContext {
         workspace,
         head,
         has_store,
         ..
-    } = *given;
+    } = *context;
     if has_store {
         identity::forget_removed_worktree(workspace)?;
     }
-    let owner = owner(given, file.as_ref());
+    let owner = owner(context, file.as_ref());
     let mut other = None;
     let identity = match &head.branch {
         Some(name) => {
@@ -69,12 +69,12 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
             }
             .identify()?;
             if let Some(owner) = owner {
-                other = other_than(given, &identity, owner)?;
+                other = other_than(context, &identity, owner)?;
             }
             identity
         }
         None => held_by(
-            given,
+            context,
             owner.unwrap_or(Owner {
                 branch: None,
                 id: None,
@@ -97,14 +97,14 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
             owner: in_words(&other),
         });
         located.is_foreign = true;
-        if given.opening.if_foreign == IfForeign::UseStoredCopy {
+        if context.options.if_foreign == IfForeign::UseStoredCopy {
             located.file = None;
         }
         return Ok(located);
     }
     let copy = match located.file.take() {
-        Some(file) => Some(put_away(given, &other, file)?),
-        None => HandoffCopy::latest_on(&other.shelf)?,
+        Some(file) => Some(put_away(context, &other, file)?),
+        None => HandoffCopy::latest_on(&other.dir)?,
     };
     located.previous = Some(Previous {
         identity: other,
@@ -114,10 +114,10 @@ pub fn locate(given: &Circumstances<'_>, file: Option<HandoffCopy>) -> Result<Lo
 }
 
 /// Returns `None` if nothing suggests another handoff than the current branch's.
-fn owner(given: &Circumstances<'_>, file: Option<&HandoffCopy>) -> Option<Owner> {
-    let is_private = given.visibility == Visibility::Private;
+fn owner(context: &OpenContext<'_>, file: Option<&HandoffCopy>) -> Option<Owner> {
+    let is_private = context.visibility == Visibility::Private;
     // Git itself swaps a file that it sees.
-    if given.is_only_a_visit || !is_private && given.head.branch.is_some() {
+    if context.is_only_a_visit || !is_private && context.head.branch.is_some() {
         return None;
     }
     if is_private && let Some(state) = file.and_then(|file| file.state.as_ref()) {
@@ -126,67 +126,67 @@ fn owner(given: &Circumstances<'_>, file: Option<&HandoffCopy>) -> Option<Owner>
             id: state.id,
         });
     }
-    let local = given.workspace.worktree().local();
+    let local = context.workspace.worktree().state();
     (local.branch.is_some() || local.handoff.is_some()).then_some(Owner {
         branch: local.branch,
         id: local.handoff,
     })
 }
 
-fn shelf_by_id(given: &Circumstances<'_>, owner: &Owner) -> Option<Shelf> {
-    given
+fn dir_by_id(context: &OpenContext<'_>, owner: &Owner) -> Option<BranchDir> {
+    context
         .workspace
         .store
-        .shelf_with_id(owner.id?, owner.branch.as_deref())
+        .dir_with_id(owner.id?, owner.branch.as_deref())
 }
 
-fn held_by(given: &Circumstances<'_>, owner: Owner) -> Identity {
-    let shelf = shelf_by_id(given, &owner)
-        .unwrap_or_else(|| given.workspace.store.shelf(owner.branch.as_deref()));
-    let id = owner.id.or_else(|| given.has_store.then(Id::fresh));
-    Identity::of_shelf(shelf, owner.branch, id)
+fn held_by(context: &OpenContext<'_>, owner: Owner) -> Identity {
+    let dir = dir_by_id(context, &owner)
+        .unwrap_or_else(|| context.workspace.store.branch_dir(owner.branch.as_deref()));
+    let id = owner.id.or_else(|| context.has_store.then(Id::fresh));
+    Identity::of_dir(dir, owner.branch, id)
 }
 
-/// Returns the owner's handoff, if that is not the wanted one. An id that no shelf has leaves it to the name.
+/// Returns the owner's handoff, if that is not the wanted one. An id that no branch folder has leaves it to the name.
 fn other_than(
-    given: &Circumstances<'_>,
+    context: &OpenContext<'_>,
     wanted: &Identity,
     owner: Owner,
 ) -> Result<Option<Identity>> {
-    if owner.id.is_some() && owner.id == wanted.label.id {
+    if owner.id.is_some() && owner.id == wanted.info.id {
         return Ok(None);
     }
-    if shelf_by_id(given, &owner).is_some() {
-        return Ok(Some(held_by(given, owner)));
+    if dir_by_id(context, &owner).is_some() {
+        return Ok(Some(held_by(context, owner)));
     }
-    if owner.branch == wanted.label.branch {
+    if owner.branch == wanted.info.branch {
         let earlier = wanted.retired.clone();
-        return Ok(earlier.map(|shelf| Identity::of_shelf(shelf, owner.branch, Some(Id::fresh()))));
+        return Ok(earlier.map(|dir| Identity::of_dir(dir, owner.branch, Some(Id::fresh()))));
     }
-    let repo = &given.workspace.repo;
+    let repo = &context.workspace.repo;
     if let Some(old) = &owner.branch
-        && let Some(new) = &wanted.label.branch
+        && let Some(new) = &wanted.info.branch
         && branches::former_names(repo, new)?.contains(old)
         && repo.branch_tip(old)?.is_none()
     {
         return Ok(None);
     }
-    Ok(Some(held_by(given, owner)))
+    Ok(Some(held_by(context, owner)))
 }
 
-/// Makes the file the latest copy on its own branch's shelf.
-fn put_away(given: &Circumstances<'_>, owner: &Identity, file: HandoffCopy) -> Result<HandoffCopy> {
-    let mut file = reconcile::with_shelf(given, owner, file)?.copy;
+/// Makes the file the latest copy on its own branch's branch folder.
+fn put_away(context: &OpenContext<'_>, owner: &Identity, file: HandoffCopy) -> Result<HandoffCopy> {
+    let mut file = reconcile::with_dir(context, owner, file)?.copy;
     if let Some(state) = file.state.take() {
         let state = State {
-            id: owner.label.id,
-            branch: owner.label.branch.clone(),
+            id: owner.info.id,
+            branch: owner.info.branch.clone(),
             ..state
         };
         file.document.set_state(&state)?;
         file.state = Some(state);
     }
-    owner.shelf.set_latest(&file.bytes())?;
-    owner.write_label(given.workspace)?;
+    owner.dir.set_latest(&file.bytes())?;
+    owner.write_info(context.workspace)?;
     Ok(file)
 }

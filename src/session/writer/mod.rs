@@ -2,13 +2,13 @@
 
 mod archive;
 mod blocks;
-pub mod custody;
+pub mod file_owner;
 mod identity;
 mod inherit;
 mod load;
 mod locate;
 mod lock;
-mod opening;
+mod options;
 mod recipes;
 mod reconcile;
 mod replace;
@@ -18,7 +18,7 @@ mod transaction;
 mod work;
 
 pub use lock::{Locked, Patience, Scanning, retry};
-pub use opening::{HeadCommit, Opening};
+pub use options::{HeadCommit, OpenOptions};
 pub use recipes::{Changed, HookRefresh};
 pub use roll::IfFinalized;
 pub use transaction::Transaction;

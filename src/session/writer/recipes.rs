@@ -6,15 +6,15 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::custody::{self, IfMissing, Reach};
+use super::file_owner::{self, IfMissing, WriteScope};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
-use super::opening::{HeadCommit, Opening};
+use super::options::{HeadCommit, OpenOptions};
 use super::roll::IfFinalized;
 use super::transaction::Transaction;
 use crate::document::Document;
 use crate::handoffs::Handoff;
 use crate::model::{Key, Operation};
-use crate::session::draft::Draft;
+use crate::session::draft::HandoffMut;
 use crate::workspace::Workspace;
 
 /// What a change returned, and the handoff after it.
@@ -34,84 +34,90 @@ pub struct HookRefresh {
 impl Workspace {
     /// Returns the current branch's handoff with no new facts.
     /// Like every recipe, it stores unseen text, swaps the file after a change of branch, and has git ignore it.
-    /// In a clone that has never opted in, neither this nor `refresh` writes anything.
-    pub fn look(&self) -> Result<Handoff> {
+    /// In a clone that has never opted in, neither this nor `load_and_scan` writes anything.
+    pub fn load(&self) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire_to_read(self, Scanning::Skip)?;
-            let transaction = Transaction::open(locked, Opening::LOOK)?;
-            let reach = custody::looking(transaction.situation());
-            transaction.commit(reach)
+            let transaction = Transaction::open(locked, OpenOptions::LOOK)?;
+            let scope = file_owner::looking(transaction.situation());
+            transaction.commit(scope)
         })
     }
 
     /// Returns the handoff with live facts, and writes them into a private file that exists.
-    pub fn refresh(&self) -> Result<Handoff> {
-        Ok(self.refresh_with(|_| Ok(()))?.handoff)
+    pub fn load_and_scan(&self) -> Result<Handoff> {
+        Ok(self.load_and_scan_with(|_| Ok(()))?.handoff)
     }
 
-    /// As `refresh`, with a change that is no reason to create the file or to touch a tracked one.
-    pub fn refresh_with<T>(
+    /// As `load_and_scan`, with a change that is no reason to create the file or to touch a tracked one.
+    pub fn load_and_scan_with<T>(
         &self,
-        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         retry(self, || {
             let locked = Locked::acquire_to_read(self, Scanning::Now)?;
-            observe(Transaction::open(locked, Opening::READ)?, &mut change)
+            observe(Transaction::open(locked, OpenOptions::READ)?, &mut change)
         })
     }
 
-    /// As `refresh_with`, with the store at hand in any clone.
-    pub fn rehearse(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<()> {
+    /// As `load_and_scan_with`, with the store at hand in any clone.
+    pub fn rehearse(
+        &self,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
+    ) -> Result<()> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let transaction = Transaction::open(locked, Opening::READ)?;
+            let transaction = Transaction::open(locked, OpenOptions::READ)?;
             observe(transaction, &mut change).map(drop)
         })
     }
 
     /// Returns the handoff as a change would leave it, and does not write it.
-    pub fn preview(&self, mut change: impl FnMut(&mut Draft<'_>) -> Result<()>) -> Result<Handoff> {
+    pub fn preview(
+        &self,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
+    ) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire_to_read(self, Scanning::Now)?;
-            let mut transaction = Transaction::open(locked, Opening::READ)?;
+            let mut transaction = Transaction::open(locked, OpenOptions::READ)?;
             transaction.catch_up()?;
             transaction.apply(|draft| {
                 draft.is_preview = true;
                 change(draft)
             })?;
             transaction.follow_notes(IfFinalized::Reopen)?;
-            transaction.commit(Reach::Nothing)
+            transaction.commit(WriteScope::Nothing)
         })
     }
 
-    /// As `refresh`, and creates a private file. For `install`.
+    /// As `load_and_scan`, and creates a private file. For `install`.
     pub fn start(&self) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            Ok(observe(Transaction::open(locked, Opening::CREATE)?, |_| Ok(()))?.handoff)
+            Ok(observe(Transaction::open(locked, OpenOptions::CREATE)?, |_| Ok(()))?.handoff)
         })
     }
 
-    /// As `refresh_with`, and creates a private file. For the end of an agent's turn.
+    /// As `load_and_scan_with`, and creates a private file. For the end of an agent's turn.
     pub fn after_turn<T>(
         &self,
-        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Hook)?;
-            observe(Transaction::open(locked, Opening::CREATE)?, &mut change)
+            observe(Transaction::open(locked, OpenOptions::CREATE)?, &mut change)
         })
     }
 
-    /// As `refresh`, and creates a private file. For git's hooks.
+    /// As `load_and_scan`, and creates a private file. For git's hooks.
     pub fn after_hook(&self, hook: &HookRefresh) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire(self, hook.scanning, Patience::Hook)?;
             let mut transaction = Transaction::open(
                 locked,
-                Opening {
+                OpenOptions {
                     head_commit: hook.head_commit,
-                    ..Opening::CREATE
+                    ..OpenOptions::CREATE
                 },
             )?;
             transaction.consider_ended(hook.ended);
@@ -131,7 +137,7 @@ impl Workspace {
             if (began..=SystemTime::now()).contains(&file.modified()?) {
                 bail!(Overtaken);
             }
-            let transaction = Transaction::open(locked, Opening::READ)?;
+            let transaction = Transaction::open(locked, OpenOptions::READ)?;
             if !transaction.had_file() {
                 bail!("the handoff is gone");
             }
@@ -140,23 +146,29 @@ impl Workspace {
     }
 
     /// Makes a change that the user asked for. After `finalize`, a changed note begins the next session.
-    pub fn edit<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+    pub fn edit<T>(
+        &self,
+        change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
         self.edit_notes(IfFinalized::Roll, change)
     }
 
     /// As `edit`, but a changed note reopens a finalized session.
-    pub fn amend<T>(&self, change: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<Changed<T>> {
+    pub fn amend<T>(
+        &self,
+        change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
         self.edit_notes(IfFinalized::Reopen, change)
     }
 
     fn edit_notes<T>(
         &self,
         if_finalized: IfFinalized,
-        mut change: impl FnMut(&mut Draft<'_>) -> Result<T>,
+        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let transaction = Transaction::open(locked, Opening::EDIT)?;
+            let transaction = Transaction::open(locked, OpenOptions::EDIT)?;
             transaction.refuse_conflict()?;
             apply_edit(transaction, if_finalized, &mut change)
         })
@@ -166,7 +178,7 @@ impl Workspace {
     pub fn restore(&self, copy: &Document) -> Result<Key> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let transaction = Transaction::open(locked, Opening::EDIT)?;
+            let transaction = Transaction::open(locked, OpenOptions::EDIT)?;
             Ok(apply_edit(transaction, IfFinalized::Reopen, |draft| {
                 draft.restore(copy.clone())
             })?
@@ -178,20 +190,20 @@ impl Workspace {
     pub fn snapshot(&self) -> Result<Handoff> {
         retry(self, || {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let mut transaction = Transaction::open(locked, Opening::EDIT)?;
+            let mut transaction = Transaction::open(locked, OpenOptions::EDIT)?;
             transaction.refuse_conflict()?;
             transaction.refuse_foreign()?;
             transaction.catch_up()?;
             transaction.follow_notes(IfFinalized::Roll)?;
-            let reach = custody::whole_file(transaction.situation().custody);
-            transaction.commit(reach)
+            let scope = file_owner::whole_file(transaction.situation().file_owner);
+            transaction.commit(scope)
         })
     }
 }
 
 fn observe<T>(
     mut transaction: Transaction<'_>,
-    change: impl FnOnce(&mut Draft<'_>) -> Result<T>,
+    change: impl FnOnce(&mut HandoffMut<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
     transaction.catch_up()?;
     let result = transaction.apply(change);
@@ -201,8 +213,8 @@ fn observe<T>(
     } else {
         IfMissing::Leave
     };
-    let reach = custody::observing(transaction.situation(), if_missing);
-    let handoff = transaction.commit(reach)?;
+    let scope = file_owner::observing(transaction.situation(), if_missing);
+    let handoff = transaction.commit(scope)?;
     Ok(Changed {
         value: result?,
         handoff,
@@ -212,17 +224,17 @@ fn observe<T>(
 fn apply_edit<T>(
     mut transaction: Transaction<'_>,
     if_finalized: IfFinalized,
-    change: impl FnOnce(&mut Draft<'_>) -> Result<T>,
+    change: impl FnOnce(&mut HandoffMut<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
     transaction.catch_up()?;
     let result = transaction.apply(change);
     transaction.follow_notes(if_finalized)?;
     let situation = transaction.situation();
-    let reach = match result {
-        Ok(_) => custody::editing(situation.custody),
-        Err(_) => custody::after_failed_edit(situation),
+    let scope = match result {
+        Ok(_) => file_owner::editing(situation.file_owner),
+        Err(_) => file_owner::after_failed_edit(situation),
     };
-    let handoff = transaction.commit(reach)?;
+    let handoff = transaction.commit(scope)?;
     Ok(Changed {
         value: result?,
         handoff,

@@ -10,7 +10,7 @@ use crate::facts::history::{self, Since};
 use crate::facts::{changes, worktree};
 use crate::handoffs::HandoffCopy;
 use crate::model::{Answer, Ending, Finalized, Key, Kind, ObjectId, Record, Session};
-use crate::session::draft::Draft;
+use crate::session::draft::HandoffMut;
 use crate::workspace::Notice;
 
 /// What changed notes mean for a finalized session.
@@ -23,7 +23,7 @@ pub enum IfFinalized {
 }
 
 /// Rolls if this user has committed something other than what was finalized.
-pub fn follow_commits(draft: &mut Draft<'_>) -> Result<()> {
+pub fn follow_commits(draft: &mut HandoffMut<'_>) -> Result<()> {
     let Some(finalized) = draft.state.finalized.clone() else {
         return Ok(());
     };
@@ -53,7 +53,7 @@ pub fn follow_commits(draft: &mut Draft<'_>) -> Result<()> {
     Ok(())
 }
 
-fn has_new_work(draft: &Draft<'_>, finalized: &Finalized, tip: &ObjectId) -> Result<bool> {
+fn has_new_work(draft: &HandoffMut<'_>, finalized: &Finalized, tip: &ObjectId) -> Result<bool> {
     let project = draft.project();
     let since = Since {
         commit: finalized.head.as_ref(),
@@ -69,7 +69,7 @@ fn has_new_work(draft: &Draft<'_>, finalized: &Finalized, tip: &ObjectId) -> Res
 }
 
 /// Rolls or reopens the session if its notes are not those that were finalized.
-pub fn follow_notes(draft: &mut Draft<'_>, if_finalized: IfFinalized) -> Result<()> {
+pub fn follow_notes(draft: &mut HandoffMut<'_>, if_finalized: IfFinalized) -> Result<()> {
     let Some(finalized) = draft.state.finalized.clone() else {
         return Ok(());
     };
@@ -85,7 +85,7 @@ pub fn follow_notes(draft: &mut Draft<'_>, if_finalized: IfFinalized) -> Result<
     Ok(())
 }
 
-fn roll(draft: &mut Draft<'_>, finalized: &Finalized) -> Result<()> {
+fn roll(draft: &mut HandoffMut<'_>, finalized: &Finalized) -> Result<()> {
     let archive = archive_of(draft, finalized)?;
     let removed = archive
         .as_ref()
@@ -116,7 +116,7 @@ fn roll(draft: &mut Draft<'_>, finalized: &Finalized) -> Result<()> {
 }
 
 /// Notes that were typed after `finalize` were recorded before it was known that they begin a session.
-fn move_later_notes(draft: &mut Draft<'_>, archive: &Document, closed_session: Key) {
+fn move_later_notes(draft: &mut HandoffMut<'_>, archive: &Document, closed_session: Key) {
     let archived = archive.ids();
     let session = Some(draft.state.session.key());
     draft.document.change_records(|entry| {
@@ -129,8 +129,8 @@ fn move_later_notes(draft: &mut Draft<'_>, archive: &Document, closed_session: K
     });
 }
 
-fn archive_of(draft: &Draft<'_>, finalized: &Finalized) -> Result<Option<Document>> {
-    if let Some(bytes) = draft.shelf.archived(finalized.at, finalized.id)? {
+fn archive_of(draft: &HandoffMut<'_>, finalized: &Finalized) -> Result<Option<Document>> {
+    if let Some(bytes) = draft.dir.archived(finalized.at, finalized.id)? {
         return Ok(Some(
             HandoffCopy::decode(Path::new("the archive"), &bytes)?.document,
         ));
@@ -140,13 +140,13 @@ fn archive_of(draft: &Draft<'_>, finalized: &Finalized) -> Result<Option<Documen
         return Ok(None);
     }
     draft
-        .shelf
+        .dir
         .archive(finalized.at, finalized.id, draft.document.text().as_bytes())?;
     Ok(Some(draft.document.clone()))
 }
 
 /// Removes the finished notes that the archive holds word for word, and returns how many.
-fn remove_finished(draft: &mut Draft<'_>, archive: &Document) -> usize {
+fn remove_finished(draft: &mut HandoffMut<'_>, archive: &Document) -> usize {
     let source = |document: &Document, entry: &Entry| document.source_of(entry).replace('\r', "");
     let archived: HashSet<_> = archive
         .entries()

@@ -11,14 +11,14 @@ use crate::facts::patches;
 use crate::git::Repo;
 use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::{Commit, Ending, Id, Key, Note, PatchId, WorkCommit};
-use crate::session::draft::Draft;
-use crate::store::{Ledger, Shelf};
+use crate::session::draft::HandoffMut;
+use crate::store::{BranchDir, Ledger};
 
 /// Keys of taken notes that are remembered, beside those of the session's own commits.
 const MAX_TAKEN: usize = 400;
 
 /// Adds the notes of these commits, given oldest first, that have not been taken before.
-pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
+pub fn take_notes(draft: &mut HandoffMut<'_>, commits: &[Commit]) -> Result<()> {
     let mut offers: Vec<_> = commits.iter().flat_map(offers_of).collect();
     offers.retain(|offer| offer.action == Action::Add || draft.has_store);
     let taken = draft.state.taken.set();
@@ -43,7 +43,7 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
         ..
     } = intake;
 
-    let closed = draft.closures()?;
+    let closed = draft.closings()?;
     let present = draft.document.ids();
     new.retain(|note| !note.is_closed_in(&closed) && note.ids().all(|id| !present.contains(&id)));
     // These keys tell the notes and parts that nobody typed, which must not leave without their commit.
@@ -72,7 +72,7 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
         store.record(
             Ledger::TakenNotes,
             &Vec::from_iter(unlisted),
-            &draft.shelf.name,
+            &draft.dir.name,
         )?;
     }
     // Keys of this session's commits always stay, or their notes would be taken again.
@@ -84,14 +84,14 @@ pub fn take_notes(draft: &mut Draft<'_>, commits: &[Commit]) -> Result<()> {
 
 /// Sorts fresh offers into new notes, additions to open ones, and copies of what was taken before.
 struct Intake<'a> {
-    draft: &'a Draft<'a>,
+    draft: &'a HandoffMut<'a>,
     taken: HashSet<Key>,
     ledger: &'a HashMap<Key, String>,
     /// The open notes by their words.
     open: HashMap<Id, Place>,
     own_commits: Vec<WorkCommit>,
-    /// The other shelves with their commits, read when first needed.
-    shelves: Option<Vec<OtherShelf>>,
+    /// The other branch folders with their commits, read when first needed.
+    dirs: Option<Vec<OtherBranch>>,
     new: Vec<Note>,
     /// Notes of the file that have gained a part, by line.
     grown: HashMap<usize, Note>,
@@ -105,21 +105,21 @@ enum Place {
     New(usize),
 }
 
-struct OtherShelf {
-    shelf: Shelf,
+struct OtherBranch {
+    dir: BranchDir,
     commits: Vec<WorkCommit>,
     latest: OnceCell<Option<HandoffCopy>>,
 }
 
 /// What became of a note on the branch that a commit was picked or squashed from.
-enum Elsewhere {
+enum Fate {
     Open(Box<Note>),
     Closed,
 }
 
 impl<'a> Intake<'a> {
     fn new(
-        draft: &'a Draft<'a>,
+        draft: &'a HandoffMut<'a>,
         taken: HashSet<Key>,
         ledger: &'a HashMap<Key, String>,
     ) -> Result<Self> {
@@ -136,8 +136,8 @@ impl<'a> Intake<'a> {
             taken,
             ledger,
             open,
-            own_commits: draft.shelf.commits()?,
-            shelves: None,
+            own_commits: draft.dir.commits()?,
+            dirs: None,
             new: Vec::new(),
             grown: HashMap::new(),
             retired: HashSet::new(),
@@ -155,8 +155,8 @@ impl<'a> Intake<'a> {
             return Ok(());
         }
         let mut note = match self.became_of(offer)? {
-            Some(Elsewhere::Closed) => return Ok(()),
-            Some(Elsewhere::Open(note)) => *note,
+            Some(Fate::Closed) => return Ok(()),
+            Some(Fate::Open(note)) => *note,
             None if self.was_taken(words) && self.is_a_rewrite(offer)? => return Ok(()),
             None => offer.recorded(self.draft.state.session.key()),
         };
@@ -203,17 +203,17 @@ impl<'a> Intake<'a> {
 
     /// Tells a rewritten copy of the commit that first had a closed note's words from a later commit that repeats them.
     fn is_a_rewrite(&self, offer: &Offer<'_>) -> Result<bool> {
-        let Draft {
+        let HandoffMut {
             workspace,
             state,
-            shelf,
+            dir,
             ..
         } = self.draft;
         let [_, old_key] = offer.ledger_keys();
         let is_old = state
             .updated
             .is_some_and(|updated| offer.commit.authored < updated.timestamp());
-        if is_old || self.ledger.get(&old_key) == Some(&shelf.name) {
+        if is_old || self.ledger.get(&old_key) == Some(&dir.name) {
             return Ok(true);
         }
         let likeness = Likeness::of(offer.commit, &workspace.repo);
@@ -229,42 +229,42 @@ impl<'a> Intake<'a> {
         Ok(false)
     }
 
-    /// Returns `None` unless another shelf took the note from this commit, or from one that it is a copy or squash of.
-    fn became_of(&mut self, offer: &Offer<'_>) -> Result<Option<Elsewhere>> {
+    /// Returns `None` unless another branch folder took the note from this commit, or from one that it is a copy or squash of.
+    fn became_of(&mut self, offer: &Offer<'_>) -> Result<Option<Fate>> {
         let workspace = self.draft.workspace;
         let [words, old_key] = offer.ledger_keys();
         if !self.ledger.contains_key(&words) && !self.ledger.contains_key(&old_key) {
             return Ok(None);
         }
-        if self.shelves.is_none() {
-            let mut shelves = Vec::new();
-            for shelf in workspace.store.shelves() {
-                if shelf != self.draft.shelf {
-                    shelves.push(OtherShelf {
-                        commits: shelf.commits()?,
-                        shelf,
+        if self.dirs.is_none() {
+            let mut dirs = Vec::new();
+            for dir in workspace.store.branch_dirs() {
+                if dir != self.draft.dir {
+                    dirs.push(OtherBranch {
+                        commits: dir.commits()?,
+                        dir,
                         latest: OnceCell::new(),
                     });
                 }
             }
-            self.shelves = Some(shelves);
+            self.dirs = Some(dirs);
         }
         let likeness = Likeness::of(offer.commit, &workspace.repo);
         let mut fate = None;
-        for OtherShelf {
-            shelf,
+        for OtherBranch {
+            dir,
             commits,
             latest,
-        } in self.shelves.iter().flatten()
+        } in self.dirs.iter().flatten()
         {
-            if self.ledger.get(&old_key) != Some(&shelf.name)
+            if self.ledger.get(&old_key) != Some(&dir.name)
                 && !commits.iter().any(|commit| likeness.matches(commit))
             {
                 continue;
             }
             // Another branch's unreadable copy is reported when that branch is checked out.
             let Some(copy) =
-                latest.get_or_init(|| migrate::latest_on(workspace, shelf).ok().flatten())
+                latest.get_or_init(|| migrate::latest_on(workspace, dir).ok().flatten())
             else {
                 continue;
             };
@@ -280,8 +280,8 @@ impl<'a> Intake<'a> {
                     && (note.has_words_of(&offer.note) || note.ids().any(|id| id == offer.id))
             };
             match copy.document.notes().find(is_it) {
-                Some(note) => fate = Some(Elsewhere::Open(Box::new(note.clone()))),
-                None => return Ok(Some(Elsewhere::Closed)),
+                Some(note) => fate = Some(Fate::Open(Box::new(note.clone()))),
+                None => return Ok(Some(Fate::Closed)),
             }
         }
         Ok(fate)

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::custody::{Custody, FileState, IfMissing, Reach, Situation};
+use super::file_owner::{FileOwner, FileState, IfMissing, Situation, WriteScope};
 use super::identity::Identity;
 use super::inherit::Inheritance;
 use super::lock::Locked;
-use super::opening::{Circumstances, Opening};
+use super::options::{OpenContext, OpenOptions};
 use super::replace::{Durability, replace_unless_changed};
 use super::roll::{self, IfFinalized};
 use super::work::{self, News};
@@ -21,14 +21,14 @@ use crate::handoffs::{Handoff, HandoffCopy, vanished};
 use crate::model::text::FileEncoding;
 use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State};
 use crate::outgoing::{Audience, Outgoing};
-use crate::session::draft::Draft;
+use crate::session::draft::HandoffMut;
 use crate::store::{Lock, files};
 use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 
 /// One attempt to read, change and replace the handoff, under the store's lock.
 pub struct Transaction<'a> {
-    draft: Draft<'a>,
-    opening: Opening,
+    draft: HandoffMut<'a>,
+    options: OpenOptions,
     file: PathBuf,
     /// The file's bytes as they were read.
     on_disk: Option<Vec<u8>>,
@@ -55,7 +55,7 @@ impl<'a> Transaction<'a> {
     ///
     /// The file is not written yet. Text that the store has not seen is stored under its own branch, and git is made to
     /// ignore the path if there is or will be a handoff.
-    pub fn open(locked: Locked<'a>, opening: Opening) -> Result<Self> {
+    pub fn open(locked: Locked<'a>, options: OpenOptions) -> Result<Self> {
         let Locked {
             workspace,
             head,
@@ -72,35 +72,35 @@ impl<'a> Transaction<'a> {
         }
         let conflict_line = copy.as_ref().and_then(|copy| copy.document.conflict_line());
 
-        let is_in_use = opening.if_missing == IfMissing::Create
+        let is_in_use = options.if_missing == IfMissing::Create
             || copy.is_some()
-            || workspace.store.shelf(head.branch.as_deref()).exists();
+            || workspace.store.branch_dir(head.branch.as_deref()).exists();
         let visibility = if lock.writable && is_in_use {
             workspace.claim()?
         } else {
             workspace.visibility()?
         };
-        let given = Circumstances {
+        let context = OpenContext {
             workspace,
             head: &head,
             visibility,
             has_store: lock.writable,
             is_only_a_visit,
-            opening,
+            options,
         };
-        let mut located = locate::locate(&given, copy)?;
-        let loaded = load::load(&given, &mut located)?;
+        let mut located = locate::locate(&context, copy)?;
+        let loaded = load::load(&context, &mut located)?;
 
-        let custody = if is_only_a_visit {
-            Custody::Unclaimed
+        let file_owner = if is_only_a_visit {
+            FileOwner::Unclaimed
         } else if located.is_foreign {
-            Custody::Foreign
+            FileOwner::Foreign
         } else {
-            Custody::of(visibility, lock.writable)
+            FileOwner::of(visibility, lock.writable)
         };
         let file_state = if conflict_line.is_some() {
             FileState::Conflicted
-        } else if !loaded.exists && opening.if_missing == IfMissing::Leave {
+        } else if !loaded.exists && options.if_missing == IfMissing::Leave {
             FileState::Missing
         } else if on_disk.is_none() && may_be_stashed(workspace) {
             FileState::Stashed
@@ -112,11 +112,11 @@ impl<'a> Transaction<'a> {
         Ok(Self {
             loaded_document: loaded.document.clone(),
             loaded_state: loaded.state.clone(),
-            draft: Draft {
+            draft: HandoffMut {
                 workspace,
                 document: loaded.document,
                 state: loaded.state,
-                shelf: located.identity.shelf.clone(),
+                dir: located.identity.dir.clone(),
                 extent: Extent::to(head.commit.as_ref()),
                 naming: if visibility == Visibility::Private {
                     Naming::Fresh
@@ -133,7 +133,7 @@ impl<'a> Transaction<'a> {
                 is_provisional: loaded.inheritance.is_some() && !loaded.exists,
                 notices: loaded.notices,
             },
-            opening,
+            options,
             file,
             on_disk,
             encoding: loaded.encoding,
@@ -141,7 +141,7 @@ impl<'a> Transaction<'a> {
             existed: loaded.exists,
             visibility,
             situation: Situation {
-                custody,
+                file_owner,
                 file: file_state,
             },
             identity: located.identity,
@@ -153,14 +153,14 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// Returns what the rules of `custody` decide by.
+    /// Returns what the rules of `file_owner` decide by.
     pub fn situation(&self) -> Situation {
         self.situation
     }
 
     /// Tells whether this transaction was opened to create a missing handoff.
     pub fn if_missing(&self) -> IfMissing {
-        self.opening.if_missing
+        self.options.if_missing
     }
 
     /// Tells whether the work tree had the file.
@@ -184,7 +184,7 @@ impl<'a> Transaction<'a> {
 
     /// Refuses a file that holds another branch's handoff, of which no copy could be kept.
     pub fn refuse_foreign(&self) -> Result<()> {
-        if self.situation.custody == Custody::Foreign {
+        if self.situation.file_owner == FileOwner::Foreign {
             bail!(
                 Problem::refusal(format!(
                     "{} holds another branch's handoff, so it was left as it is",
@@ -205,14 +205,14 @@ impl<'a> Transaction<'a> {
     pub fn catch_up(&mut self) -> Result<()> {
         self.draft.rescue_typed_words()?;
         // This branch's commits are not the work of the handoff that the file holds.
-        if self.situation.custody != Custody::Foreign {
+        if self.situation.file_owner != FileOwner::Foreign {
             self.commits = self.follow_commits();
         }
         Ok(())
     }
 
     fn follow_commits(&mut self) -> Result<CommitRange> {
-        self.work = work::follow(&mut self.draft, &self.identity, self.opening.head_commit)?;
+        self.work = work::follow(&mut self.draft, &self.identity, self.options.head_commit)?;
         roll::follow_commits(&mut self.draft)?;
         let range = self.session_commits()?;
         trailers::take_notes(&mut self.draft, &range.commits)?;
@@ -228,7 +228,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Runs a change on the draft. One that fails leaves the draft as it was.
-    pub fn apply<T>(&mut self, change: impl FnOnce(&mut Draft<'_>) -> Result<T>) -> Result<T> {
+    pub fn apply<T>(&mut self, change: impl FnOnce(&mut HandoffMut<'_>) -> Result<T>) -> Result<T> {
         let before = self.draft.clone();
         let result = change(&mut self.draft);
         if result.is_err() {
@@ -255,23 +255,26 @@ impl<'a> Transaction<'a> {
         self.draft.settle()
     }
 
-    /// Fills the blocks, then writes the file and the store as far as `reach` allows.
+    /// Fills the blocks, then writes the file and the store as far as `scope` allows.
     /// Fails with `Overtaken` if the file was saved since it was read.
-    pub fn commit(mut self, reach: Reach) -> Result<Handoff> {
+    pub fn commit(mut self, scope: WriteScope) -> Result<Handoff> {
         let workspace = self.draft.workspace;
         // A file that git sees can leave with any commit.
         if self.visibility != Visibility::Private {
             privacy::remove_private_hashes(workspace.project(), &mut self.draft.state)?;
         }
-        let reaches_the_file = !matches!(reach, Reach::Nothing | Reach::StoreOnly);
-        let mut old_closures = Vec::new();
-        if reaches_the_file && self.draft.has_store {
-            old_closures = self.draft.take_old_closures();
+        let writes_the_file = !matches!(scope, WriteScope::Nothing | WriteScope::StoreOnly);
+        let mut old_closings = Vec::new();
+        if writes_the_file && self.draft.has_store {
+            old_closings = self.draft.take_old_closings();
         }
-        if reach != Reach::Nothing && self.draft.has_store && workspace.caller == Caller::Command {
+        if scope != WriteScope::Nothing
+            && self.draft.has_store
+            && workspace.caller == Caller::Command
+        {
             self.identity.mark_branch(workspace);
         }
-        let typed_only = (reach == Reach::TypedText).then(|| self.draft.document.clone());
+        let typed_only = (scope == WriteScope::TypedText).then(|| self.draft.document.clone());
         let snapshot = blocks::refresh(
             &mut self.draft,
             &self.commits,
@@ -279,40 +282,40 @@ impl<'a> Transaction<'a> {
             self.ended,
         )?;
 
-        match reach {
-            Reach::Nothing => {}
-            Reach::StoreOnly => {
+        match scope {
+            WriteScope::Nothing => {}
+            WriteScope::StoreOnly => {
                 let text = self.loaded_document.text_with_state(&self.loaded_state)?;
-                self.shelve(&text, &self.loaded_document, &self.loaded_state)?
+                self.store_copy(&text, &self.loaded_document, &self.loaded_state)?
             }
             // A look does not adopt a file.
-            Reach::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
-                self.shelve_draft()?
+            WriteScope::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
+                self.store_draft()?
             }
-            Reach::Everything if self.visibility == Visibility::Tracked => {
+            WriteScope::Everything if self.visibility == Visibility::Tracked => {
                 self.write_tracked(&snapshot)?
             }
-            Reach::Swap | Reach::Everything => {
+            WriteScope::Swap | WriteScope::Everything => {
                 self.write_file(&self.draft.document)?;
-                self.shelve_draft()?;
+                self.store_draft()?;
             }
-            Reach::TypedText => {
+            WriteScope::TypedText => {
                 let document = typed_only.as_ref().unwrap_or(&self.draft.document);
                 self.write_file(document)?;
                 let text = document.text_with_state(&self.draft.state)?;
-                self.shelve(&text, document, &self.draft.state)?;
+                self.store_copy(&text, document, &self.draft.state)?;
             }
         }
-        self.draft.shelf.add_closures(&old_closures)?;
+        self.draft.dir.add_closings(&old_closings)?;
 
-        if self.draft.has_store && (reaches_the_file || self.had_file()) {
+        if self.draft.has_store && (writes_the_file || self.had_file()) {
             consent::accept(workspace)?;
         }
-        if reaches_the_file && self.draft.has_store {
-            // The notes are written; `doctor` names a private file that is left without a shield.
+        if writes_the_file && self.draft.has_store {
+            // The notes are written; `doctor` names a private file that is left without an ignore file.
             let _ = ignore_files::refresh(workspace, self.visibility);
         }
-        if reaches_the_file {
+        if writes_the_file {
             for notice in self.draft.notices {
                 workspace.notify(notice);
             }
@@ -322,7 +325,7 @@ impl<'a> Transaction<'a> {
             state: self.draft.state,
             snapshot,
             place: workspace.path.clone(),
-            exists: self.existed || reaches_the_file,
+            exists: self.existed || writes_the_file,
             visibility: self.visibility,
             scan: self.draft.scan,
         })
@@ -345,7 +348,7 @@ impl<'a> Transaction<'a> {
         let outgoing = Outgoing::of(draft.workspace, &whole, &audience)?;
         self.write_file(outgoing.document())?;
         let text = outgoing.document().text_with_state(&draft.state)?;
-        self.shelve(&text, outgoing.document(), &draft.state)
+        self.store_copy(&text, outgoing.document(), &draft.state)
     }
 
     fn is_as_read(&self) -> bool {
@@ -371,25 +374,25 @@ impl<'a> Transaction<'a> {
             )?;
         }
         if (has_new_words || self.inheritance.is_some()) && self.draft.has_store {
-            self.draft.shelf.keep_draft(&bytes)?;
+            self.draft.dir.keep_draft(&bytes)?;
         }
         Ok(())
     }
 
     /// Stores the draft, whose text has had its state since the blocks were filled.
-    fn shelve_draft(&self) -> Result<()> {
-        let Draft {
+    fn store_draft(&self) -> Result<()> {
+        let HandoffMut {
             document, state, ..
         } = &self.draft;
-        self.shelve(document.text(), document, state)
+        self.store_copy(document.text(), document, state)
     }
 
     /// Stores the branch's latest copy, and archives it once finalized. `text` is the document's with the state,
     /// even where the file does not carry that.
-    fn shelve(&self, text: &str, document: &Document, state: &State) -> Result<()> {
-        let Draft {
+    fn store_copy(&self, text: &str, document: &Document, state: &State) -> Result<()> {
+        let HandoffMut {
             workspace,
-            shelf,
+            dir,
             has_store,
             ..
         } = &self.draft;
@@ -397,23 +400,23 @@ impl<'a> Transaction<'a> {
             return Ok(());
         }
         let bytes = self.encoding.encode(text);
-        if shelf.latest()?.as_ref() != Some(&bytes) {
-            shelf.set_latest(&bytes)?;
+        if dir.latest()?.as_ref() != Some(&bytes) {
+            dir.set_latest(&bytes)?;
         }
-        self.identity.write_label(workspace)?;
+        self.identity.write_info(workspace)?;
         self.identity.note_in_worktree(workspace)?;
         if let Some(Inheritance {
             partner: Some(partner),
             text,
         }) = &self.inheritance
         {
-            shelf.set_base(&partner.to_string(), text.as_bytes())?;
+            dir.set_base(&partner.to_string(), text.as_bytes())?;
         }
         if let Some(news) = &self.work {
-            news.record(shelf, self.draft.state.session.key())?;
+            news.record(dir, self.draft.state.session.key())?;
         }
-        archive::once(workspace.project(), shelf, state, &bytes)?;
-        vanished::forget_recovered(shelf, document, state)
+        archive::once(workspace.project(), dir, state, &bytes)?;
+        vanished::forget_recovered(dir, document, state)
     }
 }
 

@@ -5,21 +5,21 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::identity::Identity;
-use super::opening::HeadCommit;
+use super::options::HeadCommit;
 use crate::facts::branches::{self, Base};
 use crate::facts::forks::Survey;
 use crate::facts::history::{Extent, MAX_WALK};
 use crate::facts::{Project, authors, patches};
 use crate::model::{Commit, Key, ObjectId, Operation, WorkCommit};
-use crate::session::draft::Draft;
-use crate::store::{Shelf, Work};
+use crate::session::draft::HandoffMut;
+use crate::store::{BranchDir, Work};
 
 /// Of the commits that are first seen in one run, only the newest get a patch id, so that a hook's cost has a bound.
 const MAX_PATCHED: usize = 100;
 /// Commits of a detached HEAD that are remembered.
 const MAX_LOOSE: usize = 200;
 
-/// What the shelf is to record.
+/// What the branch folder is to record.
 pub struct News {
     work: Work,
     /// Oldest first.
@@ -30,20 +30,20 @@ pub struct News {
 
 impl News {
     /// Writes it down.
-    pub fn record(&self, shelf: &Shelf, session: Key) -> Result<()> {
+    pub fn record(&self, dir: &BranchDir, session: Key) -> Result<()> {
         let mut commits = self.commits.clone();
         for commit in &mut commits {
             if self.of_this_session.contains(&commit.id) {
                 commit.session = Some(session);
             }
         }
-        shelf.set_work(&self.work, &commits)
+        dir.set_work(&self.work, &commits)
     }
 }
 
-/// Sets the draft's extent and forks. Returns what the shelf does not know yet.
+/// Sets the draft's extent and forks. Returns what the branch folder does not know yet.
 pub fn follow(
-    draft: &mut Draft<'_>,
+    draft: &mut HandoffMut<'_>,
     identity: &Identity,
     head_commit: HeadCommit,
 ) -> Result<Option<News>> {
@@ -51,7 +51,7 @@ pub fn follow(
         return Ok(None);
     };
     let project = draft.project();
-    let known = identity.shelf.work();
+    let known = identity.dir.work();
     let follower = Follower {
         draft,
         identity,
@@ -61,7 +61,7 @@ pub fn follow(
         known: &known,
     };
     let mut extent = Extent::to(Some(&head));
-    let news = match &identity.label.branch {
+    let news = match &identity.info.branch {
         Some(branch) if draft.head.branch.is_none() => {
             follower.detached_from(branch, &mut extent)?
         }
@@ -75,7 +75,7 @@ pub fn follow(
 }
 
 struct Follower<'a> {
-    draft: &'a Draft<'a>,
+    draft: &'a HandoffMut<'a>,
     identity: &'a Identity,
     project: Project<'a>,
     head: &'a ObjectId,
@@ -118,7 +118,7 @@ impl Follower<'_> {
             return Ok(news);
         }
 
-        let recorded = self.identity.shelf.commits()?;
+        let recorded = self.identity.dir.commits()?;
         let commits = if base.tips.is_empty() {
             work = Work {
                 forks: Vec::new(),
@@ -179,7 +179,7 @@ impl Follower<'_> {
             branch,
             tip: self.head,
             base,
-            from_remote: self.identity.label.from_remote,
+            from_remote: self.identity.info.from_remote,
             own_ids,
             own_origins: recorded
                 .iter()

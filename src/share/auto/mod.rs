@@ -1,10 +1,10 @@
 //! `handoff.autoSync`: notes follow `git push` and `git pull`, in a process that git does not wait for.
 
-mod errand;
+mod job;
 mod process;
 mod push_line;
 mod worker;
 
-pub use errand::follow;
+pub use job::follow;
 pub use process::{HOOK_NAME, detach, end_with_children};
 pub use worker::{TIME_LIMIT, report_timeout, run};

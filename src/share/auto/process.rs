@@ -54,9 +54,9 @@ impl GitCommand {
 }
 
 /// Starts the worker.
-pub fn start(errand: &str) -> Result<()> {
+pub fn start(job: &str) -> Result<()> {
     detached::command(HOOK_NAME)?
-        .arg(errand)
+        .arg(job)
         .envs(NEVER_ASK)
         .env_remove("GIT_REFLOG_ACTION")
         .spawn()?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::errand::{Errand, Task};
+use super::job::{SyncJob, Task};
 use crate::git::{Repo, Verify};
 use crate::handoffs::shared::Shared;
 use crate::hooks::{Pushed, background};
@@ -21,18 +21,18 @@ const DEADLINE: Duration = Duration::from_secs(20);
 /// The worker stops this long after git has ended, whatever it is doing.
 pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-/// Waits for git, calls `begin`, and does the errand. Tells whether all went well; what did not is kept for the next command.
-pub fn run(errand: &str, begin: impl FnOnce()) -> Result<bool> {
-    let errand: Errand = serde_json::from_str(errand)?;
-    match &errand.after {
+/// Waits for git, calls `begin`, and does the job. Tells whether all went well; what did not is kept for the next command.
+pub fn run(job: &str, begin: impl FnOnce()) -> Result<bool> {
+    let job: SyncJob = serde_json::from_str(job)?;
+    match &job.after {
         Some(git) => git.wait(),
         None => std::thread::sleep(Duration::from_secs(3)),
     }
     begin();
     // Opened only now, to see the refs and settings that git has just written.
     let workspace = Workspace::open(Repo::discover()?, Caller::Hook)?;
-    let remote = errand.remote.as_deref();
-    let failures = match (workspace.store.lock_for_transport(), &errand.task) {
+    let remote = job.remote.as_deref();
+    let failures = match (workspace.store.lock_for_transport(), &job.task) {
         (Err(error), _) => vec![format!("notes were not synced: {}", cause(&error))],
         (Ok(_lock), Task::Send(branches)) => send_each(&workspace, remote, branches),
         (Ok(_lock), Task::Fetch) => Vec::from_iter(fetch(&workspace, remote).err().map(|error| {
@@ -128,14 +128,14 @@ fn send_each(workspace: &Workspace, remote: Option<&str>, branches: &[Pushed]) -
 fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Pushed) -> Result<()> {
     let desk = Desk::in_the_store(workspace, branch)?;
     let handoff = desk.read()?;
-    let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&desk.shelf()).is_empty();
+    let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&desk.dir()).is_empty();
     // Code that is pushed to a second remote, such as a public mirror, takes no notes with it.
     let Ok(home) = Remote::choose(desk.clone(), None, Some(DEADLINE)) else {
         return Ok(());
     };
     if has_nothing_to_say
         || remote.is_some_and(|remote| remote != home.host.name)
-        || desk.shelf().withheld().is_some()
+        || desk.dir().withheld().is_some()
         || !has_arrived(&home, pushed)?
     {
         return Ok(());

@@ -10,7 +10,7 @@ use crate::git::lfs::{self, LfsObject};
 use crate::git::{Filters, ListedObject, ObjectReader, Repo};
 use crate::model::{ObjectId, Problem, RepoPath};
 use crate::secrets::{self, Secret};
-use crate::share::parcel::{SentWork, WORK_FOLDERS};
+use crate::share::pushed::{SentWork, WORK_FOLDERS};
 
 /// Where in the work an object comes from.
 #[derive(Clone, PartialEq)]

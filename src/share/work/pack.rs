@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::git::{Filters, IndexEdit, Repo, ScratchIndex, lfs};
 use crate::model::{Dirty, Mode, ObjectId, Problem, RepoPath};
 use crate::share::filtering;
-use crate::share::parcel::{Filtered, Form, MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
+use crate::share::pushed::{Filtered, Form, MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
 use crate::workspace::Workspace;
 
 /// The work, stored in this clone and not yet sent.

@@ -7,11 +7,11 @@ use super::pack::{self, Packed};
 use crate::git::lfs::LfsObject;
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Commit, ObjectId, RepoPath};
-use crate::share::parcel::SentWork;
+use crate::share::pushed::SentWork;
 use crate::workspace::Workspace;
 
 /// Uncommitted work and unpushed commits that have passed the inspection.
-pub struct Cargo {
+pub struct OutgoingWork {
     pub work: SentWork,
     pub lfs_objects: Vec<LfsObject>,
     /// What is in it, a line each.
@@ -19,18 +19,18 @@ pub struct Cargo {
 }
 
 /// Returns `None` if nothing is uncommitted or unpushed. `published` has the commits of each push URL's branches and
-/// tags, and `parcel` is the remote's handoff.
+/// tags, and `pushed` is the remote's handoff.
 pub fn load(
     workspace: &Workspace,
     published: &[Vec<ObjectId>],
-    parcel: Option<&ObjectId>,
-) -> Result<Option<Cargo>> {
+    pushed: Option<&ObjectId>,
+) -> Result<Option<OutgoingWork>> {
     let repo = &workspace.repo;
     let packed = pack::pack(workspace)?;
     let mut unpushed = Vec::new();
     let mut lfs_objects = Vec::new();
     for commits in published {
-        let held: Vec<_> = commits.iter().chain(parcel).cloned().collect();
+        let held: Vec<_> = commits.iter().chain(pushed).cloned().collect();
         let mut inspector = Inspector::new(repo)?;
         inspector.inspect(&packed.work, &held)?;
         lfs_objects.extend(inspector.into_lfs_objects());
@@ -42,7 +42,7 @@ pub fn load(
         return Ok(None);
     }
     let description = describe(&packed, &unpushed);
-    Ok(Some(Cargo {
+    Ok(Some(OutgoingWork {
         work: packed.work,
         lfs_objects,
         description,

@@ -1,6 +1,6 @@
 //! Keeps private files out of git, and away from the tools that heed a file beside them.
 //!
-//! A shield is a private configuration file in the folder of the files that it hides. It starts with a seal, and one
+//! An ignore file is a private configuration file in the folder of the files that it hides. It starts with a seal, and one
 //! that the user has written, edited or committed is never replaced.
 
 mod prettier;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use self::seal::is_shield;
+use self::seal::is_ours;
 use super::other_tools::{self, Tree};
 use super::{Visibility, Workspace};
 use crate::git::ignore_pattern;
@@ -30,29 +30,29 @@ const NAMES: [&str; 4] = [FOR_GIT, FOR_PRETTIER, FOR_CARGO, FOR_NPM];
 
 const CARGO_RULES: &str = "# cargo leaves a folder with this file out of a package.\n";
 
-/// A folder that has private files, or has had some. At the top, a shield would be in the project's way.
+/// A folder that has private files, or has had some. At the top, an ignore file would be in the project's way.
 struct Folder<'a> {
     workspace: &'a Workspace,
     name: RepoPath,
     path: PathBuf,
     /// What is in it.
     names: Vec<String>,
-    /// The names that are kept for private files, existing or not. Shields are not among them.
+    /// The names that are kept for private files, existing or not. Ignore files are not among them.
     private: Vec<String>,
 }
 
-/// What one shield should say, or `None` if there should be none.
+/// What one ignore file should say, or `None` if there should be none.
 struct Wanted {
     name: &'static str,
     rules: Option<String>,
 }
 
-/// Tells whether a private path is that of a shield.
-pub fn is_shield_path(path: &RepoPath) -> bool {
+/// Tells whether a private path is that of an ignore file.
+pub fn is_ignore_file(path: &RepoPath) -> bool {
     NAMES.iter().any(|name| name.as_bytes() == path.file_name())
 }
 
-/// Returns the paths that are kept for private files, shields among them.
+/// Returns the paths that are kept for private files, ignore files among them.
 pub fn private_paths(workspace: &Workspace, handoff: Visibility) -> Vec<RepoPath> {
     let mut paths = workspace.repo.excluded();
     paths.retain(|path| *path != workspace.settings.path);
@@ -70,7 +70,7 @@ fn folders<'a>(workspace: &'a Workspace, paths: &[RepoPath]) -> Vec<Folder<'a>> 
             && files::inside(root, &folder).is_ok()
         {
             let names = listed.entry(folder).or_default();
-            if !is_shield_path(path) {
+            if !is_ignore_file(path) {
                 names.push(String::from_utf8_lossy(path.file_name()).into_owned());
             }
         }
@@ -99,20 +99,21 @@ impl Folder<'_> {
         let file = self.path.join(name);
         self.has(name)
             && (file.is_symlink()
-                || !matches!(files::read(&file, MAX_BYTES), Ok(Some(held)) if is_shield(&held)))
+                || !matches!(files::read(&file, MAX_BYTES), Ok(Some(held)) if is_ours(&held)))
     }
 
     /// The manifest would also take the project's own files there out of the package.
     fn cargo_rules(&self, tree: &Tree<'_>) -> Option<String> {
         let is_included =
             |name| other_tools::cargo_includes(tree, &self.name.join(name).to_string());
-        let is_ours = |name: &String| self.private.contains(name) || NAMES.contains(&name.as_str());
-        let is_all_ours = self.name == RepoPath::new(DOT_DIR) || self.names.iter().all(is_ours);
+        let is_private =
+            |name: &String| self.private.contains(name) || NAMES.contains(&name.as_str());
+        let is_all_ours = self.name == RepoPath::new(DOT_DIR) || self.names.iter().all(is_private);
         (is_all_ours && self.private.iter().any(|name| is_included(name)))
             .then(|| CARGO_RULES.to_owned())
     }
 
-    /// Returns the shields for its private files. Git's comes first, since it hides the others.
+    /// Returns the ignore files for its private files. Git's comes first, since it hides the others.
     fn wanted(&self, tree: &Tree<'_>) -> Vec<Wanted> {
         let mut others = [
             (FOR_PRETTIER, prettier::rules(self, tree)),
@@ -155,7 +156,7 @@ impl Folder<'_> {
             files::remove(&file, &repo.root)?;
             return repo.unexclude_removed(&path);
         };
-        // A shield that would show in `git status` does more harm than good. Git's own hides itself.
+        // An ignore file that would show in `git status` does more harm than good. Git's own hides itself.
         if repo.exclude(&path)? || *name == FOR_GIT {
             store.replace_in_tree(&file, &content)?;
         }
@@ -178,7 +179,7 @@ impl Folder<'_> {
     }
 }
 
-/// Writes, rewrites and removes shields, so that they match the private files and the project's tools.
+/// Writes, rewrites and removes ignore files, so that they match the private files and the project's tools.
 pub fn refresh(workspace: &Workspace, handoff: Visibility) -> Result<()> {
     let tree = Tree::new(&workspace.repo.root);
     let store = &workspace.store;
@@ -190,19 +191,19 @@ pub fn refresh(workspace: &Workspace, handoff: Visibility) -> Result<()> {
     for folder in folders(workspace, &private_paths(workspace, handoff)) {
         let is_in_use = folder.private.iter().any(|name| folder.has(name));
         let unwanted = NAMES.map(|name| Wanted { name, rules: None });
-        let shields = if is_in_use {
+        let ignore_files = if is_in_use {
             folder.wanted(&tree)
         } else {
             unwanted.into()
         };
-        for shield in &shields {
-            folder.put(shield)?;
+        for ignore_file in &ignore_files {
+            folder.put(ignore_file)?;
         }
     }
     Ok(())
 }
 
-/// Returns the shields that these private files would get.
+/// Returns the ignore files that these private files would get.
 pub fn planned_for(workspace: &Workspace, paths: &[RepoPath]) -> Vec<RepoPath> {
     let tree = Tree::new(&workspace.repo.root);
     let mut planned = Vec::new();
@@ -222,21 +223,21 @@ pub fn hide(workspace: &Workspace, path: &RepoPath) -> Result<bool> {
     if repo.exclude(path)? {
         return Ok(true);
     }
-    // `git stash pop` would refuse to put the stashed shield back.
+    // `git stash pop` would refuse to put the stashed ignore file back.
     if !repo.root.join(path.to_path()).exists() && repo.is_stashed(path)? {
         return Ok(false);
     }
     let mut beside = repo.excluded();
     beside.retain(|other| other.folder() == path.folder());
     for folder in folders(workspace, &beside) {
-        for shield in folder.wanted(&Tree::new(&repo.root)) {
-            folder.put(&shield)?;
+        for ignore_file in folder.wanted(&Tree::new(&repo.root)) {
+            folder.put(&ignore_file)?;
         }
     }
     repo.is_ignored(path)
 }
 
-/// Moves a private file, unless its new place is taken. Its old path stays ignored. The shields follow at the next `refresh`.
+/// Moves a private file, unless its new place is taken. Its old path stays ignored. The ignore files follow at the next `refresh`.
 pub fn move_file(workspace: &Workspace, from: &RepoPath, to: &RepoPath) -> Result<()> {
     let repo = &workspace.repo;
     let Ok(old) = files::inside(&repo.root, from) else {

@@ -1,16 +1,16 @@
-//! prettier's shield. prettier takes a file's options from the nearest configuration alone, so the shield has to
+//! prettier's ignore file. prettier takes a file's options from the nearest configuration alone, so the ignore file has to
 //! repeat the project's for the other files of its folder.
 
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{FOR_PRETTIER, Folder, MAX_BYTES, NAMES, is_shield};
+use super::{FOR_PRETTIER, Folder, MAX_BYTES, NAMES, is_ours};
 use crate::model::{COMMITTED, SHARED_DIRS, yaml};
 use crate::store::files;
 use crate::workspace::other_tools::{Tree, may_use_prettier};
 
-/// The project's configuration, as a folder would get it without a shield.
+/// The project's configuration, as a folder would get it without an ignore file.
 enum Config {
     /// Options that mean the same in any folder.
     Portable(Map<String, Value>),
@@ -34,7 +34,7 @@ impl Config {
             let Ok(Some((source, _))) = files::read_text(&folder.join(name), MAX_BYTES) else {
                 return Some(Self::Opaque);
             };
-            if !is_shield(source.as_bytes()) {
+            if !is_ours(source.as_bytes()) {
                 return Some(parse(name, &source).map_or(Self::Opaque, Self::of));
             }
         }

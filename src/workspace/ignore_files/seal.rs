@@ -1,4 +1,4 @@
-//! The first line of a shield, which tells it from a file that the user wrote or has edited.
+//! The first line of an ignore file, which tells it from a file that the user wrote or has edited.
 
 use bstr::ByteSlice;
 
@@ -13,19 +13,19 @@ fn first_line(rules: &[u8]) -> String {
     format!("{SIGNATURE}{}", Key::of(letters))
 }
 
-/// Returns the whole shield for these rules.
+/// Returns the whole ignore file for these rules.
 pub(super) fn sealed(rules: &str) -> Vec<u8> {
     format!("{}\n{rules}", first_line(rules.as_bytes())).into_bytes()
 }
 
 /// Tells whether a file says only what the tool wrote in it.
-pub(super) fn is_shield(content: &[u8]) -> bool {
+pub(super) fn is_ours(content: &[u8]) -> bool {
     content
         .split_once_str("\n")
         .is_some_and(|(first, rules)| first.trim_end() == first_line(rules).as_bytes())
 }
 
-/// Returns an edited shield without its seal and the line by which it hides itself, or `None` if it never was one.
+/// Returns an edited ignore file without its seal and the line by which it hides itself, or `None` if it never was one.
 pub(super) fn unsealed(content: &[u8], hides_itself: &str) -> Option<Vec<u8>> {
     let is_seal = |line: &[u8]| line.starts_with(SIGNATURE.as_bytes());
     let lines = || content.lines_with_terminator();

@@ -28,7 +28,7 @@ impl Comparison<'_> {
         if file.document.notes_key() == had {
             return Some(file.document.clone());
         }
-        let drafts = self.identity.shelf.copies(Series::Drafts);
+        let drafts = self.identity.dir.copies(Series::Drafts);
         let mut documents = drafts
             .iter()
             .rev()
@@ -46,12 +46,12 @@ impl Comparison<'_> {
         recorder: &Recorder,
         state: &mut State,
     ) -> Result<()> {
-        let workspace = self.given.workspace;
+        let workspace = self.context.workspace;
         let base = self.draft_that_it_was(file);
         let mut closed_here = file
             .state
             .as_ref()
-            .map(|own| own.closures.clone())
+            .map(|own| own.closings.clone())
             .unwrap_or_default();
         let document = &mut file.document;
         let templates = workspace.templates()?;
@@ -69,22 +69,22 @@ impl Comparison<'_> {
         let recent = stored
             .state
             .as_ref()
-            .map(|state| state.closures.clone())
+            .map(|state| state.closings.clone())
             .unwrap_or_default();
         let merge = Merge {
             base: &base.unwrap_or_else(|| Document::parse("")),
             ours: Side {
                 document: &stored.document,
-                closures: &self.identity.shelf.closures_with(&recent)?,
+                closings: &self.identity.dir.closings_with(&recent)?,
             },
             theirs: Side {
                 document,
-                closures: &closed_here,
+                closings: &closed_here,
             },
             language: workspace.settings.language,
         };
         *document = merge.run(&mut state.counters);
-        state.closures.include(&closed_here);
+        state.closings.include(&closed_here);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::{Comparison, deletions};
 use crate::document::{Document, Entry, Reworded};
 use crate::handoffs::recorder::{self, Recorder};
 use crate::handoffs::{HandoffCopy, vanished};
-use crate::model::{Closure, Closures, Ending, Id, Kind, Note};
+use crate::model::{Closing, Closings, Ending, Id, Kind, Note};
 use crate::store::Series;
 use crate::workspace::Notice;
 
@@ -35,7 +35,7 @@ struct Missing {
 const SEVERAL: usize = 3;
 
 /// Tells whether a text lacks too many of an earlier one's open notes for them to be closed unasked.
-pub(super) fn drops_many(earlier: &Document, now: &Document, closed: &Closures) -> bool {
+pub(super) fn drops_many(earlier: &Document, now: &Document, closed: &Closings) -> bool {
     let present = now.ids();
     let open: Vec<_> = earlier
         .notes()
@@ -56,8 +56,8 @@ impl Comparison<'_> {
         &self,
         file: &mut HandoffCopy,
         recorder: &Recorder,
-        closed: &Closures,
-    ) -> Result<Vec<Closure>> {
+        closed: &Closings,
+    ) -> Result<Vec<Closing>> {
         let mut absence = self.absence(file);
         if absence == Absence::AsTheCommentSays {
             self.close_again(file, closed);
@@ -72,7 +72,7 @@ impl Comparison<'_> {
         if absence != Absence::AsTheCommentSays {
             deleted.clear();
         }
-        let mut closures = recorder.complete(document, closed);
+        let mut closings = recorder.complete(document, closed);
 
         let missing = self.missing(document, absence, &deleted, closed);
         deleted.extend(missing.deleted.iter().flat_map(Note::ids));
@@ -84,16 +84,16 @@ impl Comparison<'_> {
             .filter(|id| !closed.contains(*id))
             .collect();
         deleted.sort();
-        closures.extend(deletions(deleted, recorder));
+        closings.extend(deletions(deleted, recorder));
         self.report(missing)?;
-        Ok(closures)
+        Ok(closings)
     }
 
     fn absence(&self, file: &HandoffCopy) -> Absence {
         if self.is_private() && file.state.is_some() && !file.is_version_1() {
             return Absence::AsTheCommentSays;
         }
-        if !self.is_private() && self.given.head.branch.is_none() {
+        if !self.is_private() && self.context.head.branch.is_none() {
             return Absence::Nothing;
         }
         let is_rewrite = match &self.stored {
@@ -113,7 +113,7 @@ impl Comparison<'_> {
 
     /// Tells whether more has gone than someone would delete on purpose. A model that writes the file anew often
     /// keeps its closing comment.
-    fn is_rewrite(&self, document: &Document, absence: Absence, closed: &Closures) -> Result<bool> {
+    fn is_rewrite(&self, document: &Document, absence: Absence, closed: &Closings) -> Result<bool> {
         let mut followed = document.clone();
         self.find_records(&mut followed, absence)?;
         Ok(match (&self.stored, absence) {
@@ -134,9 +134,9 @@ impl Comparison<'_> {
         };
         document.follow_with(&stored.document, reworded);
         // A lost note that is put back by hand is the same note.
-        let shelf = &self.identity.shelf;
-        if let Some(loss) = shelf.loss()?
-            && let Some(draft) = shelf
+        let dir = &self.identity.dir;
+        if let Some(loss) = dir.loss()?
+            && let Some(draft) = dir
                 .copies(Series::Drafts)
                 .iter()
                 .find(|draft| draft.id == loss.draft)
@@ -148,13 +148,13 @@ impl Comparison<'_> {
     }
 
     /// An editor's old buffer brings back notes that were closed since, with their records and without the closings.
-    fn close_again(&self, file: &mut HandoffCopy, closed: &Closures) {
+    fn close_again(&self, file: &mut HandoffCopy, closed: &Closings) {
         let Some(state) = &file.state else { return };
         // Undoing a deletion in the editor is meant.
-        let unknown = closed.all().iter().filter(|closure| {
-            closure.ending != Ending::Deleted && !state.closures.contains(closure.id)
+        let unknown = closed.all().iter().filter(|closing| {
+            closing.ending != Ending::Deleted && !state.closings.contains(closing.id)
         });
-        let unknown: Closures = unknown.cloned().collect();
+        let unknown: Closings = unknown.cloned().collect();
         let is_back = |note: &Note| {
             !note.done
                 && note
@@ -175,15 +175,15 @@ impl Comparison<'_> {
             .collect();
         file.document
             .tick(|entry| is_back(&entry.note) && ticked.contains(&entry.note.id()));
-        if self.given.has_store {
-            let language = self.given.workspace.settings.language;
+        if self.context.has_store {
+            let language = self.context.workspace.settings.language;
             file.document.remove(
                 |entry| is_back(&entry.note) && entry.note.is_open(),
                 language,
             );
         }
-        if count > 0 && self.given.has_store {
-            self.given.workspace.notify(Notice::ClosedAgain { count });
+        if count > 0 && self.context.has_store {
+            self.context.workspace.notify(Notice::ClosedAgain { count });
         }
     }
 
@@ -192,7 +192,7 @@ impl Comparison<'_> {
         file: &Document,
         absence: Absence,
         listed: &HashSet<Id>,
-        closed: &Closures,
+        closed: &Closings,
     ) -> Missing {
         let mut missing = Missing::default();
         let Some(stored) = &self.stored else {
@@ -231,11 +231,13 @@ impl Comparison<'_> {
         notes.extend(lost.iter().cloned());
         if let Some(stored) = &self.stored
             && !notes.is_empty()
-            && self.given.has_store
+            && self.context.has_store
         {
-            let id = self.identity.shelf.keep_draft(&stored.bytes())?;
-            vanished::record(&self.identity.shelf, &lost, id)?;
-            self.given.workspace.notify(Notice::Vanished { notes, id });
+            let id = self.identity.dir.keep_draft(&stored.bytes())?;
+            vanished::record(&self.identity.dir, &lost, id)?;
+            self.context
+                .workspace
+                .notify(Notice::Vanished { notes, id });
         }
         Ok(())
     }

@@ -10,11 +10,11 @@ use anyhow::Result;
 
 use super::archive;
 use super::identity::Identity;
-use super::opening::Circumstances;
+use super::options::OpenContext;
 use crate::document::Document;
 use crate::handoffs::recorder::{Naming, Recorder};
 use crate::handoffs::{HandoffCopy, migrate};
-use crate::model::{Closure, Ending, Id, Key, STATE_VERSION, State};
+use crate::model::{Closing, Ending, Id, Key, STATE_VERSION, State};
 use crate::workspace::Visibility;
 
 /// The file, with a record for each note and the best state that there is.
@@ -24,34 +24,34 @@ pub struct Reconciled {
     pub generated: HashSet<Key>,
 }
 
-/// Compares the file with the latest copy on its shelf.
-pub fn with_shelf(
-    given: &Circumstances<'_>,
+/// Compares the file with the latest copy on its branch folder.
+pub fn with_dir(
+    context: &OpenContext<'_>,
     identity: &Identity,
     file: HandoffCopy,
 ) -> Result<Reconciled> {
-    let shelf = &identity.shelf;
+    let dir = &identity.dir;
     let mut generated = generated_in(&file);
     // The usual case is a file that is just as the last run left it, and then one parse will do.
-    if file.state.is_some() && !file.is_version_1() && shelf.latest()? == Some(file.bytes()) {
+    if file.state.is_some() && !file.is_version_1() && dir.latest()? == Some(file.bytes()) {
         return Ok(Reconciled {
             copy: file,
             generated,
         });
     }
-    let stored = migrate::latest_on(given.workspace, shelf)?;
-    if given.has_store {
+    let stored = migrate::latest_on(context.workspace, dir)?;
+    if context.has_store {
         // It may have been finalized where the store was read-only.
         if let Some(state) = &file.state {
-            archive::once(given.workspace.project(), shelf, state, &file.bytes())?;
+            archive::once(context.workspace.project(), dir, state, &file.bytes())?;
         }
         for copy in stored.iter().chain([&file]) {
-            migrate::keep_original(shelf, copy)?;
+            migrate::keep_original(dir, copy)?;
         }
     }
     generated.extend(stored.iter().flat_map(generated_in));
     let copy = Comparison {
-        given,
+        context,
         identity,
         stored,
         generated: &generated,
@@ -60,15 +60,15 @@ pub fn with_shelf(
     Ok(Reconciled { copy, generated })
 }
 
-/// Records the notes of a file that holds another branch's handoff, and so has no shelf to be compared with.
+/// Records the notes of a file that holds another branch's handoff, and so has no branch folder to be compared with.
 pub fn alone(
-    given: &Circumstances<'_>,
+    context: &OpenContext<'_>,
     identity: &Identity,
     file: HandoffCopy,
 ) -> Result<Reconciled> {
     let generated = generated_in(&file);
     let copy = Comparison {
-        given,
+        context,
         identity,
         stored: None,
         generated: &generated,
@@ -85,7 +85,7 @@ fn generated_in(copy: &HandoffCopy) -> HashSet<Key> {
 }
 
 struct Comparison<'a> {
-    given: &'a Circumstances<'a>,
+    context: &'a OpenContext<'a>,
     identity: &'a Identity,
     stored: Option<HandoffCopy>,
     generated: &'a HashSet<Key>,
@@ -107,16 +107,16 @@ impl Comparison<'_> {
         } else {
             let recent = state
                 .as_ref()
-                .map(|state| state.closures.clone())
+                .map(|state| state.closings.clone())
                 .unwrap_or_default();
-            let closed = self.identity.shelf.closures_with(&recent)?;
-            let closures = self.take_edits(&mut file, &recorder, &closed)?;
+            let closed = self.identity.dir.closings_with(&recent)?;
+            let closings = self.take_edits(&mut file, &recorder, &closed)?;
             if let Some(state) = &mut state {
-                state.closures.add(closures);
+                state.closings.add(closings);
             }
         }
-        if is_unseen && self.given.has_store {
-            self.identity.shelf.keep_draft(&bytes)?;
+        if is_unseen && self.context.has_store {
+            self.identity.dir.keep_draft(&bytes)?;
         }
         file.state = state.map(|state| State {
             version: STATE_VERSION,
@@ -126,12 +126,12 @@ impl Comparison<'_> {
     }
 
     fn is_private(&self) -> bool {
-        self.given.visibility == Visibility::Private
+        self.context.visibility == Visibility::Private
     }
 
     /// Returns what is known of the notes that were typed since the last run.
     fn recorder(&self, file: &HandoffCopy) -> Result<Recorder> {
-        let workspace = self.given.workspace;
+        let workspace = self.context.workspace;
         let state = self
             .stored
             .as_ref()
@@ -147,7 +147,7 @@ impl Comparison<'_> {
         if !self.is_private() {
             recorder.naming = Naming::ByWords;
         }
-        if self.given.visibility == Visibility::Tracked && self.has_new_words(&file.document) {
+        if self.context.visibility == Visibility::Tracked && self.has_new_words(&file.document) {
             // A file that is only staged has no history, and its notes are then as unknown as any other's.
             recorder.by_line = workspace
                 .repo
@@ -170,9 +170,9 @@ impl Comparison<'_> {
     }
 
     fn was_written_elsewhere(&self) -> bool {
-        let here = self.given.workspace.store.worktree;
+        let here = self.context.workspace.store.worktree;
         self.identity
-            .label
+            .info
             .writer
             .is_some_and(|writer| writer != here)
     }
@@ -183,7 +183,7 @@ impl Comparison<'_> {
         let in_file = file
             .state
             .clone()
-            .filter(|state| self.is_private() || state.branch == self.identity.label.branch);
+            .filter(|state| self.is_private() || state.branch == self.identity.info.branch);
         let Some(stored) = self.stored.as_ref().and_then(|stored| stored.state.clone()) else {
             return in_file;
         };
@@ -196,7 +196,7 @@ impl Comparison<'_> {
         } else {
             [in_file, stored]
         };
-        best.closures.include(&other.closures);
+        best.closings.include(&other.closings);
         if self.is_private() {
             best.taken.add(other.taken.0);
             best.raise_counters(other.counters);
@@ -205,8 +205,8 @@ impl Comparison<'_> {
     }
 }
 
-fn deletions(ids: Vec<Id>, recorder: &Recorder) -> impl Iterator<Item = Closure> + '_ {
-    ids.into_iter().map(|id| Closure {
+fn deletions(ids: Vec<Id>, recorder: &Recorder) -> impl Iterator<Item = Closing> + '_ {
+    ids.into_iter().map(|id| Closing {
         id,
         ending: Ending::Deleted,
         by: recorder.by.clone(),

@@ -7,13 +7,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::incoming::Incoming;
+use super::incoming::IncomingWork;
 use super::place;
 use super::refusal::{RESEND, refuse};
 use crate::git::Repo;
 use crate::model::text::some_of;
 use crate::model::{Delta, Dirty, Mode, Problem, RepoPath, Version};
-use crate::share::parcel::SentWork;
+use crate::share::pushed::SentWork;
 use crate::store::files;
 
 const MAKE_CLEAN: &str = "commit or stash your own work first, so that the tree is clean";
@@ -62,7 +62,7 @@ pub fn repository_is_ready(repo: &Repo, work: &SentWork) -> Result<()> {
 }
 
 /// Requires that each place the work changes holds what HEAD has, or already what the work has.
-pub fn nothing_is_lost(incoming: &Incoming<'_>) -> Result<()> {
+pub fn nothing_is_lost(incoming: &IncomingWork<'_>) -> Result<()> {
     let repo = &incoming.workspace.repo;
     let status = repo.status()?;
     let survey = Survey {
@@ -85,7 +85,7 @@ enum Occupant {
 }
 
 struct Survey<'a> {
-    incoming: &'a Incoming<'a>,
+    incoming: &'a IncomingWork<'a>,
     listed: HashMap<&'a RepoPath, &'a Dirty>,
     unwatched: HashSet<RepoPath>,
 }

@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::{Result, bail};
 
-use super::incoming::Incoming;
+use super::incoming::IncomingWork;
 use super::refusal::refuse;
 use crate::git::{path_list, records};
 use crate::model::RepoPath;
@@ -14,7 +14,7 @@ use crate::model::text::some_of;
 const RULES: &str = ".gitignore";
 
 /// The next `git add -A` or `push --work` would send such a file.
-pub fn nothing_is_exposed(incoming: &Incoming<'_>) -> Result<()> {
+pub fn nothing_is_exposed(incoming: &IncomingWork<'_>) -> Result<()> {
     let repo = &incoming.workspace.repo;
     let plan = &incoming.plan;
     let is_rules = |path: &RepoPath| path.file_name().eq_ignore_ascii_case(RULES.as_bytes());

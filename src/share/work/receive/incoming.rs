@@ -8,20 +8,20 @@ use super::plan::{self, Changeset};
 use crate::git::{Filters, Rules, ScratchIndex, is_safe_path};
 use crate::model::{Mode, RepoPath};
 use crate::share::filtering;
-use crate::share::parcel::{Form, MAX_FILE_BYTES, SentWork};
+use crate::share::pushed::{Form, MAX_FILE_BYTES, SentWork};
 use crate::share::remote::Remote;
 use crate::store::files;
 use crate::workspace::Workspace;
 
 /// Work on its way in, with its files waiting in a scratch folder.
-pub struct Incoming<'a> {
+pub struct IncomingWork<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) work: &'a SentWork,
     pub(super) plan: Changeset,
     pub(super) scratch: tempfile::TempDir,
 }
 
-impl Incoming<'_> {
+impl IncomingWork<'_> {
     fn converted_folder(&self) -> PathBuf {
         self.scratch.path().join("files")
     }

@@ -13,10 +13,10 @@ mod refusal;
 
 use anyhow::Result;
 
-pub use incoming::Incoming;
+pub use incoming::IncomingWork;
 
 use crate::model::Problem;
-use crate::share::parcel::SentWork;
+use crate::share::pushed::SentWork;
 use crate::share::remote::Remote;
 use crate::workspace::Workspace;
 use plan::Changeset;
@@ -27,7 +27,7 @@ pub struct Applied {
     pub fast_forwarded: bool,
 }
 
-impl<'a> Incoming<'a> {
+impl<'a> IncomingWork<'a> {
     /// Converts and checks the work. It changes nothing that the user has.
     pub fn prepare(
         workspace: &'a Workspace,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::incoming::Incoming;
+use super::incoming::IncomingWork;
 use crate::git::{IndexEdit, path_list};
 use crate::model::{Mode, ObjectId, RepoPath, Version};
 use crate::store::files;
@@ -22,7 +22,7 @@ pub fn is_rules_file(path: &RepoPath) -> bool {
 }
 
 /// Removes and replaces the files of the work tree.
-pub fn files(incoming: &Incoming<'_>) -> Result<()> {
+pub fn files(incoming: &IncomingWork<'_>) -> Result<()> {
     let root = &incoming.workspace.repo.root;
     let plan = &incoming.plan;
     let mut deltas: Vec<_> = plan.on_disk.iter().collect();
@@ -112,8 +112,8 @@ fn remove_empty_folders(folder: &Path) -> io::Result<()> {
 }
 
 /// Stages what the sender had staged, and fast-forwards the branch.
-pub fn index_and_branch(incoming: &Incoming<'_>) -> Result<()> {
-    let Incoming {
+pub fn index_and_branch(incoming: &IncomingWork<'_>) -> Result<()> {
+    let IncomingWork {
         workspace,
         work,
         plan,

@@ -1,4 +1,4 @@
-//! What must change in this clone for it to hold the work. A parcel is only data, so its paths are checked here.
+//! What must change in this clone for it to hold the work. A handoff commit is only data, so its paths are checked here.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use ignore::gitignore::Gitignore;
 use super::refusal::{RESEND, refuse};
 use crate::git::{IndexEdit, Repo, is_safe_path};
 use crate::model::{Delta, Mode, ObjectId, Problem, RepoPath, Version};
-use crate::share::parcel::{MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
+use crate::share::pushed::{MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
 use crate::workspace::Workspace;
 
 /// The changes from this clone's HEAD to the sender's work tree and index, unpushed commits included.

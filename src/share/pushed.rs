@@ -38,10 +38,10 @@ pub const WORK_FOLDERS: [&str; 2] = ["index", "files"];
 pub const MAX_FILE_BYTES: u64 = 10 << 20;
 pub const MAX_WORK_BYTES: u64 = 100 << 20;
 
-/// Uncommitted work. Its trees are also entries of the parcel, which is what makes git carry them.
+/// Uncommitted work. Its trees are also entries of the handoff commit, which is what makes git carry them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SentWork {
-    /// The commit it stands on, which is a parent of the parcel.
+    /// The commit it stands on, which is a parent of the handoff commit.
     pub base: ObjectId,
     /// The whole index.
     pub index: ObjectId,
@@ -58,7 +58,7 @@ pub struct SentWork {
     /// A file has a `working-tree-encoding`, so its blob is not what belongs on disk.
     #[serde(default)]
     pub reencoded: bool,
-    /// Who sent it. Later parcels carry it on under other names.
+    /// Who sent it. Later handoff commits carry it on under other names.
     #[serde(default)]
     pub author: Option<String>,
 }
@@ -81,8 +81,8 @@ pub struct Filtered {
     pub filter: String,
 }
 
-/// A parcel that was fetched.
-pub struct Parcel {
+/// A handoff commit that was fetched.
+pub struct HandoffCommit {
     pub commit: ObjectId,
     /// `None` for one that is read back from the store.
     tree: Option<ObjectId>,
@@ -93,7 +93,7 @@ pub struct Parcel {
     pub work: Option<SentWork>,
 }
 
-/// Reads the entries of one parcel, and says where it was from when one is unusable.
+/// Reads the entries of one handoff commit, and says where it was from when one is unusable.
 struct Opener<'a> {
     workspace: &'a Workspace,
     tree: &'a ObjectId,
@@ -208,8 +208,8 @@ impl Opener<'_> {
     }
 }
 
-impl Parcel {
-    /// Tells a parcel from an ordinary commit.
+impl HandoffCommit {
+    /// Tells a handoff commit from an ordinary commit.
     pub fn is_one(commit: &Commit) -> bool {
         commit
             .message
@@ -218,22 +218,22 @@ impl Parcel {
             .is_some_and(|branch| branch.split_whitespace().count() == 1)
     }
 
-    /// Reads back the notes of a parcel that `pull --all` stored.
+    /// Reads back the notes of a handoff commit that `pull --all` stored.
     pub fn from_store(fetched: &Fetched) -> Result<Option<Self>> {
-        let Some(cover) = fetched.cover() else {
+        let Some(cached) = fetched.cached() else {
             return Ok(None);
         };
         Ok(HandoffCopy::read(&fetched.file())?.map(|copy| Self {
-            commit: fetched.listing.parcel.clone(),
+            commit: fetched.listing.pushed.clone(),
             tree: None,
             document: copy.document,
             record: fetched.record(),
-            sender: cover.sender.clone(),
+            sender: cached.sender.clone(),
             work: None,
         }))
     }
 
-    /// Reads a fetched parcel. `place` says where it came from.
+    /// Reads a fetched handoff commit. `place` says where it came from.
     pub fn open(workspace: &Workspace, id: ObjectId, place: &str) -> Result<Self> {
         let Some(commit) = workspace.repo.commit(&id)? else {
             bail!(unusable(place, "is not a commit"))
@@ -262,14 +262,14 @@ impl Parcel {
     }
 }
 
-/// Makes the next parcel on top of `previous`, or returns that one if nothing differs.
+/// Makes the next handoff commit on top of `previous`, or returns that one if nothing differs.
 pub fn wrap(
     workspace: &Workspace,
     branch: &str,
     handoff: &str,
     record: &BranchRecord,
     work: Option<&SentWork>,
-    previous: Option<&Parcel>,
+    previous: Option<&HandoffCommit>,
 ) -> Result<ObjectId> {
     let repo = &workspace.repo;
     let mut record = serde_json::to_value(record)?;

@@ -15,7 +15,7 @@ const MAX_BRANCHES: usize = 100;
 
 /// What the worker is to do once git has ended.
 #[derive(Serialize, Deserialize)]
-pub struct Errand {
+pub struct SyncJob {
     pub after: Option<GitCommand>,
     /// `None` is where `git push` goes.
     pub remote: Option<String>,
@@ -35,18 +35,18 @@ pub fn follow(workspace: &Workspace, event: &Event) -> Result<()> {
         return Ok(());
     }
     let head = workspace.repo.head()?;
-    let errand = match event.hook {
+    let job = match event.hook {
         GitHook::PrePush => after_push(&workspace.repo, event, &head)?,
         GitHook::PostMerge | GitHook::PostRewrite => after_pull(workspace, &head),
         GitHook::PostCommit | GitHook::PostCheckout => None,
     };
-    match errand {
-        Some(errand) => process::start(&serde_json::to_string(&errand)?),
+    match job {
+        Some(job) => process::start(&serde_json::to_string(&job)?),
         None => Ok(()),
     }
 }
 
-fn after_push(repo: &Repo, event: &Event, head: &Head) -> Result<Option<Errand>> {
+fn after_push(repo: &Repo, event: &Event, head: &Head) -> Result<Option<SyncJob>> {
     let git = GitCommand::above("push");
     let line = git.as_ref().map(|git| PushLine::parse(&git.arguments));
     let mut pushed = match (event.pushed_branches(head), line) {
@@ -58,14 +58,14 @@ fn after_push(repo: &Repo, event: &Event, head: &Head) -> Result<Option<Errand>>
     };
     pushed.retain(|pushed| pushed.branch.is_some());
     pushed.truncate(MAX_BRANCHES);
-    Ok((!pushed.is_empty()).then(|| Errand {
+    Ok((!pushed.is_empty()).then(|| SyncJob {
         after: git,
         remote: event.arguments.first().cloned(),
         task: Task::Send(pushed),
     }))
 }
 
-fn after_pull(workspace: &Workspace, head: &Head) -> Option<Errand> {
+fn after_pull(workspace: &Workspace, head: &Head) -> Option<SyncJob> {
     let git = GitCommand::above("pull");
     // Where other processes cannot be seen, this still tells.
     let action = std::env::var("GIT_REFLOG_ACTION").unwrap_or_default();
@@ -83,7 +83,7 @@ fn after_pull(workspace: &Workspace, head: &Head) -> Option<Errand> {
         None => action.split(' ').find(is_remote),
     };
     let remote = remote.or(upstream.filter(is_remote)).map(str::to_owned);
-    Some(Errand {
+    Some(SyncJob {
         after: git,
         remote,
         task: Task::Fetch,

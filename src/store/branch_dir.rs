@@ -8,24 +8,24 @@ use serde::{Deserialize, Serialize};
 
 use super::files;
 use crate::model::{
-    Closure, Closures, Id, Key, Keys, MAX_HANDOFF_BYTES, ObjectId, PatchId, Time, WorkCommit,
+    Closing, Closings, Id, Key, Keys, MAX_HANDOFF_BYTES, ObjectId, PatchId, Time, WorkCommit,
 };
 
 pub const MAX_DRAFTS: usize = 50;
 
 /// One branch's folder in the store: its latest copy, drafts and finalized handoffs.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shelf {
+pub struct BranchDir {
     pub name: String,
     folder: PathBuf,
 }
 
-/// Whose shelf this is.
+/// Whose branch folder this is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Label {
+pub struct BranchInfo {
     pub branch: Option<String>,
-    /// `None` on a shelf of format version 1.
+    /// `None` on a branch folder of format version 1.
     pub id: Option<Id>,
     /// The branch carries that id in git's configuration, so one without it is another branch.
     pub is_marked: bool,
@@ -94,7 +94,7 @@ pub enum Withheld {
     Unawares,
 }
 
-/// The two series of copies on a shelf.
+/// The two series of copies on a branch folder.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Series {
     /// One for each finalized session, kept for good.
@@ -103,7 +103,7 @@ pub enum Series {
     Drafts,
 }
 
-/// One copy on a shelf.
+/// One copy on a branch folder.
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub id: Key,
@@ -111,8 +111,8 @@ pub struct Stored {
     pub path: PathBuf,
 }
 
-impl Shelf {
-    /// Locates a shelf. Nothing is created.
+impl BranchDir {
+    /// Locates a branch folder. Nothing is created.
     pub(super) fn new(branches: PathBuf, name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -125,14 +125,14 @@ impl Shelf {
         self.folder.exists()
     }
 
-    /// Reads the label, if there is a readable one.
-    pub fn label(&self) -> Option<Label> {
+    /// Reads the branch info, if there is a readable one.
+    pub fn info(&self) -> Option<BranchInfo> {
         serde_json::from_slice(&fs::read(self.folder.join("label.json")).ok()?).ok()
     }
 
-    /// Writes the label.
-    pub fn set_label(&self, label: &Label) -> Result<()> {
-        files::replace(&self.folder.join("label.json"), &serde_json::to_vec(label)?)
+    /// Writes the branch info.
+    pub fn set_info(&self, info: &BranchInfo) -> Result<()> {
+        files::replace(&self.folder.join("label.json"), &serde_json::to_vec(info)?)
     }
 
     /// Reads where the branch's work stood. A record that is missing or damaged is made anew.
@@ -162,19 +162,19 @@ impl Shelf {
     }
 
     /// Returns the closings that the state comment no longer has room for, and then those that it holds.
-    pub fn closures_with(&self, recent: &Closures) -> Result<Closures> {
-        let mut all: Closures = self
+    pub fn closings_with(&self, recent: &Closings) -> Result<Closings> {
+        let mut all: Closings = self
             .lines("closed")?
             .lines()
-            .filter_map(Closure::parse)
+            .filter_map(Closing::parse)
             .collect();
         all.include(recent);
         Ok(all)
     }
 
     /// Keeps closings that leave the state comment.
-    pub fn add_closures(&self, closures: &[Closure]) -> Result<()> {
-        files::append_lines(&self.folder.join("closed"), closures)
+    pub fn add_closings(&self, closings: &[Closing]) -> Result<()> {
+        files::append_lines(&self.folder.join("closed"), closings)
     }
 
     fn lines(&self, name: &str) -> Result<String> {
@@ -335,29 +335,29 @@ impl Shelf {
         files::replace(&self.copy_path(Series::Finalized, at, id), bytes)
     }
 
-    /// Renames the shelf, as after a rename of its branch.
-    pub fn move_to(&self, other: &Shelf) -> Result<()> {
+    /// Renames the branch folder, as after a rename of its branch.
+    pub fn move_to(&self, other: &BranchDir) -> Result<()> {
         fs::rename(&self.folder, &other.folder)
             .with_context(|| format!("cannot move {}", self.folder.display()))
     }
 
-    /// Removes a guest's shelf, once another has taken in its notes.
+    /// Removes a guest's branch folder, once another has taken in its notes.
     pub fn remove(&self) -> Result<()> {
         fs::remove_dir_all(&self.folder)
             .with_context(|| format!("cannot remove {}", self.folder.display()))
     }
 
-    /// Frees the name for another branch, and returns the shelf in its new place.
-    pub fn retire(&self) -> Result<Shelf> {
+    /// Frees the name for another branch, and returns the branch folder in its new place.
+    pub fn retire(&self) -> Result<BranchDir> {
         let name = format!("{}.{}", self.name, crate::model::now().timestamp_millis());
-        let retired = Shelf {
+        let retired = BranchDir {
             folder: self.folder.with_file_name(&name),
             name,
         };
         self.move_to(&retired)?;
-        retired.set_label(&Label {
+        retired.set_info(&BranchInfo {
             retired: true,
-            ..retired.label().unwrap_or_default()
+            ..retired.info().unwrap_or_default()
         })?;
         Ok(retired)
     }

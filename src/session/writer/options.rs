@@ -1,23 +1,23 @@
 //! How a transaction finds its starting text.
 
-use super::custody::IfMissing;
+use super::file_owner::IfMissing;
 use crate::model::Head;
 use crate::workspace::{Visibility, Workspace};
 
 /// What is given while a transaction opens.
-pub struct Circumstances<'a> {
+pub struct OpenContext<'a> {
     pub workspace: &'a Workspace,
     pub head: &'a Head,
     pub visibility: Visibility,
     pub has_store: bool,
     /// The clone has never used the tool, so the file is no other branch's.
     pub is_only_a_visit: bool,
-    pub opening: Opening,
+    pub options: OpenOptions,
 }
 
 /// The choices in which recipes differ when they open a transaction.
 #[derive(Clone, Copy)]
-pub struct Opening {
+pub struct OpenOptions {
     /// With `Create`, git is made to ignore the path before there is any handoff.
     pub if_missing: IfMissing,
     pub if_foreign: IfForeign,
@@ -48,7 +48,7 @@ pub enum HeadCommit {
     Earlier,
 }
 
-impl Opening {
+impl OpenOptions {
     /// For a run that shows the handoff.
     pub const READ: Self = Self {
         if_missing: IfMissing::Leave,

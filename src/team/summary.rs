@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::handoffs::HandoffCopy;
 use crate::handoffs::sources::{self, Branch, Source};
 use crate::model::text::one_line;
-use crate::model::{Closures, Id, Key, Kind, Note, Record, WorkCommit};
+use crate::model::{Closings, Id, Key, Kind, Note, Record, WorkCommit};
 use crate::workspace::Workspace;
 
 /// Of each kind, so that one large handoff costs a list of many no more than its share.
@@ -16,7 +16,7 @@ const MAX_CHARS: usize = 500;
 
 /// The little of a handoff that a list of many keeps.
 #[derive(Default)]
-pub struct Glance {
+pub struct BranchSummary {
     pub author: Option<String>,
     /// Seconds since the epoch.
     pub updated: Option<i64>,
@@ -24,7 +24,7 @@ pub struct Glance {
     pub next: Option<String>,
     /// The questions and steps that no copy has closed.
     pub open: Vec<Note>,
-    pub closures: Closures,
+    pub closings: Closings,
     /// Oldest first.
     pub commits: Vec<WorkCommit>,
     /// The sessions of this branch, as against those whose notes it inherited.
@@ -34,33 +34,33 @@ pub struct Glance {
     pub problem: Option<String>,
 }
 
-impl Glance {
+impl BranchSummary {
     /// Reads a branch's copies. Of the committed ones, only the newest still speaks.
     pub fn at(workspace: &Workspace, branch: &Branch) -> Self {
         let date_of = |source: &Source| source.committed().map(|(_, date)| date);
         let newest_committed = branch.sources.iter().filter_map(date_of).max();
-        let mut glance = Self::default();
+        let mut summary = Self::default();
         for source in &branch.sources {
             if date_of(source).is_some_and(|date| Some(date) != newest_committed) {
                 continue;
             }
-            if let Err(error) = glance.add(workspace, source) {
-                glance.problem = Some(one_line(&error.to_string(), MAX_CHARS));
+            if let Err(error) = summary.add(workspace, source) {
+                summary.problem = Some(one_line(&error.to_string(), MAX_CHARS));
             }
         }
         let mut seen: HashSet<Id> = HashSet::new();
-        let closures = &glance.closures;
-        glance.open.retain(|note| {
+        let closings = &summary.closings;
+        summary.open.retain(|note| {
             let is_new = note.ids().all(|id| !seen.contains(&id));
             seen.extend(note.ids());
-            is_new && !note.is_closed_in(closures)
+            is_new && !note.is_closed_in(closings)
         });
-        glance
+        summary
     }
 
     fn add(&mut self, workspace: &Workspace, source: &Source) -> Result<()> {
         if let Source::Fetched(fetched) = source
-            && let Err(cause) = &fetched.listing.cover
+            && let Err(cause) = &fetched.listing.cached
         {
             bail!(cause.clone());
         }
@@ -73,7 +73,7 @@ impl Glance {
             .extend(commits.iter().filter_map(|commit| commit.session));
         self.sessions
             .extend(copy.state.as_ref().map(|state| state.session.key()));
-        self.closures.include(&sources::closures_of(&copy, record));
+        self.closings.include(&sources::closings_of(&copy, record));
         for kind in [Kind::Question, Kind::Next] {
             self.open
                 .extend(copy.document.open(kind).take(MAX_OPEN).map(shortened));
@@ -92,7 +92,7 @@ impl Glance {
         let status = document.status().found().map(|lead| lead.note);
         let state = copy.state.as_ref();
         let sender = match source {
-            Source::Fetched(fetched) => fetched.cover().map(|cover| &cover.sender),
+            Source::Fetched(fetched) => fetched.cached().map(|cached| &cached.sender),
             _ => None,
         };
         // Whoever answers a question has not taken the work over.

@@ -4,7 +4,7 @@ use crate::workspace::Visibility;
 
 /// Whose the file in the work tree is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Custody {
+pub enum FileOwner {
     /// Git ignores it, so the tool may rewrite it at any time.
     Ours,
     /// Git sees it and the store is read-only, so it is the only place for the state.
@@ -17,13 +17,13 @@ pub enum Custody {
     Unclaimed,
 }
 
-impl Custody {
-    /// Returns the custody of a file that holds the current branch's handoff.
+impl FileOwner {
+    /// Returns the owner of a file that holds the current branch's handoff.
     pub fn of(visibility: Visibility, has_store: bool) -> Self {
         match visibility {
-            Visibility::Private => Custody::Ours,
-            Visibility::Exposed if !has_store => Custody::OnlyCopy,
-            Visibility::Exposed | Visibility::Tracked => Custody::Users,
+            Visibility::Private => FileOwner::Ours,
+            Visibility::Exposed if !has_store => FileOwner::OnlyCopy,
+            Visibility::Exposed | Visibility::Tracked => FileOwner::Users,
         }
     }
 }
@@ -31,7 +31,7 @@ impl Custody {
 /// What a transaction found when it opened.
 #[derive(Clone, Copy, Debug)]
 pub struct Situation {
-    pub custody: Custody,
+    pub file_owner: FileOwner,
     pub file: FileState,
 }
 
@@ -57,7 +57,7 @@ pub enum IfMissing {
 
 /// How much of a transaction's result is written. From `StoreOnly` on, the store gets a copy if it can take one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reach {
+pub enum WriteScope {
     /// Neither the file nor the store.
     Nothing,
     /// The file stays as it is.
@@ -71,47 +71,51 @@ pub enum Reach {
 }
 
 /// The rule for a run that was not asked to change anything.
-pub fn observing(situation: Situation, if_missing: IfMissing) -> Reach {
-    match (situation.file, situation.custody) {
-        (FileState::Missing, _) if if_missing == IfMissing::Leave => Reach::Nothing,
-        (_, Custody::Foreign | Custody::Unclaimed) => Reach::Nothing,
+pub fn observing(situation: Situation, if_missing: IfMissing) -> WriteScope {
+    match (situation.file, situation.file_owner) {
+        (FileState::Missing, _) if if_missing == IfMissing::Leave => WriteScope::Nothing,
+        (_, FileOwner::Foreign | FileOwner::Unclaimed) => WriteScope::Nothing,
         (FileState::Conflicted | FileState::Stashed, _)
-        | (_, Custody::OnlyCopy | Custody::Users) => Reach::StoreOnly,
-        (FileState::Present | FileState::Missing, Custody::Ours) => Reach::Everything,
+        | (_, FileOwner::OnlyCopy | FileOwner::Users) => WriteScope::StoreOnly,
+        (FileState::Present | FileState::Missing, FileOwner::Ours) => WriteScope::Everything,
     }
 }
 
 /// The rule for a run that only needs the right branch's text in the file.
-pub fn looking(situation: Situation) -> Reach {
+pub fn looking(situation: Situation) -> WriteScope {
     match observing(situation, IfMissing::Leave) {
-        Reach::Everything => Reach::Swap,
+        WriteScope::Everything => WriteScope::Swap,
         less => less,
     }
 }
 
 /// The rule for a change that the user asked for, and that succeeded.
-pub fn editing(custody: Custody) -> Reach {
-    match custody {
-        Custody::Ours | Custody::OnlyCopy => Reach::Everything,
-        Custody::Users | Custody::Foreign => Reach::TypedText,
-        Custody::Unclaimed => Reach::Nothing,
+pub fn editing(file_owner: FileOwner) -> WriteScope {
+    match file_owner {
+        FileOwner::Ours | FileOwner::OnlyCopy => WriteScope::Everything,
+        FileOwner::Users | FileOwner::Foreign => WriteScope::TypedText,
+        FileOwner::Unclaimed => WriteScope::Nothing,
     }
 }
 
 /// The rule for `snapshot`, and for a `finalize` that closes the session. Both refuse a foreign file first.
-pub fn whole_file(custody: Custody) -> Reach {
-    match custody {
-        Custody::Ours | Custody::OnlyCopy | Custody::Users => Reach::Everything,
-        Custody::Foreign | Custody::Unclaimed => Reach::Nothing,
+pub fn whole_file(file_owner: FileOwner) -> WriteScope {
+    match file_owner {
+        FileOwner::Ours | FileOwner::OnlyCopy | FileOwner::Users => WriteScope::Everything,
+        FileOwner::Foreign | FileOwner::Unclaimed => WriteScope::Nothing,
     }
 }
 
 /// The rule for a change that failed. What the transaction did before it is still worth keeping.
-pub fn after_failed_edit(situation: Situation) -> Reach {
-    match (situation.file, situation.custody) {
-        (FileState::Missing, _) | (_, Custody::Foreign | Custody::Unclaimed) => Reach::Nothing,
-        (FileState::Conflicted | FileState::Stashed, _) | (_, Custody::Users) => Reach::StoreOnly,
-        (_, Custody::Ours | Custody::OnlyCopy) => Reach::Everything,
+pub fn after_failed_edit(situation: Situation) -> WriteScope {
+    match (situation.file, situation.file_owner) {
+        (FileState::Missing, _) | (_, FileOwner::Foreign | FileOwner::Unclaimed) => {
+            WriteScope::Nothing
+        }
+        (FileState::Conflicted | FileState::Stashed, _) | (_, FileOwner::Users) => {
+            WriteScope::StoreOnly
+        }
+        (_, FileOwner::Ours | FileOwner::OnlyCopy) => WriteScope::Everything,
     }
 }
 
@@ -121,29 +125,32 @@ mod tests {
 
     #[test]
     fn only_an_ignored_file_is_ours() {
-        assert_eq!(Custody::of(Visibility::Private, false), Custody::Ours);
-        assert_eq!(Custody::of(Visibility::Tracked, false), Custody::Users);
-        assert_eq!(Custody::of(Visibility::Exposed, true), Custody::Users);
-        assert_eq!(Custody::of(Visibility::Exposed, false), Custody::OnlyCopy);
+        assert_eq!(FileOwner::of(Visibility::Private, false), FileOwner::Ours);
+        assert_eq!(FileOwner::of(Visibility::Tracked, false), FileOwner::Users);
+        assert_eq!(FileOwner::of(Visibility::Exposed, true), FileOwner::Users);
+        assert_eq!(
+            FileOwner::of(Visibility::Exposed, false),
+            FileOwner::OnlyCopy
+        );
     }
 
     #[test]
     fn who_may_write_what() {
-        use Custody::*;
+        use FileOwner::*;
         use FileState::*;
 
         let mut table = row("custody file look refresh hook edit failed-edit snapshot");
-        for custody in [Ours, OnlyCopy, Users, Foreign, Unclaimed] {
+        for file_owner in [Ours, OnlyCopy, Users, Foreign, Unclaimed] {
             for file in [Present, Missing, Conflicted, Stashed] {
-                let situation = Situation { custody, file };
+                let situation = Situation { file_owner, file };
                 let look = looking(situation);
                 let refresh = observing(situation, IfMissing::Leave);
                 let hook = observing(situation, IfMissing::Create);
-                let edit = editing(custody);
+                let edit = editing(file_owner);
                 let failed = after_failed_edit(situation);
-                let snapshot = whole_file(custody);
+                let snapshot = whole_file(file_owner);
                 table += &row(&format!(
-                    "{custody:?} {file:?} {look:?} {refresh:?} {hook:?} {edit:?} {failed:?} {snapshot:?}"
+                    "{file_owner:?} {file:?} {look:?} {refresh:?} {hook:?} {edit:?} {failed:?} {snapshot:?}"
                 ));
             }
         }

@@ -13,7 +13,7 @@ use crate::model::{BranchRecord, Id, Key, ObjectId, Received, Time};
 
 /// One remote's folder in the store. All of it can be fetched again.
 #[derive(Clone)]
-pub struct Mirror {
+pub struct RemoteCache {
     folder: PathBuf,
 }
 
@@ -39,27 +39,29 @@ pub struct Contents {
 /// What is known of a fetched handoff without reading it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Listing {
-    /// The parcel's commit.
-    pub parcel: ObjectId,
+    /// The handoff commit.
+    #[serde(rename = "parcel")]
+    pub pushed: ObjectId,
     /// The branch's commit, if the remote has the branch.
     pub tip: Option<ObjectId>,
     /// The remote has, or once had, the branch.
     pub was_published: bool,
     /// The handoff, or why it could not be read.
-    pub cover: Result<Cover, String>,
+    #[serde(rename = "cover")]
+    pub cached: Result<CachedInfo, String>,
 }
 
 /// The outside of a handoff that could be read.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Cover {
+pub struct CachedInfo {
     pub sender: Received,
     pub finalized: Option<Key>,
     /// One of its questions is for someone in particular.
     pub is_addressed: bool,
 }
 
-impl Mirror {
-    /// Locates a mirror. Nothing is created.
+impl RemoteCache {
+    /// Locates a cache. Nothing is created.
     pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder }
     }

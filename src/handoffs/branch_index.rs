@@ -1,4 +1,4 @@
-//! Which branch each shelf belongs to now. A branch may have been renamed or deleted since it was last checked out.
+//! Which branch each branch folder belongs to now. A branch may have been renamed or deleted since it was last checked out.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -8,33 +8,33 @@ use anyhow::Result;
 use crate::facts::branches::{self, Birth};
 use crate::git::{Marks, Repo};
 use crate::model::Id;
-use crate::store::{Label, Shelf};
+use crate::store::{BranchDir, BranchInfo};
 use crate::workspace::Workspace;
 
 /// The branches of this clone, read once.
-pub struct Roster<'a> {
+pub struct BranchIndex<'a> {
     workspace: &'a Workspace,
     branches: HashSet<String>,
     default: Option<String>,
     marked: HashMap<Id, Vec<String>>,
-    /// The branch that each former name has become. Only shelves whose branch has no mark need it.
+    /// The branch that each former name has become. Only branch folders whose branch has no mark need it.
     renamed: OnceCell<HashMap<String, String>>,
 }
 
-/// Tells whether the reflog shows a creation other than the one that the label knows. A mark outlives
+/// Tells whether the reflog shows a creation other than the one that the branch info knows. A mark outlives
 /// `git update-ref -d`, and a `git branch -M` from a branch that has none.
-pub fn was_created_anew(label: &Label, birth: &Birth) -> bool {
+pub fn was_created_anew(info: &BranchInfo, birth: &Birth) -> bool {
     // A branch that was marked before its first commit had no creation to be known.
-    let would_know = label.born.is_some() || label.is_marked && birth.cut.is_some();
+    let would_know = info.born.is_some() || info.is_marked && birth.cut.is_some();
     // Created at one commit within one second, two branches have the same first entry.
     let has_lost_its_past =
-        !label.is_marked && label.first_move.is_some() && birth.first_move.is_none();
-    would_know && birth.born.is_some() && (birth.born != label.born || has_lost_its_past)
+        !info.is_marked && info.first_move.is_some() && birth.first_move.is_none();
+    would_know && birth.born.is_some() && (birth.born != info.born || has_lost_its_past)
 }
 
-/// Tells whether a branch has a label's id only because `git branch -c` copied it, with the rest of its settings.
-pub fn has_copied_mark(repo: &Repo, branch: &str, label: &Label) -> Result<bool> {
-    let Some(owner) = label.branch.as_ref().filter(|owner| *owner != branch) else {
+/// Tells whether a branch has a branch info's id only because `git branch -c` copied it, with the rest of its settings.
+pub fn has_copied_mark(repo: &Repo, branch: &str, info: &BranchInfo) -> Result<bool> {
+    let Some(owner) = info.branch.as_ref().filter(|owner| *owner != branch) else {
         return Ok(false);
     };
     Ok(branches::copied_from(repo, branch)?.is_some()
@@ -48,18 +48,16 @@ fn was_displaced(workspace: &Workspace, marks: &Marks, id: Id, name: &str) -> bo
         return false;
     }
     let store = &workspace.store;
-    let held = store.shelf(Some(name)).label().and_then(|label| label.id);
+    let held = store.branch_dir(Some(name)).info().and_then(|info| info.id);
     let is_renamed = |id: &Id| {
-        let label = store
-            .shelf_with_id(*id, None)
-            .and_then(|shelf| shelf.label());
-        label.is_some_and(|label| label.branch.as_deref() != Some(name))
+        let info = store.dir_with_id(*id, None).and_then(|dir| dir.info());
+        info.is_some_and(|info| info.branch.as_deref() != Some(name))
     };
     let owner = ids.iter().rev().copied().find(is_renamed).or(held);
     owner.is_some_and(|owner| owner != id)
 }
 
-impl<'a> Roster<'a> {
+impl<'a> BranchIndex<'a> {
     /// Reads the branches and their marks.
     pub fn read(workspace: &'a Workspace) -> Result<Self> {
         let repo = &workspace.repo;
@@ -91,50 +89,49 @@ impl<'a> Roster<'a> {
         self.branches.contains(name)
     }
 
-    /// Returns the present name of a shelf's branch, or `None` if that is deleted.
-    pub fn branch_of(&self, label: &Label) -> Result<Option<String>> {
-        let Some(name) = &label.branch else {
+    /// Returns the present name of a branch folder's branch, or `None` if that is deleted.
+    pub fn branch_of(&self, info: &BranchInfo) -> Result<Option<String>> {
+        let Some(name) = &info.branch else {
             return Ok(None);
         };
         let mut holders = Vec::new();
-        for holder in label
+        for holder in info
             .id
             .and_then(|id| self.marked.get(&id))
             .into_iter()
             .flatten()
         {
-            if self.could_be(label, holder)?
-                && !has_copied_mark(&self.workspace.repo, holder, label)?
+            if self.could_be(info, holder)? && !has_copied_mark(&self.workspace.repo, holder, info)?
             {
                 holders.push(holder);
             }
         }
-        if holders.contains(&name) && !label.retired {
+        if holders.contains(&name) && !info.retired {
             return Ok(Some(name.clone()));
         }
         if let Some(other) = holders.first() {
             return Ok(Some((*other).clone()));
         }
         let is_default = self.default.as_ref() == Some(name);
-        if label.is_marked && !is_default {
+        if info.is_marked && !is_default {
             return Ok(None);
         }
-        if self.has(name) && !label.retired && (is_default || self.could_be(label, name)?) {
+        if self.has(name) && !info.retired && (is_default || self.could_be(info, name)?) {
             return Ok(Some(name.clone()));
         }
         // Where the name has gone to another branch, only the reflog's first entry tells the two apart.
-        if self.has(name) && label.born.is_none() {
+        if self.has(name) && info.born.is_none() {
             return Ok(None);
         }
         match self.renamed()?.get(name) {
-            Some(new) if self.could_be(label, new)? => Ok(Some(new.clone())),
+            Some(new) if self.could_be(info, new)? => Ok(Some(new.clone())),
             _ => Ok(None),
         }
     }
 
-    fn could_be(&self, label: &Label, branch: &str) -> Result<bool> {
+    fn could_be(&self, info: &BranchInfo, branch: &str) -> Result<bool> {
         let birth = branches::birth(&self.workspace.repo, branch)?;
-        Ok(!was_created_anew(label, &birth))
+        Ok(!was_created_anew(info, &birth))
     }
 
     fn renamed(&self) -> Result<&HashMap<String, String>> {
@@ -150,61 +147,58 @@ impl<'a> Roster<'a> {
         Ok(self.renamed.get_or_init(|| renamed))
     }
 
-    /// Returns the shelf of the branch that has this name now.
-    pub fn living_shelf(&self, branch: &str) -> Result<Option<Shelf>> {
+    /// Returns the branch folder of the branch that has this name now.
+    pub fn living_dir(&self, branch: &str) -> Result<Option<BranchDir>> {
         let store = &self.workspace.store;
-        let is_its = |shelf: &Shelf| -> Result<bool> {
-            Ok(self
-                .branch_of(&shelf.label().unwrap_or_default())?
-                .as_deref()
-                == Some(branch))
+        let is_its = |dir: &BranchDir| -> Result<bool> {
+            Ok(self.branch_of(&dir.info().unwrap_or_default())?.as_deref() == Some(branch))
         };
-        let under_its_name = store.shelf(Some(branch));
+        let under_its_name = store.branch_dir(Some(branch));
         if is_its(&under_its_name)? {
             return Ok(Some(under_its_name));
         }
-        for shelf in store.shelves() {
-            if is_its(&shelf)? {
-                return Ok(Some(shelf));
+        for dir in store.branch_dirs() {
+            if is_its(&dir)? {
+                return Ok(Some(dir));
             }
         }
         Ok(None)
     }
 
-    /// Returns the shelves that a name stands for: the living branch's, then those of deleted ones, the latest first.
-    /// The handoff of a detached HEAD goes by the name of its shelf.
-    pub fn shelves_named(&self, name: &str) -> Result<Vec<Shelf>> {
+    /// Returns the branch folders that a name stands for: the living branch's, then those of deleted ones, the latest first.
+    /// The handoff of a detached HEAD goes by the name of its branch folder.
+    pub fn dirs_named(&self, name: &str) -> Result<Vec<BranchDir>> {
         let store = &self.workspace.store;
-        let mut shelves = Vec::from_iter(self.living_shelf(name)?);
-        let under_the_name = store.shelf(Some(name));
+        let mut dirs = Vec::from_iter(self.living_dir(name)?);
+        let under_the_name = store.branch_dir(Some(name));
         let mut gone = Vec::new();
-        for shelf in store.shelves().into_iter().rev() {
-            let Some(label) = shelf.label() else { continue };
-            let is_named_so = label.branch.as_deref().unwrap_or(&shelf.name) == name;
-            if is_named_so && self.branch_of(&label)?.is_none() {
-                gone.push(shelf);
+        for dir in store.branch_dirs().into_iter().rev() {
+            let Some(info) = dir.info() else { continue };
+            let is_named_so = info.branch.as_deref().unwrap_or(&dir.name) == name;
+            if is_named_so && self.branch_of(&info)?.is_none() {
+                gone.push(dir);
             }
         }
-        gone.sort_by_key(|shelf| *shelf != under_the_name);
-        shelves.extend(gone);
-        if under_the_name.exists() && under_the_name.label().is_none() {
-            shelves.push(under_the_name);
+        gone.sort_by_key(|dir| *dir != under_the_name);
+        dirs.extend(gone);
+        if under_the_name.exists() && under_the_name.info().is_none() {
+            dirs.push(under_the_name);
         }
-        Ok(shelves)
+        Ok(dirs)
     }
 }
 
-/// Takes the ids out of git's configuration. The shelves of living branches then go by name and reflog.
+/// Takes the ids out of git's configuration. The branch folders of living branches then go by name and reflog.
 pub fn remove_marks(workspace: &Workspace) -> Result<()> {
-    let roster = Roster::read(workspace)?;
-    for shelf in workspace.store.shelves() {
-        if let Some(label) = shelf.label()
-            && label.is_marked
-            && roster.branch_of(&label)?.is_some()
+    let branch_index = BranchIndex::read(workspace)?;
+    for dir in workspace.store.branch_dirs() {
+        if let Some(info) = dir.info()
+            && info.is_marked
+            && branch_index.branch_of(&info)?.is_some()
         {
-            shelf.set_label(&Label {
+            dir.set_info(&BranchInfo {
                 is_marked: false,
-                ..label
+                ..info
             })?;
         }
     }

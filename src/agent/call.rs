@@ -105,19 +105,6 @@ impl Call {
         self.hooks.deaf_start == Some(self.field("source"))
     }
 
-    /// Tells whether the turn was the answer to a stop hook's request.
-    pub(super) fn is_follow_up(&self) -> bool {
-        self.payload["stop_hook_active"] == true
-            || self.payload["loop_count"]
-                .as_u64()
-                .is_some_and(|count| count > 0)
-    }
-
-    /// Tells whether the turn ended by itself.
-    pub(super) fn has_completed(&self) -> bool {
-        self.payload.is_object() && ["", "completed"].contains(&self.field("status"))
-    }
-
     /// Returns the size of some context as the client will count it.
     pub(super) fn size_of(&self, context: &str) -> usize {
         match self.hooks.dialect {
@@ -140,16 +127,6 @@ impl Call {
                     .find(|event| event.hook == self.hook);
                 let name = event.map(|event| event.name);
                 json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}})
-            }
-        }
-    }
-
-    /// Returns the answer that has the agent go on with a request.
-    pub(super) fn with_request(&self, request: &str) -> Value {
-        match self.hooks.dialect {
-            Dialect::Flat => json!({"followup_message": request}),
-            Dialect::Nested | Dialect::NestedWithEscapes | Dialect::TopLevel => {
-                json!({"decision": "block", "reason": request})
             }
         }
     }

@@ -15,9 +15,6 @@ pub enum AgentHook {
     /// For a client that reports no start after it has compressed the conversation.
     #[strum(serialize = "agent-compress")]
     Compress,
-    /// Ends a turn too, and may block it. It is no longer installed.
-    #[strum(serialize = "agent-stop")]
-    BlockingStop,
 }
 
 /// The shape of a client's settings and of the answers that it takes.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::client::{AgentHook, CLIENTS, Client, Hooks, SKILL};
+use super::client::{CLIENTS, Client, Hooks, SKILL};
 use super::destination::{self, Destination, MAX_SETTINGS_BYTES};
 use super::gaps::{self, Limit};
 use super::{instructions, settings, setup};
@@ -167,19 +167,16 @@ impl Installation<'_> {
             .0
             .to_serde_value()
             .unwrap_or_default();
-        let is_older = settings::calls(&values, AgentHook::BlockingStop);
         let mut installed = Vec::new();
         for event in self.hooks.events {
             let entries = &values["hooks"][event.name];
-            if settings::calls(entries, event.hook)
-                || settings::calls(entries, AgentHook::BlockingStop)
-            {
+            if settings::calls(entries, event.hook) {
                 installed.push(format!(
                     "{}:{}",
                     event.name.to_lowercase(),
                     settings::position_of_ours(entries)
                 ));
-            } else if !is_older || event.hook == AgentHook::Start {
+            } else {
                 return Ok(Diagnosis::problem(
                     subject,
                     format!("{shown} lacks our {} hook", event.name),
@@ -195,19 +192,8 @@ impl Installation<'_> {
                 self.reinstall(),
             ));
         };
-        if let Some(mut problem) = self.approval_problem(workspace, &path, &installed)? {
-            if is_older {
-                problem.fix = problem
-                    .fix
-                    .map(|fix| format!("{}, for newer hooks; then {fix}", self.reinstall()));
-            }
+        if let Some(problem) = self.approval_problem(workspace, &path, &installed)? {
             return Ok(problem);
-        }
-        if is_older {
-            let detail = format!(
-                "hooks in {shown}, and the skill; newer hooks survive a crash, and never block a stop"
-            );
-            return Ok(Diagnosis::note(subject, detail, self.reinstall()));
         }
         if setup::is_our_skill(&skill) && !text.lines().eq(SKILL.lines()) {
             let detail = format!("hooks in {shown}, and a skill that differs from this version's");

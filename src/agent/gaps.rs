@@ -1,8 +1,7 @@
 //! What a client cannot do with an installation, and the way round.
 
-use super::client::{AgentHook, Client, Gap};
+use super::client::{Client, Gap};
 use super::destination::Destination;
-use super::settings;
 use crate::model::Audience;
 
 /// One such thing.
@@ -56,19 +55,6 @@ pub fn remarks(destination: &Destination<'_>, client: &Client) -> Vec<String> {
         audiences.push(Audience::Machine);
     }
     let mut remarks = vec![client.approval.to_owned()];
-    if let Some(hooks) = &client.hooks
-        && let name = destination.settings_name(hooks)
-        && matches!(destination.is_off_limits(name), Ok(true))
-        && let Ok((older, _)) = destination
-            .path(name)
-            .and_then(|path| settings::parse(&path))
-        && !settings::calls(&older, AgentHook::Prompt)
-    {
-        remarks.push(format!(
-            "{name} has the team's older hooks, which keep no requests. To replace them: git handoff install --agent {} --team",
-            client.name
-        ));
-    }
     for Limit { what, way_round } in limits(client, &audiences) {
         remarks.push(format!("{what}. The way round: {way_round}"));
     }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use serde_json::Value;
 
-use super::blocking_stop;
 use super::call::Call;
 use super::client::AgentHook;
 use super::quotes::{self, BRIEF_OPENING, OUR_CLOSING, OUR_VOICE};
@@ -43,7 +42,6 @@ impl Responder<'_> {
         match self.call.hook {
             AgentHook::Start => return self.start(),
             AgentHook::Prompt => return self.prompt(),
-            AgentHook::BlockingStop => return self.blocking_stop(),
             AgentHook::TurnEnd => self.end_turn()?,
             AgentHook::Answer => self.keep_answer(&self.workspace.load()?)?,
             // The automatic event comes before every request, whether or not anything is then compressed.
@@ -86,10 +84,7 @@ impl Responder<'_> {
         let handoff = self.refresh()?;
         let content = self.content_of(handoff.scan.as_deref());
         let _ = self.update(|session| {
-            session.start.get_or_insert(AgentStart {
-                at: began,
-                commit: handoff.snapshot.head.commit.clone(),
-            });
+            session.start.get_or_insert(AgentStart { at: began });
             // What has changed between two runs of a resumed session is someone else's work.
             if session.turn_began.is_none() {
                 session.content = None;
@@ -241,10 +236,7 @@ impl Responder<'_> {
             see(session, content);
             quotes::follow_turn(session, &handoff.snapshot.head);
             session.turn_began = None;
-            session.start.get_or_insert(AgentStart {
-                at: now(),
-                commit: None,
-            });
+            session.start.get_or_insert(AgentStart { at: now() });
         })?;
         // `finalize` left this turn's request alone, and from a sandbox it could not write the store at all.
         match &handoff.state.finalized {
@@ -253,19 +245,6 @@ impl Responder<'_> {
             }
             None => Ok(()),
         }
-    }
-
-    fn blocking_stop(&self) -> Result<Option<Value>> {
-        let refreshed = self.workspace.after_turn(|draft| {
-            self.record_model(draft);
-            draft.commits_since_last_note()
-        })?;
-        blocking_stop::request(
-            self.workspace,
-            self.call,
-            &refreshed.handoff,
-            refreshed.value,
-        )
     }
 }
 

@@ -1,6 +1,5 @@
 //! Coding agents: their settings, the hooks that they call, and the skill.
 
-mod blocking_stop;
 mod call;
 mod client;
 mod destination;

@@ -2,13 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
-
 use super::program::Git;
-use super::program_reader::read_attribute;
 use super::reader::Filters;
 use super::repo::Repo;
-use crate::model::RepoPath;
 
 /// Which way content passes a filter.
 #[derive(Clone, Copy)]
@@ -23,15 +19,6 @@ impl Repo {
     /// Tells whether git's configuration gives a filter any command. Without one, git passes content unchanged.
     pub fn has_filter(&self, name: &str) -> bool {
         self.filter_runs(name, Direction::Clean) || self.filter_runs(name, Direction::Smudge)
-    }
-
-    /// Tells whether git stores any of these files in another encoding than they have on disk.
-    pub fn any_is_reencoded(&self, paths: &[&RepoPath]) -> Result<bool> {
-        Ok(!read_attribute(
-            self.git(&["check-attr", "-z", "--stdin", "working-tree-encoding"]),
-            paths,
-        )?
-        .is_empty())
     }
 
     fn filter_runs(&self, name: &str, direction: Direction) -> bool {

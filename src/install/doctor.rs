@@ -7,7 +7,7 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use super::site::{self, Folder, Site};
-use super::{binary, exposure, lfs, untrack, ways};
+use super::{binary, exposure, untrack, ways};
 use crate::facts::{branches, own_commits};
 use crate::git::{has_config_hooks, shell};
 use crate::handoffs::HandoffCopy;
@@ -29,7 +29,6 @@ pub fn examine(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     }
     report.extend(switches(workspace));
     report.extend(husky_start_up(&site));
-    report.extend(lfs::examine(&site));
     report.push(unseen_commits(workspace, &local)?);
     report.extend(binary::examine());
     report.extend(settings(workspace));

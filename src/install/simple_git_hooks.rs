@@ -66,11 +66,6 @@ impl<'a> SimpleGitHooks<'a> {
         self.contains(&format!("{FOLDER}/{hook}"))
     }
 
-    /// Tells whether that call is the whole of the hook's command.
-    pub fn has_bare_call(&self, hook: GitHook) -> bool {
-        self.contains(&serde_json::Value::from(call(hook)).to_string())
-    }
-
     fn contains(&self, part: &str) -> bool {
         let text = self
             .path()

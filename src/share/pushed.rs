@@ -31,7 +31,7 @@ const RECORD: Guarded = Guarded {
     filtered: "record.filter-",
 };
 const MANIFEST: &str = "work.json";
-/// A release that knows no filters would write such work into a tree as it is. It does not look under this name.
+/// The name under which release 0.1.0 sent work that had gone through a filter. It is only read.
 const FILTERED_MANIFEST: &str = "filtered-work.json";
 /// The entries that hold the trees of the work.
 pub const WORK_FOLDERS: [&str; 2] = ["index", "files"];
@@ -55,9 +55,6 @@ pub struct SentWork {
     pub form: Form,
     #[serde(default)]
     pub filtered: Vec<Filtered>,
-    /// A file has a `working-tree-encoding`, so its blob is not what belongs on disk.
-    #[serde(default)]
-    pub reencoded: bool,
     /// Who sent it. Later handoff commits carry it on under other names.
     #[serde(default)]
     pub author: Option<String>,
@@ -279,13 +276,8 @@ pub fn wrap(
         guarded_entry(workspace, &RECORD, &record.to_string())?,
     ];
     if let Some(work) = work {
-        let name = if work.filtered.is_empty() && !work.reencoded {
-            MANIFEST
-        } else {
-            FILTERED_MANIFEST
-        };
         entries.push(format!(
-            "100644 blob {}\t{name}",
+            "100644 blob {}\t{MANIFEST}",
             store_blob(repo, &serde_json::to_vec(work)?)?
         ));
         for (name, tree) in WORK_FOLDERS.iter().zip([&work.index, &work.files]) {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Content, Id, Key, ObjectId, ProcessId, Time};
+use crate::model::{Content, Id, Key, ProcessId, Time};
 
 /// Those that were least recently heard of go first, and those that were cut off with a request go last.
 const MAX_SESSIONS: usize = 30;
@@ -37,16 +37,13 @@ pub struct AgentSession {
     /// The installations that have reported the latest start, and when the first did.
     pub started_by: Vec<String>,
     pub started_again: Option<Time>,
-    /// While a blocked stop may still be being answered, the commit of the latest stop.
-    pub asking_at: Option<ObjectId>,
     pub quotes: Vec<Quote>,
 }
 
-/// Where a session began.
+/// When a session began.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentStart {
     pub at: Time,
-    pub commit: Option<ObjectId>,
 }
 
 /// Where a session stands with its one reminder.

@@ -32,8 +32,6 @@ pub struct WorktreeState {
     /// Notices from the background process, for the next run to pass on.
     pub unsaid: Vec<String>,
     pub error: Option<Swallowed>,
-    /// The commit at which an agent was last asked for notes.
-    pub asked_at: Option<ObjectId>,
     /// `install` or `snapshot` has run, at this commit.
     pub has_snapshot: bool,
     pub snapshot_at: Option<ObjectId>,

@@ -123,7 +123,7 @@ fn whatever_goes_wrong_the_answer_is_valid() {
     let w = World::bare_bones();
     w.write(".handoff.yml", "[");
     for call in [
-        "agent-stop --client",
+        "agent-turn-end --client",
         "agent-start --client nobody --what",
         "agent-oops",
         "agent-stop --client=codex",
@@ -196,41 +196,16 @@ fn broken_settings_are_left_alone() {
 }
 
 #[test]
-fn an_older_stop_hook_asks_only_about_its_own_sessions_commits() {
+fn doctor_names_the_hooks_of_the_first_release_and_install_replaces_them() {
     let w = CLAUDE.installed_by_the_first_release();
-    w.sh("c 'by the user'");
-    CLAUDE.begin(&w);
-    assert_eq!(CLAUDE.end_turn(&w, json!({})), json!({}));
-    w.sh("c 'by the agent'");
-    CLAUDE
-        .end_turn(&w, json!({}))
-        .to_string()
-        .has("1 commit since");
-}
-
-#[test]
-fn an_older_stop_hook_does_not_loop_when_each_answer_commits() {
-    let w = GEMINI.installed_by_the_first_release();
-    GEMINI.begin(&w);
-    let commit_and_stop = || {
-        w.sh("c more");
-        GEMINI.end_turn(&w, json!({"stop_hook_active": false}))
-    };
-    let asked = (0..4).filter(|_| commit_and_stop() != json!({}));
-    assert_eq!(asked.count(), 1);
-}
-
-#[test]
-fn doctor_offers_newer_hooks_and_install_brings_them() {
-    let w = CLAUDE.installed_by_the_first_release();
-    w.out("h doctor")
-        .has("newer hooks")
-        .has("install --agent claude");
+    w.exits(1, "h doctor")
+        .stdout_has("lacks our")
+        .stdout_has("install --agent claude");
     w.sh("h install --agent claude");
     w.read(CLAUDE.settings)
         .lacks("agent-stop")
         .times("git-handoff hook", 3);
-    w.out("h doctor").lacks("newer hooks");
+    w.out("h doctor").lacks("lacks our");
     w.is_clean();
 }
 
@@ -313,7 +288,7 @@ fn a_nested_clone_gets_nothing_written_and_the_projects_brief() {
         ))
     };
     hook("agent-start").has("First step");
-    for name in ["agent-prompt", "agent-turn-end", "agent-stop"] {
+    for name in ["agent-prompt", "agent-turn-end"] {
         hook(name);
     }
     assert!(!w.at("dep/memory").exists() && !w.at("dep/.git/handoff").exists());

@@ -433,18 +433,16 @@ fn install_in_a_new_work_tree_asks_for_huskys_set_up() {
 
 #[test]
 #[ignore = "needs git-lfs and simple-git-hooks"]
-fn a_team_hook_that_leaves_lfs_out_is_named_and_mended() {
+fn a_team_hook_that_leaves_lfs_out_is_mended() {
     let w = world(false);
     w.write(
         "package.json",
         r#"{"simple-git-hooks": {"pre-push": "[ ! -f .git-handoff/pre-push ] || sh .git-handoff/pre-push \"$@\" || exit"}}"#,
     );
     w.sh("git remote set-url origin file://$HOME/origin.git; git lfs install; git lfs track '*.bin'; c one a.bin");
-    w.run("h doctor").stdout_has("uploads no LFS files");
     w.sh("h install --method files --team; simple-git-hooks; git push -q origin main");
     w.out("find ../origin.git/lfs/objects -type f")
         .times("\n", 1);
-    w.out("h doctor").lacks("LFS");
 }
 
 #[test]

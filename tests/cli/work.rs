@@ -50,7 +50,7 @@ fn filtered_work_is_not_where_the_first_release_looks() {
         with_filtered_work().out("git -C ../origin.git ls-tree --name-only refs/handoff/main");
     assert_eq!(
         entries,
-        "HANDOFF.md\nfiles\nfiltered-work.json\nindex\nrecord.json\n"
+        "HANDOFF.md\nfiles\nindex\nrecord.json\nwork.json\n"
     );
 }
 
@@ -279,12 +279,10 @@ fn a_failing_post_merge_hook_is_shown_and_costs_no_note() {
 }
 
 #[test]
-fn reencoded_work_arrives_in_its_encoding_and_is_hidden_from_the_first_release() {
+fn reencoded_work_arrives_in_its_encoding() {
     let w = World::new();
     w.write("a.txt", b"h\0i\0\n\0");
     w.sh("echo '*.txt working-tree-encoding=UTF-16LE' > .gitattributes; h push --work");
-    w.sh("git -C ../origin.git ls-tree refs/handoff/main")
-        .stdout_has("filtered-work.json");
     w.clone_as("laptop").sh("h pull --work");
     assert_eq!(w.read("a.txt"), "h\0i\0\n\0");
 }

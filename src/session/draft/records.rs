@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::HandoffMut;
-use crate::facts::history::{self, Since};
 use crate::model::{CheckRun, Saved};
 
 /// Results that are kept. Failures may go past it, up to their own limit.
@@ -74,25 +73,5 @@ impl HandoffMut<'_> {
         {
             written.content = content;
         }
-    }
-
-    /// Counts this user's commits since the notes were last written, in a session that is still open.
-    pub fn commits_since_last_note(&self) -> Result<usize> {
-        if self.has_new_notes || self.was_changed_outside || self.state.finalized.is_some() {
-            return Ok(0);
-        }
-        let project = self.project();
-        let Some(written) = &self.state.written else {
-            return Ok(0);
-        };
-        let since = Since {
-            commit: written.head.as_ref(),
-            time: written.at,
-        };
-        Ok(
-            history::own_since(project, &self.extent, &self.state.session, since)?
-                .commits
-                .len(),
-        )
     }
 }

@@ -51,7 +51,6 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
         deleted: Vec::new(),
         intended: Vec::new(),
         form: Form::Added,
-        reencoded: repo.any_is_reencoded(&with_content)?,
         author: workspace
             .project()
             .user_name()

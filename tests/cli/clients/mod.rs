@@ -180,27 +180,6 @@ fn the_wrap_up_works_in_codexs_sandbox() {
 
 #[test]
 #[ignore = "needs the agents' clients"]
-fn an_older_stop_hook_asks_gemini_once() {
-    let stage = installed(Gemini);
-    stage
-        .w
-        .edit(".gemini/settings.json", "agent-turn-end", "agent-stop");
-    stage.w.edit(
-        ".gemini/settings.json",
-        "git-handoff hook agent-prompt",
-        "true",
-    );
-    let commits = [
-        Run("git commit -q --allow-empty -m one"),
-        Say("One."),
-        Run("git commit -q --allow-empty -m two"),
-        Say("Two."),
-    ];
-    assert_eq!(stage.run(Gemini, "", "Commit", &commits).heard.len(), 4);
-}
-
-#[test]
-#[ignore = "needs the agents' clients"]
 fn gemini_gets_the_brief_after_clear_and_compress() {
     let stage = installed(Gemini);
     let w = &stage.w;

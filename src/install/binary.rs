@@ -8,7 +8,7 @@ use crate::model::Diagnosis;
 pub const THROUGH_NPX: &str = "npx --no-install git-handoff";
 
 /// Returns the folders that a variable such as PATH lists.
-pub(super) fn folders_in(variable: &str) -> Vec<PathBuf> {
+fn folders_in(variable: &str) -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).collect()
 }
 

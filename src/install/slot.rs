@@ -4,7 +4,6 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::binary::folders_in;
 use crate::store::files;
 
 /// Returns a hook's bytes, if it is a file of a script's size.
@@ -38,10 +37,7 @@ pub fn missing_interpreter(path: &Path) -> Option<String> {
     }
     let is_a_name = |word: &&str| !word.contains(['=', '/']) && !word.starts_with('-');
     let name = words.next().filter(is_a_name)?;
-    let is_found = folders_in("PATH")
-        .iter()
-        .any(|folder| folder.join(name).exists());
-    (!is_found).then(|| name.to_owned())
+    which::which(name).is_err().then(|| name.to_owned())
 }
 
 /// What stands in one hook's place.

@@ -24,10 +24,10 @@ fn eventually(w: &World, script: &str) {
 
 const IS_SHARED: &str = "git -C ~/origin.git cat-file -e refs/handoff/main";
 
-/// Runs git, which may fail, and waits for its worker too.
+/// Runs git, and waits for its worker too.
 #[track_caller]
 fn with_worker(w: &World, git: &str) {
-    w.attempt(git);
+    w.sh(git);
     w.wait_for_background();
 }
 
@@ -68,7 +68,7 @@ fn git_pull_brings_the_notes() {
 
 #[test]
 fn nothing_goes_with_a_dry_run_or_a_refused_push() {
-    for push in ["git push -q --dry-run", "git push -q"] {
+    for push in ["git push -q --dry-run", "if git push -q; then exit 1; fi"] {
         let w = syncing();
         w.script("../origin.git/hooks/update", "[ $1 != refs/heads/main ]");
         with_worker(&w, push);

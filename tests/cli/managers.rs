@@ -150,8 +150,9 @@ fn pre_commit_and_prek_run_us_first_whoever_came_first() {
             block_lets_other_refs_through(&w);
             w.sh("git config --unset handoff.prePush; touch ../veto");
             w.exits(1, "git push -q");
-            w.sh("h uninstall >/dev/null; ls .git/hooks");
-            w.exits(1, "git push -q").lacks("legacy\n");
+            w.sh("h uninstall");
+            w.out("ls .git/hooks").lacks("pre-push.legacy");
+            w.exits(1, "git push -q");
         }
     }
 }

@@ -9,8 +9,8 @@ use super::{out, prompt};
 use crate::document::Entry;
 use crate::handoffs::Selector;
 use crate::model::{Kind, Note, Problem};
-use crate::session::Desk;
-use crate::share::answer::RemoteAnswer;
+use crate::session::Target;
+use crate::share::other_branch::RemoteAnswer;
 use crate::workspace::Workspace;
 
 /// The arguments of `decide`.
@@ -66,7 +66,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         ..Note::new(Kind::Decision, text)
     };
     match &args.branch {
-        Some(branch) => on_branch(Desk::of(workspace, Some(branch))?, question, decision),
+        Some(branch) => on_branch(Target::of(workspace, Some(branch))?, question, decision),
         None => here(workspace, question, decision),
     }
 }
@@ -93,19 +93,19 @@ fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Re
     })
 }
 
-fn on_branch(desk: Desk<'_>, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
-    let visit = RemoteAnswer::new(desk.clone())?;
+fn on_branch(target: Target<'_>, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
+    let visit = RemoteAnswer::new(target.clone())?;
     let question = question.map(|name| visit.question(name)).transpose()?;
     if decision.why.is_none() {
         decision.why = prompt::ask("Why")?;
     }
     let added = visit.decide(question.as_ref(), &decision)?;
-    out::notices(desk.workspace);
+    out::notices(target.workspace);
     out::line(confirmation(&added, question.as_ref()))?;
-    if desk.workspace.has_remote() {
+    if target.workspace.has_remote() {
         out::tell(format!(
             "to send it: git handoff push --branch {}",
-            shell_words::quote(&desk.branch)
+            shell_words::quote(&target.branch)
         ));
     }
     Ok(Outcome::Fine)

@@ -12,7 +12,7 @@ use crate::handoffs::Handoff;
 use crate::model::text::count;
 use crate::model::{Kind, Note, Problem};
 use crate::session::finalize::{self, Finalizing, Strictness};
-use crate::session::{Changed, Desk, lint};
+use crate::session::{Changed, Target, lint};
 use crate::share::options::{Occasion, PushOptions};
 use crate::workspace::{Visibility, Workspace};
 use crate::{agent, memory, share};
@@ -237,7 +237,7 @@ fn push(workspace: &Workspace, args: &Args) -> Result<()> {
         occasion,
         deadline: None,
     };
-    match Desk::of(workspace, None).and_then(|desk| super::share::send(&desk, &options)) {
+    match Target::of(workspace, None).and_then(|target| super::share::send(&target, &options)) {
         // `sync` is a convenience, and being offline must not fail the finalize.
         Err(error) if occasion == Occasion::Automatic => {
             out::warn(format!("the handoff is still only in this clone: {error}"));

@@ -7,11 +7,11 @@ use super::outcome::Outcome;
 use super::values::{verify_unless, words};
 use crate::model::text::count;
 use crate::render::MOMENT;
-use crate::session::Desk;
+use crate::session::Target;
 use crate::share::options::{Occasion, PushOptions};
 use crate::share::pull::{self, Arrival};
 use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
-use crate::share::{self, answer, fetch_all, push};
+use crate::share::{self, fetch_all, other_branch, push};
 use crate::workspace::Workspace;
 
 /// The arguments of `push`.
@@ -61,11 +61,11 @@ pub struct Merge {
 
 /// Sends this branch's handoff to a remote.
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
-    let desk = Desk::of(workspace, args.branch.as_deref())?;
+    let target = Target::of(workspace, args.branch.as_deref())?;
     // An answer goes back to where its question came from.
     let mut remote = args.remote.clone();
-    if remote.is_none() && workspace.repo.branch_tip(&desk.branch)?.is_none() {
-        remote = answer::remote_holding(&desk);
+    if remote.is_none() && workspace.repo.branch_tip(&target.branch)?.is_none() {
+        remote = other_branch::remote_holding(&target);
     }
     let options = PushOptions {
         remote: remote.as_deref(),
@@ -79,7 +79,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         },
     };
     if !args.delete {
-        send(&desk, &options)?;
+        send(&target, &options)?;
         return Ok(Outcome::Fine);
     }
     let if_unseen = if args.force {
@@ -87,7 +87,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
     } else {
         IfUnseen::Refuse
     };
-    let Withdrawal { place, existed } = withdrawal::withdraw(&desk, &options, if_unseen)?;
+    let Withdrawal { place, existed } = withdrawal::withdraw(&target, &options, if_unseen)?;
     if !existed {
         out::line(format!("There is no handoff on {place}."))?;
     } else if args.dry_run {
@@ -102,8 +102,8 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
 }
 
 /// Pushes, and says what went.
-pub fn send(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<()> {
-    let sent = out::progress("Sending", || push::push(desk, options))?;
+pub fn send(target: &Target<'_>, options: &PushOptions<'_>) -> Result<()> {
+    let sent = out::progress("Sending", || push::push(target, options))?;
     if let Some(tally) = sent.merged {
         out::tell(format!("merged the remote's handoff first: {tally}"));
     }
@@ -178,7 +178,7 @@ fn pull_all(workspace: &Workspace, remote: Option<&str>) -> Result<Outcome> {
     })?;
     out::line(format!("{}.", survey.describe()))?;
     if workspace.repo.head()?.branch.is_some()
-        && let Some(tally) = survey.merge_into(Desk::of(workspace, None)?)?
+        && let Some(tally) = survey.merge_into(Target::of(workspace, None)?)?
     {
         out::line(format!("Merged this branch's: {tally}."))?;
     }

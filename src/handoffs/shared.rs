@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
+use crate::git::is_branch_name;
 use crate::model::ObjectId;
 use crate::store::BranchDir;
+use crate::workspace::Workspace;
 
 /// That version, and the handoff commit that carried it.
 pub struct Shared {
@@ -49,4 +51,25 @@ impl Shared {
     pub fn keep(&self, dir: &BranchDir, place: &str) -> Result<()> {
         dir.set_base(place, format!("{}\n{}", self.pushed, self.text).as_bytes())
     }
+}
+
+/// One flat name for each branch, since `a` and `a/b` could not both be refs.
+pub fn reference_for(workspace: &Workspace, branch: &str) -> String {
+    format!(
+        "{}{}",
+        workspace.settings.ref_prefix,
+        branch.replace('%', "%25").replace('/', "%2F")
+    )
+}
+
+/// Undoes `reference_for`. Returns `None` for any other ref.
+pub fn branch_for(workspace: &Workspace, reference: &str) -> Option<String> {
+    let flat = reference.strip_prefix(&workspace.settings.ref_prefix)?;
+    let branch = flat.replace("%2F", "/").replace("%25", "%");
+    (reference_for(workspace, &branch) == reference && is_branch_name(&branch)).then_some(branch)
+}
+
+/// Names a ref on a remote. The store keeps the last shared version under this name.
+pub fn place_name(remote: &str, reference: &str) -> String {
+    format!("{remote} ({reference})")
 }

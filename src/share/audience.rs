@@ -17,8 +17,8 @@ pub fn of(
     occasion: Occasion,
     theirs: Option<&HandoffCommit>,
 ) -> Result<Audience> {
-    let repo = &remote.desk.workspace.repo;
-    let mut tip = repo.branch_tip(&remote.desk.branch)?;
+    let repo = &remote.target.workspace.repo;
+    let mut tip = repo.branch_tip(&remote.target.branch)?;
     if occasion == Occasion::Automatic
         && let Some(local) = &tip
     {
@@ -30,7 +30,7 @@ pub fn of(
 
 /// Returns the newest commit in a branch's own line that the remote has.
 fn newest_published(remote: &Remote<'_>, tip: &ObjectId) -> Result<Option<ObjectId>> {
-    let repo = &remote.desk.workspace.repo;
+    let repo = &remote.target.workspace.repo;
     let listed = remote
         .host
         .list(&["--heads", "--tags", &remote.host.address])?;
@@ -61,7 +61,11 @@ fn earlier_tips(remote: &Remote<'_>) -> Result<Vec<ObjectId>> {
     if !remote.host.pushes_where_it_fetches() || !remote.has_the_branch()? {
         return Ok(Vec::new());
     }
-    let log = remote.desk.workspace.repo.reflog(&remote.tracking_ref())?;
+    let log = remote
+        .target
+        .workspace
+        .repo
+        .reflog(&remote.tracking_ref())?;
     Ok(log
         .into_iter()
         .rev()

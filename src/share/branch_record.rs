@@ -10,7 +10,7 @@ use crate::facts::{added_lines, branches};
 use crate::handoffs::Handoff;
 use crate::model::{BranchRecord, Commit, ObjectId, State, WorkCommit};
 use crate::outgoing::Audience;
-use crate::session::Desk;
+use crate::session::Target;
 use crate::store::BranchDir;
 
 const MAX_COMMITS: usize = 2000;
@@ -31,8 +31,8 @@ pub fn of(
     audience: &Audience,
     theirs: Option<&BranchRecord>,
 ) -> Result<BranchRecord> {
-    let project = remote.desk.workspace.project();
-    let dir = remote.desk.dir();
+    let project = remote.target.workspace.project();
+    let dir = remote.target.dir();
     let mut closings = dir.closings_with(&state.closings)?;
     closings.take_old(MAX_CLOSINGS, &HashSet::new());
     let mut commits = dir.commits()?;
@@ -73,11 +73,11 @@ pub fn add_commits_to(dir: &BranchDir, record: &BranchRecord) -> Result<()> {
     ))
 }
 
-/// Tells whether a record is that of the desk's branch, and not of another with its name.
-pub fn is_of(record: &BranchRecord, desk: &Desk<'_>, ours: &Handoff) -> Result<bool> {
-    let Desk {
+/// Tells whether a record is that of the target's branch, and not of another with its name.
+pub fn is_of(record: &BranchRecord, target: &Target<'_>, ours: &Handoff) -> Result<bool> {
+    let Target {
         workspace, branch, ..
-    } = desk;
+    } = target;
     let repo = &workspace.repo;
     // An answer to a committed handoff comes from someone who never had the branch.
     if record.commits.is_empty() && record.starts.is_empty() {
@@ -92,7 +92,7 @@ pub fn is_of(record: &BranchRecord, desk: &Desk<'_>, ours: &Handoff) -> Result<b
     {
         return Ok(true);
     }
-    let dir = desk.dir();
+    let dir = target.dir();
     let mut origins: HashSet<_> = dir.commits()?.iter().map(|commit| commit.origin).collect();
     if repo.commit(tip)?.is_some() {
         let forks = history::forks_here(repo, &ours.state.session)?;

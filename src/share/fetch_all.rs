@@ -8,13 +8,13 @@ use anyhow::{Result, bail};
 use super::host::{Host, RemoteRef};
 use super::merge::Tally;
 use super::pushed::HandoffCommit;
-use super::remote::{Remote, branch_for, reference_for};
+use super::remote::Remote;
 use super::sync;
-use crate::handoffs::shared::Shared;
+use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
 use crate::handoffs::sources;
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Id, Kind, ObjectId, Problem, now};
-use crate::session::Desk;
+use crate::session::Target;
 use crate::store::{Asked, CachedInfo, Contents, Listing, RemoteCache};
 use crate::workspace::{Notice, Workspace};
 
@@ -103,11 +103,7 @@ pub fn fetch(
 fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
     for branch in workspace.repo.branches()? {
         if !survey.parcels.contains_key(&branch) {
-            let place = format!(
-                "{} ({})",
-                survey.shown_name,
-                reference_for(workspace, &branch)
-            );
+            let place = place_name(&survey.shown_name, &reference_for(workspace, &branch));
             sync::report_withdrawal(
                 workspace,
                 &workspace.store.branch_dir(Some(&branch)),
@@ -231,10 +227,9 @@ impl Update<'_> {
             was_published: false,
             cached: Err(String::new()),
         };
-        let place = format!(
-            "{} ({})",
-            self.host.shown_name(),
-            reference_for(self.workspace, branch)
+        let place = place_name(
+            &self.host.shown_name(),
+            &reference_for(self.workspace, branch),
         );
         let opened = HandoffCommit::open(self.workspace, id.clone(), &place)
             .and_then(|pushed| Ok((pushed.document.state()?, pushed)));
@@ -288,23 +283,19 @@ impl Survey {
         line
     }
 
-    /// Merges the desk's own handoff, if one was fetched. That of another branch with its name is left alone.
-    pub fn merge_into(&self, desk: Desk<'_>) -> Result<Option<Tally>> {
-        let workspace = desk.workspace;
-        let place = format!(
-            "{} ({})",
-            self.shown_name,
-            reference_for(workspace, &desk.branch)
-        );
-        let merged = Shared::with(&desk.dir(), &place)?.map(|shared| shared.pushed);
-        if self.changed.is_empty() && merged.as_ref() == self.parcels.get(&desk.branch) {
+    /// Merges the target's own handoff, if one was fetched. That of another branch with its name is left alone.
+    pub fn merge_into(&self, target: Target<'_>) -> Result<Option<Tally>> {
+        let workspace = target.workspace;
+        let place = place_name(&self.shown_name, &reference_for(workspace, &target.branch));
+        let merged = Shared::with(&target.dir(), &place)?.map(|shared| shared.pushed);
+        if self.changed.is_empty() && merged.as_ref() == self.parcels.get(&target.branch) {
             return Ok(None);
         }
-        let remote = Remote::choose(desk, Some(&self.remote), None)?;
+        let remote = Remote::choose(target, Some(&self.remote), None)?;
         let Some(pushed) = stored_pushed(&remote)? else {
             return Ok(None);
         };
-        if sync::is_a_namesakes(&remote, &pushed, &remote.desk.read()?)? {
+        if sync::is_a_namesakes(&remote, &pushed, &remote.target.read()?)? {
             workspace.notify(Notice::Other(format!(
                 "the handoff on {} shares no commit with this branch, and was not merged; `git handoff pull` takes it",
                 remote.place()
@@ -317,9 +308,9 @@ impl Survey {
     }
 }
 
-/// Reads back the fetched handoff of a place, unless the desk has shared a later one since.
+/// Reads back the fetched handoff of a place, unless the target has shared a later one since.
 pub(super) fn stored_pushed(remote: &Remote<'_>) -> Result<Option<HandoffCommit>> {
-    let workspace = remote.desk.workspace;
+    let workspace = remote.target.workspace;
     let branch = branch_for(workspace, &remote.reference);
     let name = remote.host.shown_name();
     let mut all = sources::fetched(workspace).into_iter();
@@ -329,7 +320,7 @@ pub(super) fn stored_pushed(remote: &Remote<'_>) -> Result<Option<HandoffCommit>
         return Ok(None);
     };
     let repo = &workspace.repo;
-    if let Some(shared) = Shared::with(&remote.desk.dir(), &remote.place())?
+    if let Some(shared) = Shared::with(&remote.target.dir(), &remote.place())?
         && repo.commit(&shared.pushed)?.is_some()
         && repo.is_ancestor(&fetched.listing.pushed, &shared.pushed)?
     {
@@ -340,7 +331,7 @@ pub(super) fn stored_pushed(remote: &Remote<'_>) -> Result<Option<HandoffCommit>
 
 /// Takes a handoff that this clone has withdrawn out of its copy of the remote.
 pub(super) fn forget(remote: &Remote<'_>) -> Result<()> {
-    let workspace = remote.desk.workspace;
+    let workspace = remote.target.workspace;
     let cache = workspace.store.cache(&remote.host.shown_name());
     let mut contents = cache.contents();
     if let Some(branch) = branch_for(workspace, &remote.reference)

@@ -1,6 +1,5 @@
 //! Moving a handoff: to a remote and back, from another branch, or into a commit.
 
-pub mod answer;
 mod audience;
 pub mod auto;
 mod branch_record;
@@ -11,6 +10,7 @@ mod host;
 pub mod merge;
 mod namesake;
 pub mod options;
+pub mod other_branch;
 pub mod pull;
 pub mod push;
 mod pushed;

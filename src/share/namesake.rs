@@ -27,7 +27,7 @@ impl Occupant {
             return Ok(Self::Ours(Box::new(pushed)));
         }
         if let Some(record) = &pushed.record
-            && Landed::read(remote.desk.workspace.project())?.has_work(&record.commits)
+            && Landed::read(remote.target.workspace.project())?.has_work(&record.commits)
         {
             return Ok(Self::Merged(Box::new(pushed)));
         }

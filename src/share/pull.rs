@@ -11,7 +11,7 @@ use super::sync;
 use super::work::receive::{Applied, IncomingWork};
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
-use crate::session::Desk;
+use crate::session::Target;
 use crate::workspace::{Notice, Workspace};
 
 /// How long each call to the remote may take before `resume` answers from what is here.
@@ -77,11 +77,11 @@ pub fn before_reading(workspace: &Workspace) {
 /// Pulls the current branch's handoff.
 pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResult> {
     let deadline = options.is_automatic.then_some(SYNC_DEADLINE);
-    let chosen = Remote::choose(Desk::of(workspace, None)?, options.remote, deadline)?;
+    let chosen = Remote::choose(Target::of(workspace, None)?, options.remote, deadline)?;
     // This also settles which branch folder is the branch's, and so what it has shared before.
     let ours = workspace.load_and_scan()?;
     let Some((remote, pushed)) = find_pushed(&chosen)? else {
-        sync::report_withdrawal(workspace, &chosen.desk.dir(), &chosen.place())?;
+        sync::report_withdrawal(workspace, &chosen.target.dir(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
     if sync::is_a_namesakes(&remote, &pushed, &ours)? {
@@ -157,7 +157,7 @@ fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {
         "the remote has no handoff for this branch: {}",
         remote.place()
     ));
-    if remote.desk.dir().withheld().is_some() {
+    if remote.target.dir().withheld().is_some() {
         return Ok(problem.hint("it was withdrawn, and this clone keeps its copy"));
     }
     problem = problem.hint("run `git handoff push` where the work was done");

@@ -19,7 +19,7 @@ use crate::model::text::{count, counts, generated_line, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::outgoing::Outgoing;
 use crate::secrets;
-use crate::session::{Desk, lint};
+use crate::session::{Target, lint};
 use crate::store::Loss;
 use crate::workspace::{Notice, Workspace};
 
@@ -48,20 +48,20 @@ struct RemoteState {
 }
 
 /// Pushes a branch's handoff.
-pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
-    let workspace = desk.workspace;
-    let remote = Remote::choose(desk.clone(), options.remote, options.deadline)?;
-    let current = desk.read()?;
-    if !current.exists && !desk.is_the_file() {
+pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
+    let workspace = target.workspace;
+    let remote = Remote::choose(target.clone(), options.remote, options.deadline)?;
+    let current = target.read()?;
+    if !current.exists && !target.is_the_file() {
         bail!(
             Problem::refusal(format!(
                 "this clone has no handoff or answer of its own for {}",
-                one_line(&desk.branch, 60)
+                one_line(&target.branch, 60)
             ))
             .hint("`git handoff list` shows the branches that have a handoff")
         );
     }
-    refuse_a_rewrite(desk, &current, options.occasion)?;
+    refuse_a_rewrite(target, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
     let occupant = Occupant::of(&remote, theirs.pushed, &current)?;
     if theirs.was_reached && !matches!(occupant, Occupant::Merged(_)) {
@@ -134,7 +134,7 @@ pub fn push(desk: &Desk<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         outgoing_work.as_ref(),
         &mut sent,
     )?;
-    desk.dir().share_again()?;
+    target.dir().share_again()?;
     Ok(sent)
 }
 
@@ -145,11 +145,11 @@ fn describe_handoff(remote: &Remote<'_>, document: &Document) -> String {
         (open(Kind::Question), "open decision"),
     ]);
     if counts.is_empty() {
-        return format!("the handoff of {}", remote.desk.branch);
+        return format!("the handoff of {}", remote.target.branch);
     }
     format!(
         "the handoff of {} ({})",
-        remote.desk.branch,
+        remote.target.branch,
         counts.join(", ")
     )
 }
@@ -173,16 +173,16 @@ fn owner_of_foreign_work(workspace: &Workspace, pushed: &HandoffCommit) -> Optio
 }
 
 /// Stops a push that would close, for everyone, notes that a rewrite of the file lost.
-fn refuse_a_rewrite(desk: &Desk<'_>, current: &Handoff, occasion: Occasion) -> Result<()> {
-    let workspace = desk.workspace;
-    let dir = desk.dir();
+fn refuse_a_rewrite(target: &Target<'_>, current: &Handoff, occasion: Occasion) -> Result<()> {
+    let workspace = target.workspace;
+    let dir = target.dir();
     let Some(loss) = vanished::outstanding(&dir, &current.document, &current.state)? else {
         return Ok(());
     };
     match occasion {
         Occasion::Trial if loss.was_warned_of => return Ok(()),
         Occasion::Asked if loss.was_warned_of => {
-            desk.amend(|draft| {
+            target.amend(|draft| {
                 draft.close_lost(loss.notes.iter().flat_map(|note| note.ids.clone()));
                 Ok(())
             })?;
@@ -296,7 +296,7 @@ fn deliver(
             sent.merged = sync::take_in(remote, pushed)?.or(sent.merged.take());
         }
         sync::take_in_guest(remote)?;
-        let ours = refresh_for_sending(&remote.desk)?;
+        let ours = refresh_for_sending(&remote.target)?;
         let audience = audience::of(remote, options.occasion, theirs.as_ref())?
             .with_work(outgoing_work.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
@@ -312,13 +312,13 @@ fn deliver(
             {
                 None
             }
-            (None, _) => work_still_on_offer(&remote.desk, theirs.as_ref())?,
+            (None, _) => work_still_on_offer(&remote.target, theirs.as_ref())?,
         };
         let their_record = theirs.as_ref().and_then(|pushed| pushed.record.as_ref());
         let record = branch_record::of(remote, outgoing.state(), &audience, their_record)?;
         let commit = pushed::wrap(
             workspace,
-            &remote.desk.branch,
+            &remote.target.branch,
             text,
             &record,
             work,
@@ -355,8 +355,8 @@ fn deliver(
 }
 
 /// Refreshes the handoff, and records in it the uncommitted work of this moment.
-fn refresh_for_sending(desk: &Desk<'_>) -> Result<Handoff> {
-    let changed = desk.edit(|draft| {
+fn refresh_for_sending(target: &Target<'_>) -> Result<Handoff> {
+    let changed = target.edit(|draft| {
         draft.require_store("push")?;
         draft.record_uncommitted_work();
         Ok(())
@@ -366,14 +366,14 @@ fn refresh_for_sending(desk: &Desk<'_>) -> Result<Handoff> {
 
 /// Work that someone sent stays on the remote until this branch has moved past it.
 fn work_still_on_offer<'a>(
-    desk: &Desk<'_>,
+    target: &Target<'_>,
     theirs: Option<&'a HandoffCommit>,
 ) -> Result<Option<&'a SentWork>> {
     let Some(work) = theirs.and_then(|pushed| pushed.work.as_ref()) else {
         return Ok(None);
     };
-    let has_moved_past = match desk.workspace.repo.branch_tip(&desk.branch)? {
-        Some(head) => head != work.base && desk.workspace.repo.is_ancestor(&work.base, &head)?,
+    let has_moved_past = match target.workspace.repo.branch_tip(&target.branch)? {
+        Some(head) => head != work.base && target.workspace.repo.is_ancestor(&work.base, &head)?,
         None => false,
     };
     Ok(if has_moved_past { None } else { Some(work) })

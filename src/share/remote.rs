@@ -8,8 +8,9 @@ use anyhow::{Result, bail};
 use super::host::Host;
 use super::pushed::HandoffCommit;
 use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
+use crate::handoffs::shared::{branch_for, place_name, reference_for};
 use crate::model::{ObjectId, Problem};
-use crate::session::Desk;
+use crate::session::Target;
 use crate::workspace::Workspace;
 
 /// One branch's place on one remote.
@@ -18,24 +19,28 @@ pub struct Remote<'a> {
     workspace: &'a Workspace,
     pub host: Host<'a>,
     /// The branch's handoff in this clone.
-    pub desk: Desk<'a>,
+    pub target: Target<'a>,
     pub reference: String,
 }
 
 impl<'a> Remote<'a> {
     /// Chooses the remote and the branch's name there as `git push` would.
-    pub fn choose(desk: Desk<'a>, given: Option<&str>, deadline: Option<Duration>) -> Result<Self> {
-        let workspace = desk.workspace;
+    pub fn choose(
+        target: Target<'a>,
+        given: Option<&str>,
+        deadline: Option<Duration>,
+    ) -> Result<Self> {
+        let workspace = target.workspace;
         let repo = &workspace.repo;
-        let host = Host::choose(repo, &desk.branch, given, deadline)?;
+        let host = Host::choose(repo, &target.branch, given, deadline)?;
         let reference = reference_for(
             workspace,
-            &name_when_pushed(repo, &desk.branch, &host.name)?,
+            &name_when_pushed(repo, &target.branch, &host.name)?,
         );
         Ok(Self {
             workspace,
             host,
-            desk,
+            target,
             reference,
         })
     }
@@ -67,7 +72,7 @@ impl<'a> Remote<'a> {
             });
         }
         let local = self.under_local_name();
-        let tracking = format!("refs/remotes/{}/{}", self.host.name, self.desk.branch);
+        let tracking = format!("refs/remotes/{}/{}", self.host.name, self.target.branch);
         let is_another_branch =
             is_branch_name(&self.host.name) && self.workspace.repo.resolve(&tracking)?.is_some();
         if local.reference != self.reference && (!is_another_branch || local.was_used()?) {
@@ -87,13 +92,13 @@ impl<'a> Remote<'a> {
 
     fn under_local_name(&self) -> Self {
         Self {
-            reference: reference_for(self.workspace, &self.desk.branch),
+            reference: reference_for(self.workspace, &self.target.branch),
             ..self.clone()
         }
     }
 
     fn was_used(&self) -> Result<bool> {
-        Ok(self.desk.dir().base(&self.place())?.is_some())
+        Ok(self.target.dir().base(&self.place())?.is_some())
     }
 
     /// Returns the refs of all the remote's handoffs, also under the usual prefixes that are not this clone's.
@@ -114,19 +119,19 @@ impl<'a> Remote<'a> {
             .workspace
             .repo
             .config()
-            .get(&format!("branch.{}.remote", self.desk.branch))?;
+            .get(&format!("branch.{}.remote", self.target.branch))?;
         (upstream != "." && upstream != self.host.name).then_some(upstream)
     }
 
     /// Names the remote and the ref. The store keeps the last shared version under this name.
     pub fn place(&self) -> String {
-        format!("{} ({})", self.host.shown_name(), self.reference)
+        place_name(&self.host.shown_name(), &self.reference)
     }
 
     /// Makes git-lfs download from here. By itself it asks the branch's upstream.
     pub fn serving_lfs(&self, git: Git) -> Git {
         git.config(
-            &format!("branch.{}.remote", self.desk.branch),
+            &format!("branch.{}.remote", self.target.branch),
             &self.host.address,
         )
     }
@@ -300,22 +305,6 @@ impl<'a> Remote<'a> {
             )
             .hint("the handoff is safe here; `git handoff finalize --commit` shares it in a commit")
     }
-}
-
-/// One flat name for each branch, since `a` and `a/b` could not both be refs.
-pub fn reference_for(workspace: &Workspace, branch: &str) -> String {
-    format!(
-        "{}{}",
-        workspace.settings.ref_prefix,
-        branch.replace('%', "%25").replace('/', "%2F")
-    )
-}
-
-/// Undoes `reference_for`. Returns `None` for any other ref.
-pub fn branch_for(workspace: &Workspace, reference: &str) -> Option<String> {
-    let flat = reference.strip_prefix(&workspace.settings.ref_prefix)?;
-    let branch = flat.replace("%2F", "/").replace("%25", "%");
-    (reference_for(workspace, &branch) == reference && is_branch_name(&branch)).then_some(branch)
 }
 
 /// Returns the branch on the remote that `@{push}` stands for, or the local name where it stands for none.

@@ -25,13 +25,13 @@ enum Relation {
 }
 
 fn relation(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Relation> {
-    let Some(shared) = Shared::with(&remote.desk.dir(), &remote.place())? else {
+    let Some(shared) = Shared::with(&remote.target.dir(), &remote.place())? else {
         return Ok(Relation::Unrelated);
     };
     if shared.pushed == pushed.commit {
         return Ok(Relation::AlreadyMerged);
     }
-    let repo = &remote.desk.workspace.repo;
+    let repo = &remote.target.workspace.repo;
     // Git may have collected a handoff commit that was read back from the store.
     if repo.commit(&pushed.commit)?.is_none() {
         return Ok(Relation::Unrelated);
@@ -55,7 +55,7 @@ impl Relation {
 pub fn was_withdrawn(remote: &Remote<'_>, theirs: Option<&HandoffCommit>) -> Result<bool> {
     Ok(match theirs {
         Some(pushed) => matches!(relation(remote, pushed)?, Relation::Replaces),
-        None => Shared::with(&remote.desk.dir(), &remote.place())?.is_some(),
+        None => Shared::with(&remote.target.dir(), &remote.place())?.is_some(),
     })
 }
 
@@ -68,7 +68,7 @@ pub fn is_a_namesakes(remote: &Remote<'_>, pushed: &HandoffCommit, ours: &Handof
         relation(remote, pushed)?,
         Relation::Replaces | Relation::Unrelated
     );
-    Ok(!has_met && !branch_record::is_of(record, &remote.desk, ours)?)
+    Ok(!has_met && !branch_record::is_of(record, &remote.target, ours)?)
 }
 
 fn incoming(pushed: &HandoffCommit) -> Result<Incoming> {
@@ -86,13 +86,13 @@ pub fn remember(remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()
         pushed: commit.clone(),
         text: text.to_owned(),
     };
-    shared.keep(&remote.desk.dir(), &remote.place())
+    shared.keep(&remote.target.dir(), &remote.place())
 }
 
 /// Fails if `take_in` would, and changes no note.
 pub fn rehearse(remote: &Remote<'_>, pushed: &HandoffCommit, ours: &Handoff) -> Result<()> {
     let relation = relation(remote, pushed)?;
-    let workspace = remote.desk.workspace;
+    let workspace = remote.target.workspace;
     let theirs = incoming(pushed)?;
     let attempt = |draft: &mut HandoffMut<'_>| {
         let mut trial = draft.clone();
@@ -118,7 +118,7 @@ pub fn preview(remote: &Remote<'_>, pushed: Option<&HandoffCommit>) -> Result<Ha
         }
     }
     let guest = Guest::of(remote)?;
-    remote.desk.preview(|draft| {
+    remote.target.preview(|draft| {
         if let Some((relation, theirs, sender)) = &news {
             draft.receive(relation.base(), theirs, sender)?;
         }
@@ -137,16 +137,20 @@ pub fn take_in(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Option<Tal
         return Ok(None);
     }
     let theirs = incoming(pushed)?;
-    let merged = remote.desk.amend(|draft| {
+    let merged = remote.target.amend(|draft| {
         let before = draft.document().clone();
         draft.receive(relation.base(), &theirs, &pushed.sender)?;
         Ok(Tally::between(&before, draft.document()))
     })?;
     if matches!(relation, Relation::Replaces) {
-        report_withdrawal(remote.desk.workspace, &remote.desk.dir(), &remote.place())?;
+        report_withdrawal(
+            remote.target.workspace,
+            &remote.target.dir(),
+            &remote.place(),
+        )?;
     }
     if let Some(record) = &pushed.record {
-        branch_record::add_commits_to(&remote.desk.dir(), record)?;
+        branch_record::add_commits_to(&remote.target.dir(), record)?;
     }
     remember(remote, &pushed.commit, pushed.document.text())?;
     Ok(Some(merged.value))
@@ -161,9 +165,9 @@ struct Guest {
 
 impl Guest {
     fn of(remote: &Remote<'_>) -> Result<Option<Self>> {
-        let workspace = remote.desk.workspace;
-        let dir = workspace.store.guest_dir(&remote.desk.branch);
-        if dir == remote.desk.dir() {
+        let workspace = remote.target.workspace;
+        let dir = workspace.store.guest_dir(&remote.target.branch);
+        if dir == remote.target.dir() {
             return Ok(None);
         }
         let Some(copy) = catalog::latest_on(workspace, &dir)? else {
@@ -185,10 +189,10 @@ pub fn take_in_guest(remote: &Remote<'_>) -> Result<()> {
     let Some(guest) = Guest::of(remote)? else {
         return Ok(());
     };
-    remote.desk.amend(|draft| {
+    remote.target.amend(|draft| {
         // Its drafts go with the branch folder.
         remote
-            .desk
+            .target
             .dir()
             .keep_draft(guest.incoming.document.text().as_bytes())?;
         draft.merge(guest.base.as_ref(), &guest.incoming)

@@ -12,7 +12,7 @@ use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::model::text::count;
 use crate::model::{Id, Note, ObjectId, Problem};
-use crate::session::Desk;
+use crate::session::Target;
 use crate::store::Withheld;
 use crate::workspace::Notice;
 
@@ -31,11 +31,11 @@ pub enum IfUnseen {
 
 /// Deletes a branch's handoff from the remote.
 pub fn withdraw(
-    desk: &Desk<'_>,
+    target: &Target<'_>,
     options: &PushOptions<'_>,
     if_unseen: IfUnseen,
 ) -> Result<Withdrawal> {
-    let chosen = Remote::choose(desk.clone(), options.remote, None)?;
+    let chosen = Remote::choose(target.clone(), options.remote, None)?;
     let mut withdrawal = Withdrawal {
         place: chosen.place(),
         existed: false,
@@ -53,7 +53,7 @@ pub fn withdraw(
                 bail!(remote.explain(&rejection));
             }
             fetch_all::forget(&remote)?;
-            desk.dir().withhold(Withheld::Knowingly)?;
+            target.dir().withhold(Withheld::Knowingly)?;
         }
         withdrawal = Withdrawal {
             place: remote.place(),
@@ -71,8 +71,8 @@ fn wordings(document: &Document) -> impl Iterator<Item = Id> + '_ {
 
 fn refuse_unseen(remote: &Remote<'_>, tip: &ObjectId) -> Result<()> {
     const FORCE: &str = "to delete it all the same, add --force";
-    let ours = remote.desk.read()?;
-    let dir = remote.desk.dir();
+    let ours = remote.target.read()?;
+    let dir = remote.target.dir();
     let shared = Shared::with(&dir, &remote.place())?;
     if shared.as_ref().is_some_and(|shared| shared.pushed == *tip) {
         return Ok(());
@@ -126,7 +126,7 @@ pub fn guard(
     theirs: Option<&HandoffCommit>,
     occasion: Occasion,
 ) -> Result<()> {
-    let dir = remote.desk.dir();
+    let dir = remote.target.dir();
     let withheld = match dir.withheld() {
         Some(withheld) => withheld,
         None if sync::was_withdrawn(remote, theirs)? => Withheld::Unawares,
@@ -140,7 +140,7 @@ pub fn guard(
         (Occasion::Asked | Occasion::Trial, Withheld::Knowingly) => return Ok(()),
         (Occasion::Trial, Withheld::Unawares) => {
             remote
-                .desk
+                .target
                 .workspace
                 .notify(Notice::Other(format!("{cause}, so a push will stop once")));
             return Ok(());

@@ -9,7 +9,7 @@ use crate::git::{Repo, Verify};
 use crate::handoffs::shared::Shared;
 use crate::hooks::{Pushed, background};
 use crate::model::text::{generated_line, one_line, some_of};
-use crate::session::Desk;
+use crate::session::Target;
 use crate::share::host::Host;
 use crate::share::options::{Occasion, PushOptions};
 use crate::share::remote::Remote;
@@ -83,7 +83,7 @@ fn fetch(workspace: &Workspace, remote: Option<&str>) -> Result<()> {
         && workspace.visibility()? == Visibility::Private
         && remote.is_none_or(|remote| is_home_of(&workspace.repo, &branch, remote))
     {
-        survey.merge_into(Desk::in_the_store(workspace, &branch)?)?;
+        survey.merge_into(Target::in_the_store(workspace, &branch)?)?;
     }
     Ok(())
 }
@@ -126,16 +126,16 @@ fn send_each(workspace: &Workspace, remote: Option<&str>, branches: &[Pushed]) -
 }
 
 fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Pushed) -> Result<()> {
-    let desk = Desk::in_the_store(workspace, branch)?;
-    let handoff = desk.read()?;
-    let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&desk.dir()).is_empty();
+    let target = Target::in_the_store(workspace, branch)?;
+    let handoff = target.read()?;
+    let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&target.dir()).is_empty();
     // Code that is pushed to a second remote, such as a public mirror, takes no notes with it.
-    let Ok(home) = Remote::choose(desk.clone(), None, Some(DEADLINE)) else {
+    let Ok(home) = Remote::choose(target.clone(), None, Some(DEADLINE)) else {
         return Ok(());
     };
     if has_nothing_to_say
         || remote.is_some_and(|remote| remote != home.host.name)
-        || desk.dir().withheld().is_some()
+        || target.dir().withheld().is_some()
         || !has_arrived(&home, pushed)?
     {
         return Ok(());
@@ -147,7 +147,7 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
         occasion: Occasion::Automatic,
         deadline: Some(DEADLINE),
     };
-    push::push(&desk, &options)?;
+    push::push(&target, &options)?;
     Ok(())
 }
 
@@ -161,7 +161,7 @@ fn has_arrived(remote: &Remote<'_>, pushed: &Pushed) -> Result<bool> {
     let Some(found) = refs.iter().find(|found| found.name == target) else {
         return Ok(false);
     };
-    let repo = &remote.desk.workspace.repo;
+    let repo = &remote.target.workspace.repo;
     Ok(found.id == pushed.commit
         || repo.commit(&found.id)?.is_some() && repo.is_ancestor(&pushed.commit, &found.id)?)
 }

@@ -9,11 +9,11 @@ use crate::document::{Document, Entry};
 use crate::handoffs::{Handoff, Selector, catalog, sources};
 use crate::model::text::one_line;
 use crate::model::{Kind, Note, Problem, Received};
-use crate::session::{Desk, HandoffMut, Incoming};
+use crate::session::{HandoffMut, Incoming, Target};
 
 /// Another branch's handoff, as far as this clone knows it.
 pub struct RemoteAnswer<'a> {
-    desk: Desk<'a>,
+    target: Target<'a>,
     own: Handoff,
     /// Fetched, and not merged yet.
     news: Option<(Remote<'a>, HandoffCommit)>,
@@ -21,12 +21,12 @@ pub struct RemoteAnswer<'a> {
 
 impl<'a> RemoteAnswer<'a> {
     /// Looks at the branch's handoff, and changes nothing.
-    pub fn new(desk: Desk<'a>) -> Result<Self> {
-        let workspace = desk.workspace;
-        let mut own = desk.read()?;
+    pub fn new(target: Target<'a>) -> Result<Self> {
+        let workspace = target.workspace;
+        let mut own = target.read()?;
         let mut news = None;
-        if let Some(name) = remote_holding(&desk) {
-            let remote = Remote::choose(desk.clone(), Some(&name), None)?;
+        if let Some(name) = remote_holding(&target) {
+            let remote = Remote::choose(target.clone(), Some(&name), None)?;
             if let Some(pushed) = fetch_all::stored_pushed(&remote)?
                 && !(own.exists && sync::is_a_namesakes(&remote, &pushed, &own)?)
             {
@@ -34,22 +34,22 @@ impl<'a> RemoteAnswer<'a> {
             }
         }
         if !own.exists && news.is_none() {
-            let Some(copy) = catalog::committed_copy(workspace, &desk.branch)? else {
+            let Some(copy) = catalog::committed_copy(workspace, &target.branch)? else {
                 bail!(
-                    Problem::refusal(format!("there is no handoff of a branch \"{}\"", one_line(&desk.branch, 60)))
+                    Problem::refusal(format!("there is no handoff of a branch \"{}\"", one_line(&target.branch, 60)))
                         .hint("`git handoff pull --all` fetches the team's, and `git handoff list` shows them")
                 )
             };
             own.document = copy.document;
             own.state = copy.state.unwrap_or_default();
         }
-        Ok(Self { desk, own, news })
+        Ok(Self { target, own, news })
     }
 
     /// Finds a question by the number that `list` shows, or by its words.
     pub fn question(&self, name: &str) -> Result<Entry> {
         let find = |document: &Document| {
-            Selector::new(document, &self.own.state, self.desk.dir()).note(
+            Selector::new(document, &self.own.state, self.target.dir()).note(
                 name,
                 &[Kind::Question],
                 Some(Kind::Question),
@@ -89,7 +89,7 @@ impl<'a> RemoteAnswer<'a> {
         if let Some((remote, pushed)) = &self.news {
             sync::take_in(remote, pushed)?;
         }
-        let changed = self.desk.edit(|draft| {
+        let changed = self.target.edit(|draft| {
             if !self.own.exists && self.news.is_none() {
                 self.continue_committed(draft)?;
             }
@@ -110,7 +110,7 @@ impl<'a> RemoteAnswer<'a> {
                     ))
                     .hint(format!(
                         "`git handoff show {}` has the decisions",
-                        shell_words::quote(&self.desk.branch)
+                        shell_words::quote(&self.target.branch)
                     ))
                 )
             };
@@ -137,9 +137,9 @@ impl<'a> RemoteAnswer<'a> {
 }
 
 /// Returns the remote from which a handoff of the branch was fetched last.
-pub fn remote_holding(desk: &Desk<'_>) -> Option<String> {
-    let mut all = sources::fetched(desk.workspace);
-    all.retain(|fetched| fetched.branch == desk.branch && fetched.cached().is_some());
+pub fn remote_holding(target: &Target<'_>) -> Option<String> {
+    let mut all = sources::fetched(target.workspace);
+    all.retain(|fetched| fetched.branch == target.branch && fetched.cached().is_some());
     all.into_iter()
         .max_by_key(|fetched| fetched.asked.at)
         .map(|fetched| fetched.asked.remote)

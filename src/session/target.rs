@@ -20,15 +20,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Where a branch's handoff is worked on.
 #[derive(Clone)]
-pub struct Desk<'a> {
+pub struct Target<'a> {
     pub workspace: &'a Workspace,
     pub branch: String,
     /// `None` is the file in the work tree.
     stored_on: Option<BranchDir>,
 }
 
-impl<'a> Desk<'a> {
-    /// Returns the desk of the named branch, or else of the current one.
+impl<'a> Target<'a> {
+    /// Returns the target of the named branch, or else of the current one.
     pub fn of(workspace: &'a Workspace, branch: Option<&str>) -> Result<Self> {
         let current = workspace.repo.head()?.branch;
         if let Some(branch) = branch
@@ -51,7 +51,7 @@ impl<'a> Desk<'a> {
         })
     }
 
-    /// Returns a desk that never touches a file. One that holds this handoff takes in the changes at its next run.
+    /// Returns a target that never touches a file. One that holds this handoff takes in the changes at its next run.
     pub fn in_the_store(workspace: &'a Workspace, branch: &str) -> Result<Self> {
         let mut own = None;
         // A file that git sees is the user's word, and would undo a change to its stored copy.

@@ -111,7 +111,7 @@ fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String
         let document = &newer.copy.document;
         warnings.push(format!(
             "{NEWER_HANDOFF} was committed on {}; `git handoff show {}` prints it. Its status: {}. Its next step: {}.",
-            newer.date.format(MOMENT),
+            newer.age.date.format(MOMENT),
             newer.id,
             one_line(&brief::lead_line(&document.status()), 200).trim_end_matches('.'),
             one_line(&brief::lead_line(&document.first_step()), 200).trim_end_matches('.'),

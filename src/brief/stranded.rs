@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::facts::branches;
-use crate::facts::merged::MergeFinder;
+use crate::facts::landed::Landed;
 use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::{Handoff, HandoffCopy};
 use crate::model::text::{counts, one_line};
@@ -35,7 +35,7 @@ pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
     if others.is_empty() {
         return Ok(Vec::new());
     }
-    let mut judge = Judge::new(workspace, current)?;
+    let judge = Judge::new(workspace, current)?;
     let mut in_view: HashSet<Id> = HashSet::new();
     let mut fates = Vec::new();
     for other in &others {
@@ -127,10 +127,11 @@ fn line(other: &Other, fate: &Fate) -> Option<String> {
 struct Judge<'a> {
     workspace: &'a Workspace,
     branch_index: BranchIndex<'a>,
-    finder: MergeFinder<'a>,
+    trunks: Vec<String>,
+    in_the_base: Landed<'a>,
     detached_in_use: Vec<BranchDir>,
-    /// The current branch's commit.
-    tip: Option<&'a ObjectId>,
+    /// What the current branch has beyond the base.
+    here: Option<Landed<'a>>,
     /// The commit that it was cut at, unless it is the default branch.
     start: Option<ObjectId>,
 }
@@ -140,18 +141,21 @@ impl<'a> Judge<'a> {
         let head = &current.snapshot.head;
         let has_a_start = !current.state.session.forks.is_empty();
         let info = workspace.dir_of(&current.state).info().unwrap_or_default();
+        let in_the_base = Landed::read(workspace.project())?;
+        let tip = head.branch.as_ref().and(head.commit.as_ref());
         Ok(Self {
             workspace,
             branch_index: BranchIndex::read(workspace)?,
-            finder: MergeFinder::new(&workspace.repo),
+            trunks: branches::trunk_names(workspace.project())?,
             detached_in_use: workspace.store.detached_dirs_in_use(),
-            tip: head.branch.as_ref().and(head.commit.as_ref()),
+            here: tip.map(|tip| in_the_base.beyond(tip)).transpose()?,
+            in_the_base,
             start: if has_a_start { info.start } else { None },
         })
     }
 
     /// Returns `None` for a handoff that is still in use.
-    fn fate(&mut self, other: &Other) -> Result<Option<Fate>> {
+    fn fate(&self, other: &Other) -> Result<Option<Fate>> {
         let Some(last_name) = &other.info.branch else {
             return Ok((!self.detached_in_use.contains(&other.dir)).then_some(Fate::Detached));
         };
@@ -165,18 +169,20 @@ impl<'a> Judge<'a> {
 
     /// Tells whether the current branch or the base has a branch's changes. One with no work of its own is not merged,
     /// nor is the default branch.
-    fn is_merged(&mut self, branch: &str, dir: &BranchDir) -> Result<bool> {
+    fn is_merged(&self, branch: &str, dir: &BranchDir) -> Result<bool> {
         let repo = &self.workspace.repo;
         let Some(tip) = repo.branch_tip(branch)? else {
             return Ok(false);
         };
-        let mut targets = branches::base_of(self.workspace.project(), Some(branch))?.tips;
         let commits = dir.commits()?;
-        if targets.is_empty()
+        if self.trunks.iter().any(|trunk| trunk == branch)
             || commits.is_empty()
                 && branches::made_on(repo, &format!("refs/heads/{branch}"))?.is_empty()
         {
             return Ok(false);
+        }
+        if self.in_the_base.has_branch(&tip, &commits)? {
+            return Ok(true);
         }
         // A branch that this one is stacked on is not merged into it.
         let is_below = match &self.start {
@@ -184,21 +190,9 @@ impl<'a> Judge<'a> {
             Some(start) if repo.commit(start)?.is_some() => repo.is_ancestor(&tip, start)?,
             _ => false,
         };
-        if !is_below
-            && let Some(own) = self.tip
-            && !targets.contains(own)
-        {
-            targets.push(own.clone());
+        match &self.here {
+            Some(here) if !is_below => here.has_branch(&tip, &commits),
+            _ => Ok(false),
         }
-        let mut forks = Vec::new();
-        for fork in dir.work().forks {
-            forks.extend(repo.commit(&fork)?.map(|commit| commit.id));
-        }
-        for target in &targets {
-            if self.finder.has_changes(target, &tip, &forks)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

@@ -2,15 +2,13 @@
 
 use anyhow::{Result, bail};
 
-use super::notes::{change, described};
+use super::notes::{On, change, described};
 use super::outcome::Outcome;
+use super::prompt;
 use super::values::words;
-use super::{out, prompt};
 use crate::document::Entry;
-use crate::handoffs::Selector;
+use crate::handoffs::{Selector, catalog};
 use crate::model::{Kind, Note, Problem};
-use crate::session::Target;
-use crate::share::other_branch::RemoteAnswer;
 use crate::workspace::Workspace;
 
 /// The arguments of `decide`.
@@ -31,9 +29,8 @@ pub struct Args {
     /// An option that was rejected; may be repeated
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     over: Vec<String>,
-    /// Answer on this branch, without checking it out
-    #[arg(long, value_name = "B", value_parser = words())]
-    branch: Option<String>,
+    #[command(flatten)]
+    on: On,
 }
 
 fn find_question(selector: &Selector<'_>, name: Option<&str>) -> Result<Option<Entry>> {
@@ -60,15 +57,22 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     if args.why.is_none() && !prompt::is_possible() {
         bail!(Problem::trouble("a decision needs its reason").hint("add --why \"…\""));
     }
-    let decision = Note {
+    let mut decision = Note {
         why: args.why.clone(),
         rejected: args.over.clone(),
         ..Note::new(Kind::Decision, text)
     };
-    match &args.branch {
-        Some(branch) => on_branch(Target::of(workspace, Some(branch))?, question, decision),
-        None => here(workspace, question, decision),
+    if decision.why.is_none() {
+        // Nobody should type a reason only to hear that the question does not exist.
+        let handoff = catalog::resolve(workspace, workspace.load()?, args.on.branch.as_deref())?;
+        find_question(&handoff.selector(workspace), question)?;
+        decision.why = prompt::ask("Why")?;
     }
+    change(workspace, &args.on, |draft| {
+        let question = find_question(&draft.selector(), question)?;
+        let added = draft.decide(question.as_ref(), decision.clone())?;
+        Ok(confirmation(&added, question.as_ref()))
+    })
 }
 
 fn confirmation(decision: &Note, question: Option<&Entry>) -> String {
@@ -77,36 +81,4 @@ fn confirmation(decision: &Note, question: Option<&Entry>) -> String {
         Some(question) => format!("Added {added} (closes {})", described(&question.note)),
         None => format!("Added {added}"),
     }
-}
-
-fn here(workspace: &Workspace, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
-    if decision.why.is_none() {
-        // Nobody should type a reason only to hear that the question does not exist.
-        let handoff = workspace.load()?;
-        find_question(&handoff.selector(workspace), question)?;
-        decision.why = prompt::ask("Why")?;
-    }
-    change(workspace, |draft| {
-        let question = find_question(&draft.selector(), question)?;
-        let added = draft.decide(question.as_ref(), decision.clone())?;
-        Ok(confirmation(&added, question.as_ref()))
-    })
-}
-
-fn on_branch(target: Target<'_>, question: Option<&str>, mut decision: Note) -> Result<Outcome> {
-    let visit = RemoteAnswer::new(target.clone())?;
-    let question = question.map(|name| visit.question(name)).transpose()?;
-    if decision.why.is_none() {
-        decision.why = prompt::ask("Why")?;
-    }
-    let added = visit.decide(question.as_ref(), &decision)?;
-    out::notices(target.workspace);
-    out::line(confirmation(&added, question.as_ref()))?;
-    if target.workspace.has_remote() {
-        out::tell(format!(
-            "to send it: git handoff push --branch {}",
-            shell_words::quote(&target.branch)
-        ));
-    }
-    Ok(Outcome::Fine)
 }

@@ -9,11 +9,21 @@ use super::out;
 use super::outcome::Outcome;
 use super::values::{kinds, task_states, words};
 use crate::document::{Entry, Position};
+use crate::handoffs::catalog;
 use crate::model::text::{count, one_line};
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
-use crate::session::{HandoffMut, purge};
+use crate::session::{Changed, HandoffMut, Target, purge};
+use crate::share::other_branch;
 use crate::workspace::Workspace;
+
+/// The branch whose handoff a note command changes.
+#[derive(clap::Args)]
+pub struct On {
+    /// Change this branch's handoff, without checking it out
+    #[arg(long, value_name = "B", value_parser = words())]
+    pub branch: Option<String>,
+}
 
 /// The arguments of `next`.
 #[derive(clap::Args)]
@@ -24,6 +34,8 @@ pub struct Next {
     /// Put it before the other steps
     #[arg(long)]
     first: bool,
+    #[command(flatten)]
+    on: On,
 }
 
 /// The arguments of `ask`.
@@ -47,23 +59,33 @@ pub struct Ask {
     /// Say that no decision is open
     #[arg(long, conflicts_with_all = ["text", "to", "option", "impact", "tried"])]
     none: bool,
+    #[command(flatten)]
+    on: On,
 }
 
-/// The notes that `done` or `drop` acts on.
+/// The arguments of `done`.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Each note's number (1, N1), its task id, or a unique piece of its text; `drop` also takes Q1, D1 and a check's command
+    /// Each note's number (1, N1), its task id, or a unique piece of its text
     #[arg(value_name = "NOTE", value_parser = words(), required = true)]
     notes: Vec<String>,
+    #[command(flatten)]
+    on: On,
 }
 
 /// The arguments of `drop`.
 #[derive(clap::Args)]
 pub struct Dropping {
+    /// Each note's number (1, N1, Q1, D1), its task id, a unique piece of its text, or a check's command
+    #[arg(value_name = "NOTE", value_parser = words(), required_unless_present = "all")]
+    notes: Vec<String>,
+    /// Drop every open step and question of a finished branch; its reasons stay
+    #[arg(long, requires = "branch", conflicts_with = "notes")]
+    all: bool,
     #[command(flatten)]
-    choice: Choice,
+    on: On,
     /// Take the words for a secret, and erase it for good from every handoff and draft in this clone
-    #[arg(long)]
+    #[arg(long, conflicts_with = "branch")]
     purge: bool,
 }
 
@@ -86,6 +108,8 @@ pub struct Any {
     /// A task's state
     #[arg(long, value_name = "X", ignore_case = true, value_parser = task_states())]
     state: Option<TaskState>,
+    #[command(flatten)]
+    on: On,
 }
 
 fn kinds_help() -> String {
@@ -101,20 +125,42 @@ pub fn described(note: &Note) -> String {
     format!("{name}: {}", one_line(&note.text, 100))
 }
 
+fn edit<T>(
+    workspace: &Workspace,
+    on: &On,
+    change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+) -> Result<Changed<T>> {
+    let changed = out::scanning(|| match &on.branch {
+        Some(branch) => other_branch::edit(&Target::of(workspace, Some(branch))?, change),
+        None => workspace.edit(change),
+    })?;
+    out::notices(workspace);
+    Ok(changed)
+}
+
+/// Sync sends a branch's notes only with its commits.
+fn say_how_to_send(workspace: &Workspace, on: &On) {
+    if let Some(branch) = on.branch.as_ref().filter(|_| workspace.has_remote()) {
+        out::tell(format!(
+            "to send it: git handoff push --branch {}",
+            shell_words::quote(branch)
+        ));
+    }
+}
+
 /// Makes one change and prints the line that it returns.
 pub fn change(
     workspace: &Workspace,
+    on: &On,
     change: impl FnMut(&mut HandoffMut<'_>) -> Result<String>,
 ) -> Result<Outcome> {
-    let changed = out::scanning(|| workspace.edit(change))?;
-    out::notices(workspace);
-    out::line(changed.value)?;
+    out::line(edit(workspace, on, change)?.value)?;
+    say_how_to_send(workspace, on);
     Ok(Outcome::Fine)
 }
 
-fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome> {
-    let changed = out::scanning(|| workspace.edit(|draft| Ok(draft.add(note.clone(), position))))?;
-    out::notices(workspace);
+fn add(workspace: &Workspace, on: &On, note: &Note, position: Position) -> Result<Outcome> {
+    let changed = edit(workspace, on, |draft| Ok(draft.add(note.clone(), position)))?;
     if let Some(secret) = secrets::find(&note.full_text()).first() {
         out::warn(format!(
             "this holds what looks like {}; it is masked in exports, and stops a push or commit of the handoff",
@@ -133,6 +179,7 @@ fn add(workspace: &Workspace, note: &Note, position: Position) -> Result<Outcome
             out::line(format!("  then {}", described(step)))?;
         }
     }
+    say_how_to_send(workspace, on);
     Ok(Outcome::Fine)
 }
 
@@ -143,13 +190,18 @@ pub fn next(workspace: &Workspace, args: Next) -> Result<Outcome> {
     } else {
         Position::Last
     };
-    add(workspace, &Note::new(Kind::Next, args.text), position)
+    add(
+        workspace,
+        &args.on,
+        &Note::new(Kind::Next, args.text),
+        position,
+    )
 }
 
 /// Opens a decision, or says that none is open.
 pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
     let Some(text) = args.text else {
-        return change(workspace, |draft| {
+        return change(workspace, &args.on, |draft| {
             draft.answer_none()?;
             Ok("Open Decisions: none".to_owned())
         });
@@ -161,8 +213,8 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
         to: (!args.to.is_empty()).then(|| args.to.join("; ")),
         ..Note::new(Kind::Question, text)
     };
-    let outcome = add(workspace, &question, Position::Last)?;
-    if question.to.is_some() && workspace.has_remote() {
+    let outcome = add(workspace, &args.on, &question, Position::Last)?;
+    if question.to.is_some() && args.on.branch.is_none() && workspace.has_remote() {
         out::tell("to send it: git handoff push");
     }
     Ok(outcome)
@@ -170,7 +222,7 @@ pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
 
 /// Ticks notes.
 pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
-    change(workspace, |draft| {
+    change(workspace, &args.on, |draft| {
         let entries = draft
             .selector()
             .notes(&args.notes, &Kind::TICKABLE, Some(Kind::Next))?;
@@ -190,10 +242,9 @@ pub fn done(workspace: &Workspace, args: &Choice) -> Result<Outcome> {
 /// Removes notes, and results of checks.
 pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
     if args.purge {
-        return purge(workspace, &args.choice.notes);
+        return purge(workspace, &args.notes);
     }
-    let args = &args.choice;
-    change(workspace, |draft| {
+    change(workspace, &args.on, |draft| {
         let selector = draft.selector();
         let mut commands = Vec::new();
         let mut names = Vec::new();
@@ -203,7 +254,16 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
                 None => names.push(name.clone()),
             }
         }
-        let entries = selector.notes(&names, Kind::VARIANTS, None)?;
+        let mut entries = selector.notes(&names, Kind::VARIANTS, None)?;
+        if args.all {
+            let is_left = |entry: &&Entry| {
+                matches!(entry.note.kind, Kind::Next | Kind::Question) && entry.note.is_open()
+            };
+            entries.extend(draft.document().entries().iter().filter(is_left).cloned());
+        }
+        if entries.is_empty() && commands.is_empty() {
+            return Ok("No step or question is open there.".to_owned());
+        }
         let mut lines = Vec::new();
         for command in commands {
             draft.drop_check(&command)?;
@@ -260,7 +320,7 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
         .strip_prefix("T-")
         .is_some_and(|number| number.parse::<u32>().is_ok());
     if args.kind == Kind::Task && is_task_id {
-        return update_task(workspace, &args.text, args.state);
+        return update_task(workspace, &args.on, &args.text, args.state);
     }
     if args.state.is_some() && !matches!(args.kind, Kind::Task | Kind::Milestone) {
         bail!(Problem::trouble("only a task or milestone has a state").hint("leave --state out"));
@@ -281,28 +341,32 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
         note.state = Some(args.state.unwrap_or(TaskState::Pending));
     }
     if let Some(state) = args.state
-        && workspace
-            .load()?
+        && catalog::resolve(workspace, workspace.load()?, args.on.branch.as_deref())?
             .document
             .notes()
             .any(|held| held.reads_like(&note))
     {
-        return change(workspace, |draft| {
+        return change(workspace, &args.on, |draft| {
             let updated = draft.update_by_words(&note, state);
             Ok(format!("{} [{}]", described(&updated), state.name()))
         });
     }
-    add(workspace, &note, Position::Last)
+    add(workspace, &args.on, &note, Position::Last)
 }
 
-fn update_task(workspace: &Workspace, id: &str, state: Option<TaskState>) -> Result<Outcome> {
+fn update_task(
+    workspace: &Workspace,
+    on: &On,
+    id: &str,
+    state: Option<TaskState>,
+) -> Result<Outcome> {
     let Some(state) = state else {
         bail!(
             Problem::trouble(format!("{id} names a task, and its new state is missing"))
                 .hint("add --state pending, in_progress or completed")
         )
     };
-    change(workspace, |draft| {
+    change(workspace, on, |draft| {
         let task = draft.selector().note(id, &[Kind::Task], None)?;
         draft.set_state_of(&task, state);
         Ok(format!("{} [{}]", described(&task.note), state.name()))

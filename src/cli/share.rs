@@ -65,7 +65,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
     // An answer goes back to where its question came from.
     let mut remote = args.remote.clone();
     if remote.is_none() && workspace.repo.branch_tip(&target.branch)?.is_none() {
-        remote = other_branch::remote_holding(&target);
+        remote = other_branch::remote_holding(&target)?;
     }
     let options = PushOptions {
         remote: remote.as_deref(),

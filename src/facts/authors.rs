@@ -20,9 +20,9 @@ fn has_address(commit: &Commit, emails: &[String]) -> bool {
         .any(|email| email.eq_ignore_ascii_case(&commit.email))
 }
 
-/// Tells whether a commit has another address than the user's.
-pub fn has_other_address(project: Project<'_>, commit: &Commit) -> bool {
-    !has_address(commit, &project.user_emails())
+/// Tells whether a commit's address may not show it as the user's later. Theirs may change, and a session's does not.
+pub fn has_other_address(project: Project<'_>, session: &Session, commit: &Commit) -> bool {
+    !has_address(commit, &project.user_emails()) || !has_address(commit, session.email.as_slice())
 }
 
 /// Records that these commits were made in this clone, whatever their author.

@@ -169,7 +169,7 @@ pub fn is_from_remote(repo: &Repo, branch: &str, birth: &Birth) -> Result<bool> 
         name.trim_start_matches("refs/")
             .trim_start_matches("remotes/")
             .split_once('/')
-            .is_some_and(|(_, rest)| rest == branch)
+            .is_some_and(|(remote, rest)| rest == branch && repo.has_remote_named(remote))
     };
     if let Some(cut) = &birth.cut {
         return Ok(is_namesake(&cut.from));

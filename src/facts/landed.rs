@@ -26,10 +26,22 @@ pub struct Landed<'a> {
 impl<'a> Landed<'a> {
     /// Reads the commits, and not yet their changes.
     pub fn read(project: Project<'a>) -> Result<Self> {
-        let tips = branches::base_of(project, None)?.tips;
+        Self::in_tips(project, branches::base_of(project, None)?.tips, &[])
+    }
+
+    /// As `read`, for what another branch has beyond those.
+    pub fn beyond(&self, tip: &ObjectId) -> Result<Self> {
+        Self::in_tips(self.project, vec![tip.clone()], &self.tips)
+    }
+
+    fn in_tips(project: Project<'a>, tips: Vec<ObjectId>, known: &[ObjectId]) -> Result<Self> {
         let mut commits = Vec::new();
         for (index, tip) in tips.iter().enumerate() {
-            commits.extend(project.repo.commits(tip, &tips[..index], MAX_COMMITS)?);
+            commits.extend(project.repo.commits(
+                tip,
+                &[known, &tips[..index]].concat(),
+                MAX_COMMITS,
+            )?);
         }
         let ids = commits.iter().map(|commit| commit.id.clone()).collect();
         let origins = commits.iter().map(Commit::origin).collect();

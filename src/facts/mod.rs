@@ -10,7 +10,6 @@ pub mod forks;
 pub mod history;
 pub mod in_hand;
 pub mod landed;
-pub mod merged;
 pub mod own_commits;
 pub mod patches;
 pub mod privacy;

@@ -164,28 +164,6 @@ impl<'a> BranchIndex<'a> {
         }
         Ok(None)
     }
-
-    /// Returns the branch folders that a name stands for: the living branch's, then those of deleted ones, the latest first.
-    /// The handoff of a detached HEAD goes by the name of its branch folder.
-    pub fn dirs_named(&self, name: &str) -> Result<Vec<BranchDir>> {
-        let store = &self.workspace.store;
-        let mut dirs = Vec::from_iter(self.living_dir(name)?);
-        let under_the_name = store.branch_dir(Some(name));
-        let mut gone = Vec::new();
-        for dir in store.branch_dirs().into_iter().rev() {
-            let Some(info) = dir.info() else { continue };
-            let is_named_so = info.branch.as_deref().unwrap_or(&dir.name) == name;
-            if is_named_so && self.branch_of(&info)?.is_none() {
-                gone.push(dir);
-            }
-        }
-        gone.sort_by_key(|dir| *dir != under_the_name);
-        dirs.extend(gone);
-        if under_the_name.exists() && under_the_name.info().is_none() {
-            dirs.push(under_the_name);
-        }
-        Ok(dirs)
-    }
 }
 
 /// Takes the ids out of git's configuration. The branch folders of living branches then go by name and reflog.

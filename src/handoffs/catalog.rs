@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::branch_index::BranchIndex;
-use super::committed::{self, Committed};
-use super::{Handoff, HandoffCopy, elsewhere, migrate, sources};
+use super::committed::{self, Age, Committed};
+use super::sources::{Branch, Source};
+use super::{Handoff, HandoffCopy, sources};
 use crate::document::Document;
 use crate::facts::history::{self, Extent};
 use crate::facts::snapshot;
@@ -38,7 +38,7 @@ impl From<Committed> for Listed {
         Self {
             id: committed.id,
             branch: committed.branch,
-            date: committed.date,
+            date: committed.age.date,
             finalized: true,
             committed: Some(committed.path),
             remote: None,
@@ -146,27 +146,6 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
     Ok(first.clone())
 }
 
-/// Returns the branch folders that hold a handoff of this branch name, the living one first.
-pub fn dirs_of(workspace: &Workspace, branch: &str) -> Result<Vec<BranchDir>> {
-    BranchIndex::read(workspace)?.dirs_named(branch)
-}
-
-/// Reads a branch folder's latest copy, with a record for each note.
-pub fn latest_on(workspace: &Workspace, dir: &BranchDir) -> Result<Option<HandoffCopy>> {
-    migrate::latest_on(workspace, dir)
-}
-
-/// Reads a branch's newest committed handoff, from the work tree or from another branch.
-pub fn committed_copy(workspace: &Workspace, branch: &str) -> Result<Option<HandoffCopy>> {
-    let here = committed::newest(workspace, branch);
-    if let Some(found) = elsewhere::by_branch(&workspace.repo)?.get(branch)
-        && here.as_ref().is_none_or(|here| here.date < found.date)
-    {
-        return found.read().map(Some);
-    }
-    Ok(here.map(|committed| committed.copy))
-}
-
 /// Returns the handoff that `name` means: a branch's or one with that ID. Without a name, the current one,
 /// or the branch's fetched or newest committed one while the current holds no notes.
 pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> Result<Handoff> {
@@ -177,26 +156,10 @@ pub fn resolve(workspace: &Workspace, current: Handoff, name: Option<&str>) -> R
 }
 
 fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
-    let mut own = None;
-    for dir in dirs_of(workspace, name)? {
-        own = latest_on(workspace, &dir)?;
-        if own.is_some() {
-            break;
+    for branch in sources::named(workspace, name)? {
+        if let Some(handoff) = of_branch(workspace, &branch)? {
+            return Ok(handoff);
         }
-    }
-    if let Some(copy) = newer_from_others(workspace, name, own.as_ref())?.or(own) {
-        return Ok(Handoff::from_copy(
-            workspace.project(),
-            copy,
-            place_of(name),
-        ));
-    }
-    if let Some(copy) = committed_copy(workspace, name)? {
-        return Ok(Handoff::from_copy(
-            workspace.project(),
-            copy,
-            place_of(name),
-        ));
     }
     let listed = by_id(workspace, name)?;
     Ok(Handoff::from_copy(
@@ -206,47 +169,23 @@ fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
     ))
 }
 
-fn place_of(branch: &str) -> String {
-    format!("`git handoff show {}`", shell_words::quote(branch))
-}
-
-/// Returns the newest fetched or answered copy of a branch's handoff, unless this clone's own is as new.
-fn newer_from_others(
-    workspace: &Workspace,
-    branch: &str,
-    own: Option<&HandoffCopy>,
-) -> Result<Option<HandoffCopy>> {
-    let mut best = latest_on(workspace, &workspace.store.guest_dir(branch))?;
-    let mut notice = None;
-    let is_newer = |copy: &HandoffCopy, than: Option<&HandoffCopy>| {
-        than.is_none_or(|than| {
-            than.document.is_blank() || copy.last_changed() > than.last_changed()
-        })
+/// Returns a branch's handoff with its stored facts, and says how old a fetched part of it is.
+fn of_branch(workspace: &Workspace, branch: &Branch) -> Result<Option<Handoff>> {
+    let combined = branch.combined(workspace);
+    if let Some(fetched) = &combined.news {
+        workspace.notify(Notice::NotSynced(format!(
+            "this is the handoff as {} had it on {}",
+            fetched.asked.remote,
+            fetched.asked.at.format(MOMENT)
+        )));
+    }
+    let place = match &branch.sources[..] {
+        [Source::Committed { path, .. }] => path.clone(),
+        _ => format!("`git handoff show {}`", shell_words::quote(&branch.name)),
     };
-    for fetched in sources::fetched(workspace) {
-        if fetched.branch == branch
-            && let Some(cached) = fetched.cached()
-            && let Some(mut copy) = HandoffCopy::read(&fetched.file())?
-            && is_newer(&copy, best.as_ref())
-        {
-            if let Some(state) = &mut copy.state {
-                state.received = Some(cached.sender.clone());
-            }
-            notice = Some(Notice::NotSynced(format!(
-                "this is the handoff as {} had it on {}",
-                fetched.asked.remote,
-                fetched.asked.at.format(MOMENT)
-            )));
-            best = Some(copy);
-        }
-    }
-    let best = best.filter(|copy| is_newer(copy, own));
-    if let Some(notice) = notice
-        && best.is_some()
-    {
-        workspace.notify(notice);
-    }
-    Ok(best)
+    Ok(combined
+        .into_copy()?
+        .map(|copy| Handoff::from_copy(workspace.project(), copy, place)))
 }
 
 /// Says that a remote's handoff of the current branch has notes or closings that this one lacks.
@@ -284,7 +223,11 @@ fn has_notes(handoff: &Handoff) -> bool {
 pub fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Committed> {
     let newest = committed::newest(workspace, current.state.branch.as_deref()?)?;
     let written = current.state.written.as_ref()?;
-    let is_newer = newest.date > written.at + chrono::TimeDelta::seconds(1);
+    let ours = Age {
+        date: written.at + chrono::TimeDelta::seconds(1),
+        head: written.head.clone(),
+    };
+    let is_newer = newest.age.date > ours.date && newest.age.is_after(&workspace.repo, &ours);
     (has_notes(current) && is_newer).then_some(newest)
 }
 
@@ -299,16 +242,16 @@ fn current_or_stand_in(workspace: &Workspace, current: Handoff) -> Result<Handof
     let Some(branch) = current.state.branch.as_deref() else {
         return Ok(current);
     };
-    let committed = committed::newest(workspace, branch);
-    let fetched = newer_from_others(
-        workspace,
-        branch,
-        committed.as_ref().map(|committed| &committed.copy),
-    )?;
-    let mut handoff = match (fetched, committed) {
-        (Some(copy), _) => Handoff::from_copy(project, copy, place_of(branch)),
-        (None, Some(committed)) => Handoff::from_copy(project, committed.copy, committed.path),
-        (None, None) => return Ok(current),
+    let mut named = sources::named(workspace, branch)?.into_iter();
+    let Some(mut branch) = named.find(|branch| !branch.is_former) else {
+        return Ok(current);
+    };
+    // This clone's own copy is blank.
+    branch
+        .sources
+        .retain(|source| !matches!(source, Source::Own(_)));
+    let Some(mut handoff) = of_branch(workspace, &branch)? else {
+        return Ok(current);
     };
     if let Some(scan) = current.scan {
         handoff.state.session.forks = current.state.session.forks;

@@ -5,18 +5,47 @@ use std::path::PathBuf;
 use chrono::NaiveDateTime;
 
 use super::HandoffCopy;
-use crate::model::{COMMITTED, Key, RepoPath, SHARED_DIRS, Time, text};
+use crate::git::Repo;
+use crate::model::{
+    COMMITTED, Key, MAX_HANDOFF_BYTES, ObjectId, RepoPath, SHARED_DIRS, Time, text,
+};
 use crate::render::STAMP;
 use crate::store::files;
 use crate::workspace::{Notice, Workspace};
 
 const PREFIX: &str = "handoff-";
 
+/// Where a committed handoff stands among its branch's others.
+#[derive(Clone, PartialEq)]
+pub struct Age {
+    pub date: Time,
+    /// The commit that it was finalized at.
+    pub head: Option<ObjectId>,
+}
+
+impl Age {
+    /// Goes by history where that tells, since a clock may be wrong.
+    pub fn is_after(&self, repo: &Repo, other: &Age) -> bool {
+        if let (Some(ours), Some(theirs)) = (&self.head, &other.head)
+            && ours != theirs
+        {
+            // A commit that this clone lacks is no ancestor.
+            if repo.is_ancestor(theirs, ours).unwrap_or(false) {
+                return true;
+            }
+            if repo.is_ancestor(ours, theirs).unwrap_or(false) {
+                return false;
+            }
+        }
+        self.date > other.date
+    }
+}
+
 /// One committed handoff.
 pub struct Committed {
     pub id: Key,
     pub branch: Option<String>,
-    pub date: Time,
+    pub age: Age,
     /// From the top of the work tree.
     pub path: String,
     pub file: PathBuf,
@@ -40,6 +69,11 @@ pub fn new_path(workspace: &Workspace, at: Time) -> RepoPath {
 
 /// Returns the committed handoffs, newest first by name. One that cannot be read is named, and passed over.
 pub fn all(workspace: &Workspace) -> impl Iterator<Item = Committed> + '_ {
+    matching(workspace, String::new())
+}
+
+/// As `all`, and parses only the files whose `branch:` line holds some text.
+fn matching(workspace: &Workspace, text: String) -> impl Iterator<Item = Committed> + '_ {
     let mut found = Vec::new();
     for folder in folders() {
         let names = files::names_in(&workspace.repo.root.join(&folder));
@@ -47,7 +81,7 @@ pub fn all(workspace: &Workspace) -> impl Iterator<Item = Committed> + '_ {
     }
     found.sort();
     let newest_first = found.into_iter().rev();
-    newest_first.filter_map(|(name, folder)| read(workspace, &folder, &name))
+    newest_first.filter_map(move |(name, folder)| read(workspace, &folder, &name, &text))
 }
 
 /// Returns the folders in which they may be.
@@ -55,12 +89,24 @@ pub fn folders() -> [String; 2] {
     SHARED_DIRS.map(|folder| format!("{folder}/{COMMITTED}"))
 }
 
-fn read(workspace: &Workspace, folder: &str, name: &str) -> Option<Committed> {
+fn names_branch(text: &str, part: &str) -> bool {
+    let line = text
+        .rsplit_once("\nbranch: ")
+        .and_then(|(_, rest)| rest.lines().next());
+    line.is_some_and(|line| line.contains(part))
+}
+
+fn read(workspace: &Workspace, folder: &str, name: &str, wanted: &str) -> Option<Committed> {
     let stamp = name.strip_prefix(PREFIX)?.strip_suffix(".md")?;
     let path = format!("{folder}/{name}");
     let repo = &workspace.repo;
     let in_tree = RepoPath::new(&path);
     let file = files::inside(&repo.root, &in_tree).ok()?;
+    if !wanted.is_empty()
+        && matches!(files::read_text(&file, MAX_HANDOFF_BYTES), Ok(Some((text, _))) if !names_branch(&text, wanted))
+    {
+        return None;
+    }
     let copy = match HandoffCopy::read(&file) {
         Ok(copy) => copy?,
         Err(error) => {
@@ -74,22 +120,22 @@ fn read(workspace: &Workspace, folder: &str, name: &str) -> Option<Committed> {
             return None;
         }
     };
-    let (id, date) = match copy
+    let (id, date, head) = match copy
         .state
         .as_ref()
         .and_then(|state| state.finalized.as_ref())
     {
-        Some(finalized) => (finalized.id, finalized.at),
+        Some(finalized) => (finalized.id, finalized.at, finalized.head.clone()),
         None => {
             let (date, _) = NaiveDateTime::parse_and_remainder(stamp, STAMP).ok()?;
-            (Key::of(name), date.and_utc().fixed_offset())
+            (Key::of(name), date.and_utc().fixed_offset(), None)
         }
     };
     let branch = copy.state.as_ref().and_then(|state| state.branch.clone());
     Some(Committed {
         id,
         branch,
-        date,
+        age: Age { date, head },
         path,
         file,
         copy,
@@ -98,7 +144,17 @@ fn read(workspace: &Workspace, folder: &str, name: &str) -> Option<Committed> {
 
 /// Returns a branch's newest committed handoff.
 pub fn newest(workspace: &Workspace, branch: &str) -> Option<Committed> {
+    // The state comment spells some characters of a name as escapes.
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._".contains(c);
+    let start = branch.split(|c| !is_plain(c)).next().unwrap_or_default();
+    let candidates = matching(workspace, start.to_owned());
+    let of_branch = candidates.filter(|committed| committed.branch.as_deref() == Some(branch));
     // Names hold local times, so the newest may not sort last.
-    let of_branch = all(workspace).filter(|committed| committed.branch.as_deref() == Some(branch));
-    of_branch.take(10).max_by_key(|committed| committed.date)
+    of_branch.take(10).reduce(|one, other| {
+        if other.age.is_after(&workspace.repo, &one.age) {
+            other
+        } else {
+            one
+        }
+    })
 }

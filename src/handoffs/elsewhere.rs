@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::committed::Age;
 use super::{HandoffCopy, committed};
 use crate::git::Repo;
-use crate::model::{Delta, MAX_HANDOFF_BYTES, ObjectId, Time};
+use crate::model::{Delta, MAX_HANDOFF_BYTES, ObjectId};
 
 /// Of each branch. Names hold local times, so the newest may not sort last.
 const MAX_READ: usize = 10;
@@ -16,7 +17,7 @@ const MAX_READ: usize = 10;
 pub struct OnOtherBranch {
     /// From the top of the work tree.
     pub path: String,
-    pub date: Time,
+    pub age: Age,
     pub bytes: Vec<u8>,
 }
 
@@ -71,7 +72,7 @@ fn look_in(
                 && let Some((branch, found)) = read(repo, path, delta)
                 && newest
                     .get(&branch)
-                    .is_none_or(|held| held.date < found.date)
+                    .is_none_or(|held| found.age.is_after(repo, &held.age))
             {
                 newest.insert(branch, found);
             }
@@ -87,6 +88,10 @@ fn read(repo: &Repo, folder: &str, added: &Delta) -> Option<(String, OnOtherBran
         .blob(&added.new.as_ref()?.id, MAX_HANDOFF_BYTES)
         .ok()??;
     let state = HandoffCopy::decode(Path::new(&path), &bytes).ok()?.state?;
-    let date = state.finalized?.at;
-    Some((state.branch?, OnOtherBranch { path, date, bytes }))
+    let finalized = state.finalized?;
+    let age = Age {
+        date: finalized.at,
+        head: finalized.head,
+    };
+    Some((state.branch?, OnOtherBranch { path, age, bytes }))
 }

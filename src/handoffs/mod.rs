@@ -2,6 +2,7 @@
 
 pub mod branch_index;
 pub mod catalog;
+mod combined;
 pub mod committed;
 mod copy;
 pub mod elsewhere;
@@ -13,6 +14,7 @@ pub mod shared;
 pub mod sources;
 pub mod vanished;
 
+pub use combined::Combined;
 pub use copy::HandoffCopy;
 pub use handoff::Handoff;
 pub use select::Selector;

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::branch_index::BranchIndex;
+use super::committed::Age;
 use super::elsewhere::{self, OnOtherBranch};
+use super::shared::{Shared, place_name, reference_for};
 use super::{HandoffCopy, committed, migrate};
-use crate::model::{BranchRecord, Closings, Key, Time};
+use crate::model::{BranchRecord, Closings, Key};
 use crate::store::{Asked, BranchDir, CachedInfo, Listing, RemoteCache};
 use crate::workspace::Workspace;
 
@@ -36,6 +38,34 @@ impl Fetched {
     /// Returns the file that holds it.
     pub fn file(&self) -> PathBuf {
         self.cache.file_of(&self.branch)
+    }
+
+    /// Returns the version that a branch's folder last shared with its place on the remote.
+    pub fn shared_with(&self, workspace: &Workspace, dir: &BranchDir) -> Result<Option<Shared>> {
+        Shared::with(
+            dir,
+            &place_name(&self.asked.remote, &reference_for(workspace, &self.branch)),
+        )
+    }
+
+    /// Tells whether the folder has shared this very version, or a later one.
+    pub fn is_merged_into(&self, workspace: &Workspace, dir: &BranchDir) -> Result<bool> {
+        let Some(shared) = self.shared_with(workspace, dir)? else {
+            return Ok(false);
+        };
+        let repo = &workspace.repo;
+        Ok(shared.pushed == self.listing.pushed
+            || repo.commit(&shared.pushed)?.is_some()
+                && repo.is_ancestor(&self.listing.pushed, &shared.pushed)?)
+    }
+
+    fn origins(&self) -> HashSet<Key> {
+        self.record()
+            .unwrap_or_default()
+            .commits
+            .iter()
+            .map(|commit| commit.origin)
+            .collect()
     }
 
     /// Reads what came beside it.
@@ -88,20 +118,24 @@ pub enum Source {
     Committed {
         path: String,
         file: PathBuf,
-        date: Time,
+        age: Age,
     },
     /// Committed on a branch that is not checked out here.
     OnOtherBranch(OnOtherBranch),
 }
 
 impl Source {
-    /// Returns the path and date of a committed copy.
-    pub fn committed(&self) -> Option<(&str, Time)> {
+    /// Returns the path and age of a committed copy.
+    pub fn committed(&self) -> Option<(&str, &Age)> {
         match self {
-            Source::Committed { path, date, .. }
-            | Source::OnOtherBranch(OnOtherBranch { path, date, .. }) => Some((path, *date)),
+            Source::Committed { path, age, .. }
+            | Source::OnOtherBranch(OnOtherBranch { path, age, .. }) => Some((path, age)),
             _ => None,
         }
+    }
+
+    pub(super) fn age(&self) -> Option<&Age> {
+        Some(self.committed()?.1)
     }
 
     /// Reads the copy, with a record for each note. `None` if a branch folder holds none.
@@ -168,6 +202,44 @@ pub struct Branch {
     pub sources: Vec<Source>,
 }
 
+impl Branch {
+    /// Returns the folder in which this clone writes the branch's notes.
+    pub fn dir(&self) -> Option<&BranchDir> {
+        self.sources.iter().find_map(|source| match source {
+            Source::Own(dir) | Source::Guest(dir) => Some(dir),
+            _ => None,
+        })
+    }
+
+    /// Returns the copy that was fetched last.
+    pub fn fetched(&self) -> Option<&Fetched> {
+        let all = self.sources.iter().filter_map(|source| match source {
+            Source::Fetched(fetched) if fetched.cached().is_some() => Some(&**fetched),
+            _ => None,
+        });
+        all.max_by_key(|fetched| fetched.asked.at)
+    }
+}
+
+/// Returns the branches that a name stands for: the one that has it now, and then those that had it, the latest first.
+/// `REMOTE/NAME` stands for the branch whose handoff was fetched from there.
+pub fn named(workspace: &Workspace, name: &str) -> Result<Vec<Branch>> {
+    let is_fetched_as = |source: &Source| matches!(source, Source::Fetched(fetched) if format!("{}/{}", fetched.asked.remote, fetched.branch) == name);
+    let (mut found, others): (Vec<_>, Vec<_>) = gather(workspace, Some(name), Wanted::Everything)?
+        .into_iter()
+        .rev()
+        .partition(|branch| branch.name == name);
+    found.sort_by_key(|branch| branch.is_former);
+    if found.is_empty() {
+        found.extend(
+            others
+                .into_iter()
+                .filter(|branch| branch.sources.iter().any(is_fetched_as)),
+        );
+    }
+    Ok(found)
+}
+
 /// Which copies are wanted.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
@@ -178,6 +250,11 @@ pub enum Wanted {
 
 /// Returns the branches that have a handoff, by name.
 pub fn branches(workspace: &Workspace, wanted: Wanted) -> Result<Vec<Branch>> {
+    gather(workspace, None, wanted)
+}
+
+/// With a name, the committed handoffs of other branches may be left out.
+fn gather(workspace: &Workspace, name: Option<&str>, wanted: Wanted) -> Result<Vec<Branch>> {
     let branch_index = BranchIndex::read(workspace)?;
     let mut fetched = fetched(workspace);
     fetched.sort_by(|one, other| one.branch.cmp(&other.branch));
@@ -208,21 +285,35 @@ pub fn branches(workspace: &Workspace, wanted: Wanted) -> Result<Vec<Branch>> {
             by_name.entry(name).or_default().push(Source::Guest(dir));
         }
     }
-    for fetched in fetched {
-        by_name
-            .entry(fetched.branch.clone())
-            .or_default()
-            .push(Source::Fetched(Box::new(fetched)));
+    for copies in fetched.chunk_by(|one, other| one.branch == other.branch) {
+        for fetched in copies {
+            let own = by_name
+                .get(&fetched.branch)
+                .and_then(|sources| sources.first());
+            let name = if is_another_branchs(workspace, fetched, own, copies)? {
+                format!("{}/{}", fetched.asked.remote, fetched.branch)
+            } else {
+                fetched.branch.clone()
+            };
+            by_name
+                .entry(name)
+                .or_default()
+                .push(Source::Fetched(Box::new(fetched.clone())));
+        }
     }
     if wanted == Wanted::Everything {
-        for committed in committed::all(workspace) {
+        let in_tree = match name {
+            Some(name) => Vec::from_iter(committed::newest(workspace, name)),
+            None => committed::all(workspace).collect(),
+        };
+        for committed in in_tree {
             let Some(name) = committed.branch else {
                 continue;
             };
             by_name.entry(name).or_default().push(Source::Committed {
                 path: committed.path,
                 file: committed.file,
-                date: committed.date,
+                age: committed.age,
             });
         }
     }
@@ -238,6 +329,28 @@ pub fn branches(workspace: &Workspace, wanted: Wanted) -> Result<Vec<Branch>> {
         ..Branch::default()
     });
     Ok(named.chain(former).collect())
+}
+
+/// Tells whether a fetched handoff shares only its name with this clone's branch, or with one from another remote.
+fn is_another_branchs(
+    workspace: &Workspace,
+    fetched: &Fetched,
+    own: Option<&Source>,
+    namesakes: &[Fetched],
+) -> Result<bool> {
+    let is_apart = |ours: &HashSet<Key>| {
+        let theirs = fetched.origins();
+        !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs)
+    };
+    let Some(Source::Own(dir)) = own else {
+        return Ok(namesakes.len() > 1 && namesakes.iter().any(|other| is_apart(&other.origins())));
+    };
+    if fetched.shared_with(workspace, dir)?.is_some() || dir.work().forks.is_empty() {
+        return Ok(false);
+    }
+    Ok(is_apart(
+        &dir.commits()?.iter().map(|commit| commit.origin).collect(),
+    ))
 }
 
 /// Returns the name under which a deleted branch's handoff lives on, or `None` if another branch has taken it.

@@ -308,25 +308,17 @@ impl Survey {
     }
 }
 
-/// Reads back the fetched handoff of a place, unless the target has shared a later one since.
+/// Reads back the fetched handoff of a place, unless the target has merged it.
 pub(super) fn stored_pushed(remote: &Remote<'_>) -> Result<Option<HandoffCommit>> {
     let workspace = remote.target.workspace;
-    let branch = branch_for(workspace, &remote.reference);
-    let name = remote.host.shown_name();
+    let (name, branch) = (remote.host.shown_name(), remote.branch());
     let mut all = sources::fetched(workspace).into_iter();
-    let Some(fetched) = all
-        .find(|fetched| fetched.asked.remote == name && Some(&fetched.branch) == branch.as_ref())
-    else {
-        return Ok(None);
-    };
-    let repo = &workspace.repo;
-    if let Some(shared) = Shared::with(&remote.target.dir(), &remote.place())?
-        && repo.commit(&shared.pushed)?.is_some()
-        && repo.is_ancestor(&fetched.listing.pushed, &shared.pushed)?
-    {
-        return Ok(None);
+    match all.find(|fetched| fetched.asked.remote == name && fetched.branch == branch) {
+        Some(fetched) if !fetched.is_merged_into(workspace, &remote.target.dir())? => {
+            HandoffCommit::from_store(&fetched)
+        }
+        _ => Ok(None),
     }
-    HandoffCommit::from_store(&fetched)
 }
 
 /// Takes a handoff that this clone has withdrawn out of its copy of the remote.

@@ -6,9 +6,9 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use crate::document::Document;
-use crate::handoffs::catalog;
+use crate::handoffs::sources;
 use crate::model::text::{count, one_line, some_of};
-use crate::model::{Closings, Ending, Kind, Language, Note, Problem, State};
+use crate::model::{Ending, Kind, Language, Note, Problem, State};
 use crate::outgoing::{self, Audience};
 use crate::session::Incoming;
 use crate::store::BranchDir;
@@ -80,7 +80,7 @@ impl fmt::Display for Tally {
 /// A handoff of the other branch. A name that was used several times has several.
 struct OtherHandoff {
     incoming: Incoming,
-    /// `None` for a committed one.
+    /// `None` for one that is only fetched or committed.
     dir: Option<BranchDir>,
 }
 
@@ -140,40 +140,32 @@ fn release_from_their_commits(
     Ok(())
 }
 
-fn handoffs_of(workspace: &Workspace, branch: &str, current: &State) -> Result<Vec<OtherHandoff>> {
+fn handoffs_of(workspace: &Workspace, name: &str, current: &State) -> Result<Vec<OtherHandoff>> {
     let own = workspace.dir_of(current);
     let mut others = Vec::new();
-    for dir in catalog::dirs_of(workspace, branch)? {
-        if dir != own
-            && let Some(copy) = catalog::latest_on(workspace, &dir)?
-        {
-            let older = dir.closings_with(&Closings::default())?;
+    for branch in sources::named(workspace, name)? {
+        let is_current = !branch.is_former && Some(&branch.name) == current.branch.as_ref();
+        if is_current || branch.dir() == Some(&own) {
+            continue;
+        }
+        let mut combined = branch.combined(workspace);
+        let closings = std::mem::take(&mut combined.closings);
+        if let Some(copy) = combined.into_copy()? {
             others.push(OtherHandoff {
-                incoming: Incoming::new(copy.document, copy.state, older),
-                dir: Some(dir),
+                incoming: Incoming::new(copy.document, copy.state, closings),
+                dir: branch.dir().cloned(),
             });
         }
     }
-    if !others.is_empty() {
-        return Ok(others);
+    if others.is_empty() {
+        let cause = if current.branch.as_deref() == Some(name) {
+            "that is the current branch".to_owned()
+        } else {
+            format!("there is no handoff of a branch \"{}\"", one_line(name, 60))
+        };
+        bail!(Problem::refusal(cause).hint("`git handoff list` shows the branches that have one, and `pull --all` fetches the team's"));
     }
-    let refusal = |cause: String| {
-        Problem::refusal(cause)
-            .hint("`git handoff log --all --drafts` shows which branches have one")
-    };
-    if current.branch.as_deref() == Some(branch) {
-        bail!(refusal("that is the current branch".to_owned()));
-    }
-    let Some(copy) = catalog::committed_copy(workspace, branch)? else {
-        bail!(refusal(format!(
-            "there is no handoff of a branch \"{}\"",
-            one_line(branch, 60)
-        )))
-    };
-    Ok(vec![OtherHandoff {
-        incoming: Incoming::new(copy.document, copy.state, Closings::default()),
-        dir: None,
-    }])
+    Ok(others)
 }
 
 /// Returns the copy made at the two branches' last merge, or when this one was cut from the other.

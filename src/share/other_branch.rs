@@ -1,146 +1,113 @@
-//! `decide --branch`: settles a question of a branch that is not checked out. It uses no network.
+//! `--branch` on a note command: changes the handoff of a branch that is not checked out. It uses no network.
 
 use anyhow::{Result, bail};
 
-use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::{fetch_all, sync};
-use crate::document::{Document, Entry};
-use crate::handoffs::{Handoff, Selector, catalog, sources};
+use crate::handoffs::HandoffCopy;
+use crate::handoffs::sources::{self, Branch};
 use crate::model::text::one_line;
-use crate::model::{Kind, Note, Problem, Received};
-use crate::session::{HandoffMut, Incoming, Target};
+use crate::model::{Closings, Problem, Received};
+use crate::session::{Changed, HandoffMut, Incoming, Target};
 
-/// Another branch's handoff, as far as this clone knows it.
-pub struct RemoteAnswer<'a> {
-    target: Target<'a>,
-    own: Handoff,
-    /// Fetched, and not merged yet.
-    news: Option<(Remote<'a>, HandoffCommit)>,
+/// Brings the branch's own copy up to what `show` prints of it, and changes that. A change that fails stores nothing.
+pub fn edit<T>(
+    target: &Target<'_>,
+    mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
+) -> Result<Changed<T>> {
+    rehearse(target, |draft| change(draft).map(drop))?;
+    let start = Start::of(target)?;
+    if let Start::Fetched(remote, pushed) = &start {
+        sync::take_in(remote, pushed)?;
+    }
+    target.edit(|draft| {
+        if let Start::Committed(copy) = &start {
+            continue_committed(draft, copy)?;
+        }
+        change(draft)
+    })
 }
 
-impl<'a> RemoteAnswer<'a> {
-    /// Looks at the branch's handoff, and changes nothing.
-    pub fn new(target: Target<'a>) -> Result<Self> {
-        let workspace = target.workspace;
-        let mut own = target.read()?;
-        let mut news = None;
-        if let Some(name) = remote_holding(&target) {
-            let remote = Remote::choose(target.clone(), Some(&name), None)?;
-            if let Some(pushed) = fetch_all::stored_pushed(&remote)?
-                && !(own.exists && sync::is_a_namesakes(&remote, &pushed, &own)?)
-            {
-                news = Some((remote, pushed));
+/// Fails if `edit` would.
+fn rehearse(
+    target: &Target<'_>,
+    mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
+) -> Result<()> {
+    let start = Start::of(target)?;
+    target.preview(|draft| {
+        match &start {
+            Start::Own => {}
+            Start::Fetched(remote, pushed) => sync::receive(draft, remote, pushed)?,
+            Start::Committed(copy) => continue_committed(draft, copy)?,
+        }
+        change(draft)
+    })?;
+    Ok(())
+}
+
+/// What a change builds on, besides this clone's own copy.
+enum Start<'a> {
+    Own,
+    Fetched(Box<Remote<'a>>, Box<super::pushed::HandoffCommit>),
+    Committed(Box<HandoffCopy>),
+}
+
+impl<'a> Start<'a> {
+    fn of(target: &Target<'a>) -> Result<Self> {
+        let own = target.read()?;
+        let branch = find(target)?;
+        if let Some(fetched) = branch.as_ref().and_then(Branch::fetched) {
+            let remote = Remote::choose(target.clone(), Some(&fetched.asked.remote), None)?;
+            if let Some(pushed) = fetch_all::stored_pushed(&remote)? {
+                return Ok(Self::Fetched(Box::new(remote), Box::new(pushed)));
             }
         }
-        if !own.exists && news.is_none() {
-            let Some(copy) = catalog::committed_copy(workspace, &target.branch)? else {
-                bail!(
-                    Problem::refusal(format!("there is no handoff of a branch \"{}\"", one_line(&target.branch, 60)))
-                        .hint("`git handoff pull --all` fetches the team's, and `git handoff list` shows them")
-                )
-            };
-            own.document = copy.document;
-            own.state = copy.state.unwrap_or_default();
+        if own.exists || target.is_the_file() {
+            return Ok(Self::Own);
         }
-        Ok(Self { target, own, news })
-    }
-
-    /// Finds a question by the number that `list` shows, or by its words.
-    pub fn question(&self, name: &str) -> Result<Entry> {
-        let find = |document: &Document| {
-            Selector::new(document, &self.own.state, self.target.dir()).note(
-                name,
-                &[Kind::Question],
-                Some(Kind::Question),
-            )
-        };
-        let own = find(&self.own.document);
-        let Some((_, pushed)) = &self.news else {
-            return own;
-        };
-        match (own, find(&pushed.document)) {
-            (Ok(own), Ok(theirs))
-                if own
-                    .note
-                    .ids()
-                    .all(|id| theirs.note.ids().all(|other| other != id)) =>
-            {
-                bail!(
-                    Problem::refusal(format!(
-                        "\"{}\" names one question here and another on the remote",
-                        one_line(name, 60)
-                    ))
-                    .hint(format!(
-                        "name it by its words: {}",
-                        one_line(&own.note.text, 80)
-                    ))
-                    .hint(format!("or: {}", one_line(&theirs.note.text, 80)))
+        match branch.and_then(|branch| branch.combined(target.workspace).copy) {
+            Some(copy) => Ok(Self::Committed(Box::new(copy))),
+            None => bail!(
+                Problem::refusal(format!(
+                    "there is no handoff of a branch \"{}\"",
+                    one_line(&target.name, 60)
+                ))
+                .hint(
+                    "`git handoff pull --all` fetches the team's, and `git handoff list` shows them"
                 )
-            }
-            (Ok(found), _) | (_, Ok(found)) => Ok(found),
-            (Err(error), _) if self.own.exists => Err(error),
-            (_, Err(error)) => Err(error),
+            ),
         }
     }
+}
 
-    /// Records a decision, closing the question that it settles. Returns it as it now stands.
-    pub fn decide(&self, question: Option<&Entry>, decision: &Note) -> Result<Note> {
-        if let Some((remote, pushed)) = &self.news {
-            sync::take_in(remote, pushed)?;
-        }
-        let changed = self.target.edit(|draft| {
-            if !self.own.exists && self.news.is_none() {
-                self.continue_committed(draft)?;
-            }
-            let Some(question) = question else {
-                return draft.decide(None, decision.clone());
-            };
-            let by_id = draft.document().by_id();
-            let open = question
-                .note
-                .ids()
-                .find_map(|id| by_id.get(&id))
-                .filter(|entry| !entry.note.done);
-            let Some(entry) = open.copied().cloned() else {
-                bail!(
-                    Problem::refusal(format!(
-                        "\"{}\" is closed already",
-                        one_line(&question.note.text, 80)
-                    ))
-                    .hint(format!(
-                        "`git handoff show {}` has the decisions",
-                        shell_words::quote(&self.target.branch)
-                    ))
-                )
-            };
-            draft.decide(Some(&entry), decision.clone())
-        })?;
-        Ok(changed.value)
-    }
+fn find(target: &Target<'_>) -> Result<Option<Branch>> {
+    Ok(sources::named(target.workspace, &target.name)?
+        .into_iter()
+        .next())
+}
 
-    /// The answer joins the session that asked, by which `why` finds it.
-    fn continue_committed(&self, draft: &mut HandoffMut<'_>) -> Result<()> {
-        let Handoff {
-            document, state, ..
-        } = &self.own;
-        let sender = Received {
-            author: state.session.author.clone().unwrap_or_default(),
-            at: state
-                .finalized
-                .as_ref()
-                .map_or(state.session.started, |finalized| finalized.at),
-        };
-        let committed = Incoming::new(document.clone(), Some(state.clone()), Default::default());
-        draft.receive(None, &committed, &sender)
-    }
+/// The change joins the session that was committed, by which `why` finds it.
+fn continue_committed(draft: &mut HandoffMut<'_>, copy: &HandoffCopy) -> Result<()> {
+    let state = copy.state.clone().unwrap_or_default();
+    let sender = Received {
+        author: state.session.author.clone().unwrap_or_default(),
+        at: state
+            .finalized
+            .as_ref()
+            .map_or(state.session.started, |finalized| finalized.at),
+    };
+    draft.receive(
+        None,
+        &Incoming::new(copy.document.clone(), Some(state), Closings::default()),
+        &sender,
+    )
 }
 
 /// Returns the remote from which a handoff of the branch was fetched last.
-pub fn remote_holding(target: &Target<'_>) -> Option<String> {
-    let mut all = sources::fetched(target.workspace);
-    all.retain(|fetched| fetched.branch == target.branch && fetched.cached().is_some());
-    all.into_iter()
-        .max_by_key(|fetched| fetched.asked.at)
-        .map(|fetched| fetched.asked.remote)
+pub fn remote_holding(target: &Target<'_>) -> Result<Option<String>> {
+    let branch = find(target)?;
+    Ok(branch
+        .as_ref()
+        .and_then(Branch::fetched)
+        .map(|fetched| fetched.asked.remote.clone()))
 }

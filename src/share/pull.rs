@@ -97,7 +97,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     let work = match &pushed.work {
         Some(work) if options.with_work => {
             let incoming = IncomingWork::prepare(workspace, work, &remote)?;
-            sync::rehearse(&remote, &pushed, &ours)?;
+            sync::rehearse(&remote, &pushed)?;
             Arrival::Applied(incoming.apply()?)
         }
         Some(_) => Arrival::Waiting,

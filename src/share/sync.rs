@@ -8,7 +8,7 @@ use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
-use crate::handoffs::{Handoff, catalog};
+use crate::handoffs::{Handoff, migrate};
 use crate::model::{Closings, ObjectId};
 use crate::session::{HandoffMut, Incoming};
 use crate::store::{BranchDir, Withheld};
@@ -90,37 +90,32 @@ pub fn remember(remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()
 }
 
 /// Fails if `take_in` would, and changes no note.
-pub fn rehearse(remote: &Remote<'_>, pushed: &HandoffCommit, ours: &Handoff) -> Result<()> {
-    let relation = relation(remote, pushed)?;
-    let workspace = remote.target.workspace;
-    let theirs = incoming(pushed)?;
-    let attempt = |draft: &mut HandoffMut<'_>| {
-        let mut trial = draft.clone();
-        trial.receive(relation.base(), &theirs, &pushed.sender)?;
-        workspace.require_room_for(trial.document().text().len())
-    };
-    // A rehearsal creates no handoff.
-    if ours.exists {
-        workspace.amend(attempt)?;
-    } else {
-        workspace.rehearse(attempt)?;
+pub fn rehearse(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<()> {
+    let merged = preview(remote, Some(pushed))?;
+    remote
+        .target
+        .workspace
+        .require_room_for(merged.document.text().len())
+}
+
+/// Merges a fetched handoff into a draft, and records nothing of that.
+pub fn receive(
+    draft: &mut HandoffMut<'_>,
+    remote: &Remote<'_>,
+    pushed: &HandoffCommit,
+) -> Result<()> {
+    match relation(remote, pushed)? {
+        Relation::AlreadyMerged => Ok(()),
+        relation => draft.receive(relation.base(), &incoming(pushed)?, &pushed.sender),
     }
-    Ok(())
 }
 
 /// Returns our handoff as it would be just before a push, and changes no note.
 pub fn preview(remote: &Remote<'_>, pushed: Option<&HandoffCommit>) -> Result<Handoff> {
-    let mut news = None;
-    if let Some(pushed) = pushed {
-        let relation = relation(remote, pushed)?;
-        if !matches!(relation, Relation::AlreadyMerged) {
-            news = Some((relation, incoming(pushed)?, &pushed.sender));
-        }
-    }
     let guest = Guest::of(remote)?;
     remote.target.preview(|draft| {
-        if let Some((relation, theirs, sender)) = &news {
-            draft.receive(relation.base(), theirs, sender)?;
+        if let Some(pushed) = pushed {
+            receive(draft, remote, pushed)?;
         }
         if let Some(guest) = &guest {
             draft.merge(guest.base.as_ref(), &guest.incoming)?;
@@ -166,11 +161,11 @@ struct Guest {
 impl Guest {
     fn of(remote: &Remote<'_>) -> Result<Option<Self>> {
         let workspace = remote.target.workspace;
-        let dir = workspace.store.guest_dir(&remote.target.branch);
+        let dir = workspace.store.guest_dir(&remote.target.name);
         if dir == remote.target.dir() {
             return Ok(None);
         }
-        let Some(copy) = catalog::latest_on(workspace, &dir)? else {
+        let Some(copy) = migrate::latest_on(workspace, &dir)? else {
             return Ok(None);
         };
         let closings = dir.closings_with(&Closings::default())?;

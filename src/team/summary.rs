@@ -1,13 +1,11 @@
-//! What the copies of one branch's handoff say together.
+//! The little of a branch's handoff that a list of many keeps.
 
 use std::collections::HashSet;
 
-use anyhow::{Result, bail};
-
-use crate::handoffs::HandoffCopy;
-use crate::handoffs::sources::{self, Branch, Source};
+use crate::handoffs::sources::Branch;
+use crate::handoffs::{Combined, HandoffCopy};
 use crate::model::text::one_line;
-use crate::model::{Closings, Id, Key, Kind, Note, Record, WorkCommit};
+use crate::model::{Closings, Key, Kind, Note, Record, WorkCommit};
 use crate::workspace::Workspace;
 
 /// Of each kind, so that one large handoff costs a list of many no more than its share.
@@ -35,66 +33,38 @@ pub struct BranchSummary {
 }
 
 impl BranchSummary {
-    /// Reads a branch's copies. Of the committed ones, only the newest still speaks.
+    /// Reads a branch's handoff.
     pub fn at(workspace: &Workspace, branch: &Branch) -> Self {
-        let date_of = |source: &Source| source.committed().map(|(_, date)| date);
-        let newest_committed = branch.sources.iter().filter_map(date_of).max();
-        let mut summary = Self::default();
-        for source in &branch.sources {
-            if date_of(source).is_some_and(|date| Some(date) != newest_committed) {
-                continue;
-            }
-            if let Err(error) = summary.add(workspace, source) {
-                summary.problem = Some(one_line(&error.to_string(), MAX_CHARS));
-            }
+        let Combined {
+            copy,
+            closings,
+            commits,
+            sessions,
+            problem,
+            ..
+        } = branch.combined(workspace);
+        let mut summary = Self {
+            closings,
+            commits,
+            sessions,
+            problem: problem.map(|error| one_line(&error.to_string(), MAX_CHARS)),
+            ..Self::default()
+        };
+        if let Some(copy) = copy {
+            summary.take_notes_of(&copy);
         }
-        let mut seen: HashSet<Id> = HashSet::new();
-        let closings = &summary.closings;
-        summary.open.retain(|note| {
-            let is_new = note.ids().all(|id| !seen.contains(&id));
-            seen.extend(note.ids());
-            is_new && !note.is_closed_in(closings)
-        });
         summary
     }
 
-    fn add(&mut self, workspace: &Workspace, source: &Source) -> Result<()> {
-        if let Source::Fetched(fetched) = source
-            && let Err(cause) = &fetched.listing.cached
-        {
-            bail!(cause.clone());
-        }
-        let Some(copy) = source.read(workspace)? else {
-            return Ok(());
-        };
-        let mut record = source.record()?;
-        let commits = std::mem::take(&mut record.commits);
-        self.sessions
-            .extend(commits.iter().filter_map(|commit| commit.session));
-        self.sessions
-            .extend(copy.state.as_ref().map(|state| state.session.key()));
-        self.closings.include(&sources::closings_of(&copy, record));
+    fn take_notes_of(&mut self, copy: &HandoffCopy) {
+        let document = &copy.document;
         for kind in [Kind::Question, Kind::Next] {
             self.open
-                .extend(copy.document.open(kind).take(MAX_OPEN).map(shortened));
+                .extend(document.open(kind).take(MAX_OPEN).map(shortened));
         }
-        if commits.len() > self.commits.len() {
-            self.commits = commits;
-        }
-        if !self.has_notes || copy.last_changed() > self.updated {
-            self.take_lead_of(&copy, source);
-        }
-        Ok(())
-    }
-
-    fn take_lead_of(&mut self, copy: &HandoffCopy, source: &Source) {
-        let document = &copy.document;
         let status = document.status().found().map(|lead| lead.note);
         let state = copy.state.as_ref();
-        let sender = match source {
-            Source::Fetched(fetched) => fetched.cached().map(|cached| &cached.sender),
-            _ => None,
-        };
+        let sender = state.and_then(|state| state.received.as_ref());
         // Whoever answers a question has not taken the work over.
         let by_status = status.as_ref().and_then(|status| status.written().author);
         let by_session = state.and_then(|state| state.session.author.clone());

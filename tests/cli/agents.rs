@@ -75,34 +75,6 @@ fn the_end_of_a_turn_refreshes_the_file() {
 }
 
 #[test]
-fn work_without_a_note_is_asked_about_once() {
-    for client in OF_THE_FIRST_RELEASE {
-        let w = client.installed_by_the_first_release();
-        assert_eq!(client.end_turn(&w, json!({})), json!({}));
-        w.sh("c work");
-        let answer = client.end_turn(&w, json!({}));
-        let keys: Vec<_> = answer.as_object().unwrap().keys().collect();
-        if client.name == CURSOR.name {
-            assert_eq!(keys, ["followup_message"]);
-        } else {
-            assert_eq!(keys, ["decision", "reason"]);
-        }
-        assert_eq!(client.end_turn(&w, json!({})), json!({}));
-    }
-}
-
-#[test]
-fn a_turn_that_a_hook_prolonged_is_not_asked() {
-    for client in OF_THE_FIRST_RELEASE {
-        let w = client.installed_by_the_first_release();
-        w.sh("c work");
-        let prolonged = json!({"stop_hook_active": true, "loop_count": 1});
-        assert_eq!(client.end_turn(&w, prolonged), json!({}));
-        assert_ne!(client.end_turn(&w, json!({})), json!({}));
-    }
-}
-
-#[test]
 fn work_with_a_note_is_not_asked_about() {
     for client in OF_THE_FIRST_RELEASE {
         let w = client.installed_by_the_first_release();

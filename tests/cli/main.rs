@@ -36,6 +36,7 @@ mod migration;
 mod model;
 mod notes;
 mod numbers;
+mod one_answer;
 mod other_tools;
 mod outgoing;
 mod output;

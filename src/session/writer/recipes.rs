@@ -60,18 +60,6 @@ impl Workspace {
         })
     }
 
-    /// As `load_and_scan_with`, with the store at hand in any clone.
-    pub fn rehearse(
-        &self,
-        mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
-    ) -> Result<()> {
-        retry(self, || {
-            let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
-            let transaction = Transaction::open(locked, OpenOptions::READ)?;
-            observe(transaction, &mut change).map(drop)
-        })
-    }
-
     /// Returns the handoff as a change would leave it, and does not write it.
     pub fn preview(
         &self,
@@ -80,6 +68,7 @@ impl Workspace {
         retry(self, || {
             let locked = Locked::acquire_to_read(self, Scanning::Now)?;
             let mut transaction = Transaction::open(locked, OpenOptions::READ)?;
+            transaction.refuse_conflict()?;
             transaction.catch_up()?;
             transaction.apply(|draft| {
                 draft.is_preview = true;

@@ -243,7 +243,9 @@ impl Follower<'_> {
     fn note_those_made_here(&self, commits: &[Commit]) -> Result<()> {
         let mut others: Vec<_> = commits
             .iter()
-            .filter(|commit| authors::has_other_address(self.project, commit))
+            .filter(|commit| {
+                authors::has_other_address(self.project, &self.draft.state.session, commit)
+            })
             .collect();
         if others.is_empty() || !self.draft.has_store {
             return Ok(());

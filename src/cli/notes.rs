@@ -257,7 +257,9 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
         let mut entries = selector.notes(&names, Kind::VARIANTS, None)?;
         if args.all {
             let is_left = |entry: &&Entry| {
-                matches!(entry.note.kind, Kind::Next | Kind::Question) && entry.note.is_open()
+                matches!(entry.note.kind, Kind::Next | Kind::Question)
+                    && entry.note.is_open()
+                    && entry.note.home().is_none()
             };
             entries.extend(draft.document().entries().iter().filter(is_left).cloned());
         }

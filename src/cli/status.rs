@@ -148,6 +148,7 @@ pub fn aged(note: &Note) -> String {
         &format!("{} {}", note.name().unwrap_or_default(), note.text),
         180,
     );
+    words.push_str(&crate::render::home_mark(note));
     if let Some(to) = &note.to {
         words.push_str(&format!(" → {}", one_line(to, 40)));
     }

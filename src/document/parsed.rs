@@ -167,9 +167,13 @@ impl Document {
         self.notes().filter(move |note| note.kind == kind)
     }
 
-    /// Returns the notes of a kind that are not ticked.
+    /// Returns the notes of a kind that are not ticked, the branch's own first.
     pub fn open(&self, kind: Kind) -> impl Iterator<Item = &Note> {
-        self.of(kind).filter(|note| !note.done)
+        let those = |is_own| {
+            self.of(kind)
+                .filter(move |note| !note.done && note.home().is_none() == is_own)
+        };
+        those(true).chain(those(false))
     }
 
     /// Returns the key of each note.

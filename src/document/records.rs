@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use super::entry::Entry;
 use super::parsed::Document;
+use crate::model::Home;
 use crate::model::{Id, Note, Record, Stamp};
 
 /// Which of an earlier copy's notes may have been reworded.
@@ -197,6 +198,16 @@ impl Document {
         copy
     }
 
+    /// Gives each recorded note the home that `choose` returns. `None` makes it this branch's own.
+    pub fn set_homes(&mut self, choose: impl Fn(&Note) -> Option<Home>) {
+        for Entry { note, .. } in &mut self.entries {
+            let home = choose(note);
+            if let Some(record) = &mut note.record {
+                record.home = home;
+            }
+        }
+    }
+
     /// Returns the records as the state comment is to hold them.
     pub(super) fn records(&self) -> Vec<Record> {
         let mut records = Vec::new();
@@ -208,6 +219,7 @@ impl Document {
             records.push(Record {
                 key: entry.note.key(),
                 version: entry.note.version(),
+                home: entry.note.home().cloned(),
                 number: entry
                     .note
                     .number

@@ -1,11 +1,12 @@
 //! The closing comment's format: YAML with one key to a line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
+use crate::model::Home;
 use crate::model::{
     Counters, Key, Problem, Record, STATE_VERSION, State, Time, is_plausible, text, yaml,
 };
@@ -41,9 +42,13 @@ fn field<T: serde::de::DeserializeOwned + Default>(text: &str, layout: &Layout, 
 /// Returns the records of the notes, in the order in which those stood.
 pub(super) fn records(text: &str, layout: &Layout) -> Vec<Record> {
     let lines: Vec<String> = field(text, layout, "notes");
-    lines
-        .iter()
-        .filter_map(|line| Record::parse(line))
+    let homes: HashMap<_, _> = lines.iter().filter_map(|line| Home::parse(line)).collect();
+    let records = lines.iter().filter_map(|line| Record::parse(line));
+    records
+        .map(|record| Record {
+            home: homes.get(&record.id).cloned(),
+            ..record
+        })
         .collect()
 }
 
@@ -140,7 +145,10 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Option<State>> {
 pub(super) fn spell(state: &State, records: &[Record]) -> Result<String> {
     let mut all = serde_json::to_value(state)?;
     all["version"] = STATE_VERSION.into();
-    all["notes"] = records.iter().map(Record::to_string).collect();
+    let homes = records
+        .iter()
+        .filter_map(|record| Some(record.home.as_ref()?.line_for(record.id)));
+    all["notes"] = records.iter().map(Record::to_string).chain(homes).collect();
     drop_empty(&mut all);
     secrets::mask_json(&mut all, secrets::mask_generated);
     let mut comment = format!("{STATE_OPENER}\n");

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::committed::{self, Age, Committed};
+use super::homes::Homes;
 use super::sources::{Branch, Source};
 use super::{Handoff, HandoffCopy, sources};
 use crate::document::Document;
@@ -171,7 +172,10 @@ fn by_name(workspace: &Workspace, name: &str) -> Result<Handoff> {
 
 /// Returns a branch's handoff with its stored facts, and says how old a fetched part of it is.
 fn of_branch(workspace: &Workspace, branch: &Branch) -> Result<Option<Handoff>> {
-    let combined = branch.combined(workspace);
+    let mut combined = branch.combined(workspace);
+    if let Some(copy) = &mut combined.copy {
+        Homes::new(workspace).remove_settled(&mut copy.document);
+    }
     if let Some(fetched) = &combined.news {
         workspace.notify(Notice::NotSynced(format!(
             "this is the handoff as {} had it on {}",

@@ -7,6 +7,7 @@ pub mod committed;
 mod copy;
 pub mod elsewhere;
 mod handoff;
+pub mod homes;
 pub mod migrate;
 pub mod recorder;
 mod select;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Closing, Closings, Ending, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
+use super::{Closing, Closings, Ending, Home, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
 
 /// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -132,6 +132,15 @@ impl Note {
             version: self.version(),
             ..record
         });
+    }
+
+    /// Returns the branch that it was inherited from, or `None` if it is this branch's own.
+    pub fn home(&self) -> Option<&Home> {
+        self.record
+            .as_ref()?
+            .home
+            .as_ref()
+            .filter(|home| home.words == self.key())
     }
 
     /// Returns who wrote the note and when, as far as that is recorded.

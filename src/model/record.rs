@@ -48,6 +48,43 @@ pub struct Record {
     pub session: Option<Key>,
     /// The commit that it was written at, abbreviated.
     pub commit: Option<String>,
+    /// Set if this branch only inherited the note. It is true in this clone alone, so it is no part of the record's line.
+    pub home: Option<Home>,
+}
+
+/// The branch that an inherited note was written on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Home {
+    pub branch: String,
+    /// The id of its handoff, which outlasts a rename. `None` if the note came from a committed one.
+    pub handoff: Option<Id>,
+    /// The note's key at the time. With other words, it is the own note of whoever gave it those.
+    pub words: Key,
+}
+
+impl Home {
+    /// Spells it for the note with this id. A release that knows no homes passes over such a line.
+    pub fn line_for(&self, note: Id) -> String {
+        format!(
+            "from {note} {} {} {}",
+            self.words,
+            word(self.handoff),
+            self.branch
+        )
+    }
+
+    /// Reads such a line.
+    pub fn parse(line: &str) -> Option<(Id, Self)> {
+        let ["from", note, words, handoff, branch] = line.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let home = Self {
+            branch: branch.to_owned(),
+            handoff: value(handoff),
+            words: value(words)?,
+        };
+        Some((value(note)?, home))
+    }
 }
 
 impl Record {
@@ -63,6 +100,7 @@ impl Record {
             revised: None,
             session: None,
             commit: None,
+            home: None,
         }
     }
 }
@@ -104,6 +142,12 @@ impl Closings {
     /// Tells whether a note is closed.
     pub fn contains(&self, id: Id) -> bool {
         self.ids.contains(&id)
+    }
+
+    /// Returns a note's closing.
+    pub fn get(&self, id: Id) -> Option<&Closing> {
+        self.ids.get(&id)?;
+        self.list.iter().find(|closing| closing.id == id)
     }
 
     /// Returns them all, the oldest first.
@@ -215,6 +259,7 @@ impl Record {
             revised: seconds(revised),
             session: value(session),
             commit: value(commit),
+            home: None,
         })
     }
 }

@@ -6,8 +6,11 @@ use anyhow::Result;
 
 use crate::document::Document;
 use crate::git::Repo;
+use crate::handoffs::homes;
 use crate::handoffs::shared::Shared;
+use crate::handoffs::shared::{place_name, reference_for};
 use crate::handoffs::{Handoff, HandoffCopy, sources};
+use crate::model::Id;
 use crate::model::{Commit, ObjectId};
 use crate::workspace::Workspace;
 
@@ -23,6 +26,8 @@ pub struct Audience {
     ids: HashSet<ObjectId>,
     /// The versions of the handoff that they have.
     pub(super) has: Vec<Document>,
+    /// The inherited notes that they have from their home.
+    pub(super) has_inherited: HashSet<Id>,
     pub(super) gets_work: bool,
     pub(super) gets_every_note: bool,
 }
@@ -43,6 +48,7 @@ impl Audience {
             ids: commits.iter().map(|commit| commit.id.clone()).collect(),
             commits,
             has: Vec::new(),
+            has_inherited: HashSet::new(),
             gets_work: false,
             gets_every_note: false,
         })
@@ -73,13 +79,47 @@ impl Audience {
                 has.push(copy.document);
             }
         }
-        Ok(Self::new(repo, tip, &[])?.having(has))
+        Self::new(repo, tip, &[])?
+            .having(has)
+            .knowing_homes(workspace, &handoff.document, None)
     }
 
     /// Adds versions of the handoff that they have already.
     pub fn having(mut self, versions: impl IntoIterator<Item = Document>) -> Self {
         self.has.extend(versions);
         self
+    }
+
+    /// Adds the inherited notes that their homes have committed, or shared with a remote. `None` is any remote.
+    pub fn knowing_homes(
+        mut self,
+        workspace: &Workspace,
+        document: &Document,
+        remote: Option<&str>,
+    ) -> Result<Self> {
+        let mut asked = HashSet::new();
+        for note in document.notes() {
+            let Some(home) = note.home() else { continue };
+            if home.handoff.is_none() {
+                self.has_inherited.insert(note.id());
+            } else if asked.insert(home.handoff)
+                && let Some(dir) =
+                    homes::dir_of(workspace, home).filter(|dir| dir.withheld().is_none())
+            {
+                let place = remote
+                    .map(|remote| place_name(remote, &reference_for(workspace, &home.branch)));
+                let versions = match place {
+                    Some(place) => Vec::from_iter(Shared::with(&dir, &place)?),
+                    None => Shared::all(&dir),
+                };
+                self.has_inherited.extend(
+                    versions
+                        .into_iter()
+                        .flat_map(|shared| Document::parse(shared.text).ids()),
+                );
+            }
+        }
+        Ok(self)
     }
 
     /// Gives them the uncommitted work too.

@@ -8,7 +8,7 @@ mod notes;
 mod state;
 pub mod unsent;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 
@@ -32,6 +32,8 @@ pub struct Outgoing {
     handoff: Handoff,
     /// Notes from the messages of commits that the audience is not given.
     stayed: Vec<Note>,
+    /// Notes of other branches that the audience does not have.
+    inherited: Vec<Note>,
 }
 
 impl Outgoing {
@@ -45,6 +47,7 @@ impl Outgoing {
         let notes::Sorted {
             going: document,
             staying: stayed,
+            inherited,
         } = notes::sort(
             project.repo,
             &private.document,
@@ -79,17 +82,41 @@ impl Outgoing {
         });
         handoff.state.generated = handoff.document.generated_keys(&bodies);
         handoff.document.refresh(&bodies, &handoff.state)?;
-        Ok(Self { handoff, stayed })
+        Ok(Self {
+            handoff,
+            stayed,
+            inherited,
+        })
     }
 
     /// Names the notes that were left out, and how to send one all the same.
     pub fn say_what_stayed(&self, workspace: &Workspace) {
+        // Under automatic sync nobody is reading.
+        if workspace.caller != Caller::Command {
+            return;
+        }
+        let mut by_home: BTreeMap<&str, usize> = BTreeMap::new();
+        for home in self
+            .inherited
+            .iter()
+            .filter(|note| note.is_open())
+            .filter_map(Note::home)
+        {
+            *by_home.entry(&home.branch).or_default() += 1;
+        }
+        for (home, notes) in by_home {
+            workspace.notify(Notice::Other(format!(
+                "{} of {} stayed here; to make them this branch's own: git handoff merge {}",
+                count(notes, "note"),
+                one_line(home, 60),
+                shell_words::quote(home)
+            )));
+        }
         let open = self.stayed.iter().filter(|note| !note.done);
         let names: Vec<_> = open
             .map(|note| format!("\"{}\"", one_line(&note.text, 50)))
             .collect();
-        // Under automatic sync they follow with their commits, and nobody is reading.
-        if !names.is_empty() && workspace.caller == Caller::Command {
+        if !names.is_empty() {
             workspace.notify(Notice::Other(format!(
                 "left out {} of commits that do not go with the handoff: {}; one that you reword is your own, and goes",
                 count(names.len(), "note"),

@@ -1,4 +1,4 @@
-//! Which notes go. All do, but for what only repeats the message of a commit that stays here.
+//! Which notes go: the branch's own, but for what only repeats the message of a commit that stays here.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,7 +14,10 @@ use crate::model::{Key, Keys, Language, Note, State};
 pub struct Sorted {
     /// Its blocks and state comment are still the private ones.
     pub going: Document,
+    /// Those from the messages of commits that the audience is not given.
     pub staying: Vec<Note>,
+    /// Those that are another branch's, and that the audience does not have from there.
+    pub inherited: Vec<Note>,
 }
 
 /// Takes out the notes and parts that nobody typed, and whose commit the audience is not given.
@@ -25,13 +28,31 @@ pub fn sort(
     audience: &Audience,
     language: Language,
 ) -> Result<Sorted> {
+    let theirs: HashSet<_> = audience.has.iter().flat_map(Document::ids).collect();
+    let is_private = |note: &Note| {
+        note.home().is_some()
+            && !audience.gets_every_note
+            && note
+                .ids()
+                .all(|id| !theirs.contains(&id) && !audience.has_inherited.contains(&id))
+    };
     let mut sorted = Sorted {
         going: document.clone(),
         staying: Vec::new(),
+        inherited: document
+            .notes()
+            .filter(|note| is_private(note))
+            .cloned()
+            .collect(),
     };
+    sorted
+        .going
+        .remove(|entry| is_private(&entry.note), language);
+    sorted.going.set_homes(|_| None);
     if state.taken.is_empty() || audience.gets_every_note {
         return Ok(sorted);
     }
+    let document = &sorted.going.clone();
     let mut told: HashSet<Key> = audience.commits.iter().flat_map(keys_offered_by).collect();
     told.extend(
         audience
@@ -40,7 +61,6 @@ pub fn sort(
             .flat_map(Document::notes)
             .flat_map(Note::part_keys),
     );
-    let theirs: HashSet<_> = audience.has.iter().flat_map(Document::ids).collect();
 
     let mut old = HashSet::new();
     for note in state.notes_from_messages(document.notes()) {

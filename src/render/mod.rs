@@ -10,6 +10,7 @@ mod time;
 mod view;
 
 pub use facts::{check_line, surroundings};
+pub use notes::home_mark;
 pub use templates::{Purpose, TeamTemplate, Templates};
 pub use time::{MOMENT, STAMP, age, short_age};
 pub use view::{Surface, View};

@@ -238,3 +238,10 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
         .map(|(key, value)| (key.to_owned(), value))
         .collect()
 }
+
+/// Says in brackets which branch a note was inherited from. It is empty for the branch's own.
+pub fn home_mark(note: &Note) -> String {
+    note.home()
+        .map(|home| format!(" (from {})", one_line(&home.branch, 60)))
+        .unwrap_or_default()
+}

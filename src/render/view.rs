@@ -63,6 +63,7 @@ impl View<'_> {
             .passages()
             .map(|passage| json!({"heading": passage.heading, "text": passage.text}));
         let mut notes: Vec<_> = self.document.notes().map(note_json).collect();
+        notes.sort_by_key(|note| !note["from"].is_null());
         for mention in self.document.mentions() {
             let mut json = note_json(&mention);
             json["inferred"] = true.into();
@@ -121,6 +122,7 @@ fn note_json(note: &Note) -> Value {
     json["id"] = json!(note.id());
     json["author"] = json!(written.author);
     json["at"] = json!(written.at.and_then(time_of));
+    json["from"] = json!(note.home().map(|home| &home.branch));
     json["inferred"] = false.into();
     json
 }

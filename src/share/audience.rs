@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::options::Occasion;
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
+use crate::handoffs::Handoff;
 use crate::model::ObjectId;
 use crate::outgoing::Audience;
 
@@ -14,6 +15,7 @@ const MAX_EARLIER: usize = 20;
 /// Returns the readers of a push. `theirs` is the handoff that the remote has.
 pub fn of(
     remote: &Remote<'_>,
+    ours: &Handoff,
     occasion: Occasion,
     theirs: Option<&HandoffCommit>,
 ) -> Result<Audience> {
@@ -25,7 +27,12 @@ pub fn of(
         tip = newest_published(remote, local)?;
     }
     let audience = Audience::new(repo, tip, &earlier_tips(remote)?)?;
-    Ok(audience.having(theirs.map(|pushed| pushed.document.clone())))
+    let audience = audience.having(theirs.map(|pushed| pushed.document.clone()));
+    audience.knowing_homes(
+        remote.target.workspace,
+        &ours.document,
+        Some(&remote.host.shown_name()),
+    )
 }
 
 /// Returns the newest commit in a branch's own line that the remote has.

@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use crate::document::Document;
+use crate::handoffs::homes::Homes;
 use crate::handoffs::sources;
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Ending, Kind, Language, Note, Problem, State};
@@ -110,6 +111,7 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
                 .filter(|closing| closing.ending != Ending::Replaced);
             theirs.state.closings = closings.cloned().collect();
             draft.merge(base.as_ref(), &theirs)?;
+            draft.adopt_notes_of(&theirs.document);
         }
         Ok(Tally::between(&before, draft.document()))
     })?;
@@ -150,7 +152,8 @@ fn handoffs_of(workspace: &Workspace, name: &str, current: &State) -> Result<Vec
         }
         let mut combined = branch.combined(workspace);
         let closings = std::mem::take(&mut combined.closings);
-        if let Some(copy) = combined.into_copy()? {
+        if let Some(mut copy) = combined.into_copy()? {
+            Homes::new(workspace).remove_settled(&mut copy.document);
             others.push(OtherHandoff {
                 incoming: Incoming::new(copy.document, copy.state, closings),
                 dir: branch.dir().cloned(),

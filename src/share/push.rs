@@ -118,7 +118,7 @@ pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     };
     if options.occasion == Occasion::Trial {
         let ours = sync::preview(&remote, occupant.ours())?;
-        let audience = audience::of(&remote, options.occasion, occupant.ours())?
+        let audience = audience::of(&remote, &ours, options.occasion, occupant.ours())?
             .with_work(outgoing_work.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
         outgoing.say_what_stayed(workspace);
@@ -297,7 +297,7 @@ fn deliver(
         }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.target)?;
-        let audience = audience::of(remote, options.occasion, theirs.as_ref())?
+        let audience = audience::of(remote, &ours, options.occasion, theirs.as_ref())?
             .with_work(outgoing_work.is_some());
         let outgoing = Outgoing::of(workspace, &ours, &audience)?;
         outgoing.say_what_stayed(workspace);

@@ -235,6 +235,16 @@ impl BranchDir {
         Ok(())
     }
 
+    /// Tells whether its notes have been given their homes, which release 0.1.0 did not record.
+    pub fn knows_homes(&self) -> bool {
+        self.folder.join("knows-homes").exists()
+    }
+
+    /// Records that they have.
+    pub fn set_knows_homes(&self) -> Result<()> {
+        files::create(&self.folder.join("knows-homes"), b"").map(drop)
+    }
+
     /// Reads the branch's latest copy.
     pub fn latest(&self) -> Result<Option<Vec<u8>>> {
         files::read(&self.folder.join("latest.md"), MAX_HANDOFF_BYTES)

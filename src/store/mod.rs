@@ -65,6 +65,8 @@ pub enum Ledger {
     MadeHere,
     /// Commits of the default branch, each with its patch id.
     Patches,
+    /// Inherited notes that were done or decided, each with the handoff that did it and the closing.
+    Settled,
 }
 
 fn worktree_key(common_dir: &Path, git_dir: &Path) -> Key {
@@ -313,6 +315,7 @@ impl Store {
             Ledger::TakenNotes => "taken-notes",
             Ledger::MadeHere => "made-here",
             Ledger::Patches => "patches",
+            Ledger::Settled => "settled",
         })
     }
 

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::board::{self, Row, Waiting};
 use super::summary::BranchSummary;
 use crate::handoffs::Handoff;
+use crate::handoffs::homes::Homes;
 use crate::handoffs::sources::{self, Source, Wanted};
 use crate::model::text::one_line;
 use crate::model::{Language, Phrase, now};
@@ -25,6 +26,7 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
         _ => is_addressed(&source.bytes()),
     };
     let mut rows = Vec::new();
+    let homes = Homes::new(workspace);
     let mut settled = handoff.document.ids();
     settled.extend(board::decided_in(
         &own.closings_with(&handoff.state.closings)?,
@@ -34,7 +36,7 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
         .into_iter()
         .partition(|branch| branch.sources.iter().any(may_ask));
     for branch in asking {
-        let mut summary = BranchSummary::at(workspace, &branch);
+        let mut summary = BranchSummary::at(workspace, &branch, &homes);
         settled.extend(board::decided_in(&summary.closings));
         summary
             .open
@@ -50,7 +52,7 @@ pub fn describe(workspace: &Workspace, handoff: &Handoff) -> Result<Vec<String>>
     if rows.iter().any(is_inherited) {
         for branch in &others {
             settled.extend(board::decided_in(
-                &BranchSummary::at(workspace, branch).closings,
+                &BranchSummary::at(workspace, branch, &homes).closings,
             ));
         }
     }

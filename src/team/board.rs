@@ -9,6 +9,7 @@ use super::summary::BranchSummary;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
 use crate::git::is_branch_name;
+use crate::handoffs::homes::Homes;
 use crate::handoffs::sources::{self, Branch, Source, Wanted};
 use crate::model::{Closings, Ending, Id, Note, ObjectId};
 use crate::workspace::Workspace;
@@ -59,10 +60,11 @@ impl Row {
 pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
     let judge = Judge::new(workspace)?;
     let mut rows = Vec::new();
+    let homes = Homes::new(workspace);
     let mut closed = Closings::default();
     let mut decided = HashSet::new();
     for branch in sources::branches(workspace, Wanted::Everything)? {
-        let mut summary = BranchSummary::at(workspace, &branch);
+        let mut summary = BranchSummary::at(workspace, &branch, &homes);
         let is_trunk = judge.trunks.contains(&branch.name) && !branch.is_former;
         let state = if is_trunk {
             BranchState::Open

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::handoffs::homes::Homes;
 use crate::handoffs::sources::Branch;
 use crate::handoffs::{Combined, HandoffCopy};
 use crate::model::text::one_line;
@@ -34,7 +35,7 @@ pub struct BranchSummary {
 
 impl BranchSummary {
     /// Reads a branch's handoff.
-    pub fn at(workspace: &Workspace, branch: &Branch) -> Self {
+    pub fn at(workspace: &Workspace, branch: &Branch, homes: &Homes<'_>) -> Self {
         let Combined {
             copy,
             closings,
@@ -50,7 +51,8 @@ impl BranchSummary {
             problem: problem.map(|error| one_line(&error.to_string(), MAX_CHARS)),
             ..Self::default()
         };
-        if let Some(copy) = copy {
+        if let Some(mut copy) = copy {
+            homes.remove_settled(&mut copy.document);
             summary.take_notes_of(&copy);
         }
         summary

@@ -89,7 +89,7 @@ const ROUTES: [(&str, &str); 10] = [
     ("commit", "h finalize -y --commit; git push -q origin feat"),
     (
         "tracked",
-        "h drop --purge discardedmark amendedmark; git add -f memory/HANDOFF.md; h finalize -y --commit; git push -q origin feat",
+        "h drop --purge discardedmark amendedmark inheritedmark; git add -f memory/HANDOFF.md; h finalize -y --commit; git push -q origin feat",
     ),
     ("pull request", "h show --format pr > ~/printed"),
 ];
@@ -101,6 +101,7 @@ fn planted(seed: u64) -> World {
         "echo \"panic: $(sed 's/.*=//' \"$1\")\"; exit 1\n",
     );
     w.sh("printf '*.log\\n.env\\n' > .gitignore; echo a > kept; echo a > edited.py; c base; git push -q");
+    w.sh("h note idea inheritedmark; h next inheritedmark; h ask 'inheritedmark?'");
     w.sh("git switch -qc feat; c 'Public work'; h next 'Public step'");
     CLAUDE.begin(&w);
     CLAUDE.ask(&w, "Please requestmark");
@@ -131,7 +132,10 @@ fn no_marker_leaves_by_any_route() {
             let staying = PLACES
                 .iter()
                 .filter(|(_, goes, _)| *goes == Goes::Never || *route != "push --work");
-            for name in staying.map(|(name, ..)| *name).chain(["request", "held"]) {
+            for name in staying
+                .map(|(name, ..)| *name)
+                .chain(["request", "held", "inherited"])
+            {
                 let line = arrived
                     .lines()
                     .find(|line| line.contains(&format!("{name}mark")));

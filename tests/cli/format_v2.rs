@@ -68,6 +68,10 @@ fn a_branch_with_inherited_notes_keeps_them_all_when_it_is_checked_out() {
         ]
     );
     w.file().has("The card renders twice").has("Cache reviews?");
+    w.out("h status")
+        .has("app.txt:5 (from main)")
+        .has("GET /reviews (from feature/card)")
+        .lacks("stars (from");
 }
 
 #[test]

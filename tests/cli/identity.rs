@@ -44,7 +44,7 @@ fn a_branch_that_is_reset_keeps_its_handoff() {
 fn a_copied_branch_has_a_handoff_of_its_own() {
     let w = on_feat();
     w.sh("git switch -q main; git branch -c feat copy; git switch -q copy; h next 'On copy'");
-    assert_eq!(w.notes("next"), ["On feat", "On copy"]);
+    assert_eq!(w.notes("next"), ["On copy", "On feat"]);
     w.sh("git switch -q feat");
     assert_eq!(w.notes("next"), ["On feat"]);
 }
@@ -274,7 +274,7 @@ fn a_copy_that_only_hooks_have_seen_keeps_its_notes_when_its_source_goes() {
         w.sh(&format!("{source}; git branch -c copy; git switch -q copy"));
         type_step(&w, "On copy");
         w.sh("git branch -qD feat; c more; git branch -m renamed; c again");
-        assert_eq!(w.notes("next"), ["On feat", "On copy"]);
+        assert_eq!(w.notes("next"), ["On copy", "On feat"]);
     }
 }
 

@@ -23,6 +23,7 @@ mod format_v2;
 mod formats;
 mod git_as_usual;
 mod identity;
+mod inherited;
 mod install;
 mod layers;
 mod leaks;

@@ -68,10 +68,10 @@ fn a_merged_branch_strands_its_questions() {
 }
 
 #[test]
-fn merge_takes_open_notes_and_closes_settled_ones() {
+fn merge_takes_the_open_notes_and_leaves_the_status() {
     let w = after_a_topic();
     w.sh(SQUASH);
-    assert_snapshot!(w.run("h merge topic"), @r#"Merged the handoff of topic: 2 notes added, 1 closed ("Copied?")."#);
+    assert_snapshot!(w.run("h merge topic"), @"Merged the handoff of topic: 1 note added.");
     assert_eq!(w.notes("question"), ["Left?"]);
     assert_eq!(w.notes("decision"), ["Yes"]);
     assert_eq!(w.notes("status"), ["mine"]);

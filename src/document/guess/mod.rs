@@ -102,7 +102,8 @@ impl Document {
             let first = self
                 .entries
                 .iter()
-                .find(|entry| entry.note.kind == kind && !entry.note.done);
+                .filter(|entry| entry.note.kind == kind && !entry.note.done)
+                .min_by_key(|entry| entry.note.home().is_some());
             return first.map_or(Reading::NotFilledIn, |entry| {
                 self.lead(entry.note.clone(), entry.line)
             });

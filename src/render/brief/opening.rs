@@ -23,6 +23,11 @@ pub fn lead_line(reading: &Reading) -> String {
     }
 }
 
+/// Returns what stands after a note: its age, and the branch that it was inherited from.
+pub fn marks(note: &Note, extras: &Extras) -> String {
+    age_mark(note, extras) + &notes::home_mark(note)
+}
+
 /// Returns a note's age in brackets, if it is older than the last session or may have stopped being true.
 pub fn age_mark(note: &Note, extras: &Extras) -> String {
     let Some(at) = note.last_changed() else {
@@ -109,7 +114,7 @@ fn labelled(label: &str, reading: &Reading, extras: &Extras, budget: usize) -> S
         shorten(&lead_line(reading), room_for_words(budget))
     );
     if let Reading::Found(lead) = reading {
-        text.push_str(&age_mark(&lead.note, extras));
+        text.push_str(&marks(&lead.note, extras));
         if has_room_for_code(lead, budget) {
             text.extend(code_lines(lead));
         }

@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::fit::{Part, Worth};
-use super::opening::{age_mark, overflow};
+use super::opening::{age_mark, marks, overflow};
 use super::{Extras, work};
 use crate::document::inline::decode;
 use crate::document::{Bearing, Entry, Lead, Passage};
@@ -142,17 +142,18 @@ impl Builder<'_> {
     }
 
     fn open(&self, kind: Kind) -> impl Iterator<Item = &Entry> {
-        self.view
-            .document
-            .entries()
-            .iter()
-            .filter(move |entry| entry.note.kind == kind && !entry.note.done)
+        let entries = self.view.document.entries().iter();
+        let mut open: Vec<_> = entries
+            .filter(|entry| entry.note.kind == kind && !entry.note.done)
+            .collect();
+        open.sort_by_key(|entry| entry.note.home().is_some());
+        open.into_iter()
     }
 
     /// A note with code or a table in it keeps its lines.
     fn line(&self, entry: &Entry) -> String {
         let document = self.view.document;
-        let age = age_mark(&entry.note, self.extras);
+        let age = marks(&entry.note, self.extras);
         let source = document.source_of(entry);
         let below = source.split_once('\n').map_or("", |(_, below)| below);
         if document.code_in(entry).is_empty()
@@ -214,7 +215,7 @@ impl Builder<'_> {
             .filter(|entry| entry.line != first)
             .collect();
         // The first step's own list goes on first.
-        steps.sort_by_key(|entry| entry.line < first);
+        steps.sort_by_key(|entry| (entry.note.home().is_some(), entry.line < first));
         let title = if document.is_hand_written() {
             "Other steps"
         } else {

@@ -156,6 +156,16 @@ impl HandoffMut<'_> {
         Ok(())
     }
 
+    /// Makes the notes that another handoff has too this branch's own.
+    pub fn adopt_notes_of(&mut self, other: &Document) {
+        let ids = other.ids();
+        self.document.set_homes(|note| {
+            note.home()
+                .filter(|_| note.ids().all(|id| !ids.contains(&id)))
+                .cloned()
+        });
+    }
+
     fn learn_closings(&mut self, theirs: &Closings, known: &Closings) {
         // The closing of a ticked note stays in the state comment, also if the branch folder has it already.
         let present = self.document.ids();
@@ -253,6 +263,8 @@ impl HandoffMut<'_> {
         } = theirs;
         if !self.is_provisional {
             document.take_numbers_of(&self.document, &self.state.counters);
+            let held = self.document.by_id();
+            document.set_homes(|note| held.get(&note.id())?.note.home().cloned());
         }
         self.take_text(document)?;
 

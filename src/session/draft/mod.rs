@@ -15,6 +15,7 @@ use crate::facts::Project;
 use crate::facts::history::Extent;
 use crate::facts::worktree::Scan;
 use crate::handoffs::Selector;
+use crate::handoffs::homes;
 use crate::handoffs::recorder::{Naming, Recorder};
 use crate::model::{Closing, Closings, Content, Head, Key, Language, Problem, Stamp, State, now};
 use crate::store::BranchDir;
@@ -133,6 +134,19 @@ impl<'a> HandoffMut<'a> {
         self.state
             .closings
             .take_old(RECENT_CLOSINGS, &self.document.ids())
+    }
+
+    /// Lets the other branches know of the inherited notes that were done or decided since the text was `before`.
+    pub(super) fn announce_settled(&self, before: &Document) -> Result<()> {
+        let Some(id) = self.state.id else {
+            return Ok(());
+        };
+        homes::announce(
+            self.workspace,
+            id,
+            before.notes().chain(self.document.notes()),
+            &self.state.closings,
+        )
     }
 
     /// Returns this user, and this moment.

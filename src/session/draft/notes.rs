@@ -26,6 +26,9 @@ impl HandoffMut<'_> {
                 position,
             ),
         }
+        // Whoever writes an inherited note's words makes it this branch's own.
+        self.document
+            .set_homes(|held| held.home().filter(|_| !held.has_words_of(&note)).cloned());
         let line = self.entry_with_words_of(&note).map(|entry| entry.line);
         if position == Position::First
             && note.kind == Kind::Next
@@ -86,7 +89,7 @@ impl HandoffMut<'_> {
     }
 
     /// Raises the counters to the numbers in the file, so that none is given out twice.
-    pub(super) fn count_numbers(&mut self) {
+    pub(in crate::session) fn count_numbers(&mut self) {
         self.state.raise_counters(self.document.highest_numbers());
     }
 

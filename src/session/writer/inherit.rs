@@ -13,6 +13,7 @@ use crate::git::is_branch_name;
 use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Recorder;
 use crate::handoffs::{HandoffCopy, committed, migrate};
+use crate::model::Home;
 use crate::model::{Id, Kind, Note, ObjectId, State, Written};
 use crate::store::BranchDir;
 
@@ -191,8 +192,24 @@ impl Search<'_> {
     }
 
     fn handoff_of(&self, branch: &str) -> Result<Option<Parent>> {
-        let dir = BranchIndex::read(self.context.workspace)?.living_dir(branch)?;
-        self.read(branch.to_owned(), dir)
+        const MAX_DEPTH: usize = 5;
+        let workspace = self.context.workspace;
+        let index = BranchIndex::read(workspace)?;
+        let mut branch = branch.to_owned();
+        for _ in 0..MAX_DEPTH {
+            let dir = index.living_dir(&branch)?;
+            let was_checked_out = dir.is_some();
+            let found = self.read(branch.clone(), dir)?;
+            if found.is_some() || was_checked_out {
+                return Ok(found);
+            }
+            // A branch that was never checked out stands for the one that it was cut from.
+            match branches::birth(&workspace.repo, &branch)?.cut {
+                Some(cut) if index.has(&cut.from) => branch = cut.from,
+                _ => break,
+            }
+        }
+        Ok(None)
     }
 
     fn read(&self, name: String, dir: Option<BranchDir>) -> Result<Option<Parent>> {
@@ -282,6 +299,22 @@ impl Parent {
         let mut theirs = self.copy.document.clone();
         let mut parent = self.copy.state.clone().unwrap_or_default();
         migrate::record_unknown(&mut theirs, &mut parent);
+        // What was written on a detached HEAD has no branch to belong to but this one.
+        let branch = match &self.dir {
+            Some(dir) => dir.info().and_then(|info| info.branch),
+            None => Some(self.name.clone()),
+        };
+        let handoff = self.dir.as_ref().and(parent.id);
+        theirs.set_homes(|note| {
+            let here = || {
+                Some(Home {
+                    branch: branch.clone()?,
+                    handoff,
+                    words: note.key(),
+                })
+            };
+            note.home().cloned().or_else(here)
+        });
         let is_later = |note: &Note| {
             self.later
                 .as_ref()

@@ -3,6 +3,7 @@
 mod archive;
 mod blocks;
 pub mod file_owner;
+mod homes;
 mod identity;
 mod inherit;
 mod load;

@@ -113,6 +113,7 @@ impl<'a> StoredWriter<'a> {
     ) -> Result<Changed<T>> {
         let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
         let (mut draft, mut copy) = self.open(&lock)?;
+        super::homes::follow(&mut draft)?;
         let value = change(&mut draft)?;
         roll::follow_notes(&mut draft, IfFinalized::Reopen)?;
         draft.settle()?;
@@ -120,6 +121,7 @@ impl<'a> StoredWriter<'a> {
             || Some(&draft.state) != copy.state.as_ref()
         {
             self.store_copy(&mut draft, &copy)?;
+            draft.announce_settled(&copy.document)?;
             copy.document = draft.document;
             copy.state = Some(draft.state);
         }

@@ -208,6 +208,9 @@ impl<'a> Transaction<'a> {
         if self.situation.file_owner != FileOwner::Foreign {
             self.commits = self.follow_commits();
         }
+        if self.situation.file_owner == FileOwner::Ours && self.conflict_line.is_none() {
+            super::homes::follow(&mut self.draft)?;
+        }
         Ok(())
     }
 
@@ -307,6 +310,12 @@ impl<'a> Transaction<'a> {
             }
         }
         self.draft.dir.add_closings(&old_closings)?;
+        if scope == WriteScope::Everything && self.draft.has_store {
+            self.draft.announce_settled(&self.loaded_document)?;
+            if !self.draft.dir.knows_homes() {
+                self.draft.dir.set_knows_homes()?;
+            }
+        }
 
         if self.draft.has_store && (writes_the_file || self.had_file()) {
             consent::accept(workspace)?;

@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::job::{SyncJob, Task};
+use crate::document::Document;
 use crate::git::{Repo, Verify};
 use crate::handoffs::shared::Shared;
 use crate::hooks::{Pushed, background};
+use crate::model::Note;
 use crate::model::text::{generated_line, one_line, some_of};
 use crate::session::Target;
 use crate::share::host::Host;
@@ -128,7 +130,8 @@ fn send_each(workspace: &Workspace, remote: Option<&str>, branches: &[Pushed]) -
 fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Pushed) -> Result<()> {
     let target = Target::in_the_store(workspace, branch)?;
     let handoff = target.read()?;
-    let has_nothing_to_say = handoff.document.is_blank() && Shared::all(&target.dir()).is_empty();
+    let has_nothing_to_say =
+        has_no_own_words(&handoff.document) && Shared::all(&target.dir()).is_empty();
     // Code that is pushed to a second remote, such as a public mirror, takes no notes with it.
     let Ok(home) = Remote::choose(target.clone(), None, Some(DEADLINE)) else {
         return Ok(());
@@ -164,4 +167,10 @@ fn has_arrived(remote: &Remote<'_>, pushed: &Pushed) -> Result<bool> {
     let repo = &remote.target.workspace.repo;
     Ok(found.id == pushed.commit
         || repo.commit(&found.id)?.is_some() && repo.is_ancestor(&pushed.commit, &found.id)?)
+}
+
+fn has_no_own_words(document: &Document) -> bool {
+    let is_inherited = |note: &Note| note.home().is_some();
+    document.is_blank()
+        || document.notes().all(is_inherited) && document.passages().next().is_none()
 }

@@ -15,6 +15,8 @@ pub struct Notes {
     pub closed: Tokens,
     /// Closed somewhere from where the closing may or may not have come.
     pub heard: Tokens,
+    /// May be another branch's, and so need not go where this handoff is sent.
+    pub inherited: Tokens,
 }
 
 impl Notes {
@@ -38,7 +40,8 @@ impl Notes {
     pub fn receive(&mut self, other: &Notes) {
         self.may_have(other);
         self.closed.extend(other.closed.clone());
-        self.open.extend(other.open.clone());
+        self.open
+            .extend(other.open.difference(&other.inherited).cloned());
         self.open.retain(|token| !self.closed.contains(token));
     }
 

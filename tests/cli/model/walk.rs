@@ -306,6 +306,7 @@ impl Walk {
         for parent in parents {
             let parent = self.handoffs[parent].clone();
             self.handoffs[handoff].may_have(&parent);
+            self.handoffs[handoff].inherited.extend(parent.allowed);
         }
     }
 
@@ -664,6 +665,18 @@ impl Walk {
                 );
             }
         }
+        // An inherited note closes with its home, and finishing it closes it there.
+        let inherited: Tokens = self
+            .handoffs
+            .iter()
+            .flat_map(|notes| notes.inherited.clone())
+            .collect();
+        let closed: Tokens = self
+            .handoffs
+            .iter()
+            .flat_map(|notes| &notes.closed & &inherited)
+            .collect();
+        self.notes().heard.extend(closed);
         self.notes().check(&shown)?;
         self.check_stranded(&status["stranded"].to_string())?;
         Ok(names)

@@ -1,0 +1,132 @@
+//! A new branch sees the open notes of the one that it was cut from, as that branch's notes.
+
+use crate::expect::Expect;
+use crate::world::World;
+
+/// `main` has a step and a question, and `feat` is checked out.
+fn cut() -> World {
+    let w = World::new();
+    w.sh("h next 'Cut the release'; h ask 'Drop 3.9?'; git switch -qc feat; c one");
+    w
+}
+
+fn home_of_first(w: &World, kind: &str) -> serde_json::Value {
+    let notes = w.json("h show --json")["notes"].clone();
+    notes
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|note| note["kind"] == kind)
+        .unwrap()["from"]
+        .clone()
+}
+
+#[test]
+fn its_own_step_comes_first_and_the_others_name_their_home() {
+    let w = cut();
+    w.sh("h next Proofread");
+    w.out("h resume")
+        .has("Next step: Proofread")
+        .has("Cut the release (from main)");
+    assert!(home_of_first(&w, "next").is_null());
+    assert_eq!(home_of_first(&w, "question"), "main");
+}
+
+#[test]
+fn any_closing_at_home_closes_the_copy() {
+    for close in [
+        "h done release",
+        "h drop release",
+        "sed -i.bak '/] Cut the/d' memory/HANDOFF.md; rm memory/*.bak; h status",
+    ] {
+        let w = cut();
+        w.sh(&format!("git switch -q main; {close}"));
+        w.out("h show feat --json").lacks("Cut the release");
+        w.sh("git switch -q feat");
+        w.file().lacks("Cut the release");
+    }
+}
+
+#[test]
+fn done_and_decide_on_a_copy_reach_its_home_and_the_other_copies() {
+    let w = cut();
+    w.sh("git switch -qc other main; git switch -q feat; h done release; h decide 1 Yes --why eol");
+    for branch in ["main", "other"] {
+        w.sh(&format!("git switch -q {branch}"));
+        w.out("h status").lacks("Cut the release").lacks("Q1");
+        assert_eq!(w.notes("decision"), ["Yes"]);
+    }
+}
+
+#[test]
+fn dropping_a_copy_only_hides_it() {
+    let w = cut();
+    w.sh("h drop release; git switch -q main");
+    assert_eq!(w.notes("next"), ["Cut the release"]);
+}
+
+#[test]
+fn a_closing_from_elsewhere_does_not_reopen_a_finalized_session() {
+    let w = cut();
+    w.sh("h finalize -y; h done --branch main release");
+    assert_eq!(w.json("h show --json")["finalized"], true);
+}
+
+#[test]
+fn they_stay_here_until_they_are_made_its_own() {
+    for (adopt, sent) in [
+        ("h merge main", 2),
+        ("h next 'Cut the release'", 1),
+        (
+            "sed -i.bak 's/] Cut the release/& today/' memory/HANDOFF.md",
+            1,
+        ),
+    ] {
+        let w = cut();
+        w.run("h push")
+            .stderr_has("2 notes of main stayed here")
+            .stderr_has("git handoff merge main");
+        w.objects_of("origin").lacks("release").lacks("Drop 3.9");
+        w.sh(&format!("{adopt}; h push"));
+        let pushed = w
+            .out("git -C ~/origin.git show refs/handoff/feat:HANDOFF.md")
+            .has("Cut the release");
+        assert_eq!(pushed.contains("Drop 3.9"), sent == 2);
+    }
+}
+
+#[test]
+fn they_go_to_a_remote_that_has_them_and_to_no_other() {
+    let w = cut();
+    w.sh("git init -q --bare ~/public.git; h push --branch main; h push; h push ~/public.git");
+    w.out("git -C ~/origin.git show refs/handoff/feat:HANDOFF.md")
+        .has("Cut the release")
+        .lacks("\"from ");
+    w.objects_of("public").lacks("Cut the release");
+}
+
+#[test]
+fn a_teammates_answer_reaches_a_stacked_branch() {
+    let w = World::new();
+    w.sh("git switch -qc one; c one; h ask 'Cache?'; h push; git switch -qc two");
+    w.clone_as("ben")
+        .sh("h pull --all; h decide --branch one 1 'Use Redis' --why p95; h push --branch one");
+    w.cd("app")
+        .out("h pull --all; h resume")
+        .has("Use Redis")
+        .lacks("Q1");
+}
+
+#[test]
+fn a_home_is_followed_through_a_rename() {
+    let w = World::new();
+    w.sh("git switch -qc one; h next Step; git switch -qc two; git branch -m one first; h done --branch first Step");
+    assert!(w.notes("next").is_empty());
+}
+
+#[test]
+fn a_branch_cut_from_one_that_was_never_checked_out_inherits_too() {
+    let w = World::new();
+    w.sh("h next Root; git branch a; git switch -qc b a");
+    assert_eq!(home_of_first(&w, "next"), "main");
+}

@@ -16,6 +16,10 @@ pub struct Side<'a> {
 }
 
 /// A merge that brings `theirs` into `ours`.
+///
+/// Notes are matched by id. One that only one side has is kept, unless the other side has recorded its closing: a
+/// missing note proves nothing. Our notes keep their numbers, and words that would be lost go under Conflicts.
+/// Merging the same copy again changes nothing.
 pub struct Merge<'a> {
     /// The last version that both had, which tells who changed a note's words. It may be empty.
     pub base: &'a Document,
@@ -322,4 +326,100 @@ fn both_have(held: &Entry, note: &Note, old: Option<&Note>, plan: &mut Plan) {
         plan.ticked.insert(record.id);
     }
     plan.records.insert(held.line, record);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Closing, Ending};
+
+    /// Makes a handoff of steps. Each is spelled as its id, a digit, and its words.
+    fn steps(spelled: &[&str]) -> Document {
+        let step = |spelled: &&str| {
+            let mut note = Note::new(Kind::Next, &spelled[2..]);
+            note.set_record(Record::new(Id::of(&spelled[..1]), Stamp::default()));
+            note
+        };
+        let mut document = Document::skeleton(Language::ENGLISH);
+        document.insert(
+            spelled.iter().map(step).collect(),
+            Position::Last,
+            &mut Counters::new(),
+            Language::ENGLISH,
+        );
+        document
+    }
+
+    fn closed(ids: &str) -> Closings {
+        let closing = |id: &str| Closing {
+            id: Id::of(id),
+            ending: Ending::Dropped,
+            by: Stamp::default(),
+        };
+        ids.split_whitespace().map(closing).collect()
+    }
+
+    /// Returns the open steps, and how many conflicts there are. `closings` are ours and theirs.
+    fn merged(base: &[&str], ours: &[&str], theirs: &[&str], closings: [&str; 2]) -> String {
+        let (base, theirs, closings) = (steps(base), steps(theirs), closings.map(closed));
+        let merge = |ours: &Document| {
+            Merge {
+                base: &base,
+                ours: Side {
+                    document: ours,
+                    closings: &closings[0],
+                },
+                theirs: Side {
+                    document: &theirs,
+                    closings: &closings[1],
+                },
+                language: Language::ENGLISH,
+            }
+            .run(&mut Counters::new())
+        };
+        let once = merge(&steps(ours));
+        assert_eq!(merge(&once).text(), once.text());
+        let open: Vec<_> = once
+            .open(Kind::Next)
+            .map(|note| note.text.as_str())
+            .collect();
+        format!(
+            "{}{}",
+            open.join(", "),
+            "!".repeat(once.of(Kind::Conflict).count())
+        )
+    }
+
+    #[test]
+    fn additions_stay_and_the_same_words_become_one_note() {
+        assert_eq!(merged(&[], &["1 a"], &["2 b"], ["", ""]), "a, b");
+        assert_eq!(merged(&[], &["1 a"], &["2 a"], ["", ""]), "a");
+    }
+
+    #[test]
+    fn only_a_closing_closes() {
+        assert_eq!(merged(&["1 a"], &["1 a"], &[], ["", ""]), "a");
+        assert_eq!(merged(&["1 a"], &["1 a"], &[], ["", "1"]), "");
+        assert_eq!(merged(&["1 a"], &[], &["1 a"], ["1", ""]), "");
+    }
+
+    #[test]
+    fn the_side_that_reworded_a_note_wins() {
+        assert_eq!(merged(&["1 a"], &["1 a"], &["1 b"], ["", ""]), "b");
+        assert_eq!(merged(&["1 a"], &["1 b"], &["1 a"], ["", ""]), "b");
+    }
+
+    #[test]
+    fn words_that_would_be_lost_are_a_conflict() {
+        assert_eq!(merged(&["1 a"], &["1 b"], &["1 c"], ["", ""]), "b!");
+        assert_eq!(merged(&["1 a"], &["1 b"], &[], ["", "1"]), "!");
+    }
+
+    #[test]
+    fn a_step_that_they_put_first_stays_first() {
+        assert_eq!(
+            merged(&["1 a"], &["1 a"], &["2 b", "1 a"], ["", ""]),
+            "b, a"
+        );
+    }
 }

@@ -372,3 +372,56 @@ impl BranchDir {
         Ok(retired)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_dir(test: impl FnOnce(BranchDir)) {
+        let folder = tempfile::tempdir().unwrap();
+        test(BranchDir::new(folder.path().to_owned(), "main"));
+    }
+
+    #[test]
+    fn only_the_newest_drafts_are_kept_and_a_repeated_one_once() {
+        with_dir(|dir| {
+            for number in 0..2 * MAX_DRAFTS + 10 {
+                dir.keep_draft((number / 2).to_string().as_bytes()).unwrap();
+            }
+            let texts: Vec<_> = dir
+                .copies(Series::Drafts)
+                .iter()
+                .map(|draft| fs::read_to_string(&draft.path).unwrap())
+                .collect();
+            assert_eq!(
+                texts,
+                Vec::from_iter((5..MAX_DRAFTS + 5).map(|number| number.to_string()))
+            );
+        });
+    }
+
+    #[test]
+    fn a_retired_folder_keeps_its_text_and_frees_its_name() {
+        with_dir(|dir| {
+            dir.set_latest(b"notes").unwrap();
+            let retired = dir.retire().unwrap();
+            assert!(!dir.exists() && retired.info().unwrap().retired);
+            assert_eq!(retired.latest().unwrap().unwrap(), b"notes");
+        });
+    }
+
+    #[test]
+    fn a_damaged_line_costs_only_its_own_closing() {
+        with_dir(|dir| {
+            files::replace(
+                &dir.folder.join("closed"),
+                b"\xff\n00000000000000a1 done 1 Dev\n",
+            )
+            .unwrap();
+            assert_eq!(
+                dir.closings_with(&Closings::default()).unwrap().all().len(),
+                1
+            );
+        });
+    }
+}

@@ -22,6 +22,10 @@ pub use local::{HookRun, Swallowed, WorktreeFiles, WorktreeState};
 use crate::model::{Id, Key, text};
 
 /// The folder `handoff` in the git directory, shared by all work trees.
+///
+/// It is shared by all work trees of a clone, and nothing in it is ever pushed as it is. Handoffs are changed only
+/// under `lock`, and each is replaced whole. It may be read-only, as in some agents' sandboxes, and then nothing may be
+/// done that needs a copy to be kept.
 pub struct Store {
     pub folder: PathBuf,
     /// Names this work tree among those of the clone.

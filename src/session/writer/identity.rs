@@ -20,6 +20,9 @@ use crate::workspace::Workspace;
 const WORKTREE_MARK: &str = "handoff-worktree";
 
 /// Which handoff a transaction works on.
+///
+/// A folder belongs to one branch for that branch's life, through every rename. When a name goes to another branch,
+/// the old folder is moved aside and never emptied, so its notes can still be merged.
 pub struct Identity {
     pub dir: BranchDir,
     /// The branch info as it is to be written.

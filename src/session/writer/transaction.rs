@@ -26,6 +26,10 @@ use crate::store::{Lock, files};
 use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 
 /// One attempt to read, change and replace the handoff, under the store's lock.
+///
+/// The lock is held from `open` until it is dropped. Whatever the file held is in the store before the file is
+/// replaced, so no step can lose a typed word. The steps change only the draft; `commit` alone writes the file, and
+/// only if it still has the bytes that were read. Otherwise it fails with `Overtaken`, and the recipe runs again.
 pub struct Transaction<'a> {
     draft: HandoffMut<'a>,
     options: OpenOptions,

@@ -84,6 +84,11 @@ fn generated_in(copy: &HandoffCopy) -> HashSet<Key> {
         .unwrap_or_default()
 }
 
+/// The file beside the stored copy that the last run left.
+///
+/// A difference is either someone's edit, or a sign that the file is behind what another work tree or a command with
+/// `--branch` has stored. An edit gives new notes their records and closes deleted ones; a file that is behind is merged
+/// with the stored copy. Text that the store has not seen becomes a draft in both cases.
 struct Comparison<'a> {
     context: &'a OpenContext<'a>,
     identity: &'a Identity,

@@ -72,7 +72,7 @@ fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
             let recent = copy
                 .state
                 .map_or_else(Closings::default, |state| state.closings);
-            closed.include(&dir.closings_with(&recent)?);
+            closed.add(dir.closings_with(&recent)?.for_others());
             let open = copy
                 .document
                 .open(Kind::Question)

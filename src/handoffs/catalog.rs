@@ -187,9 +187,23 @@ fn of_branch(workspace: &Workspace, branch: &Branch) -> Result<Option<Handoff>> 
         [Source::Committed { path, .. }] => path.clone(),
         _ => format!("`git handoff show {}`", shell_words::quote(&branch.name)),
     };
-    Ok(combined
-        .into_copy()?
-        .map(|copy| Handoff::from_copy(workspace.project(), copy, place)))
+    let Some(copy) = combined.into_copy()? else {
+        return Ok(None);
+    };
+    let mut handoff = Handoff::from_copy(workspace.project(), copy, place);
+    // It repeats the first step, which may have closed since the blocks were written.
+    let summary = workspace.templates()?.blocks(
+        &["summary".to_owned()],
+        &handoff.view(workspace.settings.language),
+    )?;
+    handoff.document.fill_blocks(&summary);
+    if let Some(mut state) = handoff.document.state()? {
+        state
+            .generated
+            .add(handoff.document.generated_keys(&summary).0);
+        handoff.document.set_state(&state)?;
+    }
+    Ok(Some(handoff))
 }
 
 /// Says that a remote's handoff of the current branch has notes or closings that this one lacks.

@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::Combined;
 use super::sources::{self, Branch, Fetched, Source};
 use crate::document::Document;
+use crate::model::Key;
 use crate::model::{Closing, Closings, Ending, Home, Id, Kind, Note};
 use crate::store::{BranchDir, Ledger};
 use crate::workspace::Workspace;
@@ -44,22 +45,23 @@ pub fn announce<'n>(
     notes: impl Iterator<Item = &'n Note>,
     closings: &Closings,
 ) -> Result<()> {
-    let inherited: Vec<_> = notes
-        .filter(|note| note.home().is_some())
-        .flat_map(Note::ids)
-        .collect();
-    let is_for_all = |closing: &&Closing| {
-        matches!(closing.ending, Ending::Done | Ending::Decided) && inherited.contains(&closing.id)
-    };
-    for closing in closings.all().iter().filter(is_for_all) {
-        let key = [closing.id.key()];
-        if workspace.store.owners(Ledger::Settled, &key).is_empty() {
+    for note in notes.filter(|note| note.home().is_some()) {
+        let key = [ledger_key(note)];
+        if let Some(closing) = closings.get(note.id())
+            && matches!(closing.ending, Ending::Done | Ending::Decided)
+            && workspace.store.owners(Ledger::Settled, &key).is_empty()
+        {
             workspace
                 .store
                 .record(Ledger::Settled, &key, &format!("{by} {closing}"))?;
         }
     }
     Ok(())
+}
+
+/// A copy that has been reworded since is other work.
+fn ledger_key(note: &Note) -> Key {
+    Key::of(format!("{} {}", note.id(), note.id_by_words()))
 }
 
 impl<'a> Homes<'a> {
@@ -76,11 +78,11 @@ impl<'a> Homes<'a> {
     pub fn settled(&self, document: &Document) -> Vec<Settled> {
         let store = &self.workspace.store;
         let open: Vec<_> = document.notes().filter(|note| note.is_open()).collect();
-        let keys: Vec<_> = open.iter().map(|note| note.id().key()).collect();
+        let keys: Vec<_> = open.iter().map(|note| ledger_key(note)).collect();
         let announced = store.owners(Ledger::Settled, &keys);
         let mut all = Vec::new();
         for note in open {
-            let by_a_copy = announced.get(&note.id().key()).and_then(|line| {
+            let by_a_copy = announced.get(&ledger_key(note)).and_then(|line| {
                 let (by, closing) = line.split_once(' ')?;
                 let closing = Closing::parse(closing).filter(|closing| closing.id == note.id())?;
                 let handoff = by.parse().ok()?;

@@ -184,7 +184,7 @@ impl<F: FnMut(&Item<'_>)> Walk<F> {
     }
 
     fn closings(&mut self, closings: &Closings) {
-        for closing in closings.all() {
+        for closing in closings.for_others() {
             self.fates
                 .endings
                 .entry(closing.id)

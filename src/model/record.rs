@@ -114,6 +114,8 @@ pub enum Ending {
     Dropped,
     /// Taken out of the file by hand.
     Deleted,
+    /// An inherited note that was dropped or deleted. That counts on this branch alone.
+    Hidden,
     /// A topic or status that gave way to a new one.
     Replaced,
     /// Finished work that left with its session.
@@ -162,6 +164,27 @@ impl Closings {
                 self.list.push(closing);
             }
         }
+    }
+
+    /// Makes the dropping or deleting of these inherited notes count on this branch alone.
+    pub fn only_hide(&mut self, inherited: &HashSet<Id>) {
+        for closing in self
+            .list
+            .iter_mut()
+            .filter(|closing| inherited.contains(&closing.id))
+        {
+            if matches!(closing.ending, Ending::Dropped | Ending::Deleted) {
+                closing.ending = Ending::Hidden;
+            }
+        }
+    }
+
+    /// Returns those that count on other branches too.
+    pub fn for_others(&self) -> impl Iterator<Item = Closing> + '_ {
+        self.list
+            .iter()
+            .filter(|closing| closing.ending != Ending::Hidden)
+            .cloned()
     }
 
     /// Adds what another list has.

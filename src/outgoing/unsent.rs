@@ -60,7 +60,7 @@ pub fn describe_unsent(workspace: &Workspace, handoff: &Handoff) -> Vec<String> 
             && (Shared::all(&dir).is_empty() || is_ahead(&dir, &copy.document))
         {
             lines.push(format!(
-                "your answer on {branch} — git handoff push --branch {}",
+                "what you wrote on {branch} — git handoff push --branch {}",
                 shell_words::quote(&branch)
             ));
         }

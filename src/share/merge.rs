@@ -22,6 +22,8 @@ pub struct Tally {
     /// The first words of each note that closed.
     closed: Vec<String>,
     conflicts: usize,
+    /// Inherited notes that have become this branch's own.
+    adopted: usize,
 }
 
 impl Tally {
@@ -43,7 +45,16 @@ impl Tally {
             .collect();
         let has_closed =
             |note: &&Note| note.is_open() && note.ids().all(|id| !still_open.contains(&id));
+        let inherited: HashSet<_> = before
+            .notes()
+            .filter(|note| note.home().is_some())
+            .map(Note::id)
+            .collect();
         Self {
+            adopted: after
+                .notes()
+                .filter(|note| note.home().is_none() && inherited.contains(&note.id()))
+                .count(),
             added: new.len() - conflicts,
             closed: before
                 .notes()
@@ -66,6 +77,12 @@ impl fmt::Display for Tally {
                 "{} closed ({})",
                 self.closed.len(),
                 some_of(&self.closed, 3)
+            ));
+        }
+        if self.adopted > 0 {
+            parts.push(format!(
+                "{} now this branch's own",
+                count(self.adopted, "inherited note")
             ));
         }
         if self.conflicts > 0 {
@@ -106,10 +123,9 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
             let closings = theirs
                 .state
                 .closings
-                .all()
-                .iter()
+                .for_others()
                 .filter(|closing| closing.ending != Ending::Replaced);
-            theirs.state.closings = closings.cloned().collect();
+            theirs.state.closings = closings.collect();
             draft.merge(base.as_ref(), &theirs)?;
             draft.adopt_notes_of(&theirs.document);
         }

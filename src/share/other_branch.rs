@@ -2,10 +2,13 @@
 
 use anyhow::{Result, bail};
 
+use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use super::{fetch_all, sync};
 use crate::handoffs::HandoffCopy;
+use crate::handoffs::sources::Source;
 use crate::handoffs::sources::{self, Branch};
+use crate::model::Ending;
 use crate::model::text::one_line;
 use crate::model::{Closings, Problem, Received};
 use crate::session::{Changed, HandoffMut, Incoming, Target};
@@ -16,14 +19,12 @@ pub fn edit<T>(
     mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
     rehearse(target, |draft| change(draft).map(drop))?;
-    let start = Start::of(target)?;
-    if let Start::Fetched(remote, pushed) = &start {
+    let news = News::of(target)?;
+    for (remote, pushed) in &news.fetched {
         sync::take_in(remote, pushed)?;
     }
     target.edit(|draft| {
-        if let Start::Committed(copy) = &start {
-            continue_committed(draft, copy)?;
-        }
+        news.take_committed(draft)?;
         change(draft)
     })
 }
@@ -33,41 +34,41 @@ fn rehearse(
     target: &Target<'_>,
     mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
 ) -> Result<()> {
-    let start = Start::of(target)?;
+    let news = News::of(target)?;
     target.preview(|draft| {
-        match &start {
-            Start::Own => {}
-            Start::Fetched(remote, pushed) => sync::receive(draft, remote, pushed)?,
-            Start::Committed(copy) => continue_committed(draft, copy)?,
+        for (remote, pushed) in &news.fetched {
+            sync::receive(draft, remote, pushed)?;
         }
+        news.take_committed(draft)?;
         change(draft)
     })?;
     Ok(())
 }
 
-/// What a change builds on, besides this clone's own copy.
-enum Start<'a> {
-    Own,
-    Fetched(Box<Remote<'a>>, Box<super::pushed::HandoffCommit>),
-    Committed(Box<HandoffCopy>),
+/// The copies that `show` reads besides this clone's own, in its order, so that a number means the same note here.
+struct News<'a> {
+    fetched: Vec<(Remote<'a>, HandoffCommit)>,
+    committed: Option<HandoffCopy>,
+    has_other_copy: bool,
 }
 
-impl<'a> Start<'a> {
+impl<'a> News<'a> {
     fn of(target: &Target<'a>) -> Result<Self> {
-        let own = target.read()?;
-        let branch = find(target)?;
-        if let Some(fetched) = branch.as_ref().and_then(Branch::fetched) {
-            let remote = Remote::choose(target.clone(), Some(&fetched.asked.remote), None)?;
-            if let Some(pushed) = fetch_all::stored_pushed(&remote)? {
-                return Ok(Self::Fetched(Box::new(remote), Box::new(pushed)));
+        let mut branch = find(target)?.unwrap_or_default();
+        let mut fetched = Vec::new();
+        for source in &branch.sources {
+            if let Source::Fetched(copy) = source {
+                let remote = Remote::choose(target.clone(), Some(&copy.asked.remote), None)?;
+                fetched.extend(fetch_all::stored_pushed(&remote)?.map(|pushed| (remote, pushed)));
             }
         }
-        if own.exists || target.is_the_file() {
-            return Ok(Self::Own);
-        }
-        match branch.and_then(|branch| branch.combined(target.workspace).copy) {
-            Some(copy) => Ok(Self::Committed(Box::new(copy))),
-            None => bail!(
+        let has_other_copy = !fetched.is_empty() || target.is_the_file() || target.read()?.exists;
+        branch
+            .sources
+            .retain(|source| source.committed().is_some() && !target.is_the_file());
+        let committed = branch.combined(target.workspace).copy;
+        if !has_other_copy && committed.is_none() {
+            bail!(
                 Problem::refusal(format!(
                     "there is no handoff of a branch \"{}\"",
                     one_line(&target.name, 60)
@@ -75,8 +76,40 @@ impl<'a> Start<'a> {
                 .hint(
                     "`git handoff pull --all` fetches the team's, and `git handoff list` shows them"
                 )
-            ),
+            );
         }
+        Ok(Self {
+            fetched,
+            committed,
+            has_other_copy,
+        })
+    }
+
+    fn take_committed(&self, draft: &mut HandoffMut<'_>) -> Result<()> {
+        let Some(copy) = &self.committed else {
+            return Ok(());
+        };
+        if !self.has_other_copy {
+            return continue_committed(draft, copy);
+        }
+        // With no version in common, its status and passages could only come in as conflicts.
+        let mut document = copy.document.clone();
+        let held = draft.document().ids();
+        document.remove(
+            |entry| entry.note.kind.is_single() || held.contains(&entry.note.id()),
+            draft.language(),
+        );
+        document.remove_passages(|_| true);
+        let mut state = copy.state.clone().unwrap_or_default();
+        state.closings = state
+            .closings
+            .for_others()
+            .filter(|closing| closing.ending != Ending::Replaced)
+            .collect();
+        draft.merge(
+            None,
+            &Incoming::new(document, Some(state), Closings::default()),
+        )
     }
 }
 

@@ -72,7 +72,7 @@ pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
             judge.state_of(&branch, &summary)?
         };
         decided.extend(decided_in(&summary.closings));
-        closed.include(&std::mem::take(&mut summary.closings));
+        closed.add(std::mem::take(&mut summary.closings).for_others());
         summary.commits.truncate(1);
         summary.commits.shrink_to_fit();
         rows.push(Row {

@@ -107,3 +107,12 @@ fn a_push_continues_the_recorded_one() {
 fn an_agents_request_reaches_the_brief() {
     recorded_world().out("h resume").has("Add a sort menu");
 }
+
+#[test]
+fn notes_that_were_copied_then_stay_here_even_if_their_branch_is_not_checked_out() {
+    let w = recorded_world();
+    w.sh("git init -q --bare ~/new.git; h push ~/new.git --branch feature/stars");
+    w.out("git -C ~/new.git show 'refs/handoff/feature%2Fstars:HANDOFF.md'")
+        .has("Round to half stars")
+        .lacks("Add the index");
+}

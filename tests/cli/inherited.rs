@@ -130,3 +130,48 @@ fn a_branch_cut_from_one_that_was_never_checked_out_inherits_too() {
     w.sh("h next Root; git branch a; git switch -qc b a");
     assert_eq!(home_of_first(&w, "next"), "main");
 }
+
+#[test]
+fn a_hidden_copy_closes_nothing_at_home_even_through_merge() {
+    for hide in [
+        "h drop release",
+        "sed -i.bak '/] Cut the/d' memory/HANDOFF.md; rm memory/*.bak; h status",
+    ] {
+        let w = cut();
+        w.sh(&format!("{hide}; git switch -q main; h merge feat"));
+        assert_eq!(w.notes("next"), ["Cut the release"]);
+        w.out("h search release")
+            .has("Cut the release")
+            .lacks("closed");
+    }
+}
+
+#[test]
+fn merge_adopts_only_the_named_branchs_own_notes() {
+    let w = cut();
+    w.sh("h next Mine; git switch -qc stacked");
+    w.run("h merge feat")
+        .stdout_has("1 inherited note now this branch's own");
+    w.sh("h push");
+    w.objects_of("origin").has("Mine").lacks("release");
+}
+
+#[test]
+fn finishing_a_copy_leaves_a_reworded_note_open() {
+    let w = cut();
+    w.sh("git switch -q main");
+    w.edit(
+        "memory/HANDOFF.md",
+        "] Cut the release",
+        "] Cut the release and tag it",
+    );
+    w.sh("git switch -q feat; h done release; git switch -q main");
+    w.file().has("[ ] Cut the release and tag it");
+}
+
+#[test]
+fn show_does_not_lead_with_a_step_that_closed_elsewhere() {
+    let w = cut();
+    w.out("h done release >/dev/null; h show main")
+        .lacks("Cut the release");
+}

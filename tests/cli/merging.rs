@@ -71,7 +71,7 @@ fn a_merged_branch_strands_its_questions() {
 fn merge_takes_the_open_notes_and_leaves_the_status() {
     let w = after_a_topic();
     w.sh(SQUASH);
-    assert_snapshot!(w.run("h merge topic"), @"Merged the handoff of topic: 1 note added.");
+    assert_snapshot!(w.run("h merge topic"), @"Merged the handoff of topic: 1 note added, 1 inherited note now this branch's own.");
     assert_eq!(w.notes("question"), ["Left?"]);
     assert_eq!(w.notes("decision"), ["Yes"]);
     assert_eq!(w.notes("status"), ["mine"]);

@@ -175,3 +175,24 @@ fn a_local_branch_with_a_slash_is_no_remotes() {
     w.sh("git switch -qc feature/login; h next 'Wire the form'; c one; git switch -qc login feature/login");
     assert_eq!(w.notes("next"), ["Wire the form"]);
 }
+
+#[test]
+fn a_number_means_the_same_note_to_show_and_to_a_note_command() {
+    let w = World::new();
+    w.sh(&format!("git switch -qc t; c one; h next Mine; {SHARE}; git switch -q main; git clone -q --mirror ~/origin.git ~/second.git"));
+    for (who, share) in [
+        ("ann", "h push"),
+        ("ben", "h push ~/second.git"),
+        ("cy", "h finalize -y --commit; git push -q"),
+    ] {
+        w.clone_as(who)
+            .sh(&format!("git switch -q t; h next 'Of {who}'; {share}"));
+    }
+    w.cd("app").sh("git remote add second ~/second.git; git fetch -q; h pull --all origin; h pull --all second");
+    let shown = w.json("h show t --json")["notes"].clone();
+    assert_eq!(shown.as_array().unwrap().len(), 4);
+    for note in shown.as_array().unwrap().iter().rev() {
+        w.run(&format!("h done --branch t N{}", note["number"]))
+            .stdout_has(note["text"].as_str().unwrap());
+    }
+}

@@ -235,7 +235,7 @@ fn git_push_is_silent_when_the_shared_handoff_is_current() {
 fn an_answer_is_listed_until_it_is_sent() {
     let w = asked_of_ben();
     w.sh("h decide --branch leeway 1 Thirty --why drift");
-    w.out("h status").has("your answer on leeway");
+    w.out("h status").has("what you wrote on leeway");
     w.sh("h push --branch leeway");
     w.out("h status").lacks("Not sent");
 }

@@ -156,9 +156,10 @@ impl HandoffMut<'_> {
         Ok(())
     }
 
-    /// Makes the notes that another handoff has too this branch's own.
+    /// Makes the notes that were inherited from another handoff this branch's own.
     pub fn adopt_notes_of(&mut self, other: &Document) {
-        let ids = other.ids();
+        let its_own = other.notes().filter(|note| note.home().is_none());
+        let ids: HashSet<_> = its_own.flat_map(Note::ids).collect();
         self.document.set_homes(|note| {
             note.home()
                 .filter(|_| note.ids().all(|id| !ids.contains(&id)))

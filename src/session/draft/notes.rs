@@ -108,6 +108,9 @@ impl HandoffMut<'_> {
     fn close(&mut self, note: &Note, ending: Ending) {
         let closings = note.closings(ending, &self.stamp());
         self.state.closings.add(closings);
+        if note.home().is_some() {
+            self.state.closings.only_hide(&note.ids().collect());
+        }
     }
 
     /// Marks notes as done.
@@ -207,7 +210,12 @@ impl HandoffMut<'_> {
     pub fn decide(&mut self, question: Option<&Entry>, mut decision: Note) -> Result<Note> {
         if let Some(question) = question {
             decision.question = Some(question.note.text.clone());
-            decision.tried.clone_from(&question.note.tried);
+            // What another branch has tried is not this one's to pass on.
+            decision.tried = question
+                .note
+                .tried
+                .clone()
+                .filter(|_| question.note.home().is_none());
             if self.has_store {
                 self.remove(std::slice::from_ref(question), Ending::Decided)?;
             } else {

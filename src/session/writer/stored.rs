@@ -45,6 +45,7 @@ impl<'a> StoredWriter<'a> {
         let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
         let (mut draft, copy) = self.open(&lock)?;
         draft.is_preview = true;
+        super::homes::follow(&mut draft)?;
         change(&mut draft)?;
         draft.settle()?;
         Ok(self.as_handoff(HandoffCopy {
@@ -122,9 +123,9 @@ impl<'a> StoredWriter<'a> {
         {
             self.store_copy(&mut draft, &copy)?;
             draft.announce_settled(&copy.document)?;
-            copy.document = draft.document;
-            copy.state = Some(draft.state);
         }
+        copy.document = draft.document;
+        copy.state = Some(draft.state);
         Ok(Changed {
             value,
             handoff: self.as_handoff(copy),
@@ -158,6 +159,7 @@ impl<'a> StoredWriter<'a> {
         })?;
         dir.keep_draft(&bytes)?;
         archive::once(draft.project(), &dir, &draft.state, &bytes)?;
-        dir.set_latest(&bytes)
+        dir.set_latest(&bytes)?;
+        dir.set_knows_homes()
     }
 }

@@ -152,7 +152,8 @@ impl Comparison<'_> {
         let Some(state) = &file.state else { return };
         // Undoing a deletion in the editor is meant.
         let unknown = closed.all().iter().filter(|closing| {
-            closing.ending != Ending::Deleted && !state.closings.contains(closing.id)
+            !matches!(closing.ending, Ending::Deleted | Ending::Hidden)
+                && !state.closings.contains(closing.id)
         });
         let unknown: Closings = unknown.cloned().collect();
         let is_back = |note: &Note| {

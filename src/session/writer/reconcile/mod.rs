@@ -14,6 +14,7 @@ use super::options::OpenContext;
 use crate::document::Document;
 use crate::handoffs::recorder::{Naming, Recorder};
 use crate::handoffs::{HandoffCopy, migrate};
+use crate::model::Note;
 use crate::model::{Closing, Ending, Id, Key, STATE_VERSION, State};
 use crate::workspace::Visibility;
 
@@ -119,6 +120,12 @@ impl Comparison<'_> {
             if let Some(state) = &mut state {
                 state.closings.add(closings);
             }
+        }
+        if let (Some(stored), Some(state)) = (stored, &mut state) {
+            let inherited = stored.document.notes().filter(|note| note.home().is_some());
+            state
+                .closings
+                .only_hide(&inherited.flat_map(Note::ids).collect());
         }
         if is_unseen && self.context.has_store {
             self.identity.dir.keep_draft(&bytes)?;

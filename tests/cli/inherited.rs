@@ -175,3 +175,11 @@ fn show_does_not_lead_with_a_step_that_closed_elsewhere() {
     w.out("h done release >/dev/null; h show main")
         .lacks("Cut the release");
 }
+
+#[test]
+fn a_first_note_that_was_only_typed_reaches_a_new_work_tree() {
+    let w = World::new();
+    w.edit("memory/HANDOFF.md", "## 4. ", "- [ ] Typed\n\n## 4. ");
+    w.sh("git worktree add -q -b one ../linked");
+    assert_eq!(w.cd("linked").notes("next"), ["Typed"]);
+}

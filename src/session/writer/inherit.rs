@@ -216,7 +216,6 @@ impl Search<'_> {
         let workspace = self.context.workspace;
         if let Some(dir) = dir
             && let Some(mut copy) = migrate::latest_on(workspace, &dir)?
-            && !copy.document.is_blank()
         {
             if self
                 .previous
@@ -224,12 +223,14 @@ impl Search<'_> {
             {
                 self.take_unseen_text(&name, &dir, &mut copy)?;
             }
-            return Ok(Some(Parent {
-                name,
-                copy,
-                dir: Some(dir),
-                later: None,
-            }));
+            if !copy.document.is_blank() {
+                return Ok(Some(Parent {
+                    name,
+                    copy,
+                    dir: Some(dir),
+                    later: None,
+                }));
+            }
         }
         let committed = committed::newest(workspace, &name);
         Ok(committed.map(|committed| Parent {

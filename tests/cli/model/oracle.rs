@@ -17,6 +17,8 @@ pub struct Notes {
     pub heard: Tokens,
     /// May be another branch's, and so need not go where this handoff is sent.
     pub inherited: Tokens,
+    /// From commit messages. They leave the clone only with their commits, which the model does not follow.
+    pub from_commits: Tokens,
 }
 
 impl Notes {
@@ -39,7 +41,9 @@ impl Notes {
     /// The other's open notes and its closings have come here.
     pub fn receive(&mut self, other: &Notes) {
         self.may_have(other);
-        self.closed.extend(other.closed.clone());
+        // An inherited note that was dropped is only hidden there.
+        self.closed
+            .extend(other.closed.difference(&other.inherited).cloned());
         self.open
             .extend(other.open.difference(&other.inherited).cloned());
         self.open.retain(|token| !self.closed.contains(token));

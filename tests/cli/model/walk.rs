@@ -370,6 +370,7 @@ impl Walk {
                 let (key, letter) = [("Next", 'n'), ("Question", 'q')][self.below(2)];
                 let token = format!("{letter}{count}x");
                 self.notes().add(&token);
+                self.notes().from_commits.insert(token.clone());
                 format!(
                     "{change}; git commit -qm c{count} -m '{key}: {}'",
                     self.words(&token)
@@ -563,7 +564,12 @@ impl Walk {
         let shared = self.remote.get(&name).cloned().unwrap_or_default();
         self.notes().receive(&shared);
         if step == Step::Push {
-            let sent = self.notes().clone();
+            let mut sent = self.notes().clone();
+            for notes in &self.handoffs {
+                sent.open.retain(|token| {
+                    !notes.from_commits.contains(token) || shared.open.contains(token)
+                });
+            }
             self.remote.insert(name, sent);
         }
         Ok(())

@@ -120,7 +120,7 @@ impl Survey<'_> {
     fn other_tips(&self, project: Project<'_>) -> Result<Vec<ObjectId>> {
         // A branch that came from a remote had work before it came, so those that contain it were cut from it.
         let lacking = self.from_remote.then_some(self.tip);
-        let parcels = project.settings.ref_prefix.strip_prefix("refs/heads/");
+        let handoffs = project.settings.ref_prefix.strip_prefix("refs/heads/");
         let mut tips = HashSet::new();
         for other in project.repo.all_branches(lacking)? {
             let name = match other.name.strip_prefix("refs/remotes/") {
@@ -129,7 +129,7 @@ impl Survey<'_> {
                     .map_or(on_remote, |(_, name)| name),
                 None => other.name.trim_start_matches("refs/heads/"),
             };
-            if Some(name) != self.branch && !parcels.is_some_and(|prefix| name.starts_with(prefix))
+            if Some(name) != self.branch && !handoffs.is_some_and(|prefix| name.starts_with(prefix))
             {
                 tips.insert(other.tip);
             }

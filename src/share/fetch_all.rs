@@ -28,7 +28,7 @@ pub struct Survey {
     remote: String,
     pub shown_name: String,
     /// Each handoff's handoff commit, by branch.
-    pub parcels: BTreeMap<String, ObjectId>,
+    pub tips: BTreeMap<String, ObjectId>,
     /// The branches whose handoffs are new or have changed.
     pub changed: Vec<String>,
     pub withdrawn: usize,
@@ -52,7 +52,7 @@ pub fn fetch(
     let mut survey = Survey {
         remote: host.name.clone(),
         shown_name: host.shown_name(),
-        parcels: BTreeMap::new(),
+        tips: BTreeMap::new(),
         changed: Vec::new(),
         withdrawn: 0,
     };
@@ -60,10 +60,10 @@ pub fn fetch(
     for found in &refs {
         answer.extend([found.id.as_str(), &found.name]);
         if let Some(branch) = branch_for(workspace, &found.name) {
-            survey.parcels.insert(branch, found.id.clone());
+            survey.tips.insert(branch, found.id.clone());
         }
     }
-    if survey.parcels.len() > MAX_HANDOFFS {
+    if survey.tips.len() > MAX_HANDOFFS {
         bail!(
             Problem::refusal(format!(
                 "{} has over {MAX_HANDOFFS} handoffs, so none was fetched",
@@ -102,7 +102,7 @@ pub fn fetch(
 /// Tells of each branch here whose shared handoff the remote has no more.
 fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
     for branch in workspace.repo.branches()? {
-        if !survey.parcels.contains_key(&branch) {
+        if !survey.tips.contains_key(&branch) {
             let place = place_name(&survey.shown_name, &reference_for(workspace, &branch));
             sync::report_withdrawal(
                 workspace,
@@ -128,7 +128,7 @@ impl Update<'_> {
             .collect();
         let mut before = self.cache.contents().handoffs;
         let mut wanted = Vec::new();
-        for (branch, pushed) in &survey.parcels {
+        for (branch, pushed) in &survey.tips {
             let is_known = before
                 .get(branch)
                 .is_some_and(|held| held.pushed == *pushed && held.cached.is_ok());
@@ -139,7 +139,7 @@ impl Update<'_> {
         self.download(&Vec::from_iter(wanted.iter().map(String::as_str)), &before)?;
 
         let mut contents = Contents::default();
-        for (branch, pushed) in &survey.parcels {
+        for (branch, pushed) in &survey.tips {
             let held = before.remove(branch);
             let tip = tips.get(branch.as_str()).copied().cloned();
             let mut listing = match held.clone() {
@@ -268,7 +268,7 @@ impl Survey {
     pub fn describe(&self) -> String {
         let mut line = format!(
             "{} on {}",
-            count(self.parcels.len(), "handoff"),
+            count(self.tips.len(), "handoff"),
             self.shown_name
         );
         if !self.changed.is_empty() {
@@ -277,7 +277,7 @@ impl Survey {
         if self.withdrawn > 0 {
             line.push_str(&format!("; {} withdrawn", self.withdrawn));
         }
-        if self.changed.is_empty() && self.withdrawn == 0 && !self.parcels.is_empty() {
+        if self.changed.is_empty() && self.withdrawn == 0 && !self.tips.is_empty() {
             line.push_str("; nothing new");
         }
         line
@@ -288,7 +288,7 @@ impl Survey {
         let workspace = target.workspace;
         let place = place_name(&self.shown_name, &reference_for(workspace, &target.branch));
         let merged = Shared::with(&target.dir(), &place)?.map(|shared| shared.pushed);
-        if self.changed.is_empty() && merged.as_ref() == self.parcels.get(&target.branch) {
+        if self.changed.is_empty() && merged.as_ref() == self.tips.get(&target.branch) {
             return Ok(None);
         }
         let remote = Remote::choose(target, Some(&self.remote), None)?;

@@ -101,7 +101,7 @@ fn a_key_that_cannot_sign_stops_the_push() {
 
 #[test]
 #[ignore = "needs ssh-keygen"]
-fn the_parcel_and_the_commit_are_signed_where_commits_are() {
+fn the_handoff_commit_and_the_commit_are_signed_where_commits_are() {
     let w = World::new();
     w.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key
         git config commit.gpgSign true; h next One; h finalize --commit --push");

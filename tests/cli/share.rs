@@ -284,7 +284,7 @@ fn sync_does_not_wait_for_a_remote_that_hangs() {
 }
 
 /// Pushes a handoff commit whose files are these lines for `git mktree`, with terminal codes in its notes.
-fn forge_parcel(w: &World, files: &str) {
+fn forge_handoff_commit(w: &World, files: &str) {
     w.sh(&format!(r#"blob() {{ git hash-object -w --stdin; }}
         inner=$(printf '100755 blob %s\tx\n' $(echo pwned | blob) | git mktree)
         link=$(printf .. | blob)
@@ -298,14 +298,14 @@ fn forge_parcel(w: &World, files: &str) {
 }
 
 #[test]
-fn a_parcel_cannot_write_outside_the_work_tree() {
+fn a_handoff_commit_cannot_write_outside_the_work_tree() {
     let w = World::new();
     for files in [
         r"040000 tree $inner\t..\n",
         r"040000 tree $inner\t.GIT\n",
         r"120000 blob $link\tup\n040000 tree $inner\tup\n",
     ] {
-        forge_parcel(&w, files);
+        forge_handoff_commit(&w, files);
         w.exits(1, "h pull --work").stderr_has("not a safe place");
         assert!(!w.at("../x").exists());
         w.is_clean();
@@ -313,9 +313,9 @@ fn a_parcel_cannot_write_outside_the_work_tree() {
 }
 
 #[test]
-fn a_parcels_terminal_codes_are_dropped() {
+fn a_handoff_commits_terminal_codes_are_dropped() {
     let w = World::new();
-    forge_parcel(&w, r"040000 tree $inner\tfine\n");
+    forge_handoff_commit(&w, r"040000 tree $inner\tfine\n");
     w.sh("h pull");
     assert_eq!(w.notes("next"), ["red"]);
 }

@@ -170,7 +170,7 @@ fn a_merged_branchs_reasons_outlive_the_reuse_of_its_name() {
 }
 
 #[test]
-fn a_deleted_branchs_shelf_is_not_mixed_with_a_namesakes_handoff() {
+fn a_deleted_branchs_folder_is_not_mixed_with_a_namesakes_handoff() {
     let w = landed_by(SQUASH);
     w.sh("git switch -qc leeway; c again again.txt; h note status Anew; h push");
     w.cd("app")

@@ -139,7 +139,7 @@ mod tests {
         use FileOwner::*;
         use FileState::*;
 
-        let mut table = row("custody file look refresh hook edit failed-edit snapshot");
+        let mut table = row("owner file look refresh hook edit failed-edit snapshot");
         for file_owner in [Ours, OnlyCopy, Users, Foreign, Unclaimed] {
             for file in [Present, Missing, Conflicted, Stashed] {
                 let situation = Situation { file_owner, file };
@@ -155,7 +155,7 @@ mod tests {
             }
         }
         insta::assert_snapshot!(table, @"
-        custody     file        look        refresh     hook        edit        failed-edit snapshot
+        owner       file        look        refresh     hook        edit        failed-edit snapshot
         Ours        Present     Swap        Everything  Everything  Everything  Everything  Everything
         Ours        Missing     Nothing     Nothing     Everything  Everything  Nothing     Everything
         Ours        Conflicted  StoreOnly   StoreOnly   StoreOnly   Everything  StoreOnly   Everything

@@ -68,7 +68,7 @@ fn script(tree: &str, random: &mut TestRng) -> String {
     script
 }
 
-fn play(set_up: &str, scripts: &[String], has_config_hooks: bool) -> World {
+fn play([set_up, in_each_tree]: [&str; 2], scripts: &[String], has_config_hooks: bool) -> World {
     let w = world(has_config_hooks);
     w.sh(&format!(
         "{FIXED_DATES}; git commit -q --amend --no-edit --reset-author; git lfs install; git lfs track '*.bin'; c lfs; c base
@@ -77,7 +77,7 @@ fn play(set_up: &str, scripts: &[String], has_config_hooks: bool) -> World {
           git switch -qc feed-$tree-$n main; c feed$tree$n feed$tree$n.bin
         done; done; git push -q --all
         cd ../app; git remote set-url origin file://$HOME/origin.git; {set_up}
-        for tree in a b c; do git worktree add -q -b $tree ../$tree; done"
+        for tree in a b c; do git worktree add -q -b $tree ../$tree; (cd ../$tree; {in_each_tree}); done"
     ));
     for (tree, script) in TREES.iter().zip(scripts) {
         w.write(&format!("../{tree}.sh"), script);
@@ -97,8 +97,11 @@ fn random_git_commands_end_as_they_do_without_the_tool() {
     for seed in first.parse::<u8>().unwrap()..=last.parse().unwrap() {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
         let scripts = TREES.map(|tree| script(tree, &mut random));
-        let [with, without] = ["h install --sync; h ask 'Cache?'", "true"]
-            .map(|set_up| play(set_up, &scripts, seed % 2 == 0));
+        let [with, without] = [
+            ["h install --sync; h next Shared", "h ask 'Cache?'"],
+            ["true", "true"],
+        ]
+        .map(|set_up| play(set_up, &scripts, seed % 2 == 0));
         let outcome = |w: &World| w.out(OUTCOME).lacks("ended 124").to_owned();
         let (ours, theirs) = (outcome(&with), outcome(&without));
         let lines = ours.lines().zip(theirs.lines());

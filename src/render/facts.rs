@@ -377,8 +377,9 @@ fn metadata(view: &View<'_>) -> String {
         );
         format!("**{}:** {value}", view.language.get(key))
     };
-    let is_shown = |(_, value): &(Phrase, &Option<String>)| {
-        value.is_some() || view.surface != Surface::Terminal
+    // A handoff for others is given no working directory, which is not the same as having none on record.
+    let is_shown = |(key, value): &(Phrase, &Option<String>)| {
+        value.is_some() || (view.surface != Surface::Terminal && *key != Phrase::WorkingDirectory)
     };
     values
         .into_iter()

@@ -315,3 +315,12 @@ fn a_secret_in_a_file_name_stops_the_push() {
     )
     .has("the file name keys/[masked]");
 }
+
+#[test]
+fn a_shared_handoff_does_not_call_the_withheld_working_directory_unrecorded() {
+    let w = World::new();
+    w.sh("c work; h push --dry-run")
+        .stdout
+        .has("**Author:**")
+        .lacks("Working directory");
+}

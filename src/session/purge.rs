@@ -1,10 +1,9 @@
 //! `drop --purge`: erases a secret from the handoff, and from every copy of a handoff in the store.
 
-use std::time::Duration;
-
 use anyhow::{Result, bail};
 
 use super::draft::HandoffMut;
+use super::writer::Patience;
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
 use crate::model::{Ending, Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
@@ -14,7 +13,6 @@ use crate::workspace::Workspace;
 
 /// Anything shorter is also found in notes that have nothing to do with it, and those would be gone for good.
 const SHORTEST: usize = 6;
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// What a purge did.
 #[derive(Default)]
@@ -51,7 +49,7 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
         purged.copies += 1;
     }
 
-    let _lock = workspace.store.lock(LOCK_PATIENCE)?;
+    let _lock = workspace.store.lock(Patience::Command.limit())?;
     for dir in workspace
         .store
         .branch_dirs()

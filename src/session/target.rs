@@ -11,7 +11,7 @@ use crate::store::BranchDir;
 use crate::workspace::{Visibility, Workspace};
 
 /// The copy of a branch's handoff that changes go to: the file if the branch is checked out here, and otherwise the
-/// one in the store. Either way a change passes the same steps, so a command need not know which it has.
+/// one in the store. Both take the same kind of change, so a command need not know which it has.
 #[derive(Clone)]
 pub struct Target<'a> {
     pub workspace: &'a Workspace,

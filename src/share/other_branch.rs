@@ -18,8 +18,8 @@ pub fn edit<T>(
     target: &Target<'_>,
     mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
 ) -> Result<Changed<T>> {
-    rehearse(target, |draft| change(draft).map(drop))?;
     let news = News::of(target)?;
+    rehearse(target, &news, |draft| change(draft).map(drop))?;
     for (remote, pushed) in &news.fetched {
         sync::take_in(remote, pushed)?;
     }
@@ -32,9 +32,9 @@ pub fn edit<T>(
 /// Fails if `edit` would.
 fn rehearse(
     target: &Target<'_>,
+    news: &News<'_>,
     mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
 ) -> Result<()> {
-    let news = News::of(target)?;
     target.preview(|draft| {
         for (remote, pushed) in &news.fetched {
             sync::receive(draft, remote, pushed)?;

@@ -96,7 +96,7 @@ impl Workspace {
 
     /// Returns the folder of the memory index and the resume pointer, which are private.
     pub fn index_folder(&self) -> Result<RepoPath> {
-        // Nothing can ignore file a file at the top, and the folder of a tracked handoff may be published.
+        // No ignore file of ours can cover a file at the top, and the folder of a tracked handoff may be published.
         Ok(match self.settings.path.folder() {
             Some(folder) if folder == RepoPath::new(MEMORY_DIR) => folder,
             Some(folder) if self.visibility()? != Visibility::Tracked => folder,

@@ -61,6 +61,15 @@ pub enum Patience {
     Background,
 }
 
+impl Patience {
+    pub fn limit(self) -> Duration {
+        match self {
+            Self::Hook => Duration::from_millis(300),
+            Self::Command | Self::Background => Duration::from_secs(30),
+        }
+    }
+}
+
 /// The store's lock, with what was seen just before it was taken.
 pub struct Locked<'a> {
     pub(super) workspace: &'a Workspace,
@@ -103,11 +112,7 @@ impl<'a> Locked<'a> {
         if patience == Patience::Background && !workspace.store.folder.exists() {
             bail!("the store is gone");
         }
-        let limit = match patience {
-            Patience::Hook => Duration::from_millis(300),
-            Patience::Command | Patience::Background => Duration::from_secs(30),
-        };
-        let lock = workspace.store.lock(limit)?;
+        let lock = workspace.store.lock(patience.limit())?;
         if workspace.repo.head()? != head {
             bail!(Overtaken);
         }

@@ -1,9 +1,8 @@
 //! Changes the stored handoff of a branch that is not checked out. There is no file to compare it with, and no scan.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
+use super::Patience;
 use super::archive;
 use super::recipes::Changed;
 use super::roll::{self, IfFinalized};
@@ -16,8 +15,6 @@ use crate::model::{Head, Key, STATE_VERSION, State, now};
 use crate::session::draft::HandoffMut;
 use crate::store::{BranchDir, BranchInfo, Lock};
 use crate::workspace::Workspace;
-
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Writes one folder's latest copy. A work tree whose file holds that handoff takes the change in at its next run.
 #[derive(Clone)]
@@ -42,7 +39,7 @@ impl<'a> StoredWriter<'a> {
         &self,
         mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
     ) -> Result<Handoff> {
-        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+        let lock = self.workspace.store.lock(Patience::Command.limit())?;
         let (mut draft, copy) = self.open(&lock)?;
         draft.is_preview = true;
         super::homes::follow(&mut draft)?;
@@ -112,7 +109,7 @@ impl<'a> StoredWriter<'a> {
         &self,
         mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
-        let lock = self.workspace.store.lock(LOCK_PATIENCE)?;
+        let lock = self.workspace.store.lock(Patience::Command.limit())?;
         let (mut draft, mut copy) = self.open(&lock)?;
         super::homes::follow(&mut draft)?;
         let value = change(&mut draft)?;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::headings;
+use crate::model::Revision;
 use crate::model::State;
 
 /// The level of a bold line or `[Label]` that stands in for a heading.
@@ -120,6 +121,20 @@ pub const STATE_OPENER: &str = "<!-- handoff:state";
 /// Tells whether a line opens the state comment.
 pub fn opens_state(line: &str) -> bool {
     line.trim() == STATE_OPENER
+}
+
+/// Reads the line that stands for the state comment in a private file.
+pub fn revision_in(line: &str) -> Option<Revision> {
+    let words = line
+        .trim()
+        .strip_prefix(STATE_OPENER)?
+        .strip_suffix("-->")?;
+    let (handoff, text) = words.trim().split_once(' ')?;
+    let id = |word: &str| word.parse().ok().filter(|_| word.len() == 16);
+    Some(Revision {
+        handoff: id(handoff)?,
+        text: id(text.trim())?,
+    })
 }
 
 fn is_state_field(line: &str) -> bool {
@@ -311,6 +326,9 @@ impl Scanner<'_> {
         if opens_state(line) {
             return self.state(index);
         }
+        if revision_in(line).is_some() {
+            return self.mark(only, &Role::State);
+        }
         if let Some(opener) = fence(line) {
             return self.fenced(index, &opener);
         }
@@ -334,7 +352,9 @@ impl Scanner<'_> {
     }
 
     fn block(&mut self, index: usize, found: Marker<'_>) -> usize {
-        let partner = self.find(index, |line| marker(line).is_some() || opens_state(line));
+        let partner = self.find(index, |line| {
+            marker(line).is_some() || opens_state(line) || revision_in(line).is_some()
+        });
         if let Marker::Begin(name) = found
             && let Some(end) = partner
             && marker(self.lines[end]) == Some(Marker::End(name))

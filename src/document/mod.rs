@@ -21,6 +21,7 @@ mod rewording;
 mod splice;
 mod state;
 mod state_comment;
+mod state_line;
 mod style;
 mod syntax;
 #[cfg(test)]
@@ -36,4 +37,6 @@ pub use guess::{ACTIONS, Lead, Reading};
 pub use merge::{Merge, Side};
 pub use parsed::Document;
 pub use records::Reworded;
+pub use state_comment::generated as generated_in_comment;
+pub use state_line::Abridged;
 pub use wording::add_field;

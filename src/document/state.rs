@@ -38,7 +38,11 @@ impl Document {
 
     /// Returns the edits that leave this state as the only state comment.
     pub(super) fn state_splices(&self, state: &State) -> Result<Vec<Splice>> {
-        let comment = spell(state, &self.records())?;
+        Ok(self.comment_splices(spell(state, &self.records())?))
+    }
+
+    /// Returns the edits that leave these lines in place of every state comment.
+    pub(super) fn comment_splices(&self, comment: String) -> Vec<Splice> {
         if self.text.ends_with(&comment)
             && self
                 .layout
@@ -48,7 +52,7 @@ impl Document {
                 .count()
                 == comment.lines().count()
         {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let last = self
             .layout
@@ -64,7 +68,7 @@ impl Document {
             Some(at) => Splice(at..at, comment),
             None => self.paragraph_at(self.layout.lines.len(), &comment),
         });
-        Ok(splices)
+        splices
     }
 
     /// Returns the text as it would be with this state.

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use super::lines;
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
 use crate::model::Home;
+use crate::model::Keys;
 use crate::model::{
     Counters, Key, Problem, Record, STATE_VERSION, State, Time, is_plausible, text, yaml,
 };
@@ -60,6 +62,24 @@ pub(super) fn counters(text: &str, layout: &Layout) -> Counters {
 /// Returns the numbers that format version 1 remembered, by each note's words.
 pub(super) fn version_1_numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u32> {
     field(text, layout, "numbers")
+}
+
+/// Returns the keys of the generated lines from a comment that stands alone.
+pub fn generated(comment: &str) -> Keys {
+    field(comment, &lines::scan(comment), "generated")
+}
+
+/// Returns a comment that stands alone with other such keys.
+pub(super) fn with_generated(comment: &str, keys: Keys) -> String {
+    let others = comment
+        .lines()
+        .filter(|line| !line.starts_with("generated: ") && *line != "-->");
+    let others: Vec<_> = others.collect();
+    format!(
+        "{}\ngenerated: \"{}\"\n-->\n",
+        others.join("\n"),
+        String::from(keys)
+    )
 }
 
 fn is_empty(value: &Value) -> bool {

@@ -1,5 +1,6 @@
 //! A handoff as it was read from the work tree, the store or a commit.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -18,22 +19,37 @@ pub struct HandoffCopy {
     pub encoding: FileEncoding,
 }
 
+/// Returns a handoff's bytes as text. `path` is for messages.
+pub(super) fn text_of(path: &Path, bytes: &[u8]) -> Result<(String, FileEncoding)> {
+    let (text, encoding) = files::decode(path, bytes)?;
+    if text.contains('\r') && !text.contains('\n') {
+        bail!(
+            Problem::trouble(format!("{} ends its lines with CR alone", path.display()))
+                .hint("save it with LF or CRLF line endings; it was left as it is")
+        );
+    }
+    Ok((text, encoding))
+}
+
 impl HandoffCopy {
-    /// Decodes a file's bytes. `path` is for messages.
-    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let (text, encoding) = files::decode(path, bytes)?;
-        if text.contains('\r') && !text.contains('\n') {
-            bail!(
-                Problem::trouble(format!("{} ends its lines with CR alone", path.display()))
-                    .hint("save it with LF or CRLF line endings; it was left as it is")
-            );
-        }
-        let document = Document::parse(text);
+    /// Reads a document's state.
+    pub(super) fn of(document: Document, encoding: FileEncoding) -> Result<Self> {
         Ok(Self {
             state: document.state()?,
             document,
             encoding,
         })
+    }
+
+    /// Decodes a file's bytes. `path` is for messages.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let (text, encoding) = text_of(path, bytes)?;
+        Self::of(Document::parse(text), encoding)
+    }
+
+    /// Returns the lines that the tool is known to have written into its blocks.
+    pub fn generated(&self) -> HashSet<Key> {
+        self.document.generated(self.state.as_ref())
     }
 
     /// Reads a file, if it exists.

@@ -14,6 +14,7 @@ mod select;
 pub mod shared;
 pub mod sources;
 pub mod vanished;
+pub mod work_file;
 
 pub use combined::Combined;
 pub use copy::HandoffCopy;

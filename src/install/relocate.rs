@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::config::Origin;
-use crate::handoffs::HandoffCopy;
+use crate::handoffs::work_file::WorkFile;
 use crate::model::{
     COMMITTED, DEFAULT_PATH, DOT_DIR, DOT_PATH, Diagnosis, Kind, MEMORY_DIR, RepoPath, text,
 };
@@ -21,8 +21,9 @@ pub fn reason(workspace: &Workspace) -> Result<Option<String>> {
         return Ok(None);
     };
     let is_ours = workspace.visibility()? == Visibility::Private
-        && HandoffCopy::read(&workspace.file()?)?
-            .is_some_and(|copy| copy.state.is_some() && !copy.document.is_hand_written());
+        && WorkFile::read(&workspace.store, &workspace.file()?)?.is_some_and(
+            |WorkFile { copy, .. }| copy.state.is_some() && !copy.document.is_hand_written(),
+        );
     Ok(is_ours.then_some(reason))
 }
 

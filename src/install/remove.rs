@@ -11,8 +11,8 @@ use super::plan::{ConfigScope, Plan};
 use super::site::{Folder, Site};
 use super::{lfs, marked_lines, script, ways};
 use crate::config;
-use crate::document::Document;
-use crate::model::{Audience, FileEdit, GitHook, MAX_HANDOFF_BYTES};
+use crate::handoffs::work_file::WorkFile;
+use crate::model::{Audience, FileEdit, GitHook};
 use crate::store::files;
 use crate::workspace::{Visibility, Workspace};
 
@@ -129,8 +129,8 @@ fn plan_handoff_removal(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
     if !file.exists() || workspace.visibility()? != Visibility::Private {
         return Ok(());
     }
-    if let Ok(Some((text, _))) = files::read_text(&file, MAX_HANDOFF_BYTES)
-        && Document::parse(text).is_untouched(workspace.settings.language)
+    if let Ok(Some(WorkFile { copy, .. })) = WorkFile::read(&workspace.store, &file)
+        && copy.document.is_untouched(workspace.settings.language)
     {
         plan.edit(FileEdit::remove(file));
     } else {

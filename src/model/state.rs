@@ -230,3 +230,11 @@ pub struct Saved {
     pub kind: Kind,
     pub text: String,
 }
+
+/// What the private file's last line holds in place of the state: under this name, the store has the rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Revision {
+    pub handoff: Id,
+    /// Stands for the notes with their records, and the other typed text.
+    pub text: Id,
+}

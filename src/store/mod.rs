@@ -5,6 +5,7 @@ mod branch_dir;
 mod cache;
 pub mod files;
 mod local;
+mod revisions;
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
@@ -18,7 +19,9 @@ pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
 pub use branch_dir::{BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, Series, Withheld, Work};
 pub use cache::{Asked, CachedInfo, Contents, Listing, RemoteCache};
 pub use local::{HookRun, Swallowed, WorktreeFiles, WorktreeState};
+pub use revisions::RevisionFiles;
 
+use crate::model::Revision;
 use crate::model::{Id, Key, text};
 
 /// The folder `handoff` in the git directory, shared by all work trees.
@@ -158,6 +161,11 @@ impl Store {
     /// Returns the files that belong to this work tree alone.
     pub fn worktree(&self) -> WorktreeFiles {
         WorktreeFiles::new(self.folder.join(format!("worktree-{}", self.worktree)))
+    }
+
+    /// Returns what a private file's last line names.
+    pub fn revision(&self, revision: Revision) -> RevisionFiles {
+        RevisionFiles::new(self.folder.join("revisions"), revision)
     }
 
     /// Returns what is kept of coding agents' sessions.

@@ -21,8 +21,10 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
     }
     // At an earlier path, or with no record at all, the state comment shows that this is still the tool's file.
     let has_state = || {
-        text::decode(content)
-            .is_some_and(|(text, _)| matches!(Document::parse(text).state(), Ok(Some(_))))
+        text::decode(content).is_some_and(|(text, _)| {
+            let document = Document::parse(text);
+            document.revision_named().is_some() || matches!(document.state(), Ok(Some(_)))
+        })
     };
     if (accepted.is_empty() || accepted.contains(path)) && has_state() {
         return Ok(());

@@ -226,6 +226,7 @@ fn words_typed_in_a_block_move_below_it() {
 #[test]
 fn words_typed_in_the_state_move_above_it() {
     let w = World::new();
+    w.whole_file();
     w.edit(FILE, "version: 2\n", "version: 2\ntyped in the state\n");
     w.sh("c work");
     w.file().has("typed in the state\n\n<!-- handoff:state");
@@ -235,6 +236,7 @@ fn words_typed_in_the_state_move_above_it() {
 fn a_state_that_is_cut_short_does_not_send_the_notes_away() {
     let w = World::new();
     w.sh("h next step");
+    w.whole_file();
     w.edit(FILE, "version: 2\n", "version: 2\n-->\ntyped\n");
     w.sh("c work").lacks("put away");
     w.file().has("typed");

@@ -108,7 +108,7 @@ fn a_tracked_handoff_drifts_too() {
 fn rebased() -> World {
     let w = World::new();
     w.sh("seq 20 > a; c base; git push -q; git switch -qc topic; c mine b");
-    w.sh("echo wip > wip; h next 'Fix a:10'; h finalize; cp memory/HANDOFF.md ../copy; rm wip");
+    w.sh("echo wip > wip; h next 'Fix a:10'; h finalize; h show --output ../copy; rm wip");
     w.sh("git switch -q main; seq 0 20 > a; git commit -qam upstream --date=2099-01-01T00:00:00");
     w.sh("git switch -q topic; git rebase -q main; git push -q origin topic");
     w

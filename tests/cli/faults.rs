@@ -62,14 +62,30 @@ fn a_failure_of_git_is_not_read_as_a_missing_commit() {
 fn a_kill_leaves_the_old_file_or_the_new() {
     let w = World::new();
     w.sh("h next kept");
-    for delay in 0..30 {
-        let script = format!("exec git-handoff note idea n{delay} >/dev/null");
+    // Each of these changes in the course of a write, so a kill at that moment meets one.
+    let places = [
+        ".git/handoff/revisions/*",
+        ".git/handoff/tmp",
+        FILE,
+        ".git/handoff/branches/main-*/drafts",
+    ];
+    let mut kills = 0;
+    for (number, place) in places.iter().cycle().take(24).enumerate() {
+        let place = w.at(w.out(&format!("echo {place}")).trim());
+        let changed = || place.metadata().and_then(|place| place.modified()).ok();
+        let before = changed();
+        let script = format!("exec git-handoff note idea n{number} >/dev/null");
         let mut child = w.command(&script).spawn().unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(delay * 3));
+        while changed() == before && child.try_wait().unwrap().is_none() {}
         child.kill().unwrap();
-        child.wait().unwrap();
+        kills += usize::from(!child.wait().unwrap().success());
         assert!(w.file().has("kept").ends_with("-->\n"));
+        w.sh("h status")
+            .lacks("left the file")
+            .lacks("damaged")
+            .lacks("adopted");
     }
+    assert!(kills > 0, "no run was killed before it ended");
     w.sh("h note idea after");
     w.file().has("- after");
     w.is_clean();
@@ -144,7 +160,7 @@ fn hostile_notes_are_read_back_whole() {
 
 #[test]
 fn hostile_text_leaves_the_state_valid_yaml() {
-    let file = hostile().file();
+    let file = hostile().whole_file();
     let (_, comment) = file.split_once("<!-- handoff:state").unwrap();
     let state: serde_yaml::Value = serde_yaml::from_str(comment.trim_end_matches("-->\n")).unwrap();
     assert_eq!(state["branch"], HOSTILE_BRANCH);

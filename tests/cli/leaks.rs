@@ -283,7 +283,7 @@ fn a_hash_from_before_a_file_was_ignored_or_filtered_does_not_leave() {
         w.sh(&format!(
             "{ROT13}; echo pin > db.yml; h run -- true; h finalize"
         ));
-        let key = w.file().split(r#""db.yml":"#).nth(1).unwrap()[..9].to_owned();
+        let key = w.whole_file().split(r#""db.yml":"#).nth(1).unwrap()[..9].to_owned();
         w.sh(&format!("{rule}; h push"));
         w.objects_of("origin").lacks(&key);
     }

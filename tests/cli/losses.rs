@@ -152,6 +152,7 @@ fn a_damaged_object_is_named() {
 fn an_impossible_date_in_the_state_is_refused() {
     let w = World::new();
     w.sh("h next One");
+    w.whole_file();
     w.edit(FILE, r#""started":"20"#, r#""started":"-2620"#);
     w.run("h resume")
         .stderr_has("impossible date")

@@ -54,6 +54,7 @@ mod repositories;
 mod search;
 mod settings;
 mod share;
+mod state_line;
 mod stranded;
 mod team;
 mod terminal;

@@ -20,7 +20,7 @@ fn the_original_is_kept() {
     let w = recorded_world();
     let original = w.file().has("version: 1\n");
     w.sh("h next Step");
-    w.file().has("version: 2\n");
+    w.whole_file().has("version: 2\n");
     w.out("cat .git/handoff/branches/main-*/version-1-*.md")
         .has(&original);
 }

@@ -124,7 +124,7 @@ fn a_closing_still_counts_after_many_others() {
         .collect();
     w.edit(FILE, "## 4. ", &format!("{steps}\n## 4. "));
     w.sh("h drop $(seq -f N%g 2 31); h push");
-    w.file().times(" dropped ", 20);
+    w.whole_file().times(" dropped ", 20);
     w.cd("app").sh("h next Other; h pull");
     assert_eq!(w.notes("next"), ["Other"]);
 }

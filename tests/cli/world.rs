@@ -172,6 +172,13 @@ impl World {
         self.read(FILE)
     }
 
+    /// Gives the file the whole state comment, as it has after a run with a read-only git directory. Returns its text.
+    #[track_caller]
+    pub fn whole_file(&self) -> String {
+        self.sh(&format!("h show --output ~/whole.md; mv ~/whole.md {FILE}"));
+        self.file()
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.at(path).parent().unwrap()).unwrap();
         std::fs::write(self.at(path), content).unwrap();

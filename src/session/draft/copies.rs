@@ -63,9 +63,8 @@ impl HandoffMut<'_> {
     }
 
     fn take_text(&mut self, document: Document) -> Result<()> {
-        if let Some(state) = document.state()? {
-            self.generated.extend(state.generated.0);
-        }
+        self.generated
+            .extend(document.generated(document.state()?.as_ref()));
         self.document = document;
         let templates = self.workspace.templates()?;
         self.document

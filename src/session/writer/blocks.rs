@@ -19,6 +19,9 @@ pub fn refresh(
 ) -> Result<Snapshot> {
     let project = draft.project();
     let Some(scan) = &draft.scan else {
+        draft
+            .document
+            .keep_generated(&draft.generated, &mut draft.state);
         draft.document.set_state(&draft.state)?;
         return Ok(snapshot::without_scan(project, &draft.head, commits));
     };

@@ -12,6 +12,7 @@ use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
 use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Recorder;
+use crate::handoffs::work_file::WorkFile;
 use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::Home;
 use crate::model::{Id, Kind, Note, ObjectId, State, Written};
@@ -259,7 +260,8 @@ impl Search<'_> {
         };
         let path = checkout.root.join(workspace.settings.path.to_path());
         // What is wrong with that file is reported in its own work tree.
-        let Ok(Some(mut file)) = HandoffCopy::read(&path) else {
+        let Ok(Some(WorkFile { copy: mut file, .. })) = WorkFile::read(&workspace.store, &path)
+        else {
             return Ok(());
         };
         let Some(state) = stored

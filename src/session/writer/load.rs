@@ -155,6 +155,7 @@ fn blank(context: &OpenContext<'_>, located: &Located) -> Result<Loaded> {
 
 /// Takes a copy as it is. An empty one gets the sections, and one with no state is adopted.
 fn from_copy(context: &OpenContext<'_>, copy: HandoffCopy) -> Result<Loaded> {
+    let generated = copy.generated();
     let HandoffCopy {
         mut document,
         state,
@@ -184,7 +185,7 @@ fn from_copy(context: &OpenContext<'_>, copy: HandoffCopy) -> Result<Loaded> {
         }
     };
     Ok(Loaded {
-        generated: state.generated.set(),
+        generated,
         document,
         state,
         encoding,

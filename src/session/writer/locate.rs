@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::identity::{self, Branch, Identity};
 use super::options::{IfForeign, OpenContext};
 use super::reconcile;
+use super::reconcile::Reconciled;
 use crate::facts::branches;
 use crate::handoffs::HandoffCopy;
 use crate::model::{Id, State};
@@ -126,6 +127,16 @@ fn owner(context: &OpenContext<'_>, file: Option<&HandoffCopy>) -> Option<Owner>
             id: state.id,
         });
     }
+    // The store has forgotten that revision, but not whose it was.
+    if is_private
+        && let Some(named) = file.and_then(|file| file.document.revision_named())
+        && let Some(dir) = context.workspace.store.dir_with_id(named.handoff, None)
+    {
+        return Some(Owner {
+            branch: dir.info().and_then(|info| info.branch),
+            id: Some(named.handoff),
+        });
+    }
     let local = context.workspace.worktree().state();
     (local.branch.is_some() || local.handoff.is_some()).then_some(Owner {
         branch: local.branch,
@@ -176,13 +187,17 @@ fn other_than(
 
 /// Makes the file the latest copy on its own branch's branch folder.
 fn put_away(context: &OpenContext<'_>, owner: &Identity, file: HandoffCopy) -> Result<HandoffCopy> {
-    let mut file = reconcile::with_dir(context, owner, file)?.copy;
+    let Reconciled {
+        copy: mut file,
+        generated,
+    } = reconcile::with_dir(context, owner, file)?;
     if let Some(state) = file.state.take() {
-        let state = State {
+        let mut state = State {
             id: owner.info.id,
             branch: owner.info.branch.clone(),
             ..state
         };
+        file.document.keep_generated(&generated, &mut state);
         file.document.set_state(&state)?;
         file.state = Some(state);
     }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod blocks;
+mod file;
 pub mod file_owner;
 mod homes;
 mod identity;
@@ -12,7 +13,6 @@ mod lock;
 mod options;
 mod recipes;
 mod reconcile;
-mod replace;
 mod roll;
 mod stored;
 mod trailers;

@@ -1,15 +1,13 @@
 //! The steps of a write, in the order that a recipe takes them: open, catch up, apply, follow the notes, commit.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 
+use super::file::{Durability, FoundFile};
 use super::file_owner::{FileOwner, FileState, IfMissing, Situation, WriteScope};
 use super::identity::Identity;
 use super::inherit::Inheritance;
 use super::lock::Locked;
 use super::options::{OpenContext, OpenOptions};
-use super::replace::{Durability, replace_unless_changed};
 use super::roll::{self, IfFinalized};
 use super::work::{self, News};
 use super::{archive, blocks, load, locate, trailers};
@@ -17,12 +15,13 @@ use crate::document::Document;
 use crate::facts::history::{self, CommitRange, Extent};
 use crate::facts::privacy;
 use crate::handoffs::recorder::Naming;
-use crate::handoffs::{Handoff, HandoffCopy, vanished};
+use crate::handoffs::work_file;
+use crate::handoffs::{Handoff, vanished};
 use crate::model::text::FileEncoding;
-use crate::model::{MAX_HANDOFF_BYTES, Operation, Problem, Snapshot, State};
+use crate::model::{Operation, Problem, Snapshot, State};
 use crate::outgoing::{Audience, Outgoing};
 use crate::session::draft::HandoffMut;
-use crate::store::{Lock, files};
+use crate::store::Lock;
 use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 
 /// One attempt to read, change and replace the handoff, under the store's lock.
@@ -33,11 +32,8 @@ use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 pub struct Transaction<'a> {
     draft: HandoffMut<'a>,
     options: OpenOptions,
-    file: PathBuf,
-    /// The file's bytes as they were read.
-    on_disk: Option<Vec<u8>>,
+    file: FoundFile,
     encoding: FileEncoding,
-    conflict_line: Option<usize>,
     /// The draft's text and state before any step.
     loaded_document: Document,
     loaded_state: State,
@@ -67,15 +63,7 @@ impl<'a> Transaction<'a> {
             lock,
             is_only_a_visit,
         } = locked;
-        let file = workspace.file()?;
-        let on_disk = files::read(&file, MAX_HANDOFF_BYTES)?;
-        let mut copy = None;
-        if let Some(bytes) = &on_disk {
-            consent::require(workspace, bytes)?;
-            copy = Some(HandoffCopy::decode(&file, bytes)?);
-        }
-        let conflict_line = copy.as_ref().and_then(|copy| copy.document.conflict_line());
-
+        let (file, copy) = FoundFile::read(workspace)?;
         let is_in_use = options.if_missing == IfMissing::Create
             || copy.is_some()
             || workspace.store.branch_dir(head.branch.as_deref()).exists();
@@ -102,11 +90,11 @@ impl<'a> Transaction<'a> {
         } else {
             FileOwner::of(visibility, lock.writable)
         };
-        let file_state = if conflict_line.is_some() {
+        let file_state = if file.conflict_line.is_some() {
             FileState::Conflicted
         } else if !loaded.exists && options.if_missing == IfMissing::Leave {
             FileState::Missing
-        } else if on_disk.is_none() && may_be_stashed(workspace) {
+        } else if !file.exists() && may_be_stashed(workspace) {
             FileState::Stashed
         } else if loaded.exists {
             FileState::Present
@@ -139,9 +127,7 @@ impl<'a> Transaction<'a> {
             },
             options,
             file,
-            on_disk,
             encoding: loaded.encoding,
-            conflict_line,
             existed: loaded.exists,
             visibility,
             situation: Situation {
@@ -169,12 +155,12 @@ impl<'a> Transaction<'a> {
 
     /// Tells whether the work tree had the file.
     pub fn had_file(&self) -> bool {
-        self.on_disk.is_some()
+        self.file.exists()
     }
 
     /// Refuses a file with conflict markers.
     pub fn refuse_conflict(&self) -> Result<()> {
-        if let Some(line) = self.conflict_line {
+        if let Some(line) = self.file.conflict_line {
             bail!(
                 Problem::refusal(format!(
                     "{}:{line} has conflict markers",
@@ -212,7 +198,7 @@ impl<'a> Transaction<'a> {
         if self.situation.file_owner != FileOwner::Foreign {
             self.commits = self.follow_commits();
         }
-        if self.situation.file_owner == FileOwner::Ours && self.conflict_line.is_none() {
+        if self.situation.file_owner == FileOwner::Ours && self.file.conflict_line.is_none() {
             super::homes::follow(&mut self.draft)?;
         }
         Ok(())
@@ -296,19 +282,24 @@ impl<'a> Transaction<'a> {
                 self.store_copy(&text, &self.loaded_document, &self.loaded_state)?
             }
             // A look does not adopt a file.
-            WriteScope::Swap if self.is_as_read() && self.loaded_document.state()?.is_none() => {
+            WriteScope::Swap
+                if self.file.held(self.loaded_document.text())
+                    && self.loaded_document.state()?.is_none() =>
+            {
                 self.store_draft()?
             }
             WriteScope::Everything if self.visibility == Visibility::Tracked => {
                 self.write_tracked(&snapshot)?
             }
             WriteScope::Swap | WriteScope::Everything => {
-                self.write_file(&self.draft.document)?;
+                let document = &self.draft.document;
+                self.write_file(document, &self.text_for_the_file()?)?;
                 self.store_draft()?;
             }
             WriteScope::TypedText => {
                 let document = typed_only.as_ref().unwrap_or(&self.draft.document);
-                self.write_file(document)?;
+                let as_found = self.file.revision.map(|named| document.abridged(named));
+                self.write_file(document, as_found.as_deref().unwrap_or(document.text()))?;
                 let text = document.text_with_state(&self.draft.state)?;
                 self.store_copy(&text, document, &self.draft.state)?;
             }
@@ -359,33 +350,42 @@ impl<'a> Transaction<'a> {
         // Its typed text is the user's, who sees it in `git diff`.
         let audience = Audience::of_the_branch(draft.workspace, &whole)?.with_every_note();
         let outgoing = Outgoing::of(draft.workspace, &whole, &audience)?;
-        self.write_file(outgoing.document())?;
+        self.write_file(outgoing.document(), outgoing.document().text())?;
         let text = outgoing.document().text_with_state(&draft.state)?;
         self.store_copy(&text, outgoing.document(), &draft.state)
     }
 
-    fn is_as_read(&self) -> bool {
-        self.on_disk == Some(self.encoding.encode(self.loaded_document.text()))
+    /// Returns the draft's text, which ends in one line where the store can hold the state.
+    fn text_for_the_file(&self) -> Result<String> {
+        let HandoffMut {
+            workspace,
+            document,
+            state,
+            has_store,
+            ..
+        } = &self.draft;
+        match (state.id, self.file.revision) {
+            (Some(id), _) if *has_store && self.visibility == Visibility::Private => {
+                work_file::abridge(&workspace.store, document, id)
+            }
+            (_, Some(named)) if self.file.held(document.text()) => Ok(document.abridged(named)),
+            _ => Ok(document.text().to_owned()),
+        }
     }
 
-    /// Replaces the file, and keeps a draft of it if its typed text is new.
-    fn write_file(&self, document: &Document) -> Result<()> {
+    /// Replaces the file with a document's `text`, and keeps a draft if its typed text is new.
+    fn write_file(&self, document: &Document, text: &str) -> Result<()> {
+        let workspace = self.draft.workspace;
         let bytes = self.encoding.encode(document.text());
+        workspace.require_room_for(bytes.len())?;
         let has_new_words = !document.has_same_typed_text(&self.loaded_document);
-        if self.on_disk.as_ref() != Some(&bytes) {
-            let durability = if has_new_words {
-                Durability::Flush
-            } else {
-                Durability::Cached
-            };
-            replace_unless_changed(
-                self.draft.workspace,
-                &self.file,
-                self.on_disk.as_deref(),
-                &bytes,
-                durability,
-            )?;
-        }
+        let durability = if has_new_words {
+            Durability::Flush
+        } else {
+            Durability::Cached
+        };
+        self.file
+            .replace(workspace, &self.encoding.encode(text), durability)?;
         if (has_new_words || self.inheritance.is_some()) && self.draft.has_store {
             self.draft.dir.keep_draft(&bytes)?;
         }

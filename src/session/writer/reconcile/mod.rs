@@ -32,7 +32,7 @@ pub fn with_dir(
     file: HandoffCopy,
 ) -> Result<Reconciled> {
     let dir = &identity.dir;
-    let mut generated = generated_in(&file);
+    let mut generated = file.generated();
     // The usual case is a file that is just as the last run left it, and then one parse will do.
     if file.state.is_some() && !file.is_version_1() && dir.latest()? == Some(file.bytes()) {
         return Ok(Reconciled {
@@ -50,7 +50,7 @@ pub fn with_dir(
             migrate::keep_original(dir, copy)?;
         }
     }
-    generated.extend(stored.iter().flat_map(generated_in));
+    generated.extend(stored.iter().flat_map(HandoffCopy::generated));
     let copy = Comparison {
         context,
         identity,
@@ -67,7 +67,7 @@ pub fn alone(
     identity: &Identity,
     file: HandoffCopy,
 ) -> Result<Reconciled> {
-    let generated = generated_in(&file);
+    let generated = file.generated();
     let copy = Comparison {
         context,
         identity,
@@ -76,13 +76,6 @@ pub fn alone(
     }
     .run(file)?;
     Ok(Reconciled { copy, generated })
-}
-
-fn generated_in(copy: &HandoffCopy) -> HashSet<Key> {
-    copy.state
-        .as_ref()
-        .map(|state| state.generated.set())
-        .unwrap_or_default()
 }
 
 /// The file beside the stored copy that the last run left.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::draft::HandoffMut;
-use super::writer::{Changed, StoredWriter};
+use super::writer::{Changed, Stored};
 use crate::handoffs::Handoff;
 use crate::handoffs::sources::{self, Source};
 use crate::model::Problem;
@@ -19,7 +19,7 @@ pub struct Target<'a> {
     /// As `list` shows it, which is `REMOTE/BRANCH` where another branch has the same name.
     pub name: String,
     /// `None` is the file in the work tree.
-    stored: Option<StoredWriter<'a>>,
+    stored: Option<Stored>,
 }
 
 impl<'a> Target<'a> {
@@ -59,8 +59,7 @@ impl<'a> Target<'a> {
             Some(Source::Own(dir)) if !is_tracked => dir.clone(),
             _ => workspace.store.guest_dir(&name),
         };
-        let stored = StoredWriter {
-            workspace,
+        let stored = Stored {
             name: name.clone(),
             dir,
         };
@@ -88,18 +87,18 @@ impl<'a> Target<'a> {
     /// Returns the handoff, with live facts if it is the file.
     pub fn read(&self) -> Result<Handoff> {
         match &self.stored {
-            Some(stored) => stored.read(),
+            Some(stored) => self.workspace.load_stored(stored),
             None => self.workspace.load_and_scan(),
         }
     }
 
-    /// As `Workspace::edit`. Nobody is at work on a branch that is not checked out, so there no session begins.
+    /// As `Workspace::edit`.
     pub fn edit<T>(
         &self,
         change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         match &self.stored {
-            Some(stored) => stored.change(change),
+            Some(stored) => self.workspace.edit_stored(stored, change),
             None => self.workspace.edit(change),
         }
     }
@@ -110,7 +109,7 @@ impl<'a> Target<'a> {
         change: impl FnMut(&mut HandoffMut<'_>) -> Result<T>,
     ) -> Result<Changed<T>> {
         match &self.stored {
-            Some(stored) => stored.change(change),
+            Some(stored) => self.workspace.edit_stored(stored, change),
             None => self.workspace.amend(change),
         }
     }
@@ -120,9 +119,6 @@ impl<'a> Target<'a> {
         &self,
         change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
     ) -> Result<Handoff> {
-        match &self.stored {
-            Some(stored) => stored.preview(change),
-            None => self.workspace.preview(change),
-        }
+        self.workspace.preview(self.stored.as_ref(), change)
     }
 }

@@ -15,6 +15,8 @@ pub enum FileOwner {
     Foreign,
     /// The clone has never opted in, and this run only reads.
     Unclaimed,
+    /// The branch is not checked out here, so the store has the only copy to write.
+    NoFile,
 }
 
 impl FileOwner {
@@ -70,11 +72,18 @@ pub enum WriteScope {
     Everything,
 }
 
+impl WriteScope {
+    /// Tells whether what the transaction did is kept.
+    pub fn writes_the_draft(self) -> bool {
+        !matches!(self, WriteScope::Nothing | WriteScope::StoreOnly)
+    }
+}
+
 /// The rule for a run that was not asked to change anything.
 pub fn observing(situation: Situation, if_missing: IfMissing) -> WriteScope {
     match (situation.file, situation.file_owner) {
         (FileState::Missing, _) if if_missing == IfMissing::Leave => WriteScope::Nothing,
-        (_, FileOwner::Foreign | FileOwner::Unclaimed) => WriteScope::Nothing,
+        (_, FileOwner::Foreign | FileOwner::Unclaimed | FileOwner::NoFile) => WriteScope::Nothing,
         (FileState::Conflicted | FileState::Stashed, _)
         | (_, FileOwner::OnlyCopy | FileOwner::Users) => WriteScope::StoreOnly,
         (FileState::Present | FileState::Missing, FileOwner::Ours) => WriteScope::Everything,
@@ -92,7 +101,7 @@ pub fn looking(situation: Situation) -> WriteScope {
 /// The rule for a change that the user asked for, and that succeeded.
 pub fn editing(file_owner: FileOwner) -> WriteScope {
     match file_owner {
-        FileOwner::Ours | FileOwner::OnlyCopy => WriteScope::Everything,
+        FileOwner::Ours | FileOwner::OnlyCopy | FileOwner::NoFile => WriteScope::Everything,
         FileOwner::Users | FileOwner::Foreign => WriteScope::TypedText,
         FileOwner::Unclaimed => WriteScope::Nothing,
     }
@@ -102,16 +111,15 @@ pub fn editing(file_owner: FileOwner) -> WriteScope {
 pub fn whole_file(file_owner: FileOwner) -> WriteScope {
     match file_owner {
         FileOwner::Ours | FileOwner::OnlyCopy | FileOwner::Users => WriteScope::Everything,
-        FileOwner::Foreign | FileOwner::Unclaimed => WriteScope::Nothing,
+        FileOwner::Foreign | FileOwner::Unclaimed | FileOwner::NoFile => WriteScope::Nothing,
     }
 }
 
 /// The rule for a change that failed. What the transaction did before it is still worth keeping.
 pub fn after_failed_edit(situation: Situation) -> WriteScope {
     match (situation.file, situation.file_owner) {
-        (FileState::Missing, _) | (_, FileOwner::Foreign | FileOwner::Unclaimed) => {
-            WriteScope::Nothing
-        }
+        (FileState::Missing, _)
+        | (_, FileOwner::Foreign | FileOwner::Unclaimed | FileOwner::NoFile) => WriteScope::Nothing,
         (FileState::Conflicted | FileState::Stashed, _) | (_, FileOwner::Users) => {
             WriteScope::StoreOnly
         }
@@ -140,7 +148,7 @@ mod tests {
         use FileState::*;
 
         let mut table = row("owner file look refresh hook edit failed-edit snapshot");
-        for file_owner in [Ours, OnlyCopy, Users, Foreign, Unclaimed] {
+        for file_owner in [Ours, OnlyCopy, Users, Foreign, Unclaimed, NoFile] {
             for file in [Present, Missing, Conflicted, Stashed] {
                 let situation = Situation { file_owner, file };
                 let look = looking(situation);
@@ -176,6 +184,10 @@ mod tests {
         Unclaimed   Missing     Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
         Unclaimed   Conflicted  Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
         Unclaimed   Stashed     Nothing     Nothing     Nothing     Nothing     Nothing     Nothing
+        NoFile      Present     Nothing     Nothing     Nothing     Everything  Nothing     Nothing
+        NoFile      Missing     Nothing     Nothing     Nothing     Everything  Nothing     Nothing
+        NoFile      Conflicted  Nothing     Nothing     Nothing     Everything  Nothing     Nothing
+        NoFile      Stashed     Nothing     Nothing     Nothing     Everything  Nothing     Nothing
         ");
     }
 

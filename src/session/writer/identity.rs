@@ -12,6 +12,7 @@ use crate::facts::branches::{self, Birth};
 use crate::facts::history::MAX_WALK;
 use crate::git::Marks;
 use crate::handoffs::branch_index::{has_copied_mark, was_created_anew};
+use crate::model::Key;
 use crate::model::{Commit, Id, ObjectId};
 use crate::store::{BranchDir, BranchInfo, WorktreeState};
 use crate::workspace::Workspace;
@@ -351,10 +352,10 @@ impl Identity {
         }
     }
 
-    /// Writes the branch info, with this work tree as the writer of the latest copy.
-    pub fn write_info(&self, workspace: &Workspace) -> Result<()> {
+    /// Writes the branch info, with the work tree that wrote the latest copy.
+    pub fn write_info(&self, writer: Key) -> Result<()> {
         let info = BranchInfo {
-            writer: Some(workspace.store.worktree),
+            writer: Some(writer),
             ..self.info.clone()
         };
         if self.dir.info().as_ref() != Some(&info) {

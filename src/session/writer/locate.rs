@@ -202,6 +202,6 @@ fn put_away(context: &OpenContext<'_>, owner: &Identity, file: HandoffCopy) -> R
         file.state = Some(state);
     }
     owner.dir.set_latest(&file.bytes())?;
-    owner.write_info(context.workspace)?;
+    owner.write_info(context.workspace.store.worktree)?;
     Ok(file)
 }

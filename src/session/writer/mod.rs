@@ -23,5 +23,5 @@ pub use lock::{Locked, Patience, Scanning, retry};
 pub use options::{HeadCommit, OpenOptions};
 pub use recipes::{Changed, HookRefresh};
 pub use roll::IfFinalized;
-pub use stored::StoredWriter;
+pub use stored::Stored;
 pub use transaction::Transaction;

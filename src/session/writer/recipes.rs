@@ -10,11 +10,13 @@ use super::file_owner::{self, IfMissing, WriteScope};
 use super::lock::{Locked, Overtaken, Patience, Scanning, retry};
 use super::options::{HeadCommit, OpenOptions};
 use super::roll::IfFinalized;
+use super::stored::Stored;
 use super::transaction::Transaction;
 use crate::document::Document;
 use crate::handoffs::Handoff;
 use crate::model::{Key, Operation};
 use crate::session::draft::HandoffMut;
+use crate::store::Lock;
 use crate::workspace::Workspace;
 
 /// What a change returned, and the handoff after it.
@@ -60,14 +62,25 @@ impl Workspace {
         })
     }
 
-    /// Returns the handoff as a change would leave it, and does not write it.
-    pub fn preview(
+    /// Returns a stored handoff as it is.
+    pub(in crate::session) fn load_stored(&self, stored: &Stored) -> Result<Handoff> {
+        stored.open(self, Lock::none())?.commit(WriteScope::Nothing)
+    }
+
+    /// Returns the file, or else a stored handoff, as a change would leave it, and does not write it.
+    pub(in crate::session) fn preview(
         &self,
+        stored: Option<&Stored>,
         mut change: impl FnMut(&mut HandoffMut<'_>) -> Result<()>,
     ) -> Result<Handoff> {
         retry(self, || {
-            let locked = Locked::acquire_to_read(self, Scanning::Now)?;
-            let mut transaction = Transaction::open(locked, OpenOptions::READ)?;
+            let mut transaction = match stored {
+                Some(stored) => self.open_stored(stored)?,
+                None => Transaction::open(
+                    Locked::acquire_to_read(self, Scanning::Now)?,
+                    OpenOptions::READ,
+                )?,
+            };
             transaction.refuse_conflict()?;
             transaction.catch_up()?;
             transaction.apply(|draft| {
@@ -77,6 +90,19 @@ impl Workspace {
             transaction.follow_notes(IfFinalized::Reopen)?;
             transaction.commit(WriteScope::Nothing)
         })
+    }
+
+    fn open_stored(&self, stored: &Stored) -> Result<Transaction<'_>> {
+        stored.open(self, self.store.lock(Patience::Command.limit())?)
+    }
+
+    /// Changes a stored handoff. Nobody is at work on its branch here, so a changed note begins no session.
+    pub(in crate::session) fn edit_stored<T>(
+        &self,
+        stored: &Stored,
+        change: impl FnOnce(&mut HandoffMut<'_>) -> Result<T>,
+    ) -> Result<Changed<T>> {
+        apply_edit(self.open_stored(stored)?, IfFinalized::Reopen, change)
     }
 
     /// As `load_and_scan`, and creates a private file. For `install`.

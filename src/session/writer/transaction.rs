@@ -6,6 +6,7 @@ use super::file::{Durability, FoundFile};
 use super::file_owner::{FileOwner, FileState, IfMissing, Situation, WriteScope};
 use super::identity::Identity;
 use super::inherit::Inheritance;
+use super::load::Loaded;
 use super::lock::Locked;
 use super::options::{OpenContext, OpenOptions};
 use super::roll::{self, IfFinalized};
@@ -14,10 +15,13 @@ use super::{archive, blocks, load, locate, trailers};
 use crate::document::Document;
 use crate::facts::history::{self, CommitRange, Extent};
 use crate::facts::privacy;
+use crate::facts::snapshot;
 use crate::handoffs::recorder::Naming;
 use crate::handoffs::work_file;
 use crate::handoffs::{Handoff, vanished};
+use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::text::FileEncoding;
+use crate::model::{Key, now};
 use crate::model::{Operation, Problem, Snapshot, State};
 use crate::outgoing::{Audience, Outgoing};
 use crate::session::draft::HandoffMut;
@@ -31,23 +35,30 @@ use crate::workspace::{Caller, Visibility, Workspace, consent, ignore_files};
 /// only if it still has the bytes that were read. Otherwise it fails with `Overtaken`, and the recipe runs again.
 pub struct Transaction<'a> {
     draft: HandoffMut<'a>,
-    options: OpenOptions,
-    file: FoundFile,
+    found: Found,
     encoding: FileEncoding,
     /// The draft's text and state before any step.
     loaded_document: Document,
     loaded_state: State,
     /// False if this branch had no handoff.
     existed: bool,
-    visibility: Visibility,
-    situation: Situation,
-    identity: Identity,
     inheritance: Option<Inheritance>,
     work: Option<News>,
     /// The session's commits. A failure to read them goes into the handoff, and stops nothing.
     commits: Result<CommitRange>,
     ended: &'static [Operation],
     _lock: Lock,
+}
+
+/// Which handoff a transaction opened, and in what circumstances.
+pub(super) struct Found {
+    pub options: OpenOptions,
+    pub file: FoundFile,
+    /// Where a reader finds the handoff.
+    pub place: String,
+    pub visibility: Visibility,
+    pub situation: Situation,
+    pub identity: Identity,
 }
 
 impl<'a> Transaction<'a> {
@@ -58,10 +69,10 @@ impl<'a> Transaction<'a> {
     pub fn open(locked: Locked<'a>, options: OpenOptions) -> Result<Self> {
         let Locked {
             workspace,
-            head,
-            scan,
-            lock,
+            ref head,
+            ref lock,
             is_only_a_visit,
+            ..
         } = locked;
         let (file, copy) = FoundFile::read(workspace)?;
         let is_in_use = options.if_missing == IfMissing::Create
@@ -74,7 +85,7 @@ impl<'a> Transaction<'a> {
         };
         let context = OpenContext {
             workspace,
-            head: &head,
+            head,
             visibility,
             has_store: lock.writable,
             is_only_a_visit,
@@ -101,16 +112,40 @@ impl<'a> Transaction<'a> {
         } else {
             FileState::Missing
         };
-        Ok(Self {
+        let found = Found {
+            options,
+            file,
+            place: workspace.path.clone(),
+            visibility,
+            situation: Situation {
+                file_owner,
+                file: file_state,
+            },
+            identity: located.identity,
+        };
+        Ok(Self::new(locked, loaded, found))
+    }
+
+    /// Starts from what was loaded.
+    pub(super) fn new(locked: Locked<'a>, loaded: Loaded, found: Found) -> Self {
+        let Locked {
+            workspace,
+            head,
+            scan,
+            lock,
+            ..
+        } = locked;
+        let is_only_stored = found.situation.file_owner == FileOwner::NoFile;
+        Self {
             loaded_document: loaded.document.clone(),
             loaded_state: loaded.state.clone(),
             draft: HandoffMut {
                 workspace,
                 document: loaded.document,
                 state: loaded.state,
-                dir: located.identity.dir.clone(),
+                dir: found.identity.dir.clone(),
                 extent: Extent::to(head.commit.as_ref()),
-                naming: if visibility == Visibility::Private {
+                naming: if found.visibility == Visibility::Private {
                     Naming::Fresh
                 } else {
                     Naming::ByWords
@@ -122,45 +157,38 @@ impl<'a> Transaction<'a> {
                 generated: loaded.generated,
                 has_new_notes: false,
                 was_changed_outside: false,
-                is_provisional: loaded.inheritance.is_some() && !loaded.exists,
+                is_provisional: !loaded.exists && (is_only_stored || loaded.inheritance.is_some()),
                 notices: loaded.notices,
             },
-            options,
-            file,
+            found,
             encoding: loaded.encoding,
             existed: loaded.exists,
-            visibility,
-            situation: Situation {
-                file_owner,
-                file: file_state,
-            },
-            identity: located.identity,
             inheritance: loaded.inheritance,
             work: None,
             commits: Ok(CommitRange::default()),
             ended: &[],
             _lock: lock,
-        })
+        }
     }
 
     /// Returns what the rules of `file_owner` decide by.
     pub fn situation(&self) -> Situation {
-        self.situation
+        self.found.situation
     }
 
     /// Tells whether this transaction was opened to create a missing handoff.
     pub fn if_missing(&self) -> IfMissing {
-        self.options.if_missing
+        self.found.options.if_missing
     }
 
     /// Tells whether the work tree had the file.
     pub fn had_file(&self) -> bool {
-        self.file.exists()
+        self.found.file.exists()
     }
 
     /// Refuses a file with conflict markers.
     pub fn refuse_conflict(&self) -> Result<()> {
-        if let Some(line) = self.file.conflict_line {
+        if let Some(line) = self.found.file.conflict_line {
             bail!(
                 Problem::refusal(format!(
                     "{}:{line} has conflict markers",
@@ -174,7 +202,7 @@ impl<'a> Transaction<'a> {
 
     /// Refuses a file that holds another branch's handoff, of which no copy could be kept.
     pub fn refuse_foreign(&self) -> Result<()> {
-        if self.situation.file_owner == FileOwner::Foreign {
+        if self.found.situation.file_owner == FileOwner::Foreign {
             bail!(
                 Problem::refusal(format!(
                     "{} holds another branch's handoff, so it was left as it is",
@@ -193,19 +221,29 @@ impl<'a> Transaction<'a> {
 
     /// Takes in what happened since the last run: words typed in blocks, work after `finalize`, and notes in commits.
     pub fn catch_up(&mut self) -> Result<()> {
+        let file_owner = self.found.situation.file_owner;
+        if file_owner == FileOwner::NoFile {
+            self.draft
+                .require_store("change the handoff of another branch")?;
+            return super::homes::follow(&mut self.draft);
+        }
         self.draft.rescue_typed_words()?;
         // This branch's commits are not the work of the handoff that the file holds.
-        if self.situation.file_owner != FileOwner::Foreign {
+        if file_owner != FileOwner::Foreign {
             self.commits = self.follow_commits();
         }
-        if self.situation.file_owner == FileOwner::Ours && self.file.conflict_line.is_none() {
+        if file_owner == FileOwner::Ours && self.found.file.conflict_line.is_none() {
             super::homes::follow(&mut self.draft)?;
         }
         Ok(())
     }
 
     fn follow_commits(&mut self) -> Result<CommitRange> {
-        self.work = work::follow(&mut self.draft, &self.identity, self.options.head_commit)?;
+        self.work = work::follow(
+            &mut self.draft,
+            &self.found.identity,
+            self.found.options.head_commit,
+        )?;
         roll::follow_commits(&mut self.draft)?;
         let range = self.session_commits()?;
         trailers::take_notes(&mut self.draft, &range.commits)?;
@@ -233,7 +271,7 @@ impl<'a> Transaction<'a> {
     /// Makes git ignore the path, for a recipe that only now knows that it will write the file.
     pub fn claim(&mut self) -> Result<()> {
         if self.draft.has_store {
-            self.visibility = self.draft.workspace.claim()?;
+            self.found.visibility = self.draft.workspace.claim()?;
         }
         Ok(())
     }
@@ -248,15 +286,68 @@ impl<'a> Transaction<'a> {
         self.draft.settle()
     }
 
-    /// Fills the blocks, then writes the file and the store as far as `scope` allows.
+    /// Writes the file and the store as far as `scope` allows.
     /// Fails with `Overtaken` if the file was saved since it was read.
     pub fn commit(mut self, scope: WriteScope) -> Result<Handoff> {
+        let snapshot = match self.found.situation.file_owner {
+            FileOwner::NoFile => self.commit_stored(scope)?,
+            _ => self.commit_file(scope)?,
+        };
+        Ok(Handoff {
+            document: self.draft.document,
+            state: self.draft.state,
+            snapshot,
+            place: self.found.place,
+            exists: self.existed || scope.writes_the_draft(),
+            visibility: self.found.visibility,
+            scan: self.draft.scan,
+        })
+    }
+
+    /// Stores a changed handoff with the blocks that it had, and returns the facts as of those.
+    fn commit_stored(&mut self, scope: WriteScope) -> Result<Snapshot> {
+        let draft = &mut self.draft;
+        let has_changed = draft.document.text() != self.loaded_document.text()
+            || draft.state != self.loaded_state;
+        if scope.writes_the_draft() && has_changed {
+            if let Some(original) = HandoffCopy::latest_on(&draft.dir)? {
+                migrate::keep_original(&draft.dir, &original)?;
+                // A file that is behind finds here what it was.
+                draft.dir.keep_draft(&original.bytes())?;
+            }
+            // The code was not looked at, so the moment that drift is measured from stays.
+            if let Some(written) = &mut draft.state.written {
+                written.notes = draft.document.notes_key();
+            }
+            draft.state.updated = Some(now());
+            let old_closings = draft.take_old_closings();
+            draft.dir.add_closings(&old_closings)?;
+            draft.document.set_state(&draft.state)?;
+            let bytes = self.encoding.encode(draft.document.text());
+            draft.workspace.require_room_for(bytes.len())?;
+            draft.dir.keep_draft(&bytes)?;
+            self.store_draft()?;
+            self.tell_other_branches()?;
+        }
+        Ok(snapshot::of_stored(self.draft.project(), &self.draft.state))
+    }
+
+    fn tell_other_branches(&self) -> Result<()> {
+        self.draft.announce_settled(&self.loaded_document)?;
+        if !self.draft.dir.knows_homes() {
+            self.draft.dir.set_knows_homes()?;
+        }
+        Ok(())
+    }
+
+    /// Fills the blocks and writes, and returns the facts in them.
+    fn commit_file(&mut self, scope: WriteScope) -> Result<Snapshot> {
         let workspace = self.draft.workspace;
         // A file that git sees can leave with any commit.
-        if self.visibility != Visibility::Private {
+        if self.found.visibility != Visibility::Private {
             privacy::remove_private_hashes(workspace.project(), &mut self.draft.state)?;
         }
-        let writes_the_file = !matches!(scope, WriteScope::Nothing | WriteScope::StoreOnly);
+        let writes_the_file = scope.writes_the_draft();
         let mut old_closings = Vec::new();
         if writes_the_file && self.draft.has_store {
             old_closings = self.draft.take_old_closings();
@@ -265,7 +356,7 @@ impl<'a> Transaction<'a> {
             && self.draft.has_store
             && workspace.caller == Caller::Command
         {
-            self.identity.mark_branch(workspace);
+            self.found.identity.mark_branch(workspace);
         }
         let typed_only = (scope == WriteScope::TypedText).then(|| self.draft.document.clone());
         let snapshot = blocks::refresh(
@@ -283,12 +374,12 @@ impl<'a> Transaction<'a> {
             }
             // A look does not adopt a file.
             WriteScope::Swap
-                if self.file.held(self.loaded_document.text())
+                if self.found.file.held(self.loaded_document.text())
                     && self.loaded_document.state()?.is_none() =>
             {
                 self.store_draft()?
             }
-            WriteScope::Everything if self.visibility == Visibility::Tracked => {
+            WriteScope::Everything if self.found.visibility == Visibility::Tracked => {
                 self.write_tracked(&snapshot)?
             }
             WriteScope::Swap | WriteScope::Everything => {
@@ -298,7 +389,11 @@ impl<'a> Transaction<'a> {
             }
             WriteScope::TypedText => {
                 let document = typed_only.as_ref().unwrap_or(&self.draft.document);
-                let as_found = self.file.revision.map(|named| document.abridged(named));
+                let as_found = self
+                    .found
+                    .file
+                    .revision
+                    .map(|named| document.abridged(named));
                 self.write_file(document, as_found.as_deref().unwrap_or(document.text()))?;
                 let text = document.text_with_state(&self.draft.state)?;
                 self.store_copy(&text, document, &self.draft.state)?;
@@ -306,10 +401,7 @@ impl<'a> Transaction<'a> {
         }
         self.draft.dir.add_closings(&old_closings)?;
         if scope == WriteScope::Everything && self.draft.has_store {
-            self.draft.announce_settled(&self.loaded_document)?;
-            if !self.draft.dir.knows_homes() {
-                self.draft.dir.set_knows_homes()?;
-            }
+            self.tell_other_branches()?;
         }
 
         if self.draft.has_store && (writes_the_file || self.had_file()) {
@@ -317,22 +409,14 @@ impl<'a> Transaction<'a> {
         }
         if writes_the_file && self.draft.has_store {
             // The notes are written; `doctor` names a private file that is left without an ignore file.
-            let _ = ignore_files::refresh(workspace, self.visibility);
+            let _ = ignore_files::refresh(workspace, self.found.visibility);
         }
         if writes_the_file {
-            for notice in self.draft.notices {
+            for notice in self.draft.notices.drain(..) {
                 workspace.notify(notice);
             }
         }
-        Ok(Handoff {
-            document: self.draft.document,
-            state: self.draft.state,
-            snapshot,
-            place: workspace.path.clone(),
-            exists: self.existed || writes_the_file,
-            visibility: self.visibility,
-            scan: self.draft.scan,
-        })
+        Ok(snapshot)
     }
 
     /// A tracked file leaves with the next commit, so it gets the facts that may go. The store keeps the whole state.
@@ -344,7 +428,7 @@ impl<'a> Transaction<'a> {
             snapshot: snapshot.clone(),
             place: draft.workspace.path.clone(),
             exists: true,
-            visibility: self.visibility,
+            visibility: self.found.visibility,
             scan: draft.scan.clone(),
         };
         // Its typed text is the user's, who sees it in `git diff`.
@@ -364,11 +448,13 @@ impl<'a> Transaction<'a> {
             has_store,
             ..
         } = &self.draft;
-        match (state.id, self.file.revision) {
-            (Some(id), _) if *has_store && self.visibility == Visibility::Private => {
+        match (state.id, self.found.file.revision) {
+            (Some(id), _) if *has_store && self.found.visibility == Visibility::Private => {
                 work_file::abridge(&workspace.store, document, id)
             }
-            (_, Some(named)) if self.file.held(document.text()) => Ok(document.abridged(named)),
+            (_, Some(named)) if self.found.file.held(document.text()) => {
+                Ok(document.abridged(named))
+            }
             _ => Ok(document.text().to_owned()),
         }
     }
@@ -384,7 +470,8 @@ impl<'a> Transaction<'a> {
         } else {
             Durability::Cached
         };
-        self.file
+        self.found
+            .file
             .replace(workspace, &self.encoding.encode(text), durability)?;
         if (has_new_words || self.inheritance.is_some()) && self.draft.has_store {
             self.draft.dir.keep_draft(&bytes)?;
@@ -413,11 +500,19 @@ impl<'a> Transaction<'a> {
             return Ok(());
         }
         let bytes = self.encoding.encode(text);
+        let identity = &self.found.identity;
+        let is_only_stored = self.found.situation.file_owner == FileOwner::NoFile;
+        if is_only_stored {
+            // Every work tree must know that its file is behind before the copy changes.
+            identity.write_info(Key::of("no work tree"))?;
+        }
         if dir.latest()?.as_ref() != Some(&bytes) {
             dir.set_latest(&bytes)?;
         }
-        self.identity.write_info(workspace)?;
-        self.identity.note_in_worktree(workspace)?;
+        if !is_only_stored {
+            identity.write_info(workspace.store.worktree)?;
+            identity.note_in_worktree(workspace)?;
+        }
         if let Some(Inheritance {
             partner: Some(partner),
             text,

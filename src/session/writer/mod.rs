@@ -2,6 +2,7 @@
 
 mod archive;
 mod blocks;
+mod commit;
 mod file;
 pub mod file_owner;
 mod homes;

@@ -1,10 +1,11 @@
 //! Which commits are this session's work.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 
 use super::project::Project;
+use super::same_commit::drop_rewrites;
 use super::{authors, branches, own_commits};
 use crate::git::Repo;
 use crate::model::{Commit, Key, ObjectId, Session, State, Time};
@@ -62,21 +63,6 @@ pub fn gained(
         drop_rewrites(&mut gained.commits, &replaced);
     }
     Ok(gained)
-}
-
-/// Drops the commits that are a rebased or reworded copy of a replaced one. An amend of the content is new work.
-fn drop_rewrites(commits: &mut Vec<Commit>, replaced: &[Commit]) {
-    let by_origin: HashMap<_, _> = replaced.iter().map(|old| (old.origin(), old)).collect();
-    let by_tree: HashMap<_, _> = replaced
-        .iter()
-        .map(|old| ((&old.tree, old.authored), old))
-        .collect();
-    commits.retain(|new| {
-        let original = by_tree
-            .get(&(&new.tree, new.authored))
-            .or(by_origin.get(&new.origin()));
-        original.is_none_or(|old| old.parents == new.parents && old.tree != new.tree)
-    });
 }
 
 /// How far a handoff's work goes.

@@ -20,3 +20,4 @@ mod todos;
 pub mod worktree;
 
 pub use project::{MAX_READ_BYTES, Project};
+pub mod same_commit;

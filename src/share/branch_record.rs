@@ -62,11 +62,11 @@ pub fn add_commits_to(dir: &BranchDir, record: &BranchRecord) -> Result<()> {
     let known: HashSet<_> = held.iter().map(|commit| &commit.id).collect();
     let placed: HashSet<_> = held
         .iter()
-        .filter(|commit| commit.session.is_some())
-        .map(|commit| &commit.id)
+        .map(|commit| (&commit.id, commit.session))
         .collect();
     let is_news = |commit: &&WorkCommit| {
-        !known.contains(&commit.id) || commit.session.is_some() && !placed.contains(&commit.id)
+        !known.contains(&commit.id)
+            || commit.session.is_some() && !placed.contains(&(&commit.id, commit.session))
     };
     dir.add_commits(&Vec::from_iter(
         record.commits.iter().filter(is_news).cloned(),

@@ -60,6 +60,10 @@ pub struct Work {
     pub borrowed: Keys,
     /// The origins of commits made on a detached HEAD while the work tree held this handoff.
     pub loose: Keys,
+    /// Recorded commits that were lately amended or reset away, and whose work later ones may carry on.
+    pub replaced: Vec<WorkCommit>,
+    /// The commits that have been made since.
+    pub since_replaced: usize,
 }
 
 /// Open notes that a rewrite of the file lost.

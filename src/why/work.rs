@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::code::Change;
 use crate::document::inline::literal;
-use crate::facts::{Project, added_lines, patches};
+use crate::facts::same_commit::Likeness;
+use crate::facts::{Project, added_lines};
 use crate::handoffs::HandoffCopy;
 use crate::model::text::one_line;
-use crate::model::{AddedLines, BranchRecord, Key, PatchId, RepoPath, WorkCommit};
+use crate::model::{AddedLines, BranchRecord, Key, RepoPath, WorkCommit};
 
 /// Fewer lines in common could be chance.
 const MIN_SHARED_LINES: usize = 5;
@@ -34,21 +35,10 @@ pub struct Sought<'a> {
     project: Project<'a>,
     pub change: &'a Change,
     origin: Key,
-    patch: Option<PatchId>,
-    /// Each line of its message, as a subject would stand there.
-    quoted: HashSet<Key>,
+    likeness: Likeness,
     /// The files that it adds.
     added: Vec<RepoPath>,
     lines: OnceCell<HashSet<Key>>,
-}
-
-/// Forges list a squash's subjects after `*`, and add the request's number to a lone one.
-fn as_subject(line: &str) -> &str {
-    let line = line.trim().trim_start_matches(['*', '-']).trim_start();
-    match line.rsplit_once(" (") {
-        Some((subject, number)) if number.starts_with(['#', '!']) => subject,
-        _ => line,
-    }
 }
 
 impl<'a> Sought<'a> {
@@ -60,19 +50,12 @@ impl<'a> Sought<'a> {
         if !commit.parents.is_empty() {
             deltas = project.repo.changes_of(commit).unwrap_or_default();
         }
-        let patch = patches::of_deltas(project.repo, &deltas).ok();
         deltas.retain(|delta| delta.old.is_none());
         Self {
             project,
             change,
             origin: commit.origin(),
-            patch: patch.filter(|patch| !patch.is_empty()),
-            quoted: commit
-                .message
-                .lines()
-                .flat_map(|line| [line.trim(), as_subject(line)])
-                .map(Key::of)
-                .collect(),
+            likeness: Likeness::of(project.repo, commit),
             added: deltas.into_iter().map(|delta| delta.path).collect(),
             lines: OnceCell::new(),
         }
@@ -86,46 +69,44 @@ impl<'a> Sought<'a> {
     /// Returns the sessions of one branch that made it.
     pub fn makers_in(&self, record: &BranchRecord) -> Result<Vec<Maker>> {
         let commits = &record.commits;
-        let subject = Key::of(self.change.commit.subject());
-        let is_same = |commit: &WorkCommit| {
-            commit.id == self.change.commit.id
-                || commit.origin == self.origin && commit.subject == subject
+        let likeness = &self.likeness;
+        let makers = |is_it: &dyn Fn(&WorkCommit) -> bool| {
+            let mut makers = Vec::from_iter(
+                (0..commits.len())
+                    .filter(|at| is_it(&commits[*at]))
+                    .filter_map(|at| self.maker_at(commits, at)),
+            );
+            let mut sessions = HashSet::new();
+            makers.retain(|maker| sessions.insert(maker.session));
+            makers
         };
-        // A squash of several commits may keep the first one's author, date and subject.
-        let whole = commits
-            .iter()
-            .position(|commit| self.patch.is_some() && commit.whole == self.patch);
-        let is_copy = |commit: &WorkCommit| self.patch.is_some() && commit.patch == self.patch;
-        let found = |is_it: &dyn Fn(&WorkCommit) -> bool| {
-            let position = commits
-                .iter()
-                .position(|commit| commit.session.is_some() && is_it(commit))?;
-            let commit = &commits[position];
-            Some(Maker {
-                session: commit.session?,
-                position,
-                was_squashed: !is_same(commit),
-                is_certain: true,
-                could_be_chance: !is_same(commit)
-                    && commit.origin != self.origin
-                    && !self.quoted.contains(&commit.subject)
-                    && self.own_lines().len() < MIN_SHARED_LINES,
-            })
-        };
-        if let Some(maker) =
-            found(&|commit| is_same(commit) && is_copy(commit)).or_else(|| found(&is_copy))
-        {
-            return Ok(vec![maker]);
+        let mut found = makers(&|commit| likeness.is(commit) && likeness.copies(commit));
+        if found.is_empty() {
+            found = makers(&|commit| likeness.copies(commit));
         }
-        if let Some(last) = whole
+        // A squash of several commits may keep the first one's author, date and subject.
+        if found.is_empty()
+            && let Some(last) = commits.iter().position(|commit| likeness.squashes(commit))
             && commits[..last]
                 .iter()
                 .any(|commit| commit.origin != self.origin)
         {
             return self.makers_of_squash(&commits[..=last], record);
         }
-        if let Some(maker) = found(&is_same) {
-            return Ok(vec![maker]);
+        if found.is_empty() {
+            found = makers(&|commit| likeness.is(commit));
+        }
+        // It took the place of the commits of several sessions, whose lines tell them apart.
+        if let [first, _, .., last] = found[..] {
+            let mut writers = self.makers_of_squash(&commits[..first.position], record)?;
+            writers.retain(|writer| found.iter().any(|maker| maker.session == writer.session));
+            if !writers.is_empty() {
+                writers.push(last);
+                return Ok(writers);
+            }
+        }
+        if !found.is_empty() {
+            return Ok(found);
         }
         if self.is_edited_squash_of(record)? {
             let mut makers = self.makers_of_squash(commits, record)?;
@@ -134,6 +115,20 @@ impl<'a> Sought<'a> {
             return Ok(makers);
         }
         Ok(Vec::new())
+    }
+
+    fn maker_at(&self, commits: &[WorkCommit], position: usize) -> Option<Maker> {
+        let commit = &commits[position];
+        let is_same = self.likeness.is(commit);
+        Some(Maker {
+            session: commit.session?,
+            position,
+            was_squashed: !is_same,
+            is_certain: true,
+            could_be_chance: !is_same
+                && !self.likeness.quotes(commit)
+                && self.own_lines().len() < MIN_SHARED_LINES,
+        })
     }
 
     /// A conflict or a last correction changes a squash's patch id, and leaves most of its lines.
@@ -145,9 +140,7 @@ impl<'a> Sought<'a> {
         {
             return Ok(false);
         }
-        let is_quoted = commits
-            .iter()
-            .any(|commit| self.quoted.contains(&commit.subject));
+        let is_quoted = commits.iter().any(|commit| self.likeness.quotes(commit));
         let recorded = if is_quoted {
             &self.lines_of(commits, record)?
         } else {

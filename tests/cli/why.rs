@@ -225,3 +225,36 @@ fn a_note_about_other_files_comes_after_the_commits_own_reason() {
           h decide 'Leave other.py alone' --why frozen");
     assert_eq!(reasons(&w, "a.py:1"), ["Add", "Leave other.py alone"]);
 }
+
+#[test]
+fn a_reason_survives_a_rewrite_of_its_commit_in_a_later_session() {
+    for rewrite in [
+        "echo more >> clock.py; git commit -qa --amend -m 'After review'",
+        "git reset -q HEAD~; cp clock.py ~/all; head -n 18 ~/all > clock.py; git commit -qam 'First half'; cp ~/all clock.py; git commit -qam 'Second half'",
+        "git reset -q --soft main; echo more >> clock.py; git commit -qam 'All in one'",
+        "git commit -q --amend -m Reworded; h finalize -y; echo more >> clock.py; git commit -qa --amend -m Again; git pull -q --rebase origin main",
+    ] {
+        let w = two_sessions();
+        w.cd("app").sh(rewrite);
+        assert_eq!(reasons(&w, "clock.py:22"), ["Log every drift"], "{rewrite}");
+        assert_eq!(
+            reasons(&w, "clock.py:3"),
+            ["Accept future stamps"],
+            "{rewrite}"
+        );
+        w.sh("git push -qf; h push; cd; git clone -q --no-local -b leeway origin.git new");
+        w.cd("new").sh("h pull --all");
+        assert_eq!(
+            reasons(&w, "clock.py:22")[0],
+            "Log every drift",
+            "{rewrite}"
+        );
+    }
+}
+
+#[test]
+fn other_code_in_the_place_of_a_discarded_commit_does_not_get_its_reasons() {
+    let w = two_sessions();
+    w.cd("app").sh("git reset -q --hard HEAD~; seq -f 'count(%g)' 12 >> clock.py; git commit -qam 'Count instead'");
+    assert_eq!(reasons(&w, "clock.py:22"), [""; 0]);
+}

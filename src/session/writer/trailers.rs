@@ -7,10 +7,9 @@ use anyhow::Result;
 
 use crate::check::offers::{Action, Offer, offers_of};
 use crate::document::Position;
-use crate::facts::patches;
-use crate::git::Repo;
+use crate::facts::same_commit::Likeness;
 use crate::handoffs::{HandoffCopy, migrate};
-use crate::model::{Commit, Ending, Id, Key, Note, PatchId, WorkCommit};
+use crate::model::{Commit, Ending, Id, Key, Note, WorkCommit};
 use crate::session::draft::HandoffMut;
 use crate::store::{BranchDir, Ledger};
 
@@ -216,11 +215,11 @@ impl<'a> Intake<'a> {
         if is_old || self.ledger.get(&old_key) == Some(&dir.name) {
             return Ok(true);
         }
-        let likeness = Likeness::of(offer.commit, &workspace.repo);
+        let likeness = Likeness::of(&workspace.repo, offer.commit);
         for recorded in self
             .own_commits
             .iter()
-            .filter(|recorded| likeness.matches(recorded))
+            .filter(|recorded| likeness.holds(recorded))
         {
             if !workspace.repo.is_ancestor(&recorded.id, &offer.commit.id)? {
                 return Ok(true);
@@ -249,7 +248,7 @@ impl<'a> Intake<'a> {
             }
             self.dirs = Some(dirs);
         }
-        let likeness = Likeness::of(offer.commit, &workspace.repo);
+        let likeness = Likeness::of(&workspace.repo, offer.commit);
         let mut fate = None;
         for OtherBranch {
             dir,
@@ -258,7 +257,7 @@ impl<'a> Intake<'a> {
         } in self.dirs.iter().flatten()
         {
             if self.ledger.get(&old_key) != Some(&dir.name)
-                && !commits.iter().any(|commit| likeness.matches(commit))
+                && !commits.iter().any(|commit| likeness.holds(commit))
             {
                 continue;
             }
@@ -285,34 +284,5 @@ impl<'a> Intake<'a> {
             }
         }
         Ok(fate)
-    }
-}
-
-/// What shows a commit to be a copy of a recorded one, or a squash of several.
-struct Likeness {
-    origin: Key,
-    patch: Option<PatchId>,
-    /// The lines of its body, in which a squash quotes the subjects.
-    lines: HashSet<Key>,
-}
-
-impl Likeness {
-    fn of(commit: &Commit, repo: &Repo) -> Self {
-        // In a partial clone the files may not be there to be read.
-        let patch = patches::of_commit(repo, commit).ok();
-        let body = commit.message.lines().skip(1);
-        Self {
-            origin: commit.origin(),
-            patch: patch.filter(|patch| !patch.is_empty()),
-            lines: body
-                .map(|line| Key::of(line.trim().trim_start_matches(['*', '-', ' '])))
-                .collect(),
-        }
-    }
-
-    fn matches(&self, recorded: &WorkCommit) -> bool {
-        let has_its_changes =
-            self.patch.is_some() && [recorded.patch, recorded.whole].contains(&self.patch);
-        has_its_changes || recorded.origin == self.origin || self.lines.contains(&recorded.subject)
     }
 }

@@ -9,6 +9,7 @@ use super::options::HeadCommit;
 use crate::facts::branches::{self, Base};
 use crate::facts::forks::Survey;
 use crate::facts::history::{Extent, MAX_WALK};
+use crate::facts::same_commit;
 use crate::facts::{Project, authors, patches};
 use crate::model::{Commit, Key, ObjectId, Operation, WorkCommit};
 use crate::session::draft::HandoffMut;
@@ -18,6 +19,9 @@ use crate::store::{BranchDir, Work};
 const MAX_PATCHED: usize = 100;
 /// Commits of a detached HEAD that are remembered.
 const MAX_LOOSE: usize = 200;
+
+/// Replaced commits that are remembered, and the commits after them that are compared with those.
+const MAX_REPLACED: usize = 20;
 
 /// What the branch folder is to record.
 pub struct News {
@@ -34,9 +38,10 @@ impl News {
         let mut commits = self.commits.clone();
         for commit in &mut commits {
             if self.of_this_session.contains(&commit.id) {
-                commit.session = Some(session);
+                commit.session.get_or_insert(session);
             }
         }
+        commits.dedup();
         dir.set_work(&self.work, &commits)
     }
 }
@@ -107,18 +112,19 @@ impl Follower<'_> {
             && commit.parents == self.known.tip.as_slice()
         {
             let mut news = self.news(work, vec![commit], &[])?;
-            if let Some(new) = news.commits.last_mut() {
-                new.whole = self
-                    .known
-                    .whole
-                    .zip(new.patch)
-                    .map(|(whole, patch)| whole.plus(patch));
-                news.work.whole = new.whole;
-            }
+            let patch = news.commits.last().and_then(|new| new.patch);
+            let whole = self
+                .known
+                .whole
+                .zip(patch)
+                .map(|(whole, patch)| whole.plus(patch));
+            news.work.whole = whole;
+            news.commits.iter_mut().for_each(|new| new.whole = whole);
             return Ok(news);
         }
 
         let recorded = self.identity.dir.commits()?;
+        self.note_replaced(&recorded, &mut work)?;
         let commits = if base.tips.is_empty() {
             work = Work {
                 forks: Vec::new(),
@@ -130,14 +136,48 @@ impl Follower<'_> {
             self.survey(branch, &base, &recorded, &mut work)?
         };
         let mut news = self.news(work, commits, &recorded)?;
-        if let Some(tip) = news
+        for tip in news
             .commits
             .iter_mut()
-            .find(|commit| commit.id == *self.head)
+            .filter(|commit| commit.id == *self.head)
         {
             tip.whole = news.work.whole;
         }
         Ok(news)
+    }
+
+    /// Remembers the recorded commits that the branch has just lost.
+    fn note_replaced(&self, recorded: &[WorkCommit], work: &mut Work) -> Result<()> {
+        let repo = self.project.repo;
+        let Some(before) = self.known.tip.as_ref().filter(|tip| *tip != self.head) else {
+            return Ok(());
+        };
+        if repo.commit(before)?.is_none() {
+            return Ok(());
+        }
+        let lost = repo.commits(before, std::slice::from_ref(self.head), MAX_REPLACED)?;
+        let is_lost = |entry: &&WorkCommit| {
+            entry.session.is_some() && lost.iter().any(|commit| commit.id == entry.id)
+        };
+        for entry in recorded.iter().filter(is_lost) {
+            work.replaced.push(entry.clone());
+            work.since_replaced = 0;
+        }
+        work.replaced
+            .drain(..work.replaced.len().saturating_sub(MAX_REPLACED));
+        Ok(())
+    }
+
+    /// Returns the earlier sessions whose replaced work a commit carries on.
+    fn sessions_carried_on(&self, commit: &Commit, work: &Work) -> Vec<Key> {
+        let state = &self.draft.state;
+        let is_over = |session: Key| session != state.session.key() || state.finalized.is_some();
+        let replaced = work
+            .replaced
+            .iter()
+            .filter(|entry| entry.session.is_some_and(is_over));
+        let carried = same_commit::carried_on(self.project, commit, &Vec::from_iter(replaced));
+        carried.iter().filter_map(|entry| entry.session).collect()
     }
 
     /// The default branch has no start. Its work is what this user adds from the moment it is first seen.
@@ -256,33 +296,65 @@ impl Follower<'_> {
     }
 
     /// Describes those of the commits, given newest first, that are not recorded.
-    fn news(&self, work: Work, mut commits: Vec<Commit>, recorded: &[WorkCommit]) -> Result<News> {
+    fn news(
+        &self,
+        mut work: Work,
+        mut commits: Vec<Commit>,
+        recorded: &[WorkCommit],
+    ) -> Result<News> {
         let ids: HashSet<_> = recorded.iter().map(|commit| &commit.id).collect();
         commits.retain(|commit| !ids.contains(&commit.id));
         self.note_those_made_here(&commits)?;
         // A rebased commit stays the work of the session that first made it.
-        let sessions: HashMap<_, _> = recorded
-            .iter()
-            .filter_map(|commit| Some((commit.origin, commit.session?)))
-            .collect();
+        let mut sessions: HashMap<_, Vec<_>> = HashMap::new();
+        for commit in recorded {
+            sessions
+                .entry(commit.origin)
+                .or_default()
+                .extend(commit.session);
+        }
+        sessions.retain(|_, sessions| !sessions.is_empty());
+        let mut own = commits.clone();
+        own.retain(|commit| !sessions.contains_key(&commit.origin()));
+        authors::retain_own(self.project, &self.draft.state.session, &mut own)?;
+        let of_this_session: HashSet<_> = own.into_iter().map(|commit| commit.id).collect();
+
         let mut entries = Vec::new();
         for (index, commit) in commits.iter().enumerate().rev() {
-            let mut patch = None;
+            let mut entry = WorkCommit::new(commit);
             if index < MAX_PATCHED && !commit.is_merge() {
-                patch = patches::of_commit(self.project.repo, commit).ok();
+                entry.patch = patches::of_commit(self.project.repo, commit).ok();
             }
-            entries.push(WorkCommit {
-                patch,
-                session: sessions.get(&commit.origin()).copied(),
-                ..WorkCommit::new(commit)
-            });
+            let is_new_work = of_this_session.contains(&commit.id);
+            let mut earlier = sessions.get(&entry.origin).cloned().unwrap_or_default();
+            if is_new_work && !work.replaced.is_empty() {
+                earlier = self.sessions_carried_on(commit, &work);
+                work.since_replaced += 1;
+                if work.since_replaced >= MAX_REPLACED {
+                    work.replaced.clear();
+                }
+            }
+            let mut seen = HashSet::new();
+            earlier.retain(|session| seen.insert(*session));
+            entries.extend(earlier.iter().map(|session| WorkCommit {
+                session: Some(*session),
+                ..entry.clone()
+            }));
+            if is_new_work || earlier.is_empty() {
+                entries.push(entry);
+            }
+            // One that was only rebased is not replaced. An amended one may yet be split.
+            let is_back = |old: &WorkCommit| {
+                entries
+                    .last()
+                    .is_some_and(|new| new.origin == old.origin && new.patch == old.patch)
+            };
+            work.replaced.retain(|old| !is_back(old));
         }
-        commits.retain(|commit| !sessions.contains_key(&commit.origin()));
-        authors::retain_own(self.project, &self.draft.state.session, &mut commits)?;
         Ok(News {
             work,
             commits: entries,
-            of_this_session: commits.into_iter().map(|commit| commit.id).collect(),
+            of_this_session,
         })
     }
 }

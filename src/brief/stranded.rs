@@ -7,114 +7,126 @@ use anyhow::Result;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
 use crate::handoffs::branch_index::BranchIndex;
-use crate::handoffs::{Handoff, HandoffCopy};
+use crate::handoffs::sources::{self, Branch, Source, Wanted};
+use crate::handoffs::{Combined, Handoff};
 use crate::model::text::{counts, one_line};
-use crate::model::{Closings, Id, Kind, Note, ObjectId};
-use crate::store::{BranchDir, BranchInfo};
+use crate::model::{Kind, Note, ObjectId};
+use crate::store::BranchDir;
 use crate::workspace::Workspace;
 
-/// Another handoff with open steps or questions.
-struct Other {
-    dir: BranchDir,
-    info: BranchInfo,
-    /// The questions first.
-    open: Vec<Note>,
-}
+/// Of the ended branches that this clone has only fetched, those that were pushed last. `list` has them all.
+const MAX_FETCHED: usize = 5;
 
 /// Why nobody will come across a handoff's notes again.
+#[derive(Clone, Copy)]
 enum Fate {
-    /// With the name that the branch has now.
-    Merged(String),
-    Deleted(String),
+    Merged,
+    Deleted,
     Detached,
 }
 
 /// Returns a line for each such handoff, with the command that fetches its notes.
 pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>> {
-    let mut others = unsettled(workspace, current)?;
+    let own = workspace.dir_of(&current.state);
+    let mut others = sources::branches(workspace, Wanted::Live)?;
+    others.retain(|branch| match branch.dir() {
+        Some(dir) => *dir != own,
+        None => Some(&branch.name) != current.state.branch.as_ref(),
+    });
     if others.is_empty() {
         return Ok(Vec::new());
     }
+    let (held, mut fetched): (Vec<_>, Vec<_>) =
+        others.iter().partition(|branch| own_dir(branch).is_some());
+    fetched.sort_by_key(|branch| {
+        std::cmp::Reverse(
+            branch
+                .fetched()
+                .and_then(|copy| Some(copy.cached()?.sender.at)),
+        )
+    });
+
     let judge = Judge::new(workspace, current)?;
-    let mut in_view: HashSet<Id> = HashSet::new();
     let mut fates = Vec::new();
-    for other in &others {
-        let fate = judge.fate(other)?;
-        if fate.is_none() {
-            in_view.extend(other.open.iter().flat_map(Note::ids));
-        }
-        fates.push(fate);
+    for branch in &held {
+        fates.push((*branch, judge.fate_here(branch)?));
     }
-    let mut lines = Vec::new();
-    for (other, fate) in others.iter_mut().zip(fates) {
-        other
-            .open
-            .retain(|note| note.ids().all(|id| !in_view.contains(&id)));
-        in_view.extend(other.open.iter().flat_map(Note::ids));
-        if let Some(fate) = fate {
-            lines.extend(line(other, &fate));
+    for branch in fetched {
+        if fates.len() < held.len() + MAX_FETCHED
+            && let Some(fate) = judge.fate_on_the_remote(branch)?
+        {
+            fates.push((branch, Some(fate)));
         }
+    }
+    if fates.iter().all(|(_, fate)| fate.is_none()) {
+        return Ok(Vec::new());
+    }
+
+    let mut closed = own.closings_with(&current.state.closings)?;
+    let mut in_view = current.document.ids();
+    let mut left = Vec::new();
+    for (branch, fate) in fates {
+        let combined = branch.combined(workspace);
+        closed.add(combined.closings.for_others());
+        let open = open_in(branch, &combined);
+        match fate {
+            Some(fate) => left.push((branch, fate, open)),
+            None => in_view.extend(open.iter().flat_map(Note::ids)),
+        }
+    }
+    let here = current.document.notes().filter(|note| !note.done);
+    let words_here: HashSet<_> = here.map(Note::id_by_words).collect();
+    let closed_in_version_1 = current.state.closed.set();
+    let mut lines = Vec::new();
+    for (branch, fate, mut open) in left {
+        open.retain(|note| {
+            note.ids().all(|id| !in_view.contains(&id))
+                && !words_here.contains(&note.id_by_words())
+                && !note.is_closed_in(&closed)
+                && !closed_in_version_1.contains(&note.id().key())
+        });
+        in_view.extend(open.iter().flat_map(Note::ids));
+        lines.extend(line(&branch.name, fate, &open));
     }
     Ok(lines)
 }
 
-/// Returns the other handoffs with the notes that are neither here nor closed anywhere.
-fn unsettled(workspace: &Workspace, current: &Handoff) -> Result<Vec<Other>> {
-    let own = workspace.dir_of(&current.state);
-    let mut closed = own.closings_with(&current.state.closings)?;
-    let mut others = Vec::new();
-    for dir in workspace.store.branch_dirs() {
-        let Some(info) = dir.info() else { continue };
-        // Another branch's unreadable copy is reported when that branch is checked out.
-        if dir != own
-            && let Ok(Some(copy)) = HandoffCopy::latest_on(&dir)
-        {
-            let recent = copy
-                .state
-                .map_or_else(Closings::default, |state| state.closings);
-            closed.add(dir.closings_with(&recent)?.for_others());
-            let open = copy
-                .document
-                .open(Kind::Question)
-                .chain(copy.document.open(Kind::Next));
-            let elsewhere = info.elsewhere.set();
-            let open = open
-                .filter(|note| !elsewhere.contains(&note.id().key()))
-                .cloned()
-                .collect();
-            others.push(Other { dir, info, open });
-        }
+fn own_dir(branch: &Branch) -> Option<&BranchDir> {
+    match branch.sources.first()? {
+        Source::Own(dir) => Some(dir),
+        _ => None,
     }
-    let ids = current.document.ids();
-    let words: HashSet<_> = current
-        .document
-        .notes()
-        .filter(|note| !note.done)
-        .map(Note::id_by_words)
-        .collect();
-    let closed_in_version_1 = current.state.closed.set();
-    let is_settled = |note: &Note| {
-        let is_here = note.ids().any(|id| ids.contains(&id)) || words.contains(&note.id_by_words());
-        is_here || note.is_closed_in(&closed) || closed_in_version_1.contains(&note.id().key())
-    };
-    for other in &mut others {
-        other.open.retain(|note| !is_settled(note));
-    }
-    others.retain(|other| !other.open.is_empty());
-    Ok(others)
 }
 
-fn line(other: &Other, fate: &Fate) -> Option<String> {
-    let first = other.open.first()?;
-    let open = |kind| other.open.iter().filter(|note| note.kind == kind).count();
+/// Returns the questions first. A copy that cannot be read is reported by `list`, and when its branch is checked out.
+fn open_in(branch: &Branch, combined: &Combined) -> Vec<Note> {
+    let Some(copy) = &combined.copy else {
+        return Vec::new();
+    };
+    let info = own_dir(branch)
+        .and_then(BranchDir::info)
+        .unwrap_or_default();
+    let elsewhere = info.elsewhere.set();
+    let open = copy
+        .document
+        .open(Kind::Question)
+        .chain(copy.document.open(Kind::Next));
+    open.filter(|note| !elsewhere.contains(&note.id().key()))
+        .cloned()
+        .collect()
+}
+
+fn line(name: &str, fate: Fate, open: &[Note]) -> Option<String> {
+    let first = open.first()?;
+    let of = |kind| open.iter().filter(|note| note.kind == kind).count();
     let counts = counts([
-        (open(Kind::Question), "open decision"),
-        (open(Kind::Next), "next step"),
+        (of(Kind::Question), "open decision"),
+        (of(Kind::Next), "next step"),
     ]);
-    let (place, name) = match fate {
-        Fate::Merged(name) => (format!("the merged branch {name}"), name),
-        Fate::Deleted(name) => (format!("the deleted branch {name}"), name),
-        Fate::Detached => ("a detached HEAD".to_owned(), &other.dir.name),
+    let place = match fate {
+        Fate::Merged => format!("the merged branch {name}"),
+        Fate::Deleted => format!("the deleted branch {name}"),
+        Fate::Detached => "a detached HEAD".to_owned(),
     };
     Some(format!(
         "{} left on {place} ({}): git handoff merge {}",
@@ -154,17 +166,35 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Returns `None` for a handoff that is still in use.
-    fn fate(&self, other: &Other) -> Result<Option<Fate>> {
-        let Some(last_name) = &other.info.branch else {
-            return Ok((!self.detached_in_use.contains(&other.dir)).then_some(Fate::Detached));
+    /// Returns `None` for a handoff of this clone's own that is still in use.
+    fn fate_here(&self, branch: &Branch) -> Result<Option<Fate>> {
+        let Some(dir) = own_dir(branch) else {
+            return Ok(None);
         };
-        match self.branch_index.branch_of(&other.info)? {
-            Some(name) => Ok(self
-                .is_merged(&name, &other.dir)?
-                .then_some(Fate::Merged(name))),
-            None => Ok(Some(Fate::Deleted(last_name.clone()))),
+        if branch.is_detached {
+            return Ok((!self.detached_in_use.contains(dir)).then_some(Fate::Detached));
         }
+        if branch.is_former || !self.branch_index.has(&branch.name) {
+            return Ok(Some(Fate::Deleted));
+        }
+        Ok(self.is_merged(&branch.name, dir)?.then_some(Fate::Merged))
+    }
+
+    /// Returns `None` for a fetched handoff whose branch is in flight, or was never pushed.
+    fn fate_on_the_remote(&self, branch: &Branch) -> Result<Option<Fate>> {
+        let Some(fetched) = branch
+            .fetched()
+            .filter(|_| !self.trunks.contains(&branch.name))
+        else {
+            return Ok(None);
+        };
+        let commits = fetched.record().unwrap_or_default().commits;
+        Ok(match &fetched.listing.tip {
+            Some(tip) => (!commits.is_empty() && self.in_the_base.has_branch(tip, &commits)?)
+                .then_some(Fate::Merged),
+            None if self.in_the_base.has_work(&commits) => Some(Fate::Merged),
+            None => fetched.listing.was_published.then_some(Fate::Deleted),
+        })
     }
 
     /// Tells whether the current branch or the base has a branch's changes. One with no work of its own is not merged,

@@ -374,12 +374,3 @@ fn name_on_the_remote(dir: &BranchDir, name: &str, fetched: &[Fetched]) -> Resul
     }
     Ok((!is_taken).then(|| name.to_owned()))
 }
-
-/// Returns every closing that a copy knows of.
-pub fn closings_of(copy: &HandoffCopy, record: BranchRecord) -> Closings {
-    let mut closings = record.closings;
-    if let Some(state) = &copy.state {
-        closings.include(&state.closings);
-    }
-    closings
-}

@@ -128,7 +128,13 @@ impl Collector<'_> {
                 .filter_map(|commit| commit.session)
                 .collect();
             sessions.extend(copy.state.as_ref().map(|state| state.session.key()));
-            let mut withdrawn = sources::closings_of(&copy, record).all().to_vec();
+            let mut withdrawn = record.closings.all().to_vec();
+            withdrawn.extend(
+                copy.state
+                    .iter()
+                    .flat_map(|state| state.closings.all())
+                    .cloned(),
+            );
             withdrawn.retain(|closing| matches!(closing.ending, Ending::Dropped | Ending::Deleted));
             self.withdrawals.push(Withdrawals {
                 closings: Closings::from_iter(withdrawn),

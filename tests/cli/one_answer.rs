@@ -66,6 +66,22 @@ fn merge_takes_a_fetched_handoff() {
 }
 
 #[test]
+fn status_names_what_is_left_on_a_merged_branch_as_show_has_it() {
+    let w = World::new();
+    w.sh(&format!(
+        "git switch -qc t; c one; h next Alpha; h next Bravo; {SHARE}; git switch -q main"
+    ));
+    w.clone_as("ben")
+        .sh("git switch -q t; h pull; h done Alpha; h push; git push -q origin t:main :t");
+    w.clone_as("lead").sh("h pull --all");
+    w.out("h status")
+        .has("1 next step left on the merged branch t (Bravo)");
+    w.cd("app").sh("git pull -q; h pull --all");
+    w.out("h status")
+        .has("1 next step left on the merged branch t (Bravo)");
+}
+
+#[test]
 fn list_names_whoever_has_taken_a_branch_over() {
     let w = World::new();
     w.sh(&format!(

@@ -45,8 +45,14 @@ pub fn find(
 ) -> Result<Vec<Lead>> {
     let mut leads = Vec::new();
     for (branch, Branch { name, sources, .. }) in branches.iter().enumerate() {
-        for source in sources {
-            let record = source.record()?;
+        let records: Vec<_> = sources.iter().map(Source::record).collect::<Result<_>>()?;
+        // Only a fetched record has the lines of commits that this clone lacks.
+        let lines: Vec<_> = records
+            .iter()
+            .flat_map(|record| record.lines.clone())
+            .collect();
+        for (source, mut record) in sources.iter().zip(records) {
+            record.lines.clone_from(&lines);
             for (change, sought) in sought.iter().enumerate() {
                 let mut makers = sought.makers_in(&record)?;
                 makers.extend(maker_by_committed(workspace, source, sought));

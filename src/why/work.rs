@@ -96,17 +96,8 @@ impl<'a> Sought<'a> {
         if found.is_empty() {
             found = makers(&|commit| likeness.is(commit));
         }
-        // It took the place of the commits of several sessions, whose lines tell them apart.
-        if let [first, _, .., last] = found[..] {
-            let mut writers = self.makers_of_squash(&commits[..first.position], record)?;
-            writers.retain(|writer| found.iter().any(|maker| maker.session == writer.session));
-            if !writers.is_empty() {
-                writers.push(last);
-                return Ok(writers);
-            }
-        }
         if !found.is_empty() {
-            return Ok(found);
+            return self.narrowed(found, record);
         }
         if self.is_edited_squash_of(record)? {
             let mut makers = self.makers_of_squash(commits, record)?;
@@ -115,6 +106,38 @@ impl<'a> Sought<'a> {
             return Ok(makers);
         }
         Ok(Vec::new())
+    }
+
+    /// A commit that took the place of several sessions' commits is the work of each. Their lines tell them apart.
+    fn narrowed(&self, mut makers: Vec<Maker>, record: &BranchRecord) -> Result<Vec<Maker>> {
+        let is_replaced = |commit: &&WorkCommit| {
+            !self.likeness.is(commit)
+                && !self.likeness.copies(commit)
+                && makers
+                    .iter()
+                    .any(|maker| Some(maker.session) == commit.session)
+        };
+        let replaced = Vec::from_iter(record.commits.iter().filter(is_replaced).cloned());
+        let sessions: HashSet<_> = replaced
+            .iter()
+            .filter_map(|commit| commit.session)
+            .collect();
+        if sessions.len() > 1 {
+            let writers = self.makers_of_squash(&replaced, record)?;
+            makers.retain_mut(|maker| {
+                match writers
+                    .iter()
+                    .find(|writer| writer.session == maker.session)
+                {
+                    Some(writer) => {
+                        maker.is_certain = writer.is_certain;
+                        true
+                    }
+                    None => !sessions.contains(&maker.session),
+                }
+            });
+        }
+        Ok(makers)
     }
 
     fn maker_at(&self, commits: &[WorkCommit], position: usize) -> Option<Maker> {

@@ -213,7 +213,7 @@ pub fn news_on_a_remote(workspace: &Workspace, current: &Handoff) -> Result<Opti
         .closings_with(&current.state.closings)?;
     let ids = current.document.ids();
     for fetched in sources::fetched(workspace) {
-        if Some(&fetched.branch) != current.state.branch.as_ref() {
+        if Some(fetched.name()) != current.state.branch.as_ref() {
             continue;
         }
         let Ok(Some(copy)) = HandoffCopy::read(&fetched.file()) else {

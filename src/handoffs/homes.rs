@@ -31,11 +31,13 @@ pub struct Homes<'a> {
     read: RefCell<HashMap<String, Rc<Combined>>>,
 }
 
-/// Returns the folder of a home, under whatever name its branch has now.
+/// Returns the folder of a home, under whatever name its branch has now. One that another clone named goes by that name.
 pub fn dir_of(workspace: &Workspace, home: &Home) -> Option<BranchDir> {
-    workspace
-        .store
-        .dir_with_id(home.handoff?, Some(&home.branch))
+    let store = &workspace.store;
+    let by_id = home
+        .handoff
+        .and_then(|id| store.dir_with_id(id, Some(&home.branch)));
+    by_id.or_else(|| Some(store.branch_dir(Some(&home.branch))).filter(BranchDir::exists))
 }
 
 /// Enters in the ledger those of a handoff's inherited notes that it has finished or decided.
@@ -151,7 +153,7 @@ impl<'a> Homes<'a> {
             let fetched = self
                 .fetched
                 .get_or_init(|| sources::fetched(self.workspace));
-            let fetched = fetched.iter().filter(|fetched| fetched.branch == name);
+            let fetched = fetched.iter().filter(|fetched| *fetched.name() == name);
             let fetched = fetched.map(|fetched| Source::Fetched(Box::new(fetched.clone())));
             let sources = dir.map(Source::Own).into_iter().chain(fetched).collect();
             Rc::new(

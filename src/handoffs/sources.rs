@@ -24,6 +24,11 @@ pub struct Fetched {
 }
 
 impl Fetched {
+    /// Returns the name that its branch has now. `branch` is the one that it was pushed under.
+    pub fn name(&self) -> &String {
+        self.listing.renamed_to.as_ref().unwrap_or(&self.branch)
+    }
+
     /// Returns `None` if it could not be read.
     pub fn cached(&self) -> Option<&CachedInfo> {
         self.listing.cached.as_ref().ok()
@@ -288,12 +293,12 @@ fn gather(workspace: &Workspace, name: Option<&str>, wanted: Wanted) -> Result<V
     for copies in fetched.chunk_by(|one, other| one.branch == other.branch) {
         for fetched in copies {
             let own = by_name
-                .get(&fetched.branch)
+                .get(fetched.name())
                 .and_then(|sources| sources.first());
             let name = if is_another_branchs(workspace, fetched, own, copies)? {
                 format!("{}/{}", fetched.asked.remote, fetched.branch)
             } else {
-                fetched.branch.clone()
+                fetched.name().clone()
             };
             by_name
                 .entry(name)
@@ -368,7 +373,7 @@ fn name_on_the_remote(dir: &BranchDir, name: &str, fetched: &[Fetched]) -> Resul
         let ours: HashSet<_> = dir.commits()?.iter().map(|commit| commit.origin).collect();
         let theirs = candidate.record().unwrap_or_default().commits;
         if theirs.iter().any(|commit| ours.contains(&commit.origin)) {
-            return Ok(Some(candidate.branch.clone()));
+            return Ok(Some(candidate.name().clone()));
         }
         is_taken |= candidate.branch == name && !ours.is_empty() && !theirs.is_empty();
     }

@@ -48,7 +48,7 @@ pub struct Record {
     pub session: Option<Key>,
     /// The commit that it was written at, abbreviated.
     pub commit: Option<String>,
-    /// Set if this branch only inherited the note. It is true in this clone alone, so it is no part of the record's line.
+    /// Set if this branch only inherited the note. It is spelled on a line of its own.
     pub home: Option<Home>,
 }
 

@@ -1,9 +1,11 @@
 //! Who reads an outgoing handoff, in terms of what they are given anyway.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::Result;
 
+use crate::check::offers::keys_offered_by;
 use crate::document::Document;
 use crate::git::Repo;
 use crate::handoffs::homes;
@@ -11,6 +13,7 @@ use crate::handoffs::shared::Shared;
 use crate::handoffs::shared::{place_name, reference_for};
 use crate::handoffs::{Handoff, HandoffCopy, sources};
 use crate::model::Id;
+use crate::model::Key;
 use crate::model::{Commit, ObjectId};
 use crate::workspace::Workspace;
 
@@ -24,6 +27,7 @@ pub struct Audience {
     /// That commit and its history, newest first, and then those that they had earlier.
     pub(super) commits: Vec<Commit>,
     ids: HashSet<ObjectId>,
+    offered: OnceCell<HashSet<Key>>,
     /// The versions of the handoff that they have.
     pub(super) has: Vec<Document>,
     /// The inherited notes that they have from their home.
@@ -47,6 +51,7 @@ impl Audience {
             tip,
             ids: commits.iter().map(|commit| commit.id.clone()).collect(),
             commits,
+            offered: OnceCell::new(),
             has: Vec::new(),
             has_inherited: HashSet::new(),
             gets_work: false,
@@ -73,7 +78,7 @@ impl Audience {
             .map(|shared| Document::parse(shared.text))
             .collect();
         for fetched in sources::fetched(workspace) {
-            if Some(&fetched.branch) == handoff.state.branch.as_ref()
+            if Some(fetched.name()) == handoff.state.branch.as_ref()
                 && let Ok(Some(copy)) = HandoffCopy::read(&fetched.file())
             {
                 has.push(copy.document);
@@ -133,6 +138,12 @@ impl Audience {
             gets_every_note: true,
             ..self
         }
+    }
+
+    /// Returns the keys of the notes in the messages of their commits.
+    pub(super) fn offered_keys(&self) -> &HashSet<Key> {
+        self.offered
+            .get_or_init(|| self.commits.iter().flat_map(keys_offered_by).collect())
     }
 
     /// Tells whether a commit is among the newest of those that they are given.

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Audience;
-use crate::check::offers::keys_offered_by;
 use crate::document::Document;
 use crate::git::Repo;
 use crate::model::{Key, Keys, Language, Note, State};
@@ -48,12 +47,24 @@ pub fn sort(
     sorted
         .going
         .remove(|entry| is_private(&entry.note), language);
-    sorted.going.set_homes(|_| None);
+    // The name of a home goes only to those who know it.
+    let marked = audience
+        .has
+        .iter()
+        .flat_map(Document::notes)
+        .filter(|note| note.home().is_some());
+    let known: HashSet<_> = marked
+        .map(Note::id)
+        .chain(audience.has_inherited.iter().copied())
+        .collect();
+    sorted
+        .going
+        .set_homes(|note| note.home().filter(|_| known.contains(&note.id())).cloned());
     if state.taken.is_empty() || audience.gets_every_note {
         return Ok(sorted);
     }
     let document = &sorted.going.clone();
-    let mut told: HashSet<Key> = audience.commits.iter().flat_map(keys_offered_by).collect();
+    let mut told: HashSet<Key> = audience.offered_keys().clone();
     told.extend(
         audience
             .has
@@ -108,7 +119,7 @@ pub fn taken(state: &State, going: &Document, audience: &Audience) -> Result<Key
     if state.taken.is_empty() {
         return Ok(Keys::default());
     }
-    let mut known: HashSet<Key> = audience.commits.iter().flat_map(keys_offered_by).collect();
+    let mut known: HashSet<Key> = audience.offered_keys().clone();
     known.extend(going.notes().flat_map(|note| [note.key(), note.id().key()]));
     for document in &audience.has {
         known.extend(

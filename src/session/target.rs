@@ -52,7 +52,7 @@ impl<'a> Target<'a> {
         let found = sources::named(workspace, name)?.into_iter().next();
         let name = found.as_ref().map_or(name, |found| &found.name).to_owned();
         let fetched = found.as_ref().and_then(|found| found.fetched());
-        let branch = fetched.map_or(&name, |fetched| &fetched.branch).clone();
+        let branch = fetched.map_or(&name, |fetched| fetched.name()).clone();
         // A file that git sees is the user's word, and would undo a change to its stored copy.
         let is_tracked = workspace.visibility()? == Visibility::Tracked;
         let dir = match found.as_ref().and_then(|found| found.sources.first()) {

@@ -9,6 +9,7 @@ use super::host::{Host, RemoteRef};
 use super::merge::Tally;
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
+use super::renamed_there;
 use super::sync;
 use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
 use crate::handoffs::sources;
@@ -153,10 +154,16 @@ impl Update<'_> {
                 }
             };
             listing.was_published |= tip.is_some() || held.is_some_and(|held| held.was_published);
-            contents
-                .handoffs
-                .insert(branch.clone(), Listing { tip, ..listing });
+            contents.handoffs.insert(
+                branch.clone(),
+                Listing {
+                    tip,
+                    renamed_to: None,
+                    ..listing
+                },
+            );
         }
+        renamed_there::mark(self.workspace, self.cache, &tips, &mut contents.handoffs)?;
         self.cache.set_contents(&contents)?;
         for branch in before.keys() {
             self.cache.discard(branch)?;
@@ -225,6 +232,7 @@ impl Update<'_> {
             pushed: id.clone(),
             tip: None,
             was_published: false,
+            renamed_to: None,
             cached: Err(String::new()),
         };
         let place = place_name(
@@ -288,10 +296,14 @@ impl Survey {
         let workspace = target.workspace;
         let place = place_name(&self.shown_name, &reference_for(workspace, &target.branch));
         let merged = Shared::with(&target.dir(), &place)?.map(|shared| shared.pushed);
-        if self.changed.is_empty() && merged.as_ref() == self.tips.get(&target.branch) {
+        if self.changed.is_empty()
+            && merged.is_some()
+            && merged.as_ref() == self.tips.get(&target.branch)
+        {
             return Ok(None);
         }
         let remote = Remote::choose(target, Some(&self.remote), None)?;
+        let remote = renamed_there::fetched_place(&remote).unwrap_or(remote);
         let Some(pushed) = stored_pushed(&remote)? else {
             return Ok(None);
         };

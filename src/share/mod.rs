@@ -15,6 +15,8 @@ pub mod pull;
 pub mod push;
 mod pushed;
 mod remote;
+mod renamed;
+mod renamed_there;
 mod sync;
 pub mod withdrawal;
 mod work;

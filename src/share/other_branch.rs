@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
+use super::renamed_there;
 use super::{fetch_all, sync};
 use crate::handoffs::HandoffCopy;
 use crate::handoffs::sources::Source;
@@ -59,6 +60,7 @@ impl<'a> News<'a> {
         for source in &branch.sources {
             if let Source::Fetched(copy) = source {
                 let remote = Remote::choose(target.clone(), Some(&copy.asked.remote), None)?;
+                let remote = renamed_there::fetched_place(&remote).unwrap_or(remote);
                 fetched.extend(fetch_all::stored_pushed(&remote)?.map(|pushed| (remote, pushed)));
             }
         }

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::fetch_all;
 use super::merge::Tally;
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
+use super::renamed::{self, Former};
 use super::sync;
 use super::work::receive::{Applied, IncomingWork};
 use crate::model::text::some_of;
@@ -80,7 +82,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     let chosen = Remote::choose(Target::of(workspace, None)?, options.remote, deadline)?;
     // This also settles which branch folder is the branch's, and so what it has shared before.
     let ours = workspace.load_and_scan()?;
-    let Some((remote, pushed)) = find_pushed(&chosen)? else {
+    let Some((remote, pushed)) = find_pushed(&chosen, options)? else {
         sync::report_withdrawal(workspace, &chosen.target.dir(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
@@ -140,7 +142,10 @@ fn run_post_merge(workspace: &Workspace) -> Result<()> {
 }
 
 /// Looks where a push would have put the handoff, then in the remote's other places.
-fn find_pushed<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, HandoffCommit)>> {
+fn find_pushed<'a>(
+    chosen: &Remote<'a>,
+    options: &PullOptions<'_>,
+) -> Result<Option<(Remote<'a>, HandoffCommit)>> {
     let mut unreachable = None;
     for remote in std::iter::once(chosen.clone()).chain(chosen.alternatives()?) {
         match remote.fetch_tip() {
@@ -149,7 +154,22 @@ fn find_pushed<'a>(chosen: &Remote<'a>) -> Result<Option<(Remote<'a>, HandoffCom
             Err(error) => unreachable = unreachable.or(Some(error)),
         }
     }
-    unreachable.map_or(Ok(None), Err)
+    if let Some(error) = unreachable {
+        return Err(error);
+    }
+    let mut former = renamed::find(chosen)?;
+    // Only its commits show whose a handoff is that someone else left under a former name.
+    if former.is_none()
+        && !options.is_automatic
+        && chosen.has_the_branch()?
+        && chosen.has_handoffs_without_a_branch()?
+    {
+        fetch_all::fetch(chosen.target.workspace, Some(&chosen.host.name), None)?;
+        former = renamed::find(chosen)?;
+    }
+    former
+        .map(|Former { remote, tip }| remote.open(tip).map(|pushed| (remote, pushed)))
+        .transpose()
 }
 
 fn nothing_there(remote: &Remote<'_>) -> Result<Problem> {

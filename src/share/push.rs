@@ -9,6 +9,7 @@ use super::namesake::Occupant;
 use super::options::{Occasion, PushOptions};
 use super::pushed::{self, HandoffCommit, SentWork};
 use super::remote::Remote;
+use super::renamed;
 use super::work::send::{self, OutgoingWork};
 use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
@@ -239,6 +240,10 @@ fn ask_remote(
         }
         Err(error) => return Err(error),
     };
+    let tip = match tip {
+        None => follow_rename(remote, options.occasion)?,
+        tip => tip,
+    };
     let pushed = tip.map(|tip| remote.open(tip)).transpose()?;
     let published = if options.with_work {
         remote.published_commits()?
@@ -250,6 +255,28 @@ fn ask_remote(
         pushed,
         published,
     })
+}
+
+/// Brings the handoff from a former name of the branch, and returns its commit.
+fn follow_rename(remote: &Remote<'_>, occasion: Occasion) -> Result<Option<ObjectId>> {
+    let Some(former) = renamed::find(remote)? else {
+        // A rename must not undo a withdrawal.
+        if !remote.was_used()?
+            && occasion != Occasion::Trial
+            && let Some(place) = renamed::used_places(remote)?.first()
+        {
+            sync::report_withdrawal(
+                remote.target.workspace,
+                &remote.target.dir(),
+                &place.place(),
+            )?;
+        }
+        return Ok(None);
+    };
+    if occasion != Occasion::Trial {
+        former.move_to(remote)?;
+    }
+    Ok(Some(former.tip))
 }
 
 /// Refuses a secret in the handoff, unless the remote's handoff has it already.

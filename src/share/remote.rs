@@ -91,13 +91,19 @@ impl<'a> Remote<'a> {
     }
 
     fn under_local_name(&self) -> Self {
+        self.under_name(&self.target.branch)
+    }
+
+    /// Returns the place of another name on the same remote.
+    pub fn under_name(&self, branch: &str) -> Self {
         Self {
-            reference: reference_for(self.workspace, &self.target.branch),
+            reference: reference_for(self.workspace, branch),
             ..self.clone()
         }
     }
 
-    fn was_used(&self) -> Result<bool> {
+    /// Tells whether this clone has shared the handoff here.
+    pub fn was_used(&self) -> Result<bool> {
         Ok(self.target.dir().base(&self.place())?.is_some())
     }
 
@@ -111,6 +117,19 @@ impl<'a> Remote<'a> {
             "refs/heads/handoff/*",
         ])?;
         Ok(listed.into_iter().map(|found| found.name).collect())
+    }
+
+    /// Tells whether the remote has a handoff whose branch it does not have.
+    pub fn has_handoffs_without_a_branch(&self) -> Result<bool> {
+        let handoffs = format!("{}*", self.workspace.settings.ref_prefix);
+        let listed = self
+            .host
+            .list(&[&self.host.address, &handoffs, "refs/heads/*"])?;
+        let names: HashSet<_> = listed.iter().map(|found| &found.name).collect();
+        let mut branches = names
+            .iter()
+            .filter_map(|name| branch_for(self.workspace, name));
+        Ok(branches.any(|branch| !names.contains(&format!("refs/heads/{branch}"))))
     }
 
     /// Returns the remote that the branch pulls from, if it pushes to another.

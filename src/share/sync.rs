@@ -26,7 +26,7 @@ enum Relation {
 
 fn relation(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Relation> {
     let Some(shared) = Shared::with(&remote.target.dir(), &remote.place())? else {
-        return Ok(Relation::Unrelated);
+        return relation_under_another_name(remote, pushed);
     };
     if shared.pushed == pushed.commit {
         return Ok(Relation::AlreadyMerged);
@@ -40,6 +40,19 @@ fn relation(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Relation> {
         return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
     }
     Ok(Relation::Replaces)
+}
+
+/// A handoff keeps its history when it moves with a renamed branch.
+fn relation_under_another_name(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Relation> {
+    let repo = &remote.target.workspace.repo;
+    if repo.commit(&pushed.commit)?.is_some() {
+        for shared in Shared::all(&remote.target.dir()) {
+            if repo.is_ancestor(&shared.pushed, &pushed.commit)? {
+                return Ok(Relation::Continues(Box::new(Document::parse(shared.text))));
+            }
+        }
+    }
+    Ok(Relation::Unrelated)
 }
 
 impl Relation {
@@ -205,7 +218,7 @@ pub fn report_withdrawal(workspace: &Workspace, dir: &BranchDir, place: &str) ->
     if dir.withheld().is_none() && Shared::with(dir, place)?.is_some() {
         dir.withhold(Withheld::Unawares)?;
         workspace.notify(Notice::Other(format!(
-            "the handoff that you shared on {place} is gone: someone withdrew it. Yours stays here until you push it by hand; {ADVICE}"
+            "the handoff that you shared on {place} is gone: someone withdrew it, or renamed its branch. Yours stays here until you push it by hand; {ADVICE}"
         )));
     }
     Ok(())

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::options::{Occasion, PushOptions};
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
+use super::renamed;
 use super::{fetch_all, sync};
 use crate::document::Document;
 use crate::handoffs::shared::Shared;
@@ -40,7 +41,8 @@ pub fn withdraw(
         place: chosen.place(),
         existed: false,
     };
-    for remote in chosen.own_places()? {
+    let former = renamed::find(&chosen)?.map(|former| former.remote);
+    for remote in former.into_iter().chain(chosen.own_places()?) {
         let Some(tip) = remote.fetch_tip()? else {
             continue;
         };

@@ -46,6 +46,9 @@ pub struct Listing {
     pub tip: Option<ObjectId>,
     /// The remote has, or once had, the branch.
     pub was_published: bool,
+    /// The branch that has its work now, if its own is gone and that one has no handoff.
+    #[serde(default)]
+    pub renamed_to: Option<String>,
     /// The handoff, or why it could not be read.
     #[serde(rename = "cover")]
     pub cached: Result<CachedInfo, String>,

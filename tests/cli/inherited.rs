@@ -100,8 +100,7 @@ fn they_go_to_a_remote_that_has_them_and_to_no_other() {
     let w = cut();
     w.sh("git init -q --bare ~/public.git; h push --branch main; h push; h push ~/public.git");
     w.out("git -C ~/origin.git show refs/handoff/feat:HANDOFF.md")
-        .has("Cut the release")
-        .lacks("\"from ");
+        .has("Cut the release");
     w.objects_of("public").lacks("Cut the release");
 }
 
@@ -182,4 +181,21 @@ fn a_first_note_that_was_only_typed_reaches_a_new_work_tree() {
     w.edit("memory/HANDOFF.md", "## 4. ", "- [ ] Typed\n\n## 4. ");
     w.sh("git worktree add -q -b one ../linked");
     assert_eq!(w.cd("linked").notes("next"), ["Typed"]);
+}
+
+#[test]
+fn a_note_that_its_home_has_shared_is_inherited_in_a_teammates_clone_too() {
+    let w = World::new();
+    w.sh("h next Release; h next Adopted; h push; git switch -qc t; c one; h next Own; git push -qu origin t; h push");
+    w.clone_as("ben").sh("git switch -q t; h pull");
+    w.out("h resume")
+        .has("Next step: Own")
+        .has("Release (from main)");
+    w.cd("app")
+        .sh("h next Adopted; h push; h done --branch main Release; h push --branch main");
+    w.cd("ben").sh("h pull --all");
+    w.out("h resume")
+        .has("Adopted")
+        .lacks("from main")
+        .lacks("Release");
 }

@@ -50,6 +50,7 @@ mod real_filters;
 mod records;
 mod reminders;
 mod remotes;
+mod renamed;
 mod repositories;
 mod search;
 mod settings;

@@ -264,7 +264,13 @@ impl HandoffMut<'_> {
         if !self.is_provisional {
             document.take_numbers_of(&self.document, &self.state.counters);
             let held = self.document.by_id();
-            document.set_homes(|note| held.get(&note.id())?.note.home().cloned());
+            // A note that either side has made the branch's own stays that.
+            document.set_homes(|note| {
+                let theirs = note.home()?;
+                held.get(&note.id())
+                    .map_or(Some(theirs), |ours| ours.note.home())
+                    .cloned()
+            });
         }
         self.take_text(document)?;
 
@@ -301,6 +307,7 @@ impl HandoffMut<'_> {
 
     fn merge_received(&mut self, base: Option<&Document>, theirs: Incoming) -> Result<()> {
         self.merge(base, &theirs)?;
+        self.adopt_notes_of(&theirs.document);
         if theirs.document.answer() == Answer::None {
             self.answer_none_if_blank();
         }

@@ -1,6 +1,7 @@
 //! The repository: reads through gix, and the `git` program for whatever gix cannot do.
 
 mod blame;
+mod cat_file;
 mod diff;
 mod exclude;
 mod filters;
@@ -23,12 +24,13 @@ mod their_hooks;
 pub mod trace;
 
 pub use blame::{BlamedLine, FileAt};
+pub use cat_file::ObjectReader;
 pub use diff::{LineDiff, diff_lines, pair_renames};
 pub use exclude::ignore_pattern;
 pub use filters::Direction;
 pub use marks::Marks;
 pub use names::{is_branch_name, is_safe_path};
-pub use objects::{ListedObject, ObjectReader};
+pub use objects::ListedObject;
 pub use program::{Git, has_config_hooks, path_list, read_config, records, shell};
 pub use reader::{Filters, Person, ReflogEntry};
 pub use repo::Repo;

@@ -8,6 +8,7 @@ use super::lines::{self, Layout};
 use super::outline::{self, Section};
 use super::reader::{self, Contents};
 use super::state_comment;
+use crate::model::text::with_lf;
 use crate::model::{Answer, Counters, Id, Key, Kind, Language, Note, Record, TaskState};
 
 /// A handoff as text, with its notes. Every change splices the text and reads it again.
@@ -86,7 +87,7 @@ impl Document {
         let newline = crate::model::text::newline_of(&self.text);
         let mut reached = 0;
         for Splice(range, new) in splices {
-            *new = new.replace("\r\n", "\n").replace('\n', newline);
+            *new = with_lf(new).replace('\n', newline);
             *range = range.start.max(reached)..range.end.max(reached);
             reached = range.end;
         }

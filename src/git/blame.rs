@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
+use super::program::Git;
 use super::program::records;
 use super::repo::Repo;
 use crate::model::{ObjectId, RepoPath, Stamp};
@@ -55,6 +56,11 @@ impl Repo {
         if let Some(commit) = commit {
             git = git.arg(commit.as_str());
         }
+        self.read_blame(git, path)
+    }
+
+    /// Runs `git blame --incremental` on a file.
+    fn read_blame(&self, git: Git, path: &RepoPath) -> Result<Vec<BlamedLine>> {
         let output = git.arg("--").paths([path]).bytes()?;
         let edges = self.shallow_edges();
         let mut all = Vec::new();
@@ -117,31 +123,19 @@ impl Repo {
     /// Returns the author and time of each committed line of a file in the work tree, by line number.
     /// A line from before the cut of a shallow clone has none.
     pub fn blame(&self, path: &RepoPath) -> Result<HashMap<usize, Stamp>> {
-        let output = self
-            .git(&["blame", "--line-porcelain", "--"])
-            .paths([path])
-            .bytes()?;
-        let edges = self.shallow_edges();
+        let mut by_commit = HashMap::new();
         let mut stamps = HashMap::new();
-        let mut header = None;
-        let mut stamp = Stamp::default();
-        let mut number = 0;
-        for line in String::from_utf8_lossy(&output).split('\n') {
-            let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
-            // Each line's entry opens with its commit, which is all zeros if there is none yet.
-            let is_committed = *header.get_or_insert_with(|| {
-                ObjectId::parse(word).is_some_and(|commit| !edges.contains(&commit))
-            });
-            if line.starts_with('\t') {
-                number += 1;
-                if is_committed {
-                    stamps.insert(number, std::mem::take(&mut stamp));
-                }
-                header = None;
-            } else if word == "author" {
-                stamp.author = Some(rest.to_owned());
-            } else if word == "author-time" {
-                stamp.at = rest.parse().ok();
+        for line in self.read_blame(self.git(&["blame", "--incremental"]), path)? {
+            let Some(id) = line.commit else { continue };
+            if !by_commit.contains_key(&id) {
+                by_commit.insert(id.clone(), self.commit(&id)?);
+            }
+            if let Some(commit) = &by_commit[&id] {
+                let stamp = Stamp {
+                    author: Some(commit.author.clone()),
+                    at: Some(commit.authored),
+                };
+                stamps.insert(line.number as usize, stamp);
             }
         }
         Ok(stamps)

@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
+use super::cat_file::{Answer, ObjectReader};
 use super::program::{Git, path_list, records};
 use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero};
 use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
@@ -18,7 +18,7 @@ pub struct ProgramReader {
     root: PathBuf,
     git_dir: PathBuf,
     /// One `git cat-file --batch` serves every blob.
-    objects: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
+    objects: RefCell<Option<ObjectReader>>,
 }
 
 impl ProgramReader {
@@ -104,43 +104,26 @@ impl ProgramReader {
     }
 
     fn read_blob(&self, id: &ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
-        let (mut child, mut answers) = match self.objects.take() {
+        let reader = match self.objects.take() {
             Some(running) => running,
-            None => {
-                let mut child = self.git(&["cat-file", "--batch"]).converse()?;
-                let answers = BufReader::new(child.stdout.take().context("no pipe from git")?);
-                (child, answers)
+            None => ObjectReader::start(self.git(&["cat-file", "--batch"]))?,
+        };
+        let (reader, bytes) = match reader.read_up_to(id, limit)? {
+            Answer::Found(reader, bytes) => (reader, Some(bytes)),
+            // Git says the same of a damaged object as of one that this clone lacks.
+            Answer::Missing(_)
+                if self
+                    .git(&["cat-file", "-e", id.as_str()])
+                    .answer()?
+                    .is_some() =>
+            {
+                bail!("the object {id} is damaged; `git fsck` says more")
             }
+            Answer::Missing(reader) => (reader, None),
+            Answer::TooLarge => return Ok(None),
         };
-        writeln!(child.stdin.as_mut().context("no pipe to git")?, "{id}")?;
-        let mut header = String::new();
-        if answers.read_line(&mut header)? == 0 {
-            bail!("git cannot read the object {id}");
-        }
-        // Git says the same of a damaged object as of one that this clone lacks.
-        if header.ends_with(" missing\n")
-            && self
-                .git(&["cat-file", "-e", id.as_str()])
-                .answer()?
-                .is_some()
-        {
-            bail!("the object {id} is damaged; `git fsck` says more");
-        }
-        let size = header
-            .split_whitespace()
-            .nth(2)
-            .and_then(|size| size.parse::<u64>().ok());
-        // Dropping the pipes ends git, which is cheaper than reading past a huge blob.
-        let Some(size) = size.filter(|size| *size <= limit) else {
-            return Ok(None);
-        };
-        let mut bytes = vec![0; size as usize + 1];
-        answers
-            .read_exact(&mut bytes)
-            .with_context(|| format!("the object {id} is damaged; `git fsck` says more"))?;
-        bytes.pop();
-        self.objects.replace(Some((child, answers)));
-        Ok(Some(bytes))
+        self.objects.replace(Some(reader));
+        Ok(bytes)
     }
 }
 

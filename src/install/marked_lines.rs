@@ -1,8 +1,10 @@
 //! Lines of ours in a list that the team commits, such as `.gitattributes`.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 
 use super::plan::Plan;
 use crate::config::MAX_BYTES;
@@ -11,7 +13,17 @@ use crate::model::text::newline_of;
 use crate::store::files;
 
 pub(super) const BEGIN: &str = "# >>> git handoff";
-const END: &str = "# <<< git handoff";
+pub(super) const END: &str = "# <<< git handoff";
+
+/// Returns where our lines stand in any file, with their markers and the last one's line ending.
+pub(super) fn span(text: &[u8]) -> Option<Range<usize>> {
+    let start = text.find(BEGIN)?;
+    let end = start + text[start..].find(END)? + END.len();
+    let newline = ["\n", "\r\n"]
+        .into_iter()
+        .find(|newline| text[end..].starts_with_str(newline));
+    Some(start..end + newline.map_or(0, str::len))
+}
 
 /// Plans to end a file with these lines, in place of our earlier ones. With none, a file that has nothing else goes.
 pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {
@@ -54,24 +66,17 @@ pub fn plan_to_add(
 
 fn with_lines(text: &str, lines: &[String]) -> String {
     let newline = newline_of(text);
-    let mut before = text;
-    let mut after = "";
+    let place = span(text.as_bytes()).unwrap_or(text.len()..text.len());
     // A file whose last line has no ending gets none after our lines either, so that their removal is exact.
     let is_unfinished = !text.is_empty() && !text.ends_with('\n');
-    if let Some((head, rest)) = text.split_once(BEGIN)
-        && let Some((_, tail)) = rest.split_once(END)
-    {
-        before = head;
-        after = tail.strip_prefix(newline).unwrap_or(tail);
-    }
-    let mut new = before.to_owned();
+    let mut new = text[..place.start].to_owned();
     if !lines.is_empty() {
         if !new.is_empty() && !new.ends_with('\n') {
             new.push_str(newline);
         }
         new.push_str(&[BEGIN, &lines.join(newline), END, ""].join(newline));
     }
-    new.push_str(after);
+    new.push_str(&text[place.end..]);
     match new.strip_suffix(newline) {
         Some(unfinished) if is_unfinished => unfinished.to_owned(),
         _ => new,

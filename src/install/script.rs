@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 
 use super::binary;
+use super::marked_lines::{END, span};
 use crate::model::{GitHook, Via};
 
 const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";
-const END: &str = "# <<< git handoff";
 /// Added to the first marker in a file that the tool created.
 const WHOLE: &str = " (it made this file)";
 const NPM_LAUNCHER: &str = "node_modules/git-handoff/bin/git-handoff";
@@ -166,15 +166,6 @@ pub fn has_block(script: &[u8]) -> bool {
 /// Tells whether we created the script, and did not just add to it.
 pub fn is_whole(script: &[u8]) -> bool {
     script.contains_str(format!("{BEGIN}{WHOLE}"))
-}
-
-fn span(script: &[u8]) -> Option<std::ops::Range<usize>> {
-    let start = script.find(BEGIN)?;
-    let end = start + script[start..].find(END)? + END.len();
-    let newline = ["\n", "\r\n"]
-        .into_iter()
-        .find(|newline| script[end..].starts_with_str(newline))?;
-    Some(start..end + newline.len())
 }
 
 /// Returns the start of a script that must stay first: the shebang, and husky 8's line, which runs the script anew.

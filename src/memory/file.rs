@@ -9,6 +9,7 @@ use strum::VariantArray;
 
 use crate::document::inline::{decode, encode, encode_items};
 use crate::document::{NO_LINT, add_field};
+use crate::model::text::with_lf;
 use crate::model::text::{self, one_line};
 use crate::model::{Field, Key, Kind, Language, Note, RepoPath, now, yaml};
 
@@ -163,7 +164,7 @@ impl Memory {
 
     /// Returns `None` for a Markdown file that is not a memory.
     pub fn parse(path: String, text: &str) -> Result<Option<Self>> {
-        let text = text.replace("\r\n", "\n");
+        let text = with_lf(text);
         let opened = text.trim_start().strip_prefix("---");
         let Some((yaml, body)) = opened.and_then(|rest| rest.split_once("\n---")) else {
             return Ok(None);

@@ -44,6 +44,11 @@ pub fn newline_of(text: &str) -> &'static str {
     }
 }
 
+/// Returns the text with LF for each CRLF.
+pub fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
 /// Tells whether a character could drive a terminal or reorder what it shows.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -56,7 +61,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut out = String::new();
-    for c in text.replace("\r\n", "\n").chars() {
+    for c in with_lf(text).chars() {
         let code = u32::from(c);
         if !is_hidden(c) {
             out.push(c);

@@ -1,7 +1,5 @@
 //! Collects the secrets that a command can read, so that its recorded output holds none.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
 
 use crate::facts::MAX_READ_BYTES;
@@ -27,8 +25,7 @@ pub fn secrets_for(repo: &Repo, words: &[String]) -> Vec<String> {
             values.extend(secrets::secrets_in_dotenv(&text));
         }
     }
-    // The longest first, so that one which starts another leaves no tail.
-    values.sort_by(|one, other| (Reverse(one.len()), one).cmp(&(Reverse(other.len()), other)));
+    values.sort();
     values.dedup();
     values
 }

@@ -51,8 +51,7 @@ pub fn secret_arguments(arguments: &[String]) -> Vec<String> {
             && !is_default(secret)
             && !is_plain_setting(secret)
     });
-    // The longest first, so that one which starts another leaves no tail.
-    secrets.sort_by_key(|secret| (std::cmp::Reverse(secret.len()), *secret));
+    secrets.sort_unstable();
     secrets.dedup();
     secrets.into_iter().map(str::to_owned).collect()
 }

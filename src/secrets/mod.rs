@@ -75,7 +75,10 @@ pub fn mask_prompt(text: &str) -> String {
 /// Hides values that are known to be secret, wherever they stand.
 pub fn mask_values(text: &str, values: &[String]) -> String {
     let mut masked = text.to_owned();
-    for value in values {
+    let mut held = Vec::from_iter(values.iter().filter(|value| text.contains(*value)));
+    // The longest first, so that one which starts another leaves no tail.
+    held.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    for value in held {
         masked = masked.replace(value, MASK);
     }
     masked

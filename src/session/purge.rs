@@ -38,10 +38,6 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             .hint("every note that holds it is erased for good, also from drafts and archives")
         );
     }
-    // The longest first, so that one which starts another leaves no tail.
-    let mut secrets = secrets.to_vec();
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    let secrets = &secrets[..];
     let language = workspace.settings.language;
     let mut purged = Purged::default();
     if is_held(secrets, &workspace.load()?.document)? {

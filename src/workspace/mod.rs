@@ -17,6 +17,7 @@ pub use notice::Notice;
 use crate::config::{self, Origin, Settings};
 use crate::facts::Project;
 use crate::git::Repo;
+use crate::model::text::with_lf;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
 use crate::render::{Purpose, TeamTemplate, Templates};
 use crate::store::{BranchDir, Store, WorktreeFiles, files};
@@ -317,7 +318,7 @@ impl Workspace {
                     name: stem.trim_end_matches(".md").to_lowercase(),
                     purpose,
                     file,
-                    source: source.replace("\r\n", "\n"),
+                    source: with_lf(&source),
                 });
             }
         }

@@ -16,6 +16,7 @@ use super::lines::{Layout, PSEUDO, Role};
 use super::outline::Section;
 use super::syntax::{enumeration, is_table_rule, list_marker, words_id};
 use super::wording::{BareLabel, add_part, note_from, parts, read_note};
+use crate::model::text::with_lf;
 use crate::model::{Key, Kind, Note};
 
 /// Everything typed in a document.
@@ -189,7 +190,7 @@ impl EntryReader<'_> {
     fn passage_as(&mut self, role: PassageRole, heading: &str, lines: Range<usize>) {
         let section = &self.sections[self.index];
         let span = self.span(&lines);
-        let text = self.text[span.clone()].trim_end().replace("\r\n", "\n");
+        let text = with_lf(self.text[span.clone()].trim_end());
         // The tool's own headings may be in another language in another copy, so they do not count.
         let is_under_typed_heading = role == PassageRole::Text && section.meaning.is_none();
         let words = words_id([if is_under_typed_heading { heading } else { "" }, &text]);

@@ -9,6 +9,7 @@ use crate::document::{Document, Entry};
 use crate::facts::history::{self, Since};
 use crate::facts::{changes, worktree};
 use crate::handoffs::HandoffCopy;
+use crate::model::text::with_lf;
 use crate::model::{Answer, Ending, Finalized, Key, Kind, ObjectId, Record, Session};
 use crate::session::draft::HandoffMut;
 use crate::workspace::Notice;
@@ -147,7 +148,7 @@ fn archive_of(draft: &HandoffMut<'_>, finalized: &Finalized) -> Result<Option<Do
 
 /// Removes the finished notes that the archive holds word for word, and returns how many.
 fn remove_finished(draft: &mut HandoffMut<'_>, archive: &Document) -> usize {
-    let source = |document: &Document, entry: &Entry| document.source_of(entry).replace('\r', "");
+    let source = |document: &Document, entry: &Entry| with_lf(document.source_of(entry));
     let archived: HashSet<_> = archive
         .entries()
         .iter()

@@ -1,29 +1,15 @@
 //! Lines of ours in a list that the team commits, such as `.gitattributes`.
 
-use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 
+use super::markers::{BEGIN, END, span};
 use super::plan::Plan;
 use crate::config::MAX_BYTES;
 use crate::model::FileEdit;
 use crate::model::text::newline_of;
 use crate::store::files;
-
-pub(super) const BEGIN: &str = "# >>> git handoff";
-pub(super) const END: &str = "# <<< git handoff";
-
-/// Returns where our lines stand in any file, with their markers and the last one's line ending.
-pub(super) fn span(text: &[u8]) -> Option<Range<usize>> {
-    let start = text.find(BEGIN)?;
-    let end = start + text[start..].find(END)? + END.len();
-    let newline = ["\n", "\r\n"]
-        .into_iter()
-        .find(|newline| text[end..].starts_with_str(newline));
-    Some(start..end + newline.map_or(0, str::len))
-}
 
 /// Plans to end a file with these lines, in place of our earlier ones. With none, a file that has nothing else goes.
 pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {

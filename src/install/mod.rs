@@ -9,6 +9,7 @@ mod lefthook;
 mod lefthook_yaml;
 mod lfs;
 mod marked_lines;
+mod markers;
 mod plan;
 pub mod private_files;
 pub mod relocate;

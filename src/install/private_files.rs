@@ -110,7 +110,7 @@ pub fn plan_unlisting(workspace: &Workspace, audience: Audience, plan: &mut Plan
 /// Lines that are committed, or were added for the team, serve other clones too.
 fn is_only_this_clones(workspace: &Workspace) -> Result<bool> {
     let committed = committed_list(&workspace.repo)?.unwrap_or_default();
-    Ok(!workspace.settings.has_team_file && !committed.contains_str(marked_lines::BEGIN))
+    Ok(!workspace.settings.has_team_file && !committed.contains_str(super::markers::BEGIN))
 }
 
 fn committed_list(repo: &Repo) -> Result<Option<Vec<u8>>> {

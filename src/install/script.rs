@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::binary;
-use super::marked_lines::{END, span};
+use super::markers::{END, span};
 use crate::model::{GitHook, Via};
 
 const BEGIN: &str = "# >>> git handoff; remove with `git handoff uninstall`";

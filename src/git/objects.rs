@@ -1,7 +1,5 @@
 //! The objects that a push would carry, and their content as it is stored.
 
-use std::io::{BufRead, Read};
-
 use anyhow::Result;
 use bstr::ByteSlice;
 

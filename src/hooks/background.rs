@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::detached;
 use crate::git::Repo;
 use crate::model::Operation;
-use crate::store::WorktreeState;
 use crate::workspace::Workspace;
 
 /// The argument of `git handoff hook` that runs it.
@@ -60,12 +59,9 @@ fn refresh_once(workspace: &Workspace) -> Result<()> {
         return Err(error);
     }
     workspace.keep_notices();
-    let local = worktree.state();
-    if local.slow && began.elapsed() < FELT / 2 {
-        worktree.set_state(&WorktreeState {
-            slow: false,
-            ..local
-        })?;
+    let is_felt = began.elapsed() >= FELT / 2;
+    if worktree.state().slow && !is_felt {
+        worktree.update(|local| local.slow = false)?;
     }
     Ok(())
 }

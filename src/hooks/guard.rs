@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::config;
 use crate::git::Repo;
 use crate::model::{Head, Via, now};
-use crate::store::{Store, Swallowed, WorktreeState};
+use crate::store::{Store, Swallowed};
 use crate::workspace::{Caller, Workspace};
 
 /// Tells whether the environment turns every hook off.
@@ -39,25 +39,24 @@ pub fn guarded<T>(
     if let Err(error) = &result
         && (hook != super::background::HOOK_NAME || store.folder.exists())
     {
-        let mut local = store.worktree().state();
-        local.error = Some(Swallowed {
+        let swallowed = Swallowed {
             at: now(),
             hook: hook.to_owned(),
             message: format!("{error:#}"),
-        });
-        let _ = store.worktree().set_state(&local);
+        };
+        let _ = store
+            .worktree()
+            .update(|local| local.error = Some(swallowed));
     }
     result.map(Some)
 }
 
 /// Records that a person has refreshed the file, which settles what `doctor` had to report.
 pub fn mark_seen(workspace: &Workspace, head: &Head) {
-    let local = WorktreeState {
-        has_snapshot: true,
-        snapshot_at: head.commit.clone(),
-        error: None,
-        ..workspace.worktree().state()
-    };
     // In a read-only git directory there is nothing to settle.
-    let _ = workspace.worktree().set_state(&local);
+    let _ = workspace.worktree().update(|local| {
+        local.has_snapshot = true;
+        local.snapshot_at.clone_from(&head.commit);
+        local.error = None;
+    });
 }

@@ -35,13 +35,15 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     if is_only_a_look || event.is_to_be_skipped(repo, &head)? {
         return Ok(Response::default());
     }
-    let mut local = workspace.worktree().state();
-    if let Some(earlier) = local.hooks.get_mut(event.hook.name())
+    if let Some(earlier) = workspace.worktree().state().hooks.get(event.hook.name())
         && event.repeats(earlier, &head)
     {
-        earlier.via.push(event.via);
         let refused = earlier.refused && event.may_push(&head);
-        workspace.worktree().set_state(&local)?;
+        workspace.worktree().update(|local| {
+            if let Some(earlier) = local.hooks.get_mut(event.hook.name()) {
+                earlier.via.push(event.via);
+            }
+        })?;
         return Ok(Response {
             lines: Vec::new(),
             refused,
@@ -54,7 +56,7 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
         } else {
             HeadCommit::Earlier
         },
-        scanning: if local.slow || repo.is_large() {
+        scanning: if workspace.worktree().state().slow || repo.is_large() {
             Scanning::Skip
         } else {
             Scanning::Now
@@ -73,11 +75,15 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
 
     // Read again, because the refresh may have written it.
     let mut local = workspace.worktree().state();
-    local.slow |= began.elapsed() > FELT;
+    let was_felt = began.elapsed() > FELT;
     let response = compose(workspace, event, &head, &handoff, &mut local);
-    record_run(event, head, &response, &mut local);
+    let recorded = workspace.worktree().update(|latest| {
+        latest.slow |= was_felt;
+        latest.said = local.said;
+        record_run(event, head, &response, latest);
+    });
     // A read-only git directory costs only a repeated reminder.
-    let has_store = workspace.worktree().set_state(&local).is_ok();
+    let has_store = recorded.is_ok();
     let is_behind = refresh.scanning == Scanning::Skip || repo.holds_autostash();
     if has_store && is_behind && handoff.visibility == Visibility::Private {
         background::start(workspace)?;

@@ -11,7 +11,7 @@ use crate::model::{COMMITTED, Finalized, MAX_HANDOFF_BYTES, Problem, RepoPath, t
 use crate::outgoing::{Audience, Outgoing};
 use crate::run::interrupts;
 use crate::session::lint;
-use crate::store::{Ledger, Series, WorktreeState, files};
+use crate::store::{Ledger, Series, files};
 use crate::workspace::{Visibility, Workspace};
 
 const AGAIN: &str = "run `git handoff finalize --commit` again";
@@ -140,11 +140,9 @@ fn is_in_head(repo: &Repo, path: &RepoPath) -> Result<bool> {
 }
 
 fn set_unfinished(workspace: &Workspace, copy: Option<&RepoPath>) -> Result<()> {
-    let worktree = workspace.worktree();
-    worktree.set_state(&WorktreeState {
-        committing: copy.map(RepoPath::to_string),
-        ..worktree.state()
-    })
+    workspace
+        .worktree()
+        .update(|local| local.committing = copy.map(RepoPath::to_string))
 }
 
 /// Removes the copy of an attempt that was refused or interrupted. The archive has its text.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::files;
@@ -91,9 +91,21 @@ impl WorktreeFiles {
         serde_json::from_slice(&fs::read(self.file("json")).unwrap_or_default()).unwrap_or_default()
     }
 
-    /// Writes the record.
-    pub fn set_state(&self, local: &WorktreeState) -> Result<()> {
-        files::overwrite_json(&self.file("json"), &local.masked())
+    /// Changes the record. Hooks and the background process do that at the same time, so it has a lock of its own.
+    pub fn update<T>(&self, change: impl FnOnce(&mut WorktreeState) -> T) -> Result<T> {
+        let path = self.file("lock");
+        let lock = fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| files::open_to_lock(&path))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        // On a file system without locks, a reminder may repeat.
+        let _ = lock.lock();
+        let before = self.state();
+        let mut state = before.clone();
+        let result = change(&mut state);
+        if state != before {
+            files::overwrite_json(&self.file("json"), &state.masked())?;
+        }
+        Ok(result)
     }
 
     /// Notes that the file is behind, for the background process to find.

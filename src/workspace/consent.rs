@@ -44,11 +44,11 @@ pub fn require(workspace: &Workspace, content: &[u8]) -> Result<()> {
 
 /// Records that the file at the handoff's path is the handoff.
 pub fn accept(workspace: &Workspace) -> Result<()> {
-    let mut local = workspace.worktree().state();
-    if local.accepted_paths.last() != Some(&workspace.path) {
+    if workspace.worktree().state().accepted_paths.last() == Some(&workspace.path) {
+        return Ok(());
+    }
+    workspace.worktree().update(|local| {
         local.accepted_paths.retain(|path| *path != workspace.path);
         local.accepted_paths.push(workspace.path.clone());
-        workspace.worktree().set_state(&local)?;
-    }
-    Ok(())
+    })
 }

@@ -20,6 +20,7 @@ use crate::git::Repo;
 use crate::model::text::with_lf;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
 use crate::render::{Purpose, TeamTemplate, Templates};
+use crate::store::WorktreeState;
 use crate::store::{BranchDir, Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
@@ -252,12 +253,13 @@ impl Workspace {
 
     /// Takes the notices of earlier runs that had nobody to tell. If that cannot be recorded, they wait.
     pub fn take_unsaid(&self) -> Vec<String> {
-        let mut local = self.worktree().state();
-        let unsaid = std::mem::take(&mut local.unsaid);
-        if unsaid.is_empty() || self.worktree().set_state(&local).is_err() {
+        if self.worktree().state().unsaid.is_empty() {
             return Vec::new();
         }
-        unsaid
+        let taken = self
+            .worktree()
+            .update(|local| std::mem::take(&mut local.unsaid));
+        taken.unwrap_or_default()
     }
 
     /// Keeps this run's notices for the next one that has a person to tell.
@@ -271,13 +273,11 @@ impl Workspace {
         if lines.is_empty() {
             return;
         }
-        let mut local = self.worktree().state();
-        local.unsaid.retain(|line| !lines.contains(line));
-        local.unsaid.extend(lines);
-        local
-            .unsaid
-            .drain(..local.unsaid.len().saturating_sub(MAX_UNSAID));
-        let _ = self.worktree().set_state(&local);
+        let _ = self.worktree().update(|WorktreeState { unsaid, .. }| {
+            unsaid.retain(|line| !lines.contains(line));
+            unsaid.extend(lines);
+            unsaid.drain(..unsaid.len().saturating_sub(MAX_UNSAID));
+        });
     }
 
     /// Returns the templates, reading the team's on first use.

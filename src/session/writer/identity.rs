@@ -367,19 +367,12 @@ impl Identity {
     /// Records that the work tree's file now holds this handoff.
     pub fn note_in_worktree(&self, workspace: &Workspace) -> Result<()> {
         let repo = &workspace.repo;
-        let held = workspace.worktree().state();
-        let is_linked = repo.is_linked();
-        let local = WorktreeState {
-            branch: self.info.branch.clone(),
-            handoff: self.info.id,
-            is_marked: held.is_marked
-                || is_linked && fs::write(repo.git_dir.join(WORKTREE_MARK), "").is_ok(),
-            ..held.clone()
-        };
-        if local != held {
-            workspace.worktree().set_state(&local)?;
-        }
-        Ok(())
+        workspace.worktree().update(|local| {
+            local.branch.clone_from(&self.info.branch);
+            local.handoff = self.info.id;
+            local.is_marked = local.is_marked
+                || repo.is_linked() && fs::write(repo.git_dir.join(WORKTREE_MARK), "").is_ok();
+        })
     }
 }
 
@@ -396,5 +389,7 @@ pub fn forget_removed_worktree(workspace: &Workspace) -> Result<()> {
     if detached.exists() {
         detached.retire()?;
     }
-    workspace.worktree().set_state(&WorktreeState::default())
+    workspace
+        .worktree()
+        .update(|local| *local = WorktreeState::default())
 }

@@ -35,7 +35,7 @@ pub fn of_commits(
         }
         let mut lines = known
             .iter()
-            .find(|lines| lines.origin == recorded.origin)
+            .find(|lines| lines.origin == recorded.origin && lines.session.is_none())
             .cloned();
         if lines.is_none()
             && let Some(commit) = project.repo.commit(&recorded.id)?
@@ -89,5 +89,6 @@ pub fn of_commit(project: Project<'_>, commit: &Commit) -> Result<AddedLines> {
     Ok(AddedLines {
         origin: commit.origin(),
         keys: Keys(keys),
+        session: None,
     })
 }

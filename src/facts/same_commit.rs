@@ -1,10 +1,14 @@
-//! The one test of whether a commit is another's work: the same, rebased, copied, squashed, amended or split.
+//! Whether a commit is another's work: the same, rebased, copied, squashed, amended or split.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Project, added_lines, patches};
+use super::patches;
+use super::{Project, added_lines};
 use crate::git::Repo;
+use crate::model::{AddedLines, Keys};
 use crate::model::{Commit, Key, PatchId, WorkCommit};
+use anyhow::Result;
+use std::collections::BTreeSet;
 
 /// What a commit is known by, to be compared with those that a branch has recorded.
 pub struct Likeness {
@@ -72,24 +76,10 @@ impl Likeness {
     }
 }
 
-/// Returns those of the `replaced` commits whose work a new one carries on, as after an amend, a split or a squash:
-/// most of the lines that the smaller of the two adds are also in the other.
-pub fn carried_on<'a>(
-    project: Project<'_>,
-    commit: &Commit,
-    replaced: &[&'a WorkCommit],
-) -> Vec<&'a WorkCommit> {
-    // Git may have collected a commit, and a partial clone may lack its files.
-    let lines_of = |commit: &Commit| Some(added_lines::of_commit(project, commit).ok()?.keys.set());
-    let Some(new) = replaced.first().and_then(|_| lines_of(commit)) else {
-        return Vec::new();
-    };
-    let shares_most = |recorded: &&WorkCommit| {
-        let old = project.repo.commit(&recorded.id).ok().flatten();
-        old.and_then(|old| lines_of(&old))
-            .is_some_and(|old| 2 * old.intersection(&new).count() > old.len().min(new.len()))
-    };
-    replaced.iter().copied().filter(shares_most).collect()
+/// Tells whether a commit with these added lines carries on the work of one with those, as after an amend, a split or a
+/// squash. Over two thirds of the smaller one's must be in the other.
+pub fn carries_on(new: &HashSet<Key>, old: &HashSet<Key>) -> bool {
+    3 * old.intersection(new).count() > 2 * old.len().min(new.len())
 }
 
 /// Drops the commits that are a rebased or reworded copy of a replaced one. An amend of the content is new work.
@@ -105,4 +95,50 @@ pub fn drop_rewrites(commits: &mut Vec<Commit>, replaced: &[Commit]) {
             .or(by_origin.get(&new.origin()));
         original.is_none_or(|old| old.parents == new.parents && old.tree != new.tree)
     });
+}
+
+/// Returns, for each earlier session of a commit that has several, the lines that it carried on from that session's.
+/// They come from `known`, or else from the replaced commits if this clone has those.
+pub fn carried_lines(
+    project: Project<'_>,
+    origin: Key,
+    commits: &[WorkCommit],
+    known: &[AddedLines],
+) -> Result<Vec<AddedLines>> {
+    let mut carried = known.to_vec();
+    carried.retain(|lines| lines.origin == origin && lines.session.is_some());
+    let (own, others): (Vec<_>, Vec<_>) = commits
+        .iter()
+        .cloned()
+        .partition(|commit| commit.origin == origin);
+    let sessions: BTreeSet<_> = own.iter().filter_map(|commit| commit.session).collect();
+    if !carried.is_empty() || sessions.len() < 2 {
+        return Ok(carried);
+    }
+    let Some(new) = added_lines::of_commits(project, &own, known)?.pop() else {
+        return Ok(carried);
+    };
+    let new = new.keys.set();
+    for session in sessions.into_iter().map(Some) {
+        let its = Vec::from_iter(
+            others
+                .iter()
+                .filter(|commit| commit.session == session)
+                .cloned(),
+        );
+        let mut keys = Keys::default();
+        for old in added_lines::of_commits(project, &its, known)? {
+            if carries_on(&new, &old.keys.set()) {
+                keys.add(old.keys.0.into_iter().filter(|key| new.contains(key)));
+            }
+        }
+        if !keys.is_empty() {
+            carried.push(AddedLines {
+                origin,
+                keys,
+                session,
+            });
+        }
+    }
+    Ok(carried)
 }

@@ -26,6 +26,9 @@ pub struct AddedLines {
     /// See `Commit::origin`.
     pub origin: Key,
     pub keys: Keys,
+    /// Set if these are only the lines that it carried on from this earlier session's commits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Key>,
 }
 
 impl AddedLines {

@@ -1,11 +1,12 @@
 //! Makes and reads the record that travels beside a handoff.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::remote::Remote;
 use crate::facts::history::{self, MAX_WALK};
+use crate::facts::same_commit;
 use crate::facts::{added_lines, branches};
 use crate::handoffs::Handoff;
 use crate::model::{BranchRecord, Commit, ObjectId, State, WorkCommit};
@@ -35,14 +36,33 @@ pub fn of(
     let dir = remote.target.dir();
     let mut closings = dir.closings_with(&state.closings)?;
     closings.take_old(MAX_CLOSINGS, &HashSet::new());
-    let mut commits = dir.commits()?;
+    let every_commit = dir.commits()?;
+    let mut commits = every_commit.clone();
     let mut record = theirs.cloned().unwrap_or_default();
     let listed: HashSet<_> = record.commits.iter().map(|commit| &commit.id).collect();
     commits.retain(|commit| audience.gets(&commit.id) || listed.contains(&commit.id));
     commits.drain(..commits.len().saturating_sub(MAX_COMMITS));
+    let known = record.lines.clone();
     // The default branch is never squashed.
     if commits.iter().any(|commit| commit.whole.is_some()) {
-        record.lines = added_lines::of_commits(project, &commits, &record.lines)?;
+        record.lines = added_lines::of_commits(project, &commits, &known)?;
+    }
+    // These are lines of commits that go, also where the ones that they replaced stay here.
+    record.lines.retain(|lines| lines.session.is_none());
+    let mut first_session = HashMap::new();
+    let mut with_several = BTreeSet::new();
+    for commit in &commits {
+        if *first_session.entry(commit.origin).or_insert(commit.session) != commit.session {
+            with_several.insert(commit.origin);
+        }
+    }
+    for origin in with_several {
+        record.lines.extend(same_commit::carried_lines(
+            project,
+            origin,
+            &every_commit,
+            &known,
+        )?);
     }
     let starts = starts_of(&dir, state);
     if !starts.is_empty() {

@@ -11,6 +11,7 @@ use super::remote::Remote;
 use super::renamed::{self, Former};
 use super::sync;
 use super::work::receive::{Applied, IncomingWork};
+use crate::handoffs::Handoff;
 use crate::model::text::some_of;
 use crate::model::{Problem, Received};
 use crate::session::Target;
@@ -82,7 +83,7 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     let chosen = Remote::choose(Target::of(workspace, None)?, options.remote, deadline)?;
     // This also settles which branch folder is the branch's, and so what it has shared before.
     let ours = workspace.load_and_scan()?;
-    let Some((remote, pushed)) = find_pushed(&chosen, options)? else {
+    let Some((remote, pushed)) = find_pushed(&chosen, &ours, options)? else {
         sync::report_withdrawal(workspace, &chosen.target.dir(), &chosen.place())?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
@@ -105,7 +106,10 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
         Some(_) => Arrival::Waiting,
         None => Arrival::None,
     };
-    let tally = sync::take_in(&remote, &pushed)?;
+    let mut tally = sync::take_in(&remote, &pushed)?;
+    for former in renamed::abandoned(&remote)? {
+        tally = former.take_in()?.or(tally);
+    }
     sync::take_in_guest(&remote)?;
     if matches!(
         work,
@@ -144,6 +148,7 @@ fn run_post_merge(workspace: &Workspace) -> Result<()> {
 /// Looks where a push would have put the handoff, then in the remote's other places.
 fn find_pushed<'a>(
     chosen: &Remote<'a>,
+    ours: &Handoff,
     options: &PullOptions<'_>,
 ) -> Result<Option<(Remote<'a>, HandoffCommit)>> {
     let mut unreachable = None;
@@ -157,7 +162,7 @@ fn find_pushed<'a>(
     if let Some(error) = unreachable {
         return Err(error);
     }
-    let mut former = renamed::find(chosen)?;
+    let mut former = renamed::find(chosen, ours)?;
     // Only its commits show whose a handoff is that someone else left under a former name.
     if former.is_none()
         && !options.is_automatic
@@ -165,7 +170,7 @@ fn find_pushed<'a>(
         && chosen.has_handoffs_without_a_branch()?
     {
         fetch_all::fetch(chosen.target.workspace, Some(&chosen.host.name), None)?;
-        former = renamed::find(chosen)?;
+        former = renamed::find(chosen, ours)?;
     }
     former
         .map(|Former { remote, tip }| remote.open(tip).map(|pushed| (remote, pushed)))

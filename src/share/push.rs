@@ -9,7 +9,7 @@ use super::namesake::Occupant;
 use super::options::{Occasion, PushOptions};
 use super::pushed::{self, HandoffCommit, SentWork};
 use super::remote::Remote;
-use super::renamed;
+use super::renamed::{self, Former};
 use super::work::send::{self, OutgoingWork};
 use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
@@ -64,7 +64,14 @@ pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     }
     refuse_a_rewrite(target, &current, options.occasion)?;
     let theirs = ask_remote(workspace, &remote, options)?;
-    let occupant = Occupant::of(&remote, theirs.pushed, &current)?;
+    let mut former = None;
+    if theirs.was_reached && theirs.pushed.is_none() {
+        former = find_former(&remote, &current, options.occasion)?;
+    }
+    let occupant = match &former {
+        Some(former) => Occupant::Ours(Box::new(former.remote.open(former.tip.clone())?)),
+        None => Occupant::of(&remote, theirs.pushed, &current)?,
+    };
     if theirs.was_reached && !matches!(occupant, Occupant::Merged(_)) {
         withdrawal::guard(&remote, occupant.ours(), options.occasion)?;
     }
@@ -127,14 +134,28 @@ pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
         sent.text = Some(outgoing.text().to_owned());
         return Ok(sent);
     }
+    let abandoned = match former {
+        Some(_) => Vec::new(),
+        None => renamed::abandoned(&remote)?,
+    };
+    for place in &abandoned {
+        sent.merged = place.take_in()?.or(sent.merged.take());
+    }
     deliver(
         workspace,
         &remote,
         options,
         occupant,
+        former.as_ref(),
         outgoing_work.as_ref(),
         &mut sent,
     )?;
+    for place in former.iter().chain(&abandoned) {
+        if place.leave()? {
+            sent.contents
+                .push(format!("in place of {}", place.remote.reference));
+        }
+    }
     target.dir().share_again()?;
     Ok(sent)
 }
@@ -240,10 +261,6 @@ fn ask_remote(
         }
         Err(error) => return Err(error),
     };
-    let tip = match tip {
-        None => follow_rename(remote, options.occasion)?,
-        tip => tip,
-    };
     let pushed = tip.map(|tip| remote.open(tip)).transpose()?;
     let published = if options.with_work {
         remote.published_commits()?
@@ -257,26 +274,26 @@ fn ask_remote(
     })
 }
 
-/// Brings the handoff from a former name of the branch, and returns its commit.
-fn follow_rename(remote: &Remote<'_>, occasion: Occasion) -> Result<Option<ObjectId>> {
-    let Some(former) = renamed::find(remote)? else {
-        // A rename must not undo a withdrawal.
-        if !remote.was_used()?
-            && occasion != Occasion::Trial
-            && let Some(place) = renamed::used_places(remote)?.first()
-        {
-            sync::report_withdrawal(
-                remote.target.workspace,
-                &remote.target.dir(),
-                &place.place(),
-            )?;
-        }
-        return Ok(None);
-    };
-    if occasion != Occasion::Trial {
-        former.move_to(remote)?;
+/// Looks under the branch's former names.
+fn find_former<'a>(
+    remote: &Remote<'a>,
+    ours: &Handoff,
+    occasion: Occasion,
+) -> Result<Option<Former<'a>>> {
+    let former = renamed::find(remote, ours)?;
+    // A rename must not undo a withdrawal.
+    if former.is_none()
+        && !remote.was_used()?
+        && occasion != Occasion::Trial
+        && let Some(place) = renamed::used_places(remote)?.first()
+    {
+        sync::report_withdrawal(
+            remote.target.workspace,
+            &remote.target.dir(),
+            &place.place(),
+        )?;
     }
-    Ok(Some(former.tip))
+    Ok(former)
 }
 
 /// Refuses a secret in the handoff, unless the remote's handoff has it already.
@@ -305,6 +322,7 @@ fn deliver(
     remote: &Remote<'_>,
     options: &PushOptions<'_>,
     mut occupant: Occupant,
+    mut former: Option<&Former<'_>>,
     outgoing_work: Option<&OutgoingWork>,
     sent: &mut Sent,
 ) -> Result<()> {
@@ -320,7 +338,8 @@ fn deliver(
             }
         };
         if let Some(pushed) = &theirs {
-            sent.merged = sync::take_in(remote, pushed)?.or(sent.merged.take());
+            let place = former.map_or(remote, |former| &former.remote);
+            sent.merged = sync::take_in(place, pushed)?.or(sent.merged.take());
         }
         sync::take_in_guest(remote)?;
         let ours = refresh_for_sending(&remote.target)?;
@@ -351,7 +370,9 @@ fn deliver(
             work,
             theirs.as_ref(),
         )?;
-        let previous = theirs.map(|pushed| pushed.commit);
+        let previous = theirs
+            .map(|pushed| pushed.commit)
+            .filter(|_| former.take().is_none());
         if previous.as_ref() == Some(&commit) {
             sent.unchanged = true;
             return sync::remember(remote, &commit, text);

@@ -1,13 +1,18 @@
 //! Keeps a shared handoff with its branch when that is renamed, here, in another clone or on the host.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+
+use std::collections::HashSet;
 
 use super::fetch_all;
+use super::merge::Tally;
 use super::remote::Remote;
 use super::renamed_there::fetched_place;
+use super::sync;
 use crate::facts::branches;
-use crate::git::Verify;
+use crate::handoffs::Handoff;
 use crate::handoffs::shared::Shared;
+use crate::handoffs::shared::branch_for;
 use crate::model::ObjectId;
 
 /// A handoff that is still on the remote under a former name of its branch.
@@ -18,53 +23,100 @@ pub struct Former<'a> {
 
 /// Returns the places at which this clone has shared the handoff under the branch's former names.
 pub fn used_places<'a>(remote: &Remote<'a>) -> Result<Vec<Remote<'a>>> {
+    let names = branches::former_names(&remote.target.workspace.repo, &remote.target.branch)?;
+    let by_the_reflog = names.iter().map(|name| remote.under_name(name));
+    let mut seen = HashSet::from([remote.reference.clone()]);
     let mut places = Vec::new();
-    for name in branches::former_names(&remote.target.workspace.repo, &remote.target.branch)? {
-        let place = remote.under_name(&name);
-        if place.reference != remote.reference && place.was_used()? {
+    for place in by_the_reflog.chain(fetched_place(remote)) {
+        if seen.insert(place.reference.clone()) && place.was_used()? {
             places.push(place);
         }
     }
     Ok(places)
 }
 
-/// Looks for the handoff of a branch that has none under its present name.
-pub fn find<'a>(remote: &Remote<'a>) -> Result<Option<Former<'a>>> {
-    let workspace = remote.target.workspace;
-    let dir = remote.target.dir();
+/// Returns those of them that still hold this handoff. A name may have gone to another branch since.
+pub fn still_shared<'a>(remote: &Remote<'a>) -> Result<Vec<Former<'a>>> {
+    let mut found = Vec::new();
     for place in used_places(remote)? {
-        // The name may have gone to another branch since.
         if let Some(tip) = place.fetch_tip()?
-            && let Some(shared) = Shared::with(&dir, &place.place())?
-            && workspace.repo.is_ancestor(&shared.pushed, &tip)?
+            && let Some(shared) = Shared::with(&remote.target.dir(), &place.place())?
+            && remote
+                .target
+                .workspace
+                .repo
+                .is_ancestor(&shared.pushed, &tip)?
         {
-            return Ok(Some(Former { remote: place, tip }));
+            found.push(Former { remote: place, tip });
         }
+    }
+    Ok(found)
+}
+
+/// Looks for the handoff of a branch that has none under its present name.
+pub fn find<'a>(remote: &Remote<'a>, ours: &Handoff) -> Result<Option<Former<'a>>> {
+    if let Some(former) = still_shared(remote)?.into_iter().next() {
+        return Ok(Some(former));
     }
     let Some(place) = fetched_place(remote) else {
         return Ok(None);
     };
-    Ok(place.fetch_tip()?.map(|tip| Former { remote: place, tip }))
+    let Some(tip) = place.fetch_tip()? else {
+        return Ok(None);
+    };
+    // A branch that was only cut from the one that is gone has other commits of its own.
+    let is_anothers = sync::is_a_namesakes(&place, &place.open(tip.clone())?, ours)?;
+    Ok((!is_anothers).then_some(Former { remote: place, tip }))
+}
+
+/// Returns the former places whose names no branch has any more. A teammate may have written there until lately.
+pub fn abandoned<'a>(remote: &Remote<'a>) -> Result<Vec<Former<'a>>> {
+    let mut found = Vec::new();
+    for former in still_shared(remote)? {
+        if !former.is_in_use()? {
+            found.push(former);
+        }
+    }
+    Ok(found)
+}
+
+/// Returns the other places that hold an earlier version of the handoff at `tip`, as its former names may.
+pub fn earlier_versions<'a>(remote: &Remote<'a>, tip: &ObjectId) -> Result<Vec<Remote<'a>>> {
+    let workspace = remote.target.workspace;
+    let handoffs = format!("{}*", workspace.settings.ref_prefix);
+    let history = workspace
+        .repo
+        .git(&["rev-list", "--first-parent", tip.as_str(), "--"])
+        .text()?;
+    let history: HashSet<_> = history.lines().collect();
+    let mut listed = remote.host.list(&[&remote.host.address, &handoffs])?;
+    listed.retain(|found| found.name != remote.reference && history.contains(found.id.as_str()));
+    let names = listed
+        .iter()
+        .filter_map(|found| branch_for(workspace, &found.name));
+    Ok(names.map(|name| remote.under_name(&name)).collect())
 }
 
 impl Former<'_> {
-    /// Gives it the present name. It keeps the former one too while a branch has that, here or there.
-    pub fn move_to(&self, new: &Remote<'_>) -> Result<()> {
-        let Former { remote: old, tip } = self;
-        if let Some(rejection) = new.send(tip, Verify::SkipHooks)? {
-            bail!(new.explain(&rejection));
-        }
-        let dir = new.target.dir();
-        if let Some(shared) = Shared::with(&dir, &old.place())? {
-            shared.keep(&dir, &new.place())?;
-        }
+    fn is_in_use(&self) -> Result<bool> {
+        let old = &self.remote;
         let head = format!("refs/heads/{}", old.branch());
-        let is_in_use = new.target.workspace.repo.resolve(&head)?.is_some()
-            || !old.host.list(&[&old.host.address, &head])?.is_empty();
-        // One that cannot be deleted stays as the handoff of a deleted branch.
-        if !is_in_use && old.delete(tip)?.is_none() {
-            fetch_all::forget(old)?;
+        Ok(old.target.workspace.repo.resolve(&head)?.is_some()
+            || !old.host.list(&[&old.host.address, &head])?.is_empty())
+    }
+
+    /// Merges what it has into the branch's handoff.
+    pub fn take_in(&self) -> Result<Option<Tally>> {
+        sync::take_in(&self.remote, &self.remote.open(self.tip.clone())?)
+    }
+
+    /// Frees the name once the new one has the handoff, and tells whether it did. One that cannot be deleted stays as
+    /// the handoff of a deleted branch.
+    pub fn leave(&self) -> Result<bool> {
+        if self.is_in_use()? || self.remote.delete(&self.tip)?.is_some() {
+            return Ok(false);
         }
-        Ok(())
+        fetch_all::forget(&self.remote)?;
+        Ok(true)
     }
 }

@@ -41,13 +41,37 @@ pub fn withdraw(
         place: chosen.place(),
         existed: false,
     };
-    let former = renamed::find(&chosen)?.map(|former| former.remote);
-    for remote in former.into_iter().chain(chosen.own_places()?) {
+    let former = renamed::still_shared(&chosen)?
+        .into_iter()
+        .map(|former| former.remote);
+    let mut places = Vec::from_iter(former);
+    if let Some(tip) = chosen.fetch_tip()? {
+        chosen.refuse_a_real_branch(&tip)?;
+        if if_unseen == IfUnseen::Refuse {
+            refuse_unseen(&chosen, &tip)?;
+        }
+        let earlier = renamed::earlier_versions(&chosen, &tip)?;
+        places.retain(|place| {
+            earlier
+                .iter()
+                .all(|other| other.reference != place.reference)
+        });
+        places.extend(earlier);
+    }
+    for remote in places.into_iter().chain(chosen.own_places()?) {
         let Some(tip) = remote.fetch_tip()? else {
             continue;
         };
         remote.refuse_a_real_branch(&tip)?;
-        if if_unseen == IfUnseen::Refuse {
+        let is_known = |shared: &Shared| {
+            remote
+                .target
+                .workspace
+                .repo
+                .is_ancestor(&tip, &shared.pushed)
+                .unwrap_or(false)
+        };
+        if if_unseen == IfUnseen::Refuse && !Shared::all(&target.dir()).iter().any(is_known) {
             refuse_unseen(&remote, &tip)?;
         }
         if options.occasion != Occasion::Trial {
@@ -57,10 +81,11 @@ pub fn withdraw(
             fetch_all::forget(&remote)?;
             target.dir().withhold(Withheld::Knowingly)?;
         }
-        withdrawal = Withdrawal {
-            place: remote.place(),
-            existed: true,
+        withdrawal.place = match withdrawal.existed {
+            true => format!("{} and {}", withdrawal.place, remote.place()),
+            false => remote.place(),
         };
+        withdrawal.existed = true;
     }
     Ok(withdrawal)
 }

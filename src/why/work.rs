@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::code::Change;
 use crate::document::inline::literal;
-use crate::facts::same_commit::Likeness;
+use crate::facts::same_commit::{self, Likeness};
 use crate::facts::{Project, added_lines};
 use crate::handoffs::HandoffCopy;
 use crate::model::text::one_line;
@@ -108,35 +108,28 @@ impl<'a> Sought<'a> {
         Ok(Vec::new())
     }
 
-    /// A commit that took the place of several sessions' commits is the work of each. Their lines tell them apart.
+    /// A commit that took the place of other sessions' commits is their work only in the lines that those had.
     fn narrowed(&self, mut makers: Vec<Maker>, record: &BranchRecord) -> Result<Vec<Maker>> {
-        let is_replaced = |commit: &&WorkCommit| {
-            !self.likeness.is(commit)
-                && !self.likeness.copies(commit)
-                && makers
-                    .iter()
-                    .any(|maker| Some(maker.session) == commit.session)
-        };
-        let replaced = Vec::from_iter(record.commits.iter().filter(is_replaced).cloned());
-        let sessions: HashSet<_> = replaced
-            .iter()
-            .filter_map(|commit| commit.session)
-            .collect();
-        if sessions.len() > 1 {
-            let writers = self.makers_of_squash(&replaced, record)?;
-            makers.retain_mut(|maker| {
-                match writers
-                    .iter()
-                    .find(|writer| writer.session == maker.session)
-                {
-                    Some(writer) => {
-                        maker.is_certain = writer.is_certain;
-                        true
-                    }
-                    None => !sessions.contains(&maker.session),
-                }
-            });
+        if makers.len() < 2 {
+            return Ok(makers);
         }
+        let asked = match self.change.lines.split_first() {
+            Some((line, _)) if self.change.is_one_line => std::slice::from_ref(line),
+            _ => &self.change.lines,
+        };
+        let origin = record.commits[makers[0].position].origin;
+        let carried =
+            same_commit::carried_lines(self.project, origin, &record.commits, &record.lines)?;
+        let is_carried = |key: &Key| carried.iter().any(|lines| lines.keys.contains(*key));
+        makers.retain(|maker| {
+            match carried
+                .iter()
+                .find(|lines| lines.session == Some(maker.session))
+            {
+                Some(lines) => asked.iter().any(|key| lines.keys.contains(*key)),
+                None => !asked.iter().all(is_carried),
+            }
+        });
         Ok(makers)
     }
 

@@ -76,3 +76,58 @@ fn a_branch_on_top_of_a_merged_one_does_not_take_its_handoff() {
     w.exits(1, "h pull")
         .stderr_has("no handoff for this branch");
 }
+
+#[test]
+fn a_refused_push_moves_nothing() {
+    let w = shared();
+    w.sh(&format!("{RENAME}; h note idea {}", crate::world::token()));
+    w.exits(1, "h push");
+    assert_eq!(handoffs(&w), "old\n");
+}
+
+#[test]
+fn a_withdrawal_takes_it_from_every_name_that_it_has_had() {
+    let w = shared();
+    w.sh(
+        "for name in second third; do git branch -m $name; git push -qu origin $name; h push; done",
+    );
+    w.out("h push --delete")
+        .has("handoff/old")
+        .has("handoff/second")
+        .has("handoff/third");
+    assert_eq!(handoffs(&w), "");
+}
+
+#[test]
+fn a_branch_that_was_cut_from_a_deleted_one_leaves_its_handoff_alone() {
+    let w = shared();
+    w.clone_as("ben").sh(
+        "h install --method files; git switch -q old; git switch -qc top; c two g; h next Mine
+        git push -qu origin top :old; git branch -qD old; h pull --all; h push --delete; h push",
+    );
+    assert_eq!(handoffs(&w), "old\ntop\n");
+}
+
+#[test]
+fn an_answer_under_the_old_name_arrives_once_that_branch_is_gone() {
+    let w = shared();
+    w.clone_as("ben").sh("git switch -q old; h pull");
+    w.cd("app")
+        .sh("git branch -m new; git push -qu origin new; h push; git push -q origin :old");
+    w.cd("ben").sh("h done Alpha; h next Bravo; h push");
+    w.cd("app").sh("h pull");
+    w.file().has("[x] Alpha").has("[ ] Bravo");
+    w.sh("h push");
+    assert_eq!(handoffs(&w), "new\n");
+}
+
+#[test]
+fn a_teammates_withdrawal_takes_the_earlier_version_under_the_old_name_too() {
+    let w = shared();
+    w.sh(
+        "git branch -m new; git push -qu origin new; h next Bravo; h push; git push -q origin :old",
+    );
+    w.clone_as("ben")
+        .sh("git switch -q new; h pull; h push --delete");
+    assert_eq!(handoffs(&w), "");
+}

@@ -258,3 +258,24 @@ fn other_code_in_the_place_of_a_discarded_commit_does_not_get_its_reasons() {
     w.cd("app").sh("git reset -q --hard HEAD~; seq -f 'count(%g)' 12 >> clock.py; git commit -qam 'Count instead'");
     assert_eq!(reasons(&w, "clock.py:22"), [""; 0]);
 }
+
+#[test]
+fn a_line_that_an_amend_has_added_does_not_get_the_earlier_sessions_reasons() {
+    let w = two_sessions();
+    w.cd("app")
+        .sh("echo more >> clock.py; git commit -qa --amend -m 'After review'");
+    assert_eq!(reasons(&w, "clock.py:25"), [""; 0]);
+}
+
+#[test]
+fn a_teammate_tells_sessions_apart_whose_own_commits_were_never_pushed() {
+    let w = World::new();
+    w.sh("git switch -qc t
+          for name in a b; do seq -f \"$name(%g)\" 6 > $name; git add -A; git commit -qm $name; h decide \"Of $name\" --why so; h finalize -y; done
+          git reset -q --soft main; git commit -qm Squashed; c later; h decide Later --why so; git push -qu origin t; h push
+          cd; git clone -q --no-local -b t origin.git new; cd new; h pull --all");
+    for clone in ["app", "new"] {
+        assert_eq!(reasons(w.cd(clone), "a:2"), ["Of a"]);
+        assert_eq!(reasons(&w, "b:2"), ["Of b"]);
+    }
+}

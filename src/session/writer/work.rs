@@ -1,11 +1,13 @@
 //! Records which commits are a branch's own work, as they are made or first seen.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::identity::Identity;
 use super::options::HeadCommit;
+use crate::facts::added_lines;
 use crate::facts::branches::{self, Base};
 use crate::facts::forks::Survey;
 use crate::facts::history::{Extent, MAX_WALK};
@@ -64,6 +66,7 @@ pub fn follow(
         head: &head,
         head_commit,
         known: &known,
+        lines: RefCell::default(),
     };
     let mut extent = Extent::to(Some(&head));
     let news = match &identity.info.branch {
@@ -86,6 +89,8 @@ struct Follower<'a> {
     head: &'a ObjectId,
     head_commit: HeadCommit,
     known: &'a Work,
+    /// The added lines of the commits that have been compared.
+    lines: RefCell<HashMap<ObjectId, HashSet<Key>>>,
 }
 
 fn basis_of(base: &Base) -> Key {
@@ -172,12 +177,24 @@ impl Follower<'_> {
     fn sessions_carried_on(&self, commit: &Commit, work: &Work) -> Vec<Key> {
         let state = &self.draft.state;
         let is_over = |session: Key| session != state.session.key() || state.finalized.is_some();
-        let replaced = work
-            .replaced
-            .iter()
-            .filter(|entry| entry.session.is_some_and(is_over));
-        let carried = same_commit::carried_on(self.project, commit, &Vec::from_iter(replaced));
-        carried.iter().filter_map(|entry| entry.session).collect()
+        let mut read = self.lines.borrow_mut();
+        // Git may have collected a commit, and a partial clone may lack its files.
+        let mut lines_of = |id: &ObjectId| {
+            let lines =
+                || added_lines::of_commit(self.project, &self.project.repo.commit(id).ok()??).ok();
+            read.entry(id.clone())
+                .or_insert_with(|| lines().map(|lines| lines.keys.set()).unwrap_or_default())
+                .clone()
+        };
+        let mut sessions = Vec::new();
+        for old in &work.replaced {
+            if old.session.is_some_and(is_over)
+                && same_commit::carries_on(&lines_of(&commit.id), &lines_of(&old.id))
+            {
+                sessions.extend(old.session);
+            }
+        }
+        sessions
     }
 
     /// The default branch has no start. Its work is what this user adds from the moment it is first seen.

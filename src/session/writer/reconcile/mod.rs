@@ -16,6 +16,7 @@ use crate::handoffs::recorder::{Naming, Recorder};
 use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::Note;
 use crate::model::{Closing, Ending, Id, Key, STATE_VERSION, State};
+use crate::workspace::Notice;
 use crate::workspace::Visibility;
 
 /// The file, with a record for each note and the best state that there is.
@@ -121,7 +122,12 @@ impl Comparison<'_> {
                 .only_hide(&inherited.flat_map(Note::ids).collect());
         }
         if is_unseen && self.context.has_store {
-            self.identity.dir.keep_draft(&bytes)?;
+            let id = self.identity.dir.keep_draft(&bytes)?;
+            if self.is_private() && file.document.revision_named().is_some() {
+                self.context.workspace.notify(Notice::Other(format!(
+                    "this clone does not know the file's blocks, so all that stood in them is in a draft: git handoff show {id}"
+                )));
+            }
         }
         file.state = state.map(|state| State {
             version: STATE_VERSION,

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::generated::generated_start;
 use super::generated::{generated_lines, line_key, line_keys};
 use super::headings::{self, Meaning};
 use super::inline::decode;
@@ -204,6 +205,11 @@ impl Document {
             let moved: String = typed[first..=last]
                 .iter()
                 .map(|span| &self.text[span.clone()])
+                // Typed text is pushed, and this block names stashes and untracked files.
+                .map(|line| match block.name.as_str() {
+                    "changes" | "snapshot" => &line[generated_start(line, generated)..],
+                    _ => line,
+                })
                 .collect();
             splices.extend(
                 typed[first..=last]

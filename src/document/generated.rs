@@ -45,6 +45,19 @@ pub fn generated_lines(lines: &[&str], generated: &HashSet<Key>) -> Vec<bool> {
     found
 }
 
+/// Returns the length of the generated line that this one starts with, where someone has typed on at its end.
+pub fn generated_start(line: &str, generated: &HashSet<Key>) -> usize {
+    let mut ends = line
+        .match_indices(' ')
+        .map(|(at, _)| at)
+        .filter(|at| *at <= MAX_LINE)
+        .collect::<Vec<_>>();
+    ends.retain(|end| {
+        !line[..*end].trim().is_empty() && generated.contains(&line_key(&line[..*end]))
+    });
+    ends.last().map_or(0, |end| end + 1)
+}
+
 /// Counts the leading lines that are generated ones with other line breaks.
 fn rewrapped_length(lines: &[&str], generated: &HashSet<Key>) -> usize {
     let mut pending = String::new();

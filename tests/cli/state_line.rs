@@ -129,3 +129,16 @@ fn the_line_counts_however_the_file_is_saved() {
     assert_eq!(w.clone_as("other").sh("h pull").code, 0);
     assert_eq!(w.notes("next"), ["Alpha"]);
 }
+
+#[test]
+fn words_at_the_end_of_a_private_fact_leave_without_it() {
+    let w = World::new();
+    w.sh("echo x >> f; git stash push -qm Globex; h next Step");
+    let file = w.file();
+    let line = file.lines().find(|line| line.contains("Globex")).unwrap();
+    w.edit(FILE, line, &format!("{line} Ask before popping"));
+    w.sh("h push");
+    w.objects_of("origin")
+        .has("Ask before popping")
+        .lacks("Globex");
+}

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::draft::HandoffMut;
 use super::writer::{Changed, Stored};
+use crate::git::is_branch_name;
 use crate::handoffs::Handoff;
 use crate::handoffs::sources::{self, Source};
 use crate::model::Problem;
@@ -31,7 +32,22 @@ impl<'a> Target<'a> {
         {
             // The file may still hold that branch's handoff, with words that the store has not seen.
             workspace.load()?;
-            return Self::in_the_store(workspace, branch);
+            let mut target = Self::in_the_store(workspace, branch)?;
+            let has_none = sources::named(workspace, branch)?
+                .iter()
+                .all(|found| found.is_former);
+            if has_none
+                && is_branch_name(branch)
+                && workspace.visibility()? != Visibility::Tracked
+                && let Some(tip) = workspace.repo.branch_tip(branch)?
+            {
+                target.stored = Some(Stored {
+                    name: branch.to_owned(),
+                    dir: workspace.store.branch_dir(Some(branch)),
+                    new_branch_at: Some(tip),
+                });
+            }
+            return Ok(target);
         }
         let Some(branch) = current else {
             bail!(
@@ -62,6 +78,7 @@ impl<'a> Target<'a> {
         let stored = Stored {
             name: name.clone(),
             dir,
+            new_branch_at: None,
         };
         Ok(Self {
             workspace,
@@ -74,6 +91,13 @@ impl<'a> Target<'a> {
     /// Tells whether it is the file of the current branch.
     pub fn is_the_file(&self) -> bool {
         self.stored.is_none()
+    }
+
+    /// Tells whether a change can start its handoff, as for any branch of this clone.
+    pub fn can_start(&self) -> bool {
+        self.stored
+            .as_ref()
+            .is_none_or(|stored| stored.new_branch_at.is_some())
     }
 
     /// Returns the handoff's folder in the store. For the file, that is certain only after it has been read.

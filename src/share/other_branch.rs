@@ -64,7 +64,7 @@ impl<'a> News<'a> {
                 fetched.extend(fetch_all::stored_pushed(&remote)?.map(|pushed| (remote, pushed)));
             }
         }
-        let has_other_copy = !fetched.is_empty() || target.is_the_file() || target.read()?.exists;
+        let has_other_copy = !fetched.is_empty() || target.can_start() || target.read()?.exists;
         branch
             .sources
             .retain(|source| source.committed().is_some() && !target.is_the_file());

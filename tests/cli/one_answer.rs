@@ -212,3 +212,13 @@ fn a_number_means_the_same_note_to_show_and_to_a_note_command() {
             .stdout_has(note["text"].as_str().unwrap());
     }
 }
+
+#[test]
+fn a_branch_that_was_never_checked_out_takes_notes() {
+    let w = World::new();
+    w.sh("h next Inherited; git branch t; h next --branch t Own");
+    assert_eq!(w.notes("next"), ["Inherited"]);
+    w.out("git switch -q t; h resume")
+        .has("Next step: Own")
+        .has("Inherited (from main)");
+}

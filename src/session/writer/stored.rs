@@ -7,12 +7,16 @@ use super::file::FoundFile;
 use super::file_owner::{FileOwner, FileState, Situation};
 use super::identity::Identity;
 use super::load::Loaded;
+use super::locate::Located;
 use super::lock::Locked;
+use super::options::OpenContext;
 use super::options::OpenOptions;
 use super::transaction::Found;
 use super::transaction::Transaction;
+use super::{identity, load};
 use crate::document::Document;
 use crate::handoffs::{HandoffCopy, migrate};
+use crate::model::ObjectId;
 use crate::model::{Head, STATE_VERSION, State};
 use crate::store::{BranchDir, Lock};
 use crate::workspace::{Visibility, Workspace};
@@ -22,6 +26,8 @@ use crate::workspace::{Visibility, Workspace};
 pub struct Stored {
     pub name: String,
     pub dir: BranchDir,
+    /// Set for a branch of this clone that has no handoff yet. It starts as it would on being checked out.
+    pub new_branch_at: Option<ObjectId>,
 }
 
 impl Stored {
@@ -55,9 +61,50 @@ impl Stored {
         })
     }
 
+    fn start(
+        &self,
+        workspace: &Workspace,
+        tip: &ObjectId,
+        lock: &Lock,
+    ) -> Result<(Loaded, Identity)> {
+        let context = OpenContext {
+            workspace,
+            head: &Head {
+                branch: Some(self.name.clone()),
+                commit: Some(tip.clone()),
+            },
+            visibility: Visibility::Private,
+            has_store: lock.writable,
+            is_only_a_visit: false,
+            options: OpenOptions::LOOK,
+        };
+        let branch = identity::Branch {
+            workspace,
+            name: &self.name,
+            tip: Some(tip),
+            has_store: lock.writable,
+        };
+        let mut located = Located {
+            identity: branch.identify()?,
+            file: None,
+            had_file: false,
+            is_foreign: false,
+            previous: None,
+        };
+        let mut loaded = load::load(&context, &mut located)?;
+        loaded.state.head = Some(tip.clone());
+        Ok((loaded, located.identity))
+    }
+
     /// Opens a transaction on it.
     pub(super) fn open<'a>(&self, workspace: &'a Workspace, lock: Lock) -> Result<Transaction<'a>> {
-        let loaded = self.load(workspace)?;
+        let (loaded, identity) = match &self.new_branch_at {
+            Some(tip) => self.start(workspace, tip, &lock)?,
+            None => (
+                self.load(workspace)?,
+                Identity::of_dir(self.dir.clone(), Some(self.name.clone()), None),
+            ),
+        };
         let head = Head {
             branch: loaded.state.branch.clone(),
             commit: loaded.state.head.clone(),
@@ -73,7 +120,6 @@ impl Stored {
             file_owner: FileOwner::NoFile,
             file: FileState::Missing,
         };
-        let identity = Identity::of_dir(self.dir.clone(), Some(self.name.clone()), None);
         let place = format!("`git handoff show {}`", shell_words::quote(&self.name));
         Ok(Transaction::new(
             locked,

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::fetch_all;
 use super::merge::Tally;
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
@@ -162,15 +161,9 @@ fn find_pushed<'a>(
     if let Some(error) = unreachable {
         return Err(error);
     }
-    let mut former = renamed::find(chosen, ours)?;
-    // Only its commits show whose a handoff is that someone else left under a former name.
-    if former.is_none()
-        && !options.is_automatic
-        && chosen.has_the_branch()?
-        && chosen.has_handoffs_without_a_branch()?
-    {
-        fetch_all::fetch(chosen.target.workspace, Some(&chosen.host.name), None)?;
-        former = renamed::find(chosen, ours)?;
+    let mut former = renamed::still_shared(chosen)?.into_iter().next();
+    if former.is_none() && !options.is_automatic {
+        former = renamed::find_by_commits(chosen, ours)?;
     }
     former
         .map(|Former { remote, tip }| remote.open(tip).map(|pushed| (remote, pushed)))

@@ -66,7 +66,7 @@ pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
     let theirs = ask_remote(workspace, &remote, options)?;
     let mut former = None;
     if theirs.was_reached && theirs.pushed.is_none() {
-        former = find_former(&remote, &current, options.occasion)?;
+        former = find_former(&remote, options.occasion)?;
     }
     let occupant = match &former {
         Some(former) => Occupant::Ours(Box::new(former.remote.open(former.tip.clone())?)),
@@ -275,12 +275,8 @@ fn ask_remote(
 }
 
 /// Looks under the branch's former names.
-fn find_former<'a>(
-    remote: &Remote<'a>,
-    ours: &Handoff,
-    occasion: Occasion,
-) -> Result<Option<Former<'a>>> {
-    let former = renamed::find(remote, ours)?;
+fn find_former<'a>(remote: &Remote<'a>, occasion: Occasion) -> Result<Option<Former<'a>>> {
+    let former = renamed::still_shared(remote)?.into_iter().next();
     // A rename must not undo a withdrawal.
     if former.is_none()
         && !remote.was_used()?

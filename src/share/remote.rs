@@ -119,19 +119,6 @@ impl<'a> Remote<'a> {
         Ok(listed.into_iter().map(|found| found.name).collect())
     }
 
-    /// Tells whether the remote has a handoff whose branch it does not have.
-    pub fn has_handoffs_without_a_branch(&self) -> Result<bool> {
-        let handoffs = format!("{}*", self.workspace.settings.ref_prefix);
-        let listed = self
-            .host
-            .list(&[&self.host.address, &handoffs, "refs/heads/*"])?;
-        let names: HashSet<_> = listed.iter().map(|found| &found.name).collect();
-        let mut branches = names
-            .iter()
-            .filter_map(|name| branch_for(self.workspace, name));
-        Ok(branches.any(|branch| !names.contains(&format!("refs/heads/{branch}"))))
-    }
-
     /// Returns the remote that the branch pulls from, if it pushes to another.
     pub fn upstream_elsewhere(&self) -> Option<&str> {
         let upstream = self

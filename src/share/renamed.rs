@@ -7,9 +7,11 @@ use std::collections::HashSet;
 use super::fetch_all;
 use super::merge::Tally;
 use super::remote::Remote;
-use super::renamed_there::fetched_place;
 use super::sync;
+use crate::document::Document;
 use crate::facts::branches;
+use crate::facts::history::MAX_WALK;
+use crate::facts::landed::Landed;
 use crate::handoffs::Handoff;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::shared::branch_for;
@@ -23,11 +25,17 @@ pub struct Former<'a> {
 
 /// Returns the places at which this clone has shared the handoff under the branch's former names.
 pub fn used_places<'a>(remote: &Remote<'a>) -> Result<Vec<Remote<'a>>> {
-    let names = branches::former_names(&remote.target.workspace.repo, &remote.target.branch)?;
-    let by_the_reflog = names.iter().map(|name| remote.under_name(name));
+    let mut names = branches::former_names(&remote.target.workspace.repo, &remote.target.branch)?;
+    for shared in Shared::all(&remote.target.dir()) {
+        names.extend(
+            Document::parse(shared.text)
+                .state()?
+                .and_then(|state| state.branch),
+        );
+    }
     let mut seen = HashSet::from([remote.reference.clone()]);
     let mut places = Vec::new();
-    for place in by_the_reflog.chain(fetched_place(remote)) {
+    for place in names.iter().map(|name| remote.under_name(name)) {
         if seen.insert(place.reference.clone()) && place.was_used()? {
             places.push(place);
         }
@@ -53,20 +61,73 @@ pub fn still_shared<'a>(remote: &Remote<'a>) -> Result<Vec<Former<'a>>> {
     Ok(found)
 }
 
-/// Looks for the handoff of a branch that has none under its present name.
-pub fn find<'a>(remote: &Remote<'a>, ours: &Handoff) -> Result<Option<Former<'a>>> {
-    if let Some(former) = still_shared(remote)?.into_iter().next() {
-        return Ok(Some(former));
+/// Looks among the handoffs whose branches are gone unmerged for one whose last commit is this branch's work. It is for
+/// a clone that never knew the former name.
+pub fn find_by_commits<'a>(remote: &Remote<'a>, ours: &Handoff) -> Result<Option<Former<'a>>> {
+    let workspace = remote.target.workspace;
+    let Some(tip) = &ours.snapshot.head.commit else {
+        return Ok(None);
+    };
+    let base = branches::base_of(workspace.project(), None)?.tips;
+    let own: HashSet<_> = workspace
+        .repo
+        .commits(tip, &base, MAX_WALK)?
+        .into_iter()
+        .map(|commit| commit.id)
+        .collect();
+    if own.is_empty() || !remote.has_the_branch()? {
+        return Ok(None);
     }
-    let Some(place) = fetched_place(remote) else {
+    let handoffs = format!("{}*", workspace.settings.ref_prefix);
+    let listed = remote
+        .host
+        .list(&[&remote.host.address, &handoffs, "refs/heads/*"])?;
+    let names: HashSet<_> = listed.iter().map(|found| &found.name).collect();
+    let mut orphans = Vec::new();
+    for found in &listed {
+        if let Some(name) = branch_for(workspace, &found.name)
+            && !names.contains(&format!("refs/heads/{name}"))
+        {
+            orphans.push(Former {
+                remote: remote.under_name(&name),
+                tip: found.id.clone(),
+            });
+        }
+    }
+    let references = Vec::from_iter(
+        orphans
+            .iter()
+            .map(|orphan| orphan.remote.reference.as_str()),
+    );
+    // Other branches' handoffs that cannot be fetched or read are no fault of this pull.
+    if references.is_empty()
+        || remote
+            .host
+            .download(&remote.host.address, &references, &["--no-filter"])
+            .is_err()
+    {
         return Ok(None);
-    };
-    let Some(tip) = place.fetch_tip()? else {
-        return Ok(None);
-    };
-    // A branch that was only cut from the one that is gone has other commits of its own.
-    let is_anothers = sync::is_a_namesakes(&place, &place.open(tip.clone())?, ours)?;
-    Ok((!is_anothers).then_some(Former { remote: place, tip }))
+    }
+    let landed = Landed::read(workspace.project())?;
+    let mut found = Vec::new();
+    for orphan in orphans {
+        if let Ok(pushed) = orphan.remote.open(orphan.tip.clone())
+            && let Some(record) = &pushed.record
+            && record.is_published
+            && record
+                .commits
+                .last()
+                .is_some_and(|last| own.contains(&last.id))
+            && !landed.has_work(&record.commits)
+            && !sync::is_a_namesakes(&orphan.remote, &pushed, ours)?
+        {
+            found.push((pushed.sender.at, orphan));
+        }
+    }
+    Ok(found
+        .into_iter()
+        .max_by_key(|(at, _)| *at)
+        .map(|(_, orphan)| orphan))
 }
 
 /// Returns the former places whose names no branch has any more. A teammate may have written there until lately.

@@ -111,6 +111,10 @@ struct Site {
     copies: BTreeSet<Handoff>,
     /// A branch that was never checked out, and the one that it was renamed over. Only the reflog tells them apart.
     stale_marks: Vec<[Handoff; 2]>,
+    /// Handoffs whose branch a command has run on. Any other is known only by its name and its reflog.
+    marked: BTreeSet<Handoff>,
+    /// The names that each renamed branch has had.
+    former_names: BTreeMap<Handoff, Vec<String>>,
 }
 
 pub struct Walk {
@@ -398,6 +402,7 @@ impl Walk {
         self.sh(&script);
         self.allow_trailers();
         if step == Step::Expire {
+            self.forget_unmarked_renames();
             for [renamed, replaced] in self.site().stale_marks.clone() {
                 self.site()
                     .cut_from
@@ -406,6 +411,25 @@ impl Walk {
                 let replaced = self.handoffs[replaced].clone();
                 self.handoffs[renamed].may_have(&replaced);
             }
+        }
+    }
+
+    /// With neither a mark nor a reflog, a renamed branch may be taken for a new one or for the one that it replaced.
+    fn forget_unmarked_renames(&mut self) {
+        let site = &self.sites[self.clone];
+        let others: Vec<_> = site
+            .deleted
+            .iter()
+            .map(|(_, old)| self.handoffs[*old].clone())
+            .collect();
+        for renamed in site
+            .former_names
+            .keys()
+            .filter(|handoff| !site.marked.contains(handoff))
+        {
+            let notes = &mut self.handoffs[*renamed];
+            notes.heard.extend(notes.open.clone());
+            others.iter().for_each(|other| notes.may_have(other));
         }
     }
 
@@ -458,6 +482,10 @@ impl Walk {
                 {
                     site.stale_marks.push([source, *replaced]);
                 }
+                site.former_names
+                    .entry(source)
+                    .or_default()
+                    .push(name.to_owned());
                 self.delete(other);
                 self.site().branches.remove(name);
                 self.site().branches.insert(other.to_owned(), source);
@@ -558,8 +586,37 @@ impl Walk {
         let Some(name) = self.branch() else {
             return Ok(());
         };
-        if !self.tool(if step == Step::Push { "push" } else { "pull" })? {
-            return Ok(());
+        let ran = self.sh(if step == Step::Push {
+            "h push"
+        } else {
+            "h pull"
+        });
+        match ran.code {
+            0 => {}
+            1 => return Ok(()),
+            _ => return Err(ran.to_string()),
+        }
+        if ran.stdout.contains("the merged branch of this name moves") {
+            self.remote.remove(&name);
+        }
+        // A shared handoff follows its branch from a former name, and may leave that.
+        let held = self.held();
+        for former in self
+            .site()
+            .former_names
+            .get(&held)
+            .cloned()
+            .unwrap_or_default()
+        {
+            if former != name
+                && let Some(there) = self.remote.get_mut(&former)
+            {
+                self.handoffs[held].may_have(there);
+                if step == Step::Push {
+                    there.open.clear();
+                    there.heard.append(&mut there.closed);
+                }
+            }
         }
         let shared = self.remote.get(&name).cloned().unwrap_or_default();
         self.notes().receive(&shared);
@@ -654,6 +711,10 @@ impl Walk {
         let ran = self.sh("h status --json");
         let status: serde_json::Value =
             serde_json::from_str(&ran.stdout).map_err(|_| ran.to_string())?;
+        if self.branch().is_some() {
+            let held = self.held();
+            self.site().marked.insert(held);
+        }
         let mut shown = Vec::new();
         let mut names = BTreeMap::new();
         for note in status["notes"].as_array().unwrap() {

@@ -47,6 +47,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     open::for_work(repo?, |workspace| {
         let current = out::scanning(|| workspace.load_and_scan())?;
         out::notices(workspace);
+        if args.which.is_none() {
+            catalog::newer_committed(workspace, &current);
+        }
         let handoff = catalog::resolve(workspace, current, args.which.as_deref())?;
         show(Some(workspace), handoff, args)
     })

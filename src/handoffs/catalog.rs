@@ -237,7 +237,7 @@ fn has_notes(handoff: &Handoff) -> bool {
     handoff.exists && !handoff.document.is_blank()
 }
 
-/// Returns the branch's newest committed handoff, if that is newer than the notes of this clone.
+/// Returns the branch's newest committed handoff, and names it in a notice, if it is newer than the notes of this clone.
 pub fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Committed> {
     let newest = committed::newest(workspace, current.state.branch.as_deref()?)?;
     let written = current.state.written.as_ref()?;
@@ -246,15 +246,16 @@ pub fn newer_committed(workspace: &Workspace, current: &Handoff) -> Option<Commi
         head: written.head.clone(),
     };
     let is_newer = newest.age.date > ours.date && newest.age.is_after(&workspace.repo, &ours);
-    (has_notes(current) && is_newer).then_some(newest)
+    if !has_notes(current) || !is_newer {
+        return None;
+    }
+    workspace.notify(Notice::NewerCommitted { id: newest.id });
+    Some(newest)
 }
 
 fn current_or_stand_in(workspace: &Workspace, current: Handoff) -> Result<Handoff> {
     let project = workspace.project();
     if has_notes(&current) {
-        if let Some(newer) = newer_committed(workspace, &current) {
-            workspace.notify(Notice::NewerCommitted { id: newer.id });
-        }
         return Ok(current);
     }
     let Some(branch) = current.state.branch.as_deref() else {

@@ -76,7 +76,10 @@ pub fn all(workspace: &Workspace) -> impl Iterator<Item = Committed> + '_ {
 fn matching(workspace: &Workspace, text: String) -> impl Iterator<Item = Committed> + '_ {
     let mut found = Vec::new();
     for folder in folders() {
-        let names = files::names_in(&workspace.repo.root.join(&folder));
+        let inside = files::inside(&workspace.repo.root, &RepoPath::new(&folder));
+        let names = inside
+            .map(|folder| files::names_in(&folder))
+            .unwrap_or_default();
         found.extend(names.into_iter().map(|name| (name, folder.clone())));
     }
     found.sort();
@@ -101,7 +104,10 @@ fn read(workspace: &Workspace, folder: &str, name: &str, wanted: &str) -> Option
     let path = format!("{folder}/{name}");
     let repo = &workspace.repo;
     let in_tree = RepoPath::new(&path);
-    let file = files::inside(&repo.root, &in_tree).ok()?;
+    let file = repo.root.join(in_tree.to_path());
+    if file.is_symlink() {
+        return None;
+    }
     if !wanted.is_empty()
         && matches!(files::read_text(&file, MAX_HANDOFF_BYTES), Ok(Some((text, _))) if !names_branch(&text, wanted))
     {

@@ -120,7 +120,7 @@ pub struct Settings {
     pub budget: usize,
     /// The branch that others are cut from, if that is not to be worked out.
     pub base: Option<String>,
-    /// The message of `finalize --commit`, with `{branch}` to fill in.
+    /// The message of `finalize --commit` and of a pushed handoff, with `{branch}` to fill in.
     pub commit_message: String,
     /// Where handoffs live on a remote. It ends in `/`.
     pub ref_prefix: String,

@@ -6,6 +6,7 @@ use super::out;
 use super::outcome::Outcome;
 use super::values::{verify_unless, words};
 use crate::model::text::count;
+use crate::model::text::some_of;
 use crate::render::MOMENT;
 use crate::session::Target;
 use crate::share::options::{Occasion, PushOptions};
@@ -25,6 +26,9 @@ pub struct Push {
     /// Send this branch's handoff, without checking it out
     #[arg(long, value_name = "B", conflicts_with = "work", value_parser = words())]
     branch: Option<String>,
+    /// Carry every handoff that was shared elsewhere to this remote, as when a project moves
+    #[arg(long, requires = "remote", conflicts_with_all = ["work", "branch", "delete"])]
+    all: bool,
     /// Send nothing, and print the text that would go
     #[arg(long)]
     dry_run: bool,
@@ -61,6 +65,14 @@ pub struct Merge {
 
 /// Sends this branch's handoff to a remote.
 pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
+    let occasion = if args.dry_run {
+        Occasion::Trial
+    } else {
+        Occasion::Asked
+    };
+    if let Some(remote) = args.remote.as_deref().filter(|_| args.all) {
+        return push_all(workspace, remote, occasion);
+    }
     let target = Target::of(workspace, args.branch.as_deref())?;
     // An answer goes back to where its question came from.
     let mut remote = args.remote.clone();
@@ -72,11 +84,7 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         deadline: None,
         with_work: args.work,
         verify: verify_unless(args.no_verify),
-        occasion: if args.dry_run {
-            Occasion::Trial
-        } else {
-            Occasion::Asked
-        },
+        occasion,
     };
     if !args.delete {
         send(&target, &options)?;
@@ -99,6 +107,38 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         );
     }
     Ok(Outcome::Fine)
+}
+
+fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<Outcome> {
+    let carried = out::progress("Sending", || {
+        let _lock = workspace.store.lock_for_transport()?;
+        share::carry::carry(workspace, remote, occasion)
+    })?;
+    let verb = if occasion == Occasion::Trial {
+        "Would send"
+    } else {
+        "Sent"
+    };
+    let mut line = format!(
+        "{verb} {} to {}",
+        count(carried.sent.len(), "handoff"),
+        carried.remote
+    );
+    if !carried.sent.is_empty() {
+        line.push_str(&format!(": {}", some_of(&carried.sent, 5)));
+    }
+    if carried.already_there > 0 {
+        line.push_str(&format!("; it had {} already", carried.already_there));
+    }
+    if carried.refusal.is_none() || !carried.sent.is_empty() {
+        out::line(format!("{line}."))?;
+    }
+    for left in &carried.left {
+        out::tell(format!("not sent: {left}"));
+    }
+    carried
+        .refusal
+        .map_or(Ok(Outcome::Fine), |problem| bail!(problem))
 }
 
 /// Pushes, and says what went.

@@ -53,19 +53,31 @@ impl Shared {
     }
 }
 
+/// The bytes that one part of a ref's name may have, where refs are files.
+const MAX_PART: usize = 250;
+/// Stands between the parts of a longer name.
+const BREAK: &str = "%/%";
+
 /// One flat name for each branch, since `a` and `a/b` could not both be refs.
 pub fn reference_for(workspace: &Workspace, branch: &str) -> String {
-    format!(
-        "{}{}",
-        workspace.settings.ref_prefix,
-        branch.replace('%', "%25").replace('/', "%2F")
-    )
+    let flat = branch.replace('%', "%25").replace('/', "%2F");
+    let mut reference = workspace.settings.ref_prefix.clone();
+    let mut rest = flat.as_str();
+    while flat.len() > MAX_PART && rest.len() > MAX_PART - BREAK.len() {
+        let (part, later) = rest.split_at(rest.floor_char_boundary(MAX_PART - BREAK.len()));
+        reference.extend([part, BREAK]);
+        rest = later;
+    }
+    reference + rest
 }
 
 /// Undoes `reference_for`. Returns `None` for any other ref.
 pub fn branch_for(workspace: &Workspace, reference: &str) -> Option<String> {
     let flat = reference.strip_prefix(&workspace.settings.ref_prefix)?;
-    let branch = flat.replace("%2F", "/").replace("%25", "%");
+    let branch = flat
+        .replace(BREAK, "")
+        .replace("%2F", "/")
+        .replace("%25", "%");
     (reference_for(workspace, &branch) == reference && is_branch_name(&branch)).then_some(branch)
 }
 

@@ -113,6 +113,36 @@ impl<'a> Host<'a> {
         Ok(listed.lines().filter_map(parse).collect())
     }
 
+    /// Returns the commit at one ref.
+    pub fn find(&self, reference: &str) -> Result<Option<ObjectId>> {
+        let mut listed = self.list(&[&self.address, reference])?.into_iter();
+        Ok(listed
+            .find(|found| found.name == reference)
+            .map(|found| found.id))
+    }
+
+    /// Tells whether `git push` makes it a copy of this clone's refs, and so deletes every other.
+    pub fn is_a_mirror(&self) -> bool {
+        self.repo
+            .config()
+            .boolean(&format!("remote.{}.mirror", self.name))
+            == Some(true)
+    }
+
+    /// Prepares a `git push` of just the refs that are named.
+    pub fn push(&self, arguments: &[&str]) -> Git {
+        let args = [
+            &["push", "--no-follow-tags", "--recurse-submodules=no"],
+            arguments,
+        ]
+        .concat();
+        let git = self.repo.git(&args).deadline(self.deadline);
+        if self.is_a_mirror() {
+            return git.config(&format!("remote.{}.mirror", self.name), "false");
+        }
+        git
+    }
+
     /// Fetches the objects of some refs, and writes no ref.
     pub fn download(&self, address: &str, references: &[&str], options: &[&str]) -> Result<()> {
         let args = [

@@ -3,6 +3,7 @@
 mod audience;
 pub mod auto;
 mod branch_record;
+pub mod carry;
 pub mod commit;
 pub mod fetch_all;
 mod filtering;
@@ -14,6 +15,7 @@ pub mod other_branch;
 pub mod pull;
 pub mod push;
 mod pushed;
+mod refusal;
 mod remote;
 mod renamed;
 mod renamed_there;

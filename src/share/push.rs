@@ -8,6 +8,7 @@ use super::merge::Tally;
 use super::namesake::Occupant;
 use super::options::{Occasion, PushOptions};
 use super::pushed::{self, HandoffCommit, SentWork};
+use super::refusal;
 use super::remote::Remote;
 use super::renamed::{self, Former};
 use super::work::send::{self, OutgoingWork};
@@ -155,6 +156,12 @@ pub fn push(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Sent> {
             sent.contents
                 .push(format!("in place of {}", place.remote.reference));
         }
+    }
+    if remote.host.is_a_mirror() && options.occasion == Occasion::Asked {
+        workspace.notify(Notice::Other(format!(
+            "{} is a mirror, so the next `git push` deletes the handoff there; push it again after that",
+            remote.host.shown_name()
+        )));
     }
     target.dir().share_again()?;
     Ok(sent)
@@ -324,7 +331,7 @@ fn deliver(
 ) -> Result<()> {
     // A pre-push hook checks, and may rewrite, the project's code. Notes alone send none.
     let verify = outgoing_work.map_or(Verify::SkipHooks, |_| options.verify);
-    for _ in 0..ATTEMPTS {
+    for attempt in 1..=ATTEMPTS {
         let theirs = match occupant {
             Occupant::Nobody => None,
             Occupant::Ours(pushed) => Some(*pushed),
@@ -380,11 +387,14 @@ fn deliver(
             outgoing_work.map_or(&[], |outgoing_work| &outgoing_work.lfs_objects),
         )?;
         let Some(rejection) = remote.send(&commit, verify)? else {
+            if previous.is_none() {
+                remote.require_visible(&commit)?;
+            }
             return sync::remember(remote, &commit, text);
         };
         let tip = remote.fetch_tip()?;
         let was_outrun = tip != previous && tip.as_ref() != Some(&commit)
-            || rejection.output.contains("cannot lock ref");
+            || attempt < ATTEMPTS && refusal::may_be_a_race(&rejection, &remote.reference);
         if rejection.hook.is_some() || !was_outrun {
             bail!(remote.explain(&rejection));
         }

@@ -208,11 +208,12 @@ impl Opener<'_> {
 impl HandoffCommit {
     /// Tells a handoff commit from an ordinary commit.
     pub fn is_one(commit: &Commit) -> bool {
-        commit
-            .message
-            .trim()
-            .strip_prefix(SUBJECT)
-            .is_some_and(|branch| branch.split_whitespace().count() == 1)
+        let mut paragraphs = commit.message.trim().split("\n\n").take(2);
+        paragraphs.any(|paragraph| {
+            paragraph
+                .strip_prefix(SUBJECT)
+                .is_some_and(|branch| branch.split_whitespace().count() == 1)
+        })
     }
 
     /// Reads back the notes of a handoff commit that `pull --all` stored.
@@ -297,7 +298,7 @@ pub fn wrap(
             "commit-tree",
             tree.as_str(),
             "-m",
-            &format!("{SUBJECT} {branch}"),
+            &message(workspace, branch),
         ])
         .like_the_user();
     for parent in previous
@@ -316,6 +317,20 @@ pub fn wrap(
             .hint("it needs what `git commit` needs: your name, your address and, with commit.gpgSign, your key")
             .into()
     })
+}
+
+/// A host's rule for messages holds for this commit too. Our own line stays, by which it is told from someone's work.
+fn message(workspace: &Workspace, branch: &str) -> String {
+    let ours = format!("{SUBJECT} {branch}");
+    let chosen = &workspace.settings.commit_message;
+    if chosen.starts_with(crate::config::DEFAULT_COMMIT_SUBJECT) {
+        return ours;
+    }
+    let chosen = chosen.replace("{branch}", &one_line(branch, 50));
+    let (subject, body) = chosen.split_once("\n\n").unwrap_or((&chosen, ""));
+    format!("{subject}\n\n{ours}\n\n{body}")
+        .trim_end()
+        .to_owned()
 }
 
 fn store_blob(repo: &Repo, bytes: &[u8]) -> Result<ObjectId> {

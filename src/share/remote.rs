@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::host::Host;
 use super::pushed::HandoffCommit;
+use super::refusal;
 use crate::git::{Git, Rejection, Repo, Verify, is_branch_name};
 use crate::handoffs::shared::{branch_for, place_name, reference_for};
 use crate::model::{ObjectId, Problem};
@@ -144,17 +145,13 @@ impl<'a> Remote<'a> {
 
     /// Fetches the commit at the handoff's ref, if there is one.
     pub fn fetch_tip(&self) -> Result<Option<ObjectId>> {
-        let listed = self.host.list(&[&self.host.address, &self.reference])?;
-        let Some(found) = listed
-            .into_iter()
-            .find(|found| found.name == self.reference)
-        else {
+        let Some(tip) = self.host.find(&self.reference)? else {
             return Ok(None);
         };
         // Whole, also in a partial clone: all of it is about to be read.
         self.host
             .download(&self.host.address, &[&self.reference], &["--no-filter"])?;
-        Ok(Some(found.id))
+        Ok(Some(tip))
     }
 
     /// Reads the handoff commit that `fetch_tip` brought.
@@ -255,61 +252,39 @@ impl<'a> Remote<'a> {
 
     /// Returns the ref to which a handoff commit moves when another branch takes its name.
     pub fn aside(&self, pushed: &ObjectId) -> String {
-        format!("{}@{}", self.reference, pushed.short())
+        self.under_name(&format!("{}@{}", self.branch(), pushed.short()))
+            .reference
     }
 
     /// Moves the handoff commit that is here to that ref, unless someone has pushed since.
     pub fn set_aside(&self, pushed: &ObjectId) -> Result<()> {
-        let lease = format!("--force-with-lease={}:{pushed}", self.reference);
+        // The copy comes first, so a failure between the two loses nothing. Not every host can do both at once.
         let copy = format!("{pushed}:{}", self.aside(pushed));
-        let removal = format!(":{}", self.reference);
-        match self.push(
-            Verify::SkipHooks,
-            &["--atomic", &lease, &self.host.name, &copy, &removal],
-        )? {
-            Some(rejection) => bail!(self.explain(&rejection)),
-            None => Ok(()),
-        }
+        let rejection = match self.push(Verify::SkipHooks, &[&self.host.name, &copy])? {
+            None => self.delete(pushed)?,
+            rejection => rejection,
+        };
+        rejection.map_or(Ok(()), |rejection| bail!(self.explain(&rejection)))
     }
 
     fn push(&self, verify: Verify, arguments: &[&str]) -> Result<Option<Rejection>> {
-        let command = [
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            verify.option(),
-        ];
-        self.workspace
-            .repo
-            .git(&[&command, arguments].concat())
-            .deadline(self.host.deadline)
+        self.host
+            .push(&[&["--quiet", verify.option()], arguments].concat())
             .run_with_their_hooks()
     }
 
     /// Says who refused a push, and the way round.
     pub fn explain(&self, rejection: &Rejection) -> Problem {
-        let Rejection { hook, output } = rejection;
-        if let Some(hook) = hook {
-            return Problem::refusal(format!("this clone's {hook} hook refused the push{output}"))
-                .hint("mend that, or skip the hook with --no-verify; the handoff is safe here");
+        refusal::explain(&self.host, &self.reference, rejection)
+    }
+
+    /// Takes back a handoff that the remote has accepted and does not show, since nobody could pull or withdraw it.
+    pub fn require_visible(&self, sent: &ObjectId) -> Result<()> {
+        if self.host.find(&self.reference)?.is_none() {
+            self.delete(sent)?;
+            bail!(refusal::hidden(&self.host, &self.reference));
         }
-        let problem = Problem::refusal(format!(
-            "the push to {} was rejected{output}",
-            self.host.shown_name()
-        ));
-        let may_be_the_name =
-            output.contains("[remote rejected]") && !output.contains("shallow update");
-        if self.reference.starts_with("refs/heads/") || !may_be_the_name {
-            return problem.hint(
-                "the handoff is safe here; `git handoff finalize --commit` shares it in a commit",
-            );
-        }
-        problem
-            .hint(
-                "if the host takes only branches, run in each clone: git config handoff.refPrefix refs/heads/handoff/",
-            )
-            .hint("the handoff is safe here; `git handoff finalize --commit` shares it in a commit")
+        Ok(())
     }
 }
 

@@ -162,8 +162,7 @@ impl Former<'_> {
     fn is_in_use(&self) -> Result<bool> {
         let old = &self.remote;
         let head = format!("refs/heads/{}", old.branch());
-        Ok(old.target.workspace.repo.resolve(&head)?.is_some()
-            || !old.host.list(&[&old.host.address, &head])?.is_empty())
+        Ok(old.target.workspace.repo.resolve(&head)?.is_some() || old.host.find(&head)?.is_some())
     }
 
     /// Merges what it has into the branch's handoff.

@@ -22,6 +22,7 @@ mod format_v1;
 mod format_v2;
 mod formats;
 mod git_as_usual;
+mod hosts;
 mod identity;
 mod inherited;
 mod install;

@@ -1,0 +1,251 @@
+//! `push --all`: carries the handoffs that were shared on one host to another.
+//!
+//! Each goes as the very commit that was shared, so nothing leaves for the first time, and other clones can go on from it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::fetch_all;
+use super::host::Host;
+use super::options::Occasion;
+use super::pushed::{self, HandoffCommit};
+use super::refusal;
+use crate::git::Verify;
+use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
+use crate::handoffs::sources;
+use crate::model::{BranchRecord, ObjectId, Problem};
+use crate::secrets;
+use crate::workspace::{Notice, Workspace};
+
+/// For each call to a host that may have been shut down.
+const DEADLINE: Duration = Duration::from_secs(60);
+/// Refs in one `git push`.
+const BATCH: usize = 100;
+
+/// What was carried, or would be.
+#[derive(Default)]
+pub struct Carried {
+    pub remote: String,
+    pub sent: Vec<String>,
+    pub already_there: usize,
+    /// A branch and the reason, on a line each.
+    pub left: Vec<String>,
+    /// Set if the remote refused. What is in `sent` went before that.
+    pub refusal: Option<Problem>,
+}
+
+/// A handoff as it was shared.
+struct Version {
+    commit: ObjectId,
+    text: String,
+    record: Option<BranchRecord>,
+}
+
+/// Sends every handoff that this clone has fetched or shared, and that the remote lacks.
+pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<Carried> {
+    let host = Host::choose(&workspace.repo, "", Some(remote), None)?;
+    let handoffs = format!("{}*", workspace.settings.ref_prefix);
+    let listed = host.list(&[&host.address, &handoffs])?.into_iter();
+    let there: HashMap<_, _> = listed
+        .filter_map(|found| Some((branch_for(workspace, &found.name)?, found.id)))
+        .collect();
+    let asked = ask_the_others(workspace, &host);
+
+    let mut carried = Carried {
+        remote: host.shown_name(),
+        ..Carried::default()
+    };
+    let withdrawn = withdrawn(workspace, &host, &there)?;
+    let mut refspecs = Vec::new();
+    for (branch, versions) in shared_versions(workspace, &asked)? {
+        let mut leave = |why: &str| carried.left.push(format!("{branch}: {why}"));
+        let Some(version) = latest(workspace, versions)? else {
+            leave("it differs between the remotes that it came from");
+            continue;
+        };
+        if there.get(&branch) == Some(&version.commit) {
+            carried.already_there += 1;
+        } else if withdrawn.contains(&branch) {
+            leave("it was withdrawn");
+        } else if !secrets::find(&version.text).is_empty() {
+            leave("it seems to hold a secret");
+        } else if !continues(workspace, &version, there.get(&branch))? {
+            leave("the remote has another version");
+        } else {
+            let commit = match workspace.repo.commit(&version.commit)? {
+                Some(_) => version.commit,
+                // Git has collected it, and its host is gone.
+                None => pushed::wrap(
+                    workspace,
+                    &branch,
+                    &version.text,
+                    &version.record.unwrap_or_default(),
+                    None,
+                    None,
+                )?,
+            };
+            refspecs.push((
+                format!("{commit}:{}", reference_for(workspace, &branch)),
+                branch,
+            ));
+        }
+    }
+    for batch in refspecs.chunks(BATCH) {
+        let mut arguments = vec!["--quiet", Verify::SkipHooks.option(), &host.name];
+        arguments.extend(batch.iter().map(|(refspec, _)| refspec.as_str()));
+        if occasion != Occasion::Trial
+            && let Some(rejection) = host.push(&arguments).run_with_their_hooks()?
+        {
+            carried.refusal = Some(refusal::explain(
+                &host,
+                &reference_for(workspace, &batch[0].1),
+                &rejection,
+            ));
+            break;
+        }
+        carried
+            .sent
+            .extend(batch.iter().map(|(_, branch)| branch.clone()));
+    }
+    Ok(carried)
+}
+
+/// Brings the copies of the other remotes up to date, so that what was withdrawn there stays withdrawn. Returns the
+/// names of those that answered.
+fn ask_the_others(workspace: &Workspace, host: &Host<'_>) -> HashSet<String> {
+    let mut names: HashSet<_> = sources::last_asked(workspace)
+        .into_iter()
+        .map(|asked| asked.remote)
+        .collect();
+    let branch = workspace
+        .repo
+        .head()
+        .ok()
+        .and_then(|head| head.branch)
+        .unwrap_or_default();
+    names.extend(Host::choose(&workspace.repo, &branch, None, None).map(|usual| usual.name));
+    names.remove(&host.shown_name());
+    names.retain(|name| {
+        let fetched = fetch_all::fetch(workspace, Some(name), Some(DEADLINE));
+        fetched
+            .inspect_err(|error| {
+                workspace.notify(Notice::Other(format!(
+                    "{error}; going by what this clone has of it"
+                )))
+            })
+            .is_ok()
+    });
+    names
+}
+
+/// Returns each branch's fetched versions, and those that this clone has shared with a remote that was not `asked`.
+fn shared_versions(
+    workspace: &Workspace,
+    asked: &HashSet<String>,
+) -> Result<BTreeMap<String, Vec<Version>>> {
+    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for fetched in sources::fetched(workspace) {
+        let Some(stored) = HandoffCommit::from_store(&fetched)? else {
+            continue;
+        };
+        if asked.contains(&fetched.asked.remote) && workspace.repo.commit(&stored.commit)?.is_none()
+        {
+            let source = Host::choose(
+                &workspace.repo,
+                "",
+                Some(&fetched.asked.remote),
+                Some(DEADLINE),
+            )?;
+            source.download(
+                &source.address,
+                &[&reference_for(workspace, &fetched.branch)],
+                &["--no-filter"],
+            )?;
+        }
+        all.entry(fetched.branch).or_default().push(Version {
+            commit: stored.commit,
+            text: stored.document.text().to_owned(),
+            record: stored.record,
+        });
+    }
+    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+        let Some(branch) = dir
+            .info()
+            .filter(|info| !info.retired)
+            .and_then(|info| info.branch)
+        else {
+            continue;
+        };
+        let mut answered = HashSet::new();
+        for remote in asked {
+            let place = place_name(remote, &reference_for(workspace, &branch));
+            answered.extend(Shared::with(&dir, &place)?.map(|shared| shared.pushed));
+        }
+        for shared in Shared::all(&dir)
+            .into_iter()
+            .filter(|shared| !answered.contains(&shared.pushed))
+        {
+            all.entry(branch.clone()).or_default().push(Version {
+                commit: shared.pushed,
+                text: shared.text,
+                record: None,
+            });
+        }
+    }
+    Ok(all)
+}
+
+/// Returns the version that continues all others, if one does.
+fn latest(workspace: &Workspace, mut versions: Vec<Version>) -> Result<Option<Version>> {
+    for index in 0..versions.len() {
+        let mut continues_all = true;
+        for other in &versions {
+            continues_all &= continues(workspace, &versions[index], Some(&other.commit))?;
+        }
+        if continues_all {
+            return Ok(Some(versions.swap_remove(index)));
+        }
+    }
+    Ok(None)
+}
+
+fn continues(workspace: &Workspace, version: &Version, earlier: Option<&ObjectId>) -> Result<bool> {
+    let repo = &workspace.repo;
+    Ok(match earlier {
+        Some(earlier) if *earlier != version.commit => {
+            repo.commit(&version.commit)?.is_some() && repo.is_ancestor(earlier, &version.commit)?
+        }
+        _ => true,
+    })
+}
+
+/// Returns the branches whose handoff this clone knows to be withdrawn. A remote with no handoff at all is taken for a
+/// new host, also under an old name.
+fn withdrawn(
+    workspace: &Workspace,
+    host: &Host<'_>,
+    there: &HashMap<String, ObjectId>,
+) -> Result<HashSet<String>> {
+    let name = host.shown_name();
+    let mut once_there: HashSet<_> = workspace
+        .store
+        .cache(&name)
+        .contents()
+        .handoffs
+        .into_keys()
+        .collect();
+    let mut withheld = HashSet::new();
+    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+        let Some(branch) = dir.info().and_then(|info| info.branch) else {
+            continue;
+        };
+        if Shared::with(&dir, &place_name(&name, &reference_for(workspace, &branch)))?.is_some() {
+            once_there.insert(branch.clone());
+        }
+        withheld.extend(dir.withheld().map(|_| branch));
+    }
+    once_there.retain(|branch| !there.is_empty() && !there.contains_key(branch));
+    Ok(&once_there | &withheld)
+}

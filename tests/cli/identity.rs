@@ -320,3 +320,17 @@ fn a_branch_that_only_hooks_have_seen_outlives_a_reset_and_its_reflog() {
     w.sh("git reset -q --hard main; git reflog expire --expire=now --all");
     assert_eq!(w.notes("next"), ["Typed"]);
 }
+
+#[test]
+fn a_branch_that_is_renamed_over_another_and_back_keeps_its_handoff() {
+    for order in [["one", "two"], ["two", "one"]] {
+        let w = World::new();
+        for name in order {
+            w.sh(&format!(
+                "git switch -qc {name} main; c {name}; h next 'Of {name}'; git switch -q main"
+            ));
+        }
+        w.sh("git branch -M one two; git branch -M two one; git switch -q one");
+        assert_eq!(w.notes("next"), ["Of one"]);
+    }
+}

@@ -148,7 +148,24 @@ impl Branch<'_> {
         held: Option<&BranchInfo>,
         birth: &Birth,
     ) -> Result<Option<Elsewhere>> {
-        for id in marks.of(self.name).iter().rev() {
+        let mut ids = marks.of(self.name).to_vec();
+        // `git branch -M` leaves the replaced branch's mark too. That branch's work was never this one's tip.
+        if ids.len() > 1 {
+            let log = self.workspace.repo.branch_log(self.name)?;
+            let stood_here = |id: &Id| {
+                let tip = self
+                    .workspace
+                    .store
+                    .dir_with_id(*id, None)
+                    .and_then(|dir| dir.work().tip);
+                tip.is_some()
+                    && (tip.as_ref() == self.tip || log.iter().any(|entry| entry.id == tip))
+            };
+            if ids.iter().any(stood_here) {
+                ids.retain(stood_here);
+            }
+        }
+        for id in ids.iter().rev() {
             if held.is_some_and(|held| held.id == Some(*id)) {
                 continue;
             }

@@ -249,7 +249,7 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
     let session = &handoff.state.session;
     let hidden = history::forks_here(&workspace.repo, session)?;
     // The default branch has no start to go back to.
-    if hidden.is_empty() {
+    if hidden.is_empty() || workspace.repo.commit(tip)?.is_none() {
         return Ok(());
     }
     let from_the_start = Since {

@@ -1,5 +1,6 @@
 //! Gathers what `resume` and an agent's start hook say.
 
+pub mod clone;
 pub mod stranded;
 
 use anyhow::Result;
@@ -117,6 +118,7 @@ fn warnings_about(workspace: &Workspace, current: &Handoff) -> Result<Vec<String
             one_line(&brief::lead_line(&document.first_step()), 200).trim_end_matches('.'),
         ));
     }
+    warnings.extend(clone::describe(workspace, current)?);
     warnings.extend(catalog::news_on_a_remote(workspace, current)?);
     let notices = workspace.warnings();
     let is_just_named = notices

@@ -28,6 +28,7 @@ fn citation(word: &str) -> Option<Citation> {
         digits.parse::<u32>().ok()
     };
     let line = number_in(place);
+    let path = path.replace('\\', "/");
     let path = path.trim_start_matches("./");
     let extension = path.rsplit_once('.').map(|(_, extension)| extension);
     let has_extension = extension.is_some_and(|end| {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::out;
 use super::outcome::Outcome;
-use crate::brief::stranded;
+use crate::brief::{clone, stranded};
 use crate::document::inline::decode;
 use crate::document::{Document, Reading};
 use crate::handoffs::Handoff;
@@ -31,6 +31,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let stranded = stranded::describe(workspace, &handoff)?;
     let addressed = addressed::describe(workspace, &handoff)?;
     let unsent = unsent::describe_unsent(workspace, &handoff);
+    let of_the_clone = clone::describe(workspace, &handoff)?;
     let handoff = handoff.masked();
     out::notices(workspace);
     if args.json {
@@ -44,6 +45,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let document = &handoff.document;
     row("Branch", [branch(&handoff.snapshot)])?;
     row("Session", [session(&handoff)])?;
+    row("Note", of_the_clone)?;
     print_notes(document)?;
     row("For you", addressed)?;
     row("Not sent", unsent)?;

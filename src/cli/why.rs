@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::outcome::Outcome;
 use super::values::words;
 use super::{list, out};
+use crate::git::{Repo, is_safe_path};
 use crate::memory;
 use crate::model::text::{count, one_line};
 use crate::model::{Kind, Problem, RepoPath, time_of};
@@ -36,7 +37,8 @@ struct Place {
 }
 
 /// Takes a path from the current folder or, as notes give it, from the top. A column or a range may follow the line.
-fn locate(root: &Path, given: &str) -> Result<Place> {
+fn locate(repo: &Repo, given: &str) -> Result<Place> {
+    let root = &repo.root;
     let mut name = given;
     let mut line = None;
     let with_line = regex::Regex::new(r"^(.+?)(?::|#L)([0-9]+)(?:[:-]L?[0-9]+)?:?$")?;
@@ -49,6 +51,15 @@ fn locate(root: &Path, given: &str) -> Result<Place> {
     }
     let Ok(file) = dunce::canonicalize(name).or_else(|_| dunce::canonicalize(root.join(name)))
     else {
+        if is_safe_path(&RepoPath::new(name)) && !repo.left_out(&RepoPath::new(name))?.is_empty() {
+            bail!(
+                Problem::trouble(format!(
+                    "{} is outside this sparse checkout",
+                    one_line(name, 200)
+                ))
+                .hint("`git sparse-checkout add FOLDER` brings it")
+            );
+        }
         bail!(
             Problem::trouble(format!("there is no file {}", one_line(name, 200))).hint(
                 "for one that is gone, `git handoff search NAME` finds the notes that name it"
@@ -58,10 +69,18 @@ fn locate(root: &Path, given: &str) -> Result<Place> {
     match file.strip_prefix(dunce::canonicalize(root)?) {
         Ok(inside) if file.is_file() => {
             let parts: Vec<_> = inside.iter().map(|part| part.as_encoded_bytes()).collect();
-            Ok(Place {
-                path: RepoPath::new(parts.join(&b'/')),
-                line,
-            })
+            let path = repo.as_tracked(RepoPath::new(parts.join(&b'/')))?;
+            if let Some(inner) = path
+                .folders()
+                .filter(|folder| root.join(folder.to_path()).join(".git").exists())
+                .last()
+            {
+                bail!(
+                    Problem::trouble(format!("{path} belongs to the repository {inner}, which has its own history and notes"))
+                        .hint(format!("run this in {inner}"))
+                );
+            }
+            Ok(Place { path, line })
         }
         _ => bail!(
             Problem::trouble(format!(
@@ -75,7 +94,7 @@ fn locate(root: &Path, given: &str) -> Result<Place> {
 
 /// Prints the recorded reasons behind a file or a line.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let Place { path, line } = locate(&workspace.repo.root, &args.place)?;
+    let Place { path, line } = locate(&workspace.repo, &args.place)?;
     let explanation = out::progress("Following the code", || {
         why::explain(workspace, path.clone(), line, &memory::lasting(workspace))
     })?;

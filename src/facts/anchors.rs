@@ -189,11 +189,19 @@ impl Resolver<'_> {
         if self.commit.is_none() && self.project.repo.root.join(cited).is_file() {
             return Ok(Some(path));
         }
-        let is_of_a_commit = self.commit.is_some();
+        let is_left_out = || {
+            is_safe_path(&path)
+                && self
+                    .project
+                    .repo
+                    .left_out(&path)
+                    .is_ok_and(|files| !files.is_empty())
+        };
+        let is_off_the_disk = self.commit.is_some() || is_left_out();
         let Some(namesakes) = self.listing()?.by_file_name.get(path.file_name()) else {
             return Ok(None);
         };
-        if is_of_a_commit && namesakes.contains(&path) {
+        if is_off_the_disk && namesakes.contains(&path) {
             return Ok(Some(path));
         }
         let tail = format!("/{cited}");

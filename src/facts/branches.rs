@@ -30,22 +30,64 @@ fn named(repo: &Repo, name: &str, folders: &[&str]) -> Result<Option<Trunk>> {
     }))
 }
 
+/// The remote that the project lives on.
+struct MainRemote {
+    /// Under `refs/`.
+    folder: String,
+    /// Its default branch, if the clone has recorded that.
+    head: Option<String>,
+}
+
+/// Returns `origin` if there is one, or else the first remote whose default branch is known, or else the first.
+fn main_remote(repo: &Repo) -> Result<MainRemote> {
+    let mut remotes = repo.remotes();
+    if remotes.is_empty() || remotes.contains(&"origin") {
+        remotes = vec!["origin"];
+    }
+    remotes.sort_by_key(|remote| *remote != "upstream");
+    for remote in &remotes {
+        let folder = format!("remotes/{remote}");
+        let target = repo
+            .symbolic_target(&format!("refs/{folder}/HEAD"))?
+            .unwrap_or_default();
+        if let Some(head) = target.strip_prefix(&format!("refs/{folder}/")) {
+            return Ok(MainRemote {
+                head: Some(head.to_owned()),
+                folder,
+            });
+        }
+    }
+    Ok(MainRemote {
+        folder: format!("remotes/{}", remotes[0]),
+        head: None,
+    })
+}
+
+/// Returns the commit of a branch on any remote, as of the last fetch.
+pub fn tip_on_a_remote(repo: &Repo, branch: &str) -> Result<Option<ObjectId>> {
+    for remote in repo.remotes() {
+        if let Some(tip) = repo.resolve(&format!("refs/remotes/{remote}/{branch}"))? {
+            return Ok(Some(tip));
+        }
+    }
+    Ok(None)
+}
+
 /// Returns the default branch. `current` counts as existing even before its first commit.
 pub fn default_branch(repo: &Repo, current: Option<&str>) -> Result<Trunk> {
-    let remote_head = repo.symbolic_target("refs/remotes/origin/HEAD")?;
-    let on_remote = remote_head
-        .as_deref()
-        .and_then(|name| name.strip_prefix("refs/remotes/origin/"));
+    let MainRemote { folder, head } = main_remote(repo)?;
+    let folders = ["heads", &folder];
     let configured = repo
         .config()
         .get("init.defaultBranch")
         .filter(|name| is_branch_name(name));
-    for name in on_remote
+    for name in head
+        .as_deref()
         .into_iter()
         .chain(configured)
         .chain(["main", "master", "trunk"])
     {
-        if let Some(trunk) = named(repo, name, &["heads", "remotes/origin"])? {
+        if let Some(trunk) = named(repo, name, &folders)? {
             return Ok(trunk);
         }
         if Some(name) == current {
@@ -55,15 +97,46 @@ pub fn default_branch(repo: &Repo, current: Option<&str>) -> Result<Trunk> {
             });
         }
     }
-    Ok(Trunk::default())
+    Ok(match first_branch(repo)? {
+        Some(name) => named(repo, &name, &folders)?.unwrap_or_default(),
+        None => Trunk::default(),
+    })
+}
+
+/// Returns the branch that the repository began with, as far as the reflogs tell.
+fn first_branch(repo: &Repo) -> Result<Option<String>> {
+    const MAX_BRANCHES: usize = 200;
+    let mut begun = Vec::new();
+    for name in repo.branches()?.into_iter().take(MAX_BRANCHES) {
+        if let Some(first) = repo.reflog_start(&format!("refs/heads/{name}"), 1)?.pop()
+            && first.message.starts_with("commit (initial)")
+        {
+            begun.push((first.time, name));
+        }
+    }
+    Ok(begun.into_iter().min().map(|(_, name)| name))
+}
+
+/// Tells whether a branch is one that StGit or GitButler keeps for its own records. It holds other branches' commits.
+pub fn is_a_tools_own(name: &str) -> bool {
+    name.ends_with(".stgit")
+        || [
+            "gitbutler/workspace",
+            "gitbutler/integration",
+            "gitbutler/target",
+            "gitbutler/edit",
+        ]
+        .contains(&name)
 }
 
 /// Returns the branch that the setting `base` names, if it is set and this clone has it.
 pub fn configured_base(project: Project<'_>) -> Result<Option<Trunk>> {
     match &project.settings.base {
-        Some(name) if is_branch_name(name) => {
-            named(project.repo, name, &["heads", "remotes/origin", "remotes"])
-        }
+        Some(name) if is_branch_name(name) => named(
+            project.repo,
+            name,
+            &["heads", &main_remote(project.repo)?.folder, "remotes"],
+        ),
         _ => Ok(None),
     }
 }

@@ -51,6 +51,8 @@ pub fn compose(
                     .tree_of(Some(parent))?
                     .context("a parent commit is missing")?,
             ),
+            // What it changed is not known, and the project did not begin there.
+            None if project.repo.is_an_edge(&run[0]) => Some(run[0].tree.clone()),
             None => None,
         };
         for delta in project

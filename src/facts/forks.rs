@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::branches;
 use super::branches::Base;
 use super::history::MAX_WALK;
 use super::project::Project;
@@ -123,13 +124,10 @@ impl Survey<'_> {
         let handoffs = project.settings.ref_prefix.strip_prefix("refs/heads/");
         let mut tips = HashSet::new();
         for other in project.repo.all_branches(lacking)? {
-            let name = match other.name.strip_prefix("refs/remotes/") {
-                Some(on_remote) => on_remote
-                    .split_once('/')
-                    .map_or(on_remote, |(_, name)| name),
-                None => other.name.trim_start_matches("refs/heads/"),
-            };
-            if Some(name) != self.branch && !handoffs.is_some_and(|prefix| name.starts_with(prefix))
+            let name = other.short_name();
+            if Some(name) != self.branch
+                && !branches::is_a_tools_own(name)
+                && !handoffs.is_some_and(|prefix| name.starts_with(prefix))
             {
                 tips.insert(other.tip);
             }

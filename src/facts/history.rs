@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::project::Project;
 use super::same_commit::drop_rewrites;
@@ -104,6 +104,9 @@ pub fn own_since(
     since: Since<'_>,
 ) -> Result<CommitRange> {
     let mut range = match &extent.tip {
+        Some(tip) if project.repo.commit(tip)?.is_none() => {
+            bail!("this clone does not have the commit {}", tip.short())
+        }
         Some(tip) => gained(
             project.repo,
             tip,

@@ -61,9 +61,10 @@ pub fn gather(project: Project<'_>, snapshot: &Snapshot) -> Result<InHand> {
     };
     match snapshot.commits.first() {
         Some(first) => {
-            let parent = repo
-                .commit(&first.id)?
-                .and_then(|commit| commit.parents.into_iter().next());
+            let parent = repo.commit(&first.id)?.and_then(|commit| {
+                let edge = repo.is_an_edge(&commit).then(|| commit.id.clone());
+                commit.parents.into_iter().next().or(edge)
+            });
             in_hand.committed = gists(
                 project,
                 &snapshot.changes,

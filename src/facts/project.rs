@@ -29,6 +29,11 @@ impl Project<'_> {
         if !name.ends_with(".md") {
             return false;
         }
+        let folder = match self.repo.config().boolean("core.ignoreCase") {
+            Some(true) => folder.to_lowercase(),
+            _ => folder.to_owned(),
+        };
+        let folder = folder.as_str();
         let is_note = |kind: &Kind| {
             name.strip_prefix(kind.name())
                 .is_some_and(|rest| rest.starts_with('-'))
@@ -88,12 +93,21 @@ impl Project<'_> {
         emails
     }
 
-    /// Reads a regular file of the work tree, never through a symlink and never a large one.
+    /// Reads a regular file of the work tree, never through a symlink and never a large one. Git has one that a
+    /// sparse checkout leaves off the disk.
     pub fn read_small(self, path: &RepoPath) -> Option<Vec<u8>> {
         if !is_safe_path(path) {
             return None;
         }
         let file = files::inside(&self.repo.root, path).ok()?;
-        files::read(&file, MAX_READ_BYTES).ok()?
+        files::read(&file, MAX_READ_BYTES).ok()?.or_else(|| {
+            let left_out = self
+                .repo
+                .left_out(path)
+                .ok()?
+                .pop()
+                .filter(|file| file.path == *path)?;
+            self.repo.blob(&left_out.id, MAX_READ_BYTES).ok()?
+        })
     }
 }

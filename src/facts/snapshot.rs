@@ -73,7 +73,11 @@ pub fn without_scan(project: Project<'_>, head: &Head, range: &Result<CommitRang
     match range {
         Ok(range) => {
             snapshot.commits = range.commits.iter().map(summarise).collect();
-            snapshot.commits_cut = range.cut;
+            snapshot.commits_cut = range.cut
+                || range
+                    .commits
+                    .iter()
+                    .any(|commit| project.repo.is_an_edge(commit));
         }
         Err(error) => snapshot.history_error = Some(describe(error)),
     }
@@ -87,16 +91,17 @@ fn add_history(
     lister: &mut Lister<'_>,
     range: &Result<CommitRange>,
 ) -> Result<()> {
+    snapshot.upstream = upstream(repo, &snapshot.head)?;
     if let Ok(range) = range {
         snapshot.changes = lister.committed(&range.commits)?;
     }
-    snapshot.upstream = upstream(repo, &snapshot.head)?;
     Ok(())
 }
 
 /// Adds the operation in progress and the stashes.
 fn add_surroundings(snapshot: &mut Snapshot, repo: &Repo) -> Result<()> {
     snapshot.operation = repo.operation()?;
+    snapshot.operation_branch = snapshot.operation.and_then(|_| repo.branch_in_operation());
     for entry in repo.reflog("refs/stash")?.iter().rev() {
         snapshot
             .stashes

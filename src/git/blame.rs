@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::program::Git;
 use super::program::records;
 use super::repo::Repo;
+use crate::model::text;
 use crate::model::{ObjectId, RepoPath, Stamp};
 
 /// Where one line of a file was last written.
@@ -49,7 +50,7 @@ impl Repo {
         commit: Option<&ObjectId>,
         lines: Option<RangeInclusive<u32>>,
     ) -> Result<Vec<BlamedLine>> {
-        let mut git = self.git(&["blame", "--incremental", "-w", "-M", "-C"]);
+        let mut git = self.blame_past_reformats()?.arg("-w").arg("-M").arg("-C");
         if let Some(lines) = lines {
             git = git.arg(format!("-L{},{}", lines.start(), lines.end()));
         }
@@ -59,9 +60,38 @@ impl Repo {
         self.read_blame(git, path)
     }
 
+    /// Prepares a blame that looks past the commits which the project lists as mere reformatting. Given the lists
+    /// themselves, git would fail on one that is missing or has a line that it cannot use.
+    fn blame_past_reformats(&self) -> Result<Git> {
+        const MAX_IGNORED: usize = 500;
+        let entries = self.config().entries();
+        let configured = entries
+            .filter(|(key, _)| key.eq_ignore_ascii_case("blame.ignoreRevsFile"))
+            .map(|(_, name)| name);
+        let mut ids = Vec::new();
+        for name in configured.chain([".git-blame-ignore-revs"]) {
+            let file = self.root.join(name);
+            if file
+                .metadata()
+                .is_ok_and(|found| found.is_file() && found.len() < 1 << 20)
+                && let Some((text, _)) = text::decode(&std::fs::read(file)?)
+            {
+                let words = text.lines().filter_map(|line| line.split('#').next());
+                ids.extend(words.filter_map(|word| ObjectId::parse(word.trim())));
+            }
+        }
+        let mut git = self.git(&["blame", "--incremental", "--no-ignore-revs-file"]);
+        if !ids.is_empty() {
+            for id in self.known_commits(&ids)?.iter().take(MAX_IGNORED) {
+                git = git.arg(format!("--ignore-rev={id}"));
+            }
+        }
+        Ok(git)
+    }
+
     /// Runs `git blame --incremental` on a file.
     fn read_blame(&self, git: Git, path: &RepoPath) -> Result<Vec<BlamedLine>> {
-        let output = git.arg("--").paths([path]).bytes()?;
+        let output = self.read_history(git.arg("--").paths([path]))?;
         let edges = self.shallow_edges();
         let mut all = Vec::new();
         let mut header = None;
@@ -112,7 +142,7 @@ impl Repo {
             "-z",
             "--",
         ];
-        let output = self.git(&args).paths([path]).bytes()?;
+        let output = self.read_history(self.git(&args).paths([path]))?;
         let fields: Vec<_> = records(&output).collect();
         Ok(fields
             .chunks_exact(3)
@@ -125,7 +155,7 @@ impl Repo {
     pub fn blame(&self, path: &RepoPath) -> Result<HashMap<usize, Stamp>> {
         let mut by_commit = HashMap::new();
         let mut stamps = HashMap::new();
-        for line in self.read_blame(self.git(&["blame", "--incremental"]), path)? {
+        for line in self.read_blame(self.blame_past_reformats()?, path)? {
             let Some(id) = line.commit else { continue };
             if !by_commit.contains_key(&id) {
                 by_commit.insert(id.clone(), self.commit(&id)?);

@@ -358,11 +358,11 @@ impl Reader for GixReader {
     }
 
     fn in_index(&self, path: &RepoPath) -> Result<bool> {
-        Ok(self
-            .0
-            .index_or_empty()?
-            .entry_range(path.as_bytes().into())
-            .is_some())
+        let index = self.0.index_or_empty()?;
+        if index.is_sparse() {
+            bail!("a sparse index has folders in the place of their files");
+        }
+        Ok(index.entry_range(path.as_bytes().into()).is_some())
     }
 
     fn unwatched_paths(&self) -> Result<Vec<RepoPath>> {

@@ -7,6 +7,7 @@ mod exclude;
 mod filters;
 mod gix_reader;
 mod index_file;
+mod jj;
 pub mod lfs;
 mod marks;
 mod names;
@@ -21,6 +22,7 @@ mod scratch_index;
 #[cfg(all(test, unix))]
 mod tests;
 mod their_hooks;
+mod thin;
 pub mod trace;
 
 pub use blame::{BlamedLine, FileAt};

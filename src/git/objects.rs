@@ -103,7 +103,7 @@ impl Repo {
     }
 }
 
-fn lines_of(ids: &[ObjectId]) -> String {
+pub(super) fn lines_of(ids: &[ObjectId]) -> String {
     ids.iter()
         .map(|id| format!("{id}\n"))
         .collect::<Vec<_>>()

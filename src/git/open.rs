@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::gix_reader::GixReader;
+use super::jj;
 use super::program::{Git, read_config};
 use super::program_reader::ProgramReader;
 use super::repo::Repo;
@@ -33,9 +34,14 @@ impl Repo {
             Ok(repo) => repo,
             Err(error) => {
                 trace::event(|| format!("gix left the repository to git: {error:#}"));
-                open_with_git(folder)?
+                open_with_git(folder).map_err(|error| {
+                    jj::refuse_other_workspace(folder, None)
+                        .err()
+                        .unwrap_or(error)
+                })?
             }
         };
+        jj::refuse_other_workspace(folder, Some(&repo.root))?;
         // gix does not see `git -c key=value`.
         if repo.gix.is_none() || std::env::var_os("GIT_CONFIG_PARAMETERS").is_some() {
             repo.config = read_config(repo.git(&["config"]))?;
@@ -75,6 +81,8 @@ fn open_with_gix(folder: &Path) -> Result<Repo> {
         program,
         config,
         unreadable: Default::default(),
+        may_fetch: false,
+        last_head: Default::default(),
     })
 }
 
@@ -113,5 +121,7 @@ fn open_with_git(folder: &Path) -> Result<Repo> {
         program,
         config: Default::default(),
         unreadable: Default::default(),
+        may_fetch: false,
+        last_head: Default::default(),
     })
 }

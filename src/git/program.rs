@@ -66,6 +66,14 @@ impl Git {
         self.env("GIT_HANDOFF", "0")
     }
 
+    /// Lets a read fetch the objects that a partial clone lacks.
+    pub fn fetching(self, limit: Duration) -> Self {
+        self.like_the_user()
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .deadline(Some(limit))
+    }
+
     /// Forgets which repository the environment names, to work in another.
     pub fn foreign(mut self) -> Self {
         self.command

@@ -276,7 +276,10 @@ impl Reader for ProgramReader {
     }
 
     fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
-        let mut revisions = vec![format!("-{limit}"), tip.to_string()];
+        let mut revisions = vec![
+            format!("-{}", limit.min(i32::MAX as usize)),
+            tip.to_string(),
+        ];
         let excluded: Vec<_> = hidden.iter().map(|id| format!("^{id}")).collect();
         let mut input = String::new();
         // A clone may have more branches than a command line has room for.

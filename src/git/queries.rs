@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::index_file;
 use super::program::records;
@@ -15,6 +15,18 @@ use crate::model::{Commit, Delta, ObjectId, Operation, RepoPath};
 pub struct BranchRef {
     pub name: String,
     pub tip: ObjectId,
+}
+
+impl BranchRef {
+    /// Returns its name without `refs/heads/`, or without `refs/remotes/` and the remote.
+    pub fn short_name(&self) -> &str {
+        match self.name.strip_prefix("refs/remotes/") {
+            Some(on_remote) => on_remote
+                .split_once('/')
+                .map_or(on_remote, |(_, name)| name),
+            None => self.name.trim_start_matches("refs/heads/"),
+        }
+    }
 }
 
 /// A work tree and its branch.
@@ -32,6 +44,12 @@ impl Repo {
 
     /// Returns what a commit changed against its first parent.
     pub fn changes_of(&self, commit: &Commit) -> Result<Vec<Delta>> {
+        if self.is_an_edge(commit) {
+            bail!(
+                "this shallow clone lacks the commit before {}",
+                commit.id.short()
+            );
+        }
         let before = self.tree_of(commit.parents.first())?;
         self.diff_trees(before.as_ref(), Some(&commit.tree))
     }
@@ -156,6 +174,45 @@ impl Repo {
         Ok(None)
     }
 
+    /// Returns the branch that a stopped rebase or a bisection will go back to.
+    pub fn branch_in_operation(&self) -> Option<String> {
+        let names = [
+            "rebase-merge/head-name",
+            "rebase-apply/head-name",
+            "BISECT_START",
+        ];
+        let text = names
+            .iter()
+            .find_map(|name| std::fs::read_to_string(self.git_dir.join(name)).ok())?;
+        let branch = text.trim_end().trim_start_matches("refs/heads/");
+        (super::is_branch_name(branch) && self.branch_tip(branch).ok()?.is_some())
+            .then(|| branch.to_owned())
+    }
+
+    /// Returns the rights to read and write that `core.sharedRepository` gives the group and others.
+    pub fn shared_rights(&self) -> Option<u32> {
+        const KEY: &str = "core.sharedRepository";
+        match self.config().get(KEY)?.to_lowercase().as_str() {
+            "all" | "world" | "everybody" | "2" => Some(0o064),
+            "group" | "1" => Some(0o060),
+            mode if mode.len() > 2 && mode.starts_with('0') => {
+                Some(u32::from_str_radix(mode, 8).ok()? & 0o066)
+            }
+            _ => self.config().boolean(KEY)?.then_some(0o060),
+        }
+    }
+
+    /// Returns the names of the remotes, sorted.
+    pub fn remotes(&self) -> Vec<&str> {
+        let keys = self.config().entries().map(|(key, _)| key);
+        let mut names: Vec<_> = keys
+            .filter_map(|key| Some(key.strip_prefix("remote.")?.rsplit_once('.')?.0))
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
     /// Tells whether git has set uncommitted work aside and will put it back after the hook.
     pub fn holds_autostash(&self) -> bool {
         [
@@ -189,20 +246,29 @@ impl Repo {
 
     /// Returns the newest commit of a history that changed a file.
     pub fn last_change(&self, tip: &ObjectId, path: &RepoPath) -> Result<Option<Commit>> {
-        let found = self
-            .git(&["rev-list", "-1", tip.as_str(), "--"])
-            .paths([path])
-            .text()?;
-        match ObjectId::parse(&found) {
+        let found = self.read_history(
+            self.git(&["rev-list", "-1", tip.as_str(), "--"])
+                .paths([path]),
+        )?;
+        match ObjectId::parse(String::from_utf8_lossy(&found).trim_end()) {
             Some(id) => self.commit(&id),
             None => Ok(None),
         }
     }
 
-    /// Returns the commits at which a shallow clone's history is cut. Each seems to have added every file.
-    pub fn shallow_edges(&self) -> Vec<ObjectId> {
-        let listed = std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default();
-        listed.lines().filter_map(ObjectId::parse).collect()
+    /// Returns a path as git tracks it, where the file system ignores letter case and how accents are composed.
+    pub fn as_tracked(&self, path: RepoPath) -> Result<RepoPath> {
+        if self.config().boolean("core.ignoreCase") != Some(true) || self.in_index(&path)? {
+            return Ok(path);
+        }
+        let plain =
+            |path: &RepoPath| gix::utils::str::precompose(path.to_string().into()).to_lowercase();
+        let wanted = plain(&path);
+        Ok(self
+            .tracked_paths()?
+            .into_iter()
+            .find(|tracked| plain(tracked) == wanted)
+            .unwrap_or(path))
     }
 
     /// Returns every path in the index.
@@ -227,7 +293,7 @@ impl Repo {
             "HEAD",
             "--",
         ];
-        let output = self.git(&args).paths(paths).bytes()?;
+        let output = self.read_history(self.git(&args).paths(paths))?;
         let mut commit = None;
         for record in records(&output) {
             let record = record.strip_prefix(b"\n").unwrap_or(record);

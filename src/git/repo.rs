@@ -1,6 +1,6 @@
 //! An open repository. Each read goes to gix first, and to the `git` program if gix fails.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -24,6 +24,10 @@ pub struct Repo {
     pub(super) config: GitConfig,
     /// The last blob that could not be read. Many callers go on without one, and the user must still hear of it.
     pub(super) unreadable: Cell<Option<ObjectId>>,
+    /// This is a partial clone, and a command is running in it.
+    pub(super) may_fetch: bool,
+    /// HEAD as git has it, and as it counts. Working out the second may take a look at every branch.
+    pub(super) last_head: RefCell<Option<[Head; 2]>>,
 }
 
 impl Repo {
@@ -66,9 +70,39 @@ impl Repo {
         index_file::is_large(&self.git_dir)
     }
 
-    /// Returns the current branch and commit.
+    /// Returns the current branch and commit. Under jj, the nearest bookmark is the branch.
     pub fn head(&self) -> Result<Head> {
-        self.read("head", |reader| reader.head())
+        let raw = self.read("head", |reader| reader.head())?;
+        if let Some([before, head]) = &*self.last_head.borrow()
+            && *before == raw
+        {
+            return Ok(head.clone());
+        }
+        let branch = match (&raw.branch, &raw.commit) {
+            (None, Some(commit)) if self.is_jj() && self.operation()?.is_none() => {
+                self.nearest_bookmark(commit)?
+            }
+            (Some(branch), Some(_)) if self.config.boolean("core.ignoreCase") == Some(true) => {
+                Some(self.as_listed(branch)?)
+            }
+            (branch, _) => branch.clone(),
+        };
+        let head = Head {
+            branch,
+            commit: raw.commit.clone(),
+        };
+        self.last_head.replace(Some([raw, head.clone()]));
+        Ok(head)
+    }
+
+    /// Where letter case is ignored, `git switch Feature` opens the branch `feature`, and HEAD keeps what was typed.
+    fn as_listed(&self, branch: &str) -> Result<String> {
+        let mut alike = self.branches()?;
+        alike.retain(|name| name.to_lowercase() == branch.to_lowercase());
+        Ok(match &alike[..] {
+            [only] => only.clone(),
+            _ => branch.to_owned(),
+        })
     }
 
     /// Returns the commit that a full ref name points at.
@@ -129,6 +163,10 @@ impl Repo {
     /// Compares two trees file by file, in path order. `None` is the empty tree.
     pub fn diff_trees(&self, old: Option<&ObjectId>, new: Option<&ObjectId>) -> Result<Vec<Delta>> {
         self.read("diff_trees", |reader| reader.diff_trees(old, new))
+            .map_err(|error| match self.is_partial() {
+                true => anyhow::anyhow!("this partial clone lacks the files of some commits"),
+                false => error,
+            })
     }
 
     /// Returns the file that a tree has at a path.

@@ -1,9 +1,8 @@
 //! Finds handoffs other than the current one: stored, committed, or another branch's.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::committed::{self, Age, Committed};
@@ -17,6 +16,7 @@ use crate::model::text::one_line;
 use crate::model::{Key, Note, Problem, Time};
 use crate::render::MOMENT;
 use crate::store::{BranchDir, Series};
+use crate::workspace::project_files::FileSource;
 use crate::workspace::{Notice, Workspace};
 
 /// One line of `log`.
@@ -31,7 +31,7 @@ pub struct Listed {
     /// The remote, for a fetched one.
     pub remote: Option<String>,
     #[serde(skip)]
-    file: PathBuf,
+    file: FileSource,
 }
 
 impl From<Committed> for Listed {
@@ -51,7 +51,7 @@ impl From<Committed> for Listed {
 impl Listed {
     /// Reads the handoff.
     pub fn read(&self) -> Result<HandoffCopy> {
-        HandoffCopy::read(&self.file)?.with_context(|| format!("{} is gone", self.file.display()))
+        HandoffCopy::from_source(&self.file)
     }
 
     /// Reads the handoff.
@@ -83,7 +83,7 @@ pub fn list(workspace: &Workspace, only: Option<&BranchDir>, series: Series) -> 
                 finalized: series == Series::Finalized,
                 committed: None,
                 remote: None,
-                file: copy.path,
+                file: FileSource::Disk(copy.path),
             });
         }
     }
@@ -120,7 +120,7 @@ pub fn list_with_fetched(workspace: &Workspace) -> Vec<Listed> {
                 finalized: cached.finalized.is_some(),
                 committed: None,
                 remote: Some(fetched.asked.remote.clone()),
-                file: fetched.file(),
+                file: FileSource::Disk(fetched.file()),
             });
         }
     }

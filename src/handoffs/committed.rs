@@ -1,7 +1,5 @@
 //! The handoffs that `finalize --commit` has put into the work tree.
 
-use std::path::PathBuf;
-
 use chrono::NaiveDateTime;
 
 use super::HandoffCopy;
@@ -10,7 +8,7 @@ use crate::model::{
     COMMITTED, Key, MAX_HANDOFF_BYTES, ObjectId, RepoPath, SHARED_DIRS, Time, text,
 };
 use crate::render::STAMP;
-use crate::store::files;
+use crate::workspace::project_files::{FileSource, ProjectFile};
 use crate::workspace::{Notice, Workspace};
 
 const PREFIX: &str = "handoff-";
@@ -48,7 +46,7 @@ pub struct Committed {
     pub age: Age,
     /// From the top of the work tree.
     pub path: String,
-    pub file: PathBuf,
+    pub file: FileSource,
     pub copy: HandoffCopy,
 }
 
@@ -74,17 +72,14 @@ pub fn all(workspace: &Workspace) -> impl Iterator<Item = Committed> + '_ {
 
 /// As `all`, and parses only the files whose `branch:` line holds some text.
 fn matching(workspace: &Workspace, text: String) -> impl Iterator<Item = Committed> + '_ {
-    let mut found = Vec::new();
-    for folder in folders() {
-        let inside = files::inside(&workspace.repo.root, &RepoPath::new(&folder));
-        let names = inside
-            .map(|folder| files::names_in(&folder))
-            .unwrap_or_default();
-        found.extend(names.into_iter().map(|name| (name, folder.clone())));
-    }
-    found.sort();
-    let newest_first = found.into_iter().rev();
-    newest_first.filter_map(move |(name, folder)| read(workspace, &folder, &name, &text))
+    let mut found: Vec<_> = folders()
+        .iter()
+        .flat_map(|folder| workspace.markdown_in(folder))
+        .collect();
+    found.sort_by(|one, other| other.name.cmp(&one.name));
+    found
+        .into_iter()
+        .filter_map(move |file| read(workspace, file, &text))
 }
 
 /// Returns the folders in which they may be.
@@ -99,29 +94,31 @@ fn names_branch(text: &str, part: &str) -> bool {
     line.is_some_and(|line| line.contains(part))
 }
 
-fn read(workspace: &Workspace, folder: &str, name: &str, wanted: &str) -> Option<Committed> {
+fn read(workspace: &Workspace, file: ProjectFile, wanted: &str) -> Option<Committed> {
+    let ProjectFile {
+        name,
+        path,
+        source: file,
+    } = file;
     let stamp = name.strip_prefix(PREFIX)?.strip_suffix(".md")?;
-    let path = format!("{folder}/{name}");
     let repo = &workspace.repo;
     let in_tree = RepoPath::new(&path);
-    let file = repo.root.join(in_tree.to_path());
-    if file.is_symlink() {
-        return None;
-    }
+    let bytes = file.bytes(MAX_HANDOFF_BYTES);
     if !wanted.is_empty()
-        && matches!(files::read_text(&file, MAX_HANDOFF_BYTES), Ok(Some((text, _))) if !names_branch(&text, wanted))
+        && let Ok(bytes) = &bytes
+        && text::decode(bytes).is_some_and(|(text, _)| !names_branch(&text, wanted))
     {
         return None;
     }
-    let copy = match HandoffCopy::read(&file) {
-        Ok(copy) => copy?,
+    let copy = match bytes.and_then(|bytes| HandoffCopy::decode(file.path(), &bytes)) {
+        Ok(copy) => copy,
         Err(error) => {
             // An encrypted one is not for this clone to read.
             if repo
                 .filters_of(&[&in_tree])
                 .is_ok_and(|filters| filters.is_empty())
             {
-                workspace.notify(Notice::unreadable(&path, &file, &error));
+                workspace.notify(Notice::unreadable(&path, file.path(), &error));
             }
             return None;
         }
@@ -134,7 +131,7 @@ fn read(workspace: &Workspace, folder: &str, name: &str, wanted: &str) -> Option
         Some(finalized) => (finalized.id, finalized.at, finalized.head.clone()),
         None => {
             let (date, _) = NaiveDateTime::parse_and_remainder(stamp, STAMP).ok()?;
-            (Key::of(name), date.and_utc().fixed_offset(), None)
+            (Key::of(&name), date.and_utc().fixed_offset(), None)
         }
     };
     let branch = copy.state.as_ref().and_then(|state| state.branch.clone());

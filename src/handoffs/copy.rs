@@ -9,6 +9,7 @@ use crate::document::Document;
 use crate::model::text::{self, FileEncoding};
 use crate::model::{Key, MAX_HANDOFF_BYTES, Note, Problem, State, Time};
 use crate::store::{BranchDir, Series, files};
+use crate::workspace::project_files::FileSource;
 
 /// One copy of a handoff, decoded.
 #[derive(Clone)]
@@ -50,6 +51,11 @@ impl HandoffCopy {
     /// Returns the lines that the tool is known to have written into its blocks.
     pub fn generated(&self) -> HashSet<Key> {
         self.document.generated(self.state.as_ref())
+    }
+
+    /// Reads a file that is known to be there.
+    pub fn from_source(file: &FileSource) -> Result<Self> {
+        Self::decode(file.path(), &file.bytes(MAX_HANDOFF_BYTES)?)
     }
 
     /// Reads a file, if it exists.

@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::branch_index::BranchIndex;
 use super::committed::Age;
 use super::elsewhere::{self, OnOtherBranch};
 use super::shared::{Shared, place_name, reference_for};
 use super::{HandoffCopy, committed, migrate};
+use crate::model::MAX_HANDOFF_BYTES;
 use crate::model::{BranchRecord, Closings, Key};
 use crate::store::{Asked, BranchDir, CachedInfo, Listing, RemoteCache};
 use crate::workspace::Workspace;
+use crate::workspace::project_files::FileSource;
 
 /// A handoff that `pull --all` brought.
 #[derive(Clone)]
@@ -122,7 +124,7 @@ pub enum Source {
     Fetched(Box<Fetched>),
     Committed {
         path: String,
-        file: PathBuf,
+        file: FileSource,
         age: Age,
     },
     /// Committed on a branch that is not checked out here.
@@ -150,13 +152,11 @@ impl Source {
                 return migrate::latest_on(workspace, dir);
             }
             Source::Fetched(fetched) if fetched.cached().is_none() => return Ok(None),
-            Source::Fetched(fetched) => &fetched.file(),
+            Source::Fetched(fetched) => &FileSource::Disk(fetched.file()),
             Source::Committed { file, .. } => file,
             Source::OnOtherBranch(elsewhere) => return elsewhere.read().map(Some),
         };
-        let copy =
-            HandoffCopy::read(file)?.with_context(|| format!("{} is gone", file.display()))?;
-        Ok(Some(copy))
+        HandoffCopy::from_source(file).map(Some)
     }
 
     /// Returns its bytes, to look for words in before it is parsed.
@@ -170,7 +170,7 @@ impl Source {
                     .map(|draft| draft.bytes()),
             },
             Source::Fetched(fetched) => std::fs::read(fetched.file()).ok(),
-            Source::Committed { file, .. } => std::fs::read(file).ok(),
+            Source::Committed { file, .. } => file.bytes(MAX_HANDOFF_BYTES).ok(),
             Source::OnOtherBranch(elsewhere) => Some(elsewhere.bytes.clone()),
         };
         bytes.unwrap_or_default()

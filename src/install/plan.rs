@@ -11,6 +11,7 @@ use super::slot::read_script;
 use crate::git::{Git, Repo, read_config};
 use crate::handoffs::branch_index;
 use crate::model::{FileEdit, GitConfig, GitHook, Problem, RepoPath};
+use crate::store::access;
 use crate::store::files;
 use crate::workspace::{Workspace, ignore_files};
 
@@ -481,7 +482,7 @@ fn write_in_clone(edit: &FileEdit, content: &[u8], workspace: &Workspace) -> Res
         store.keep_original(content, &original)?;
     }
     // An agent's files may come before anything else has made this folder.
-    let _ = std::fs::create_dir_all(store.scratch());
+    let _ = access::create_folders(&store.scratch());
     store.replace_in_tree(&edit.path, content)
 }
 

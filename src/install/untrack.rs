@@ -69,7 +69,7 @@ impl Untracking {
     pub fn apply(&self, workspace: &Workspace) -> Result<()> {
         let Workspace { repo, store, .. } = workspace;
         store.replace_in_tree(&files::inside(&repo.root, &self.archive)?, &self.content)?;
-        repo.git(&["add", "--force", "--"])
+        repo.git(&["add", "--force", "--sparse", "--"])
             .paths([&self.archive])
             .run()?;
         repo.git(&["rm", "--quiet", "--cached", "--force", "--"])

@@ -1,7 +1,6 @@
 //! Reads the memory folder.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use chrono::{Local, NaiveTime};
@@ -13,15 +12,14 @@ use crate::model::{
     now,
 };
 use crate::store::files;
+use crate::workspace::project_files::{FileSource, ProjectFile};
 use crate::workspace::{Notice, Workspace};
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// Returns `None` for Markdown that is no memory.
-fn read(file: &Path, path: &str) -> Result<Option<Memory>> {
-    let Some((text, _)) = files::read_text(file, MAX_FILE_BYTES)? else {
-        return Ok(None);
-    };
+fn read(file: &FileSource, path: &str) -> Result<Option<Memory>> {
+    let (text, _) = files::decode(file.path(), &file.bytes(MAX_FILE_BYTES)?)?;
     let memory = Memory::parse(path.to_owned(), &text)?;
     let is_named_as_ours = Kind::LASTING
         .iter()
@@ -33,24 +31,14 @@ fn read(file: &Path, path: &str) -> Result<Option<Memory>> {
 }
 
 fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
-    let Ok(folder) = files::inside(&workspace.repo.root, &RepoPath::new(folder_name)) else {
-        return Vec::new();
-    };
     let mut all = Vec::new();
-    for name in files::names_in(&folder) {
-        let path = format!("{folder_name}/{name}");
-        let file = folder.join(&name);
-        let is_generated = path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT;
-        if !name.to_lowercase().ends_with(".md")
-            || is_generated
-            || file.is_symlink()
-            || file.is_dir()
-        {
+    for ProjectFile { name, path, source } in workspace.markdown_in(folder_name) {
+        if path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT {
             continue;
         }
-        match read(&file, &path) {
+        match read(&source, &path) {
             Ok(memory) => all.extend(memory),
-            Err(error) => workspace.notify(Notice::unreadable(&path, &file, &error)),
+            Err(error) => workspace.notify(Notice::unreadable(&path, source.path(), &error)),
         }
     }
     all

@@ -238,6 +238,8 @@ pub struct Snapshot {
     pub head: Head,
     pub upstream: Option<Upstream>,
     pub operation: Option<Operation>,
+    /// The branch that it will go back to.
+    pub operation_branch: Option<String>,
     /// Oldest first.
     pub commits: Vec<CommitSummary>,
     /// The walk stopped at its limit, so the session may hold older commits.

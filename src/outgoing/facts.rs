@@ -52,6 +52,7 @@ pub fn of(here: &Here, files: &Files<'_>) -> Snapshot {
         head: committed.head,
         upstream: committed.upstream,
         operation: all.operation,
+        operation_branch: None,
         commits: committed.commits,
         commits_cut: committed.commits_cut,
         changes: committed.changes,

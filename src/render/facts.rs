@@ -221,7 +221,14 @@ pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
 pub fn surroundings(snapshot: &Snapshot, language: Language) -> String {
     let mut sentences = vec![upstream(snapshot.upstream.as_ref(), language)];
     if let Some(operation) = snapshot.operation {
-        sentences.push(language.fill(Phrase::Operation, &[&operation]));
+        let branch = snapshot
+            .operation_branch
+            .iter()
+            .map(|branch| format!(" ({})", name(branch)));
+        sentences.push(language.fill(
+            Phrase::Operation,
+            &[&format!("{operation}{}", String::from_iter(branch))],
+        ));
     }
     if !snapshot.stashes.is_empty() {
         let mut stashes: Vec<_> = snapshot

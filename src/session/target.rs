@@ -52,7 +52,7 @@ impl<'a> Target<'a> {
         let Some(branch) = current else {
             bail!(
                 Problem::refusal("HEAD is detached, and a handoff travels under its branch's name")
-                    .hint("switch to a branch first")
+                    .hint("switch to a branch first, or fetch every branch's with `git handoff pull --all`")
             )
         };
         Ok(Self {

@@ -127,7 +127,7 @@ fn commit_copy(
         verify,
     };
     let made = repo
-        .git(&["add", "--force", "--"])
+        .git(&["add", "--force", "--sparse", "--"])
         .paths([&path])
         .run()
         .and_then(|()| commit.make());
@@ -153,7 +153,7 @@ fn take_back_unfinished(workspace: &Workspace) -> Result<()> {
     };
     let file = files::inside(&repo.root, &path)?;
     if !is_in_head(repo, &path)? {
-        repo.git(&["rm", "--quiet", "--cached", "--force", "--"])
+        repo.git(&["rm", "--quiet", "--cached", "--force", "--sparse", "--"])
             .paths([&path])
             .output()?;
         if file.exists() {

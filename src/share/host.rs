@@ -38,7 +38,7 @@ impl<'a> Host<'a> {
         given: Option<&str>,
         deadline: Option<Duration>,
     ) -> Result<Self> {
-        let remotes = remotes_of(repo);
+        let remotes = repo.remotes();
         let name = given
             .or_else(|| default_remote(repo, branch, &remotes))
             .filter(|name| !name.starts_with('-'));
@@ -160,16 +160,6 @@ impl<'a> Host<'a> {
         self.transport(self.repo.git(&args).input(references.join("\n") + "\n"))?;
         Ok(())
     }
-}
-
-fn remotes_of(repo: &Repo) -> Vec<&str> {
-    let keys = repo.config().entries().map(|(key, _)| key);
-    let mut names: Vec<_> = keys
-        .filter_map(|key| Some(key.strip_prefix("remote.")?.rsplit_once('.')?.0))
-        .collect();
-    names.sort_unstable();
-    names.dedup();
-    names
 }
 
 /// Follows git's order of settings. `%(push:remotename)` would say nothing before a branch's first commit.

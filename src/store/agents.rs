@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::access;
 use super::files;
 use crate::model::{Content, Id, Key, ProcessId, Time};
 
@@ -87,14 +88,14 @@ impl AgentFiles {
     /// Clients run the hooks of several settings files at once. This is not the store's lock, which may be held for long.
     fn lock(&self) -> Result<File> {
         let mut folder = fs::DirBuilder::new();
-        fs::create_dir_all(self.folder.parent().unwrap_or(&self.folder))?;
+        access::create_folders(self.folder.parent().unwrap_or(&self.folder))?;
         // Prompts are not for the machine's other users.
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         let file = folder
             .recursive(true)
             .create(&self.folder)
-            .and_then(|()| files::open_to_lock(&self.folder.join("lock")))
+            .and_then(|()| access::open_to_append(&self.folder.join("lock")))
             .with_context(|| format!("cannot write to {}", self.folder.display()))?;
         // Without locks, a brief may arrive twice.
         let _ = file.lock();

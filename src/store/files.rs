@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use super::access;
 use crate::model::text::{self, FileEncoding};
 use crate::model::{Problem, RepoPath};
 
@@ -71,15 +72,12 @@ pub struct Replacement(tempfile::NamedTempFile);
 impl Replacement {
     /// Writes the content in `folder`, with the permissions of the file it will replace.
     pub fn prepare(target: &Path, bytes: &[u8], folder: &Path) -> io::Result<Self> {
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+        let create = |path: &Path| access::create_for(path, target);
         let mut draft = tempfile::Builder::new()
             .prefix(".handoff-")
             .suffix(".tmp")
             .make_in(folder, create)?;
         draft.write_all(bytes)?;
-        if let Ok(original) = fs::metadata(target) {
-            draft.as_file().set_permissions(original.permissions())?;
-        }
         Ok(Self(draft))
     }
 
@@ -128,7 +126,7 @@ pub fn through<T>(
     write: impl Fn(&Path) -> io::Result<T>,
 ) -> Result<T> {
     let folder = folder_of(target);
-    fs::create_dir_all(folder)
+    access::create_folders(folder)
         .and_then(|()| match scratch.map(&write) {
             Some(Ok(written)) => Ok(written),
             Some(Err(_)) | None => write(folder),
@@ -193,19 +191,10 @@ pub fn append_lines(path: &Path, lines: &[impl std::fmt::Display]) -> Result<()>
         return Ok(());
     }
     let lines: Vec<_> = lines.iter().map(|line| format!("\n{line}")).collect();
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| File::options().create(true).append(true).open(path))
+    access::create_folders(path.parent().unwrap_or(path))
+        .and_then(|()| access::open_to_append(path))
         .and_then(|mut file| file.write_all(lines.concat().as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Opens a file to lock it. Windows refuses a lock on one that is open only for appending.
-pub fn open_to_lock(path: &Path) -> io::Result<File> {
-    File::options()
-        .create(true)
-        .read(true)
-        .append(true)
-        .open(path)
 }
 
 /// Removes a file, then each folder above it that this leaves empty, up to `top`.

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::access;
 use super::files;
 use crate::model::{Id, Key, ObjectId, Time, Via};
 use crate::secrets;
@@ -94,8 +95,8 @@ impl WorktreeFiles {
     /// Changes the record. Hooks and the background process do that at the same time, so it has a lock of its own.
     pub fn update<T>(&self, change: impl FnOnce(&mut WorktreeState) -> T) -> Result<T> {
         let path = self.file("lock");
-        let lock = fs::create_dir_all(path.parent().unwrap_or(&path))
-            .and_then(|()| files::open_to_lock(&path))
+        let lock = access::create_folders(path.parent().unwrap_or(&path))
+            .and_then(|()| access::open_to_append(&path))
             .with_context(|| format!("cannot write {}", path.display()))?;
         // On a file system without locks, a reminder may repeat.
         let _ = lock.lock();
@@ -110,7 +111,7 @@ impl WorktreeFiles {
 
     /// Notes that the file is behind, for the background process to find.
     pub fn request_catch_up(&self) -> Result<()> {
-        Ok(fs::write(self.file("behind"), "")?)
+        Ok(access::open_to_append(&self.file("behind")).map(drop)?)
     }
 
     /// Tells whether a background refresh has been asked for.
@@ -125,7 +126,7 @@ impl WorktreeFiles {
 
     /// Returns the lock that makes this the work tree's only background process, if it is free.
     pub fn claim_catch_up(&self) -> Option<File> {
-        let file = files::open_to_lock(&self.file("worker")).ok()?;
+        let file = access::open_to_append(&self.file("worker")).ok()?;
         file.try_lock().is_ok().then_some(file)
     }
 }

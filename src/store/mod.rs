@@ -1,5 +1,6 @@
 //! Copies of each branch's handoff, in `handoff/` under the common git directory.
 
+pub mod access;
 mod agents;
 mod branch_dir;
 mod cache;
@@ -33,6 +34,8 @@ pub struct Store {
     pub folder: PathBuf,
     /// Names this work tree among those of the clone.
     pub worktree: Key,
+    /// The rights that `core.sharedRepository` gives the group and others.
+    pub shared: Option<u32>,
 }
 
 /// Held while a run reads and replaces the handoff.
@@ -88,6 +91,7 @@ impl Store {
         Self {
             folder: common_dir.join("handoff"),
             worktree: worktree_key(common_dir, git_dir),
+            shared: None,
         }
     }
 
@@ -99,7 +103,8 @@ impl Store {
     /// Takes the lock, waiting up to `patience`. A read-only store gives a lock that is not `writable`.
     pub fn lock(&self, patience: Duration) -> Result<Lock> {
         let path = self.folder.join("lock");
-        let opened = fs::create_dir_all(self.scratch()).and_then(|()| files::open_to_lock(&path));
+        let opened =
+            access::create_folders(&self.scratch()).and_then(|()| access::open_to_append(&path));
         let (file, writable) = match opened {
             Ok(file) => (
                 Some(file),
@@ -117,6 +122,9 @@ impl Store {
                 return Err(error).with_context(|| format!("cannot open {}", path.display()));
             }
         };
+        if let Some(rights) = self.shared.filter(|_| writable) {
+            access::share(&self.folder, rights);
+        }
         let deadline = Instant::now() + patience;
         // A file system without locks reports an error here; the check before replacing still guards it.
         while matches!(
@@ -183,7 +191,7 @@ impl Store {
         {
             let _ = fs::remove_dir_all(scratch.join(name));
         }
-        let folder = fs::create_dir_all(&scratch).and_then(|()| {
+        let folder = access::create_folders(&scratch).and_then(|()| {
             tempfile::Builder::new()
                 .prefix(&prefix)
                 .tempdir_in(&scratch)
@@ -298,7 +306,8 @@ impl Store {
     /// Waits for the lock that keeps two runs from fetching or sending in the background at once.
     pub fn lock_for_transport(&self) -> Result<File> {
         let path = self.folder.join("transport.lock");
-        let opened = fs::create_dir_all(&self.folder).and_then(|()| files::open_to_lock(&path));
+        let opened =
+            access::create_folders(&self.folder).and_then(|()| access::open_to_append(&path));
         let file = opened.with_context(|| format!("cannot open {}", path.display()))?;
         // On a file system without locks, the two only repeat each other's work.
         let _ = file.lock();
@@ -355,7 +364,7 @@ impl Store {
             .collect::<Vec<_>>()
             .concat();
         let path = self.ledger_path(ledger);
-        let file = File::options().create(true).append(true).open(&path);
+        let file = access::open_to_append(&path);
         file.and_then(|mut file| file.write_all(lines.as_bytes()))
             .with_context(|| format!("cannot write {}", path.display()))
     }

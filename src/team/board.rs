@@ -219,9 +219,7 @@ impl<'a> Judge<'a> {
         if !is_branch_name(&branch.name) {
             return Ok(None);
         }
-        self.workspace
-            .repo
-            .resolve(&format!("refs/remotes/origin/{}", branch.name))
+        branches::tip_on_a_remote(&self.workspace.repo, &branch.name)
     }
 
     /// A handoff may be pushed by someone who has not pushed the branch, or be written before its first commit.

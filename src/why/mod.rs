@@ -77,6 +77,9 @@ pub fn explain(
     // Takes in what was typed in the file.
     workspace.load()?;
     let code = Code::read(project, path, line)?;
+    let commits = Vec::from_iter(code.changes.iter().map(|change| change.commit.clone()));
+    // A squash is known by all that it changed.
+    project.repo.fetch_changes_of(&commits);
     let reasons = evidence::gather(workspace, Some(&code), &code.changes, memory)?;
     let mut earlier = Vec::new();
     if reasons

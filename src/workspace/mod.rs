@@ -6,6 +6,7 @@ pub mod notice;
 pub mod other_tools;
 pub mod places;
 pub mod processes;
+pub mod project_files;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
@@ -60,7 +61,10 @@ pub enum Visibility {
 
 impl Workspace {
     /// Reads the settings, and refuses any that lead outside the work tree.
-    pub fn open(repo: Repo, caller: Caller) -> Result<Self> {
+    pub fn open(mut repo: Repo, caller: Caller) -> Result<Self> {
+        if caller == Caller::Command {
+            repo.allow_fetching();
+        }
         let team_file = files::inside(&repo.root, &RepoPath::new(config::FILE_NAME))?;
         let yaml = files::read_text(&team_file, config::MAX_BYTES)?.map(|(text, _)| text);
         let mut settings = Settings::resolve(yaml.as_deref(), repo.config())?;
@@ -74,7 +78,10 @@ impl Workspace {
         let notices = settings.warnings.drain(..).map(Notice::Setting).collect();
         let workspace = Self {
             path: settings.path.to_string(),
-            store: Store::new(&repo.common_dir, &repo.git_dir),
+            store: Store {
+                shared: repo.shared_rights(),
+                ..Store::new(&repo.common_dir, &repo.git_dir)
+            },
             repo,
             settings,
             caller,

@@ -91,14 +91,14 @@ impl Workspace {
     /// Returns the folder for files that the team is to commit. A personal `path` must not put them out of the others' sight.
     pub fn shared_folder(&self) -> RepoPath {
         let is_dotted = self.path == DOT_PATH || against_memory_dir(&self.repo.root).is_some();
-        RepoPath::new(if is_dotted { DOT_DIR } else { MEMORY_DIR })
+        self.as_on_disk(if is_dotted { DOT_DIR } else { MEMORY_DIR })
     }
 
     /// Returns the folder of the memory index and the resume pointer, which are private.
     pub fn index_folder(&self) -> Result<RepoPath> {
         // No ignore file of ours can cover a file at the top, and the folder of a tracked handoff may be published.
         Ok(match self.settings.path.folder() {
-            Some(folder) if folder == RepoPath::new(MEMORY_DIR) => folder,
+            Some(folder) if folder == self.as_on_disk(MEMORY_DIR) => folder,
             Some(folder) if self.visibility()? != Visibility::Tracked => folder,
             _ => RepoPath::new(DOT_DIR),
         })

@@ -12,6 +12,7 @@ mod builds;
 mod canary;
 mod checks;
 mod clients;
+mod clones;
 mod committed;
 mod docs;
 mod doctor;

@@ -18,7 +18,7 @@ pub fn world(new_git: bool) -> World {
         String::new()
     };
     w.path = format!(
-        "{git}{tools}/node/node_modules/.bin:{tools}/python/bin:{tools}/extra/bin:{}",
+        "{git}{tools}/node/node_modules/.bin:{tools}/python/bin:{tools}/extra/bin:{}:{tools}/shells/bin",
         w.path
     );
     w

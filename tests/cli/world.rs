@@ -37,6 +37,9 @@ impl World {
         symlink(BINARY, bin.join("git-handoff")).unwrap();
         let config = "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = false\n\
                       [protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+        // `.ci/run` runs every test again with refs that only the `git` program can read.
+        let format = std::env::var("HANDOFF_TEST_REFS").unwrap_or("files".to_owned());
+        let config = format!("{config}[init]\ndefaultRefFormat = {format}\n");
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         Self {
             path: format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),

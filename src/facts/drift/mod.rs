@@ -181,7 +181,13 @@ fn rewritten_history(repo: &Repo, written: &Written, tip: &ObjectId) -> Result<O
     if repo.is_ancestor(then, tip)? {
         return Ok(None);
     }
-    let what = if repo.commit(then)?.is_none() {
+    let is_here = repo.commit(then)?.is_some();
+    let what = if !repo.shallow_edges().is_empty()
+        && (!is_here || repo.merge_base(then, tip)?.is_none())
+    {
+        "which this shallow clone cannot place; `git fetch --unshallow` brings the history"
+            .to_owned()
+    } else if !is_here {
         "which this clone does not have: history was rewritten, or it has not been pushed and fetched".to_owned()
     } else if repo.is_ancestor(tip, then)? {
         let [_, behind] = repo.ahead_behind(tip, then)?;

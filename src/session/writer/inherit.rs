@@ -86,6 +86,14 @@ pub fn parent(context: &OpenContext<'_>, located: &Located) -> Result<Option<Par
     if branches::is_from_remote(repo, branch, &identity.birth)? {
         return Ok(None);
     }
+    // jj logs no bookmark's creation.
+    if repo.is_jj() && identity.birth.cut.is_none() {
+        let is_trunk = branches::trunk_names(context.workspace.project())?.contains(branch);
+        return match repo.bookmark_below(branch, tip)? {
+            Some(below) if !is_trunk => search.handoff_of(&below),
+            _ => Ok(None),
+        };
+    }
     let cut = match &identity.birth.cut {
         Some(cut) => cut.clone(),
         // It came with the clone or its first commit.

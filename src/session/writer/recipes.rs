@@ -13,6 +13,7 @@ use super::roll::IfFinalized;
 use super::stored::Stored;
 use super::transaction::Transaction;
 use crate::document::Document;
+use crate::facts::history::{self, Extent, Since};
 use crate::handoffs::Handoff;
 use crate::model::{Key, Operation};
 use crate::session::draft::HandoffMut;
@@ -48,7 +49,31 @@ impl Workspace {
 
     /// Returns the handoff with live facts, and writes them into a private file that exists.
     pub fn load_and_scan(&self) -> Result<Handoff> {
-        Ok(self.load_and_scan_with(|_| Ok(()))?.handoff)
+        self.with_what_was_missing(self.load_and_scan_with(|_| Ok(()))?.handoff)
+    }
+
+    /// Only now is it known which commits matter, and no lock is held.
+    fn with_what_was_missing(&self, handoff: Handoff) -> Result<Handoff> {
+        if handoff.snapshot.history_error.is_some() && self.fetch_session(&handoff) {
+            return Ok(self.load_and_scan_with(|_| Ok(()))?.handoff);
+        }
+        Ok(handoff)
+    }
+
+    /// Fetches what a partial clone lacks of a session's commits, and tells whether it did.
+    fn fetch_session(
+        &self,
+        Handoff {
+            state, snapshot, ..
+        }: &Handoff,
+    ) -> bool {
+        let extent = Extent::to(snapshot.head.commit.as_ref());
+        let since = Since {
+            commit: state.session.base.as_ref(),
+            time: state.session.started,
+        };
+        history::own_since(self.project(), &extent, &state.session, since)
+            .is_ok_and(|range| self.repo.fetch_changes_of(&range.commits))
     }
 
     /// As `load_and_scan`, with a change that is no reason to create the file or to touch a tracked one.
@@ -111,6 +136,7 @@ impl Workspace {
             let locked = Locked::acquire(self, Scanning::Now, Patience::Command)?;
             Ok(observe(Transaction::open(locked, OpenOptions::CREATE)?, |_| Ok(()))?.handoff)
         })
+        .and_then(|handoff| self.with_what_was_missing(handoff))
     }
 
     /// As `load_and_scan_with`, and creates a private file. For the end of an agent's turn.

@@ -16,6 +16,7 @@ use super::other_tools::{self, Tree};
 use super::{Visibility, Workspace};
 use crate::git::ignore_pattern;
 use crate::model::{DOT_DIR, RepoPath};
+use crate::store::access;
 use crate::store::files;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -247,7 +248,7 @@ pub fn move_file(workspace: &Workspace, from: &RepoPath, to: &RepoPath) -> Resul
     if !old.is_file() || new.exists() || repo.is_tracked(from)? || !hide(workspace, to)? {
         return Ok(());
     }
-    std::fs::create_dir_all(new.parent().unwrap_or(&repo.root))
+    access::create_folders(new.parent().unwrap_or(&repo.root))
         .and_then(|()| std::fs::rename(&old, &new))
         .with_context(|| format!("cannot move {from} to {to}"))?;
     if let Some(folder) = old.parent() {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::incoming::IncomingWork;
 use crate::git::{IndexEdit, path_list};
 use crate::model::{Mode, ObjectId, RepoPath, Version};
+use crate::store::access;
 use crate::store::files;
 
 /// Tells whether a version is a file or symlink on disk, and not nothing or a submodule's folder.
@@ -53,7 +54,7 @@ pub fn files(incoming: &IncomingWork<'_>) -> Result<()> {
             files::remove(&file, root)?;
         }
         if delta.new.is_some() {
-            fs::create_dir_all(&file).with_context(failed)?;
+            access::create_folders(&file).with_context(failed)?;
         } else if delta
             .old
             .as_ref()
@@ -76,7 +77,7 @@ fn beneath(root: &Path, path: &RepoPath) -> Result<PathBuf> {
 
 fn put(converted: &Path, file: &Path) -> io::Result<()> {
     let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
+    access::create_folders(folder)?;
     if file.symlink_metadata().is_ok_and(|found| found.is_dir()) {
         remove_empty_folders(file)?;
     }

@@ -1,0 +1,112 @@
+//! Jujutsu beside git. It keeps HEAD detached at the parent of its working copy, and its bookmarks as git's branches.
+//!
+//! `jj` itself is never run: a `.jj` folder can come with a repository's files, and its settings can name programs.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
+
+use super::repo::Repo;
+use crate::model::{ObjectId, Problem};
+
+/// Commits between the working copy and a bookmark.
+const MAX_DISTANCE: usize = 1000;
+
+/// Refuses a folder in a jj workspace that is not also the git work tree at `root`.
+pub(super) fn refuse_other_workspace(folder: &Path, root: Option<&Path>) -> Result<()> {
+    let inner = folder
+        .ancestors()
+        .take_while(|above| Some(*above) != root && !above.join(".git").exists());
+    if inner
+        .into_iter()
+        .any(|above| above.join(".jj/working_copy").is_dir())
+    {
+        bail!(
+            Problem::trouble("this jj workspace has no git work tree, and a handoff needs one")
+                .hint("run this in a colocated workspace; `jj git colocation enable` makes the main one that")
+        );
+    }
+    Ok(())
+}
+
+impl Repo {
+    /// Tells whether jj shares this work tree.
+    pub fn is_jj(&self) -> bool {
+        self.root.join(".jj/working_copy").is_dir()
+    }
+
+    /// Returns the bookmark on the working copy, or else the nearest one below it.
+    pub(super) fn nearest_bookmark(&self, head: &ObjectId) -> Result<Option<String>> {
+        // Of all the children of HEAD, the working copy is the one whose tree jj has checked out.
+        let checked_out =
+            std::fs::read(self.root.join(".jj/working_copy/tree_state")).unwrap_or_default();
+        let mut bookmarks = self.bookmarks()?;
+        let mut on_top = Vec::new();
+        for (tip, names) in &bookmarks {
+            if let Some(commit) = self.commit(tip)?
+                && commit.parents.first() == Some(head)
+                && checked_out.contains_str(
+                    gix::ObjectId::from_hex(commit.tree.as_str().as_bytes())?.as_bytes(),
+                )
+            {
+                on_top.extend(names.iter().cloned());
+            }
+        }
+        Ok(match likeliest(on_top) {
+            Some(name) => Some(name),
+            None => self.first_of(&mut bookmarks, head)?,
+        })
+    }
+
+    /// Returns the nearest other bookmark at or below a commit, which a new one counts as cut from.
+    pub fn bookmark_below(&self, branch: &str, tip: &ObjectId) -> Result<Option<String>> {
+        let mut bookmarks = self.bookmarks()?;
+        bookmarks
+            .values_mut()
+            .for_each(|names| names.retain(|name| name != branch));
+        self.first_of(&mut bookmarks, tip)
+    }
+
+    fn bookmarks(&self) -> Result<HashMap<ObjectId, Vec<String>>> {
+        let mut by_tip: HashMap<_, Vec<_>> = HashMap::new();
+        for name in self.branches()? {
+            if let Some(tip) = self.branch_tip(&name)? {
+                by_tip.entry(tip).or_default().push(name);
+            }
+        }
+        Ok(by_tip)
+    }
+
+    fn first_of(
+        &self,
+        bookmarks: &mut HashMap<ObjectId, Vec<String>>,
+        tip: &ObjectId,
+    ) -> Result<Option<String>> {
+        let mut at = tip.clone();
+        for _ in 0..MAX_DISTANCE {
+            if let Some(name) = bookmarks.remove(&at).and_then(likeliest) {
+                return Ok(Some(name));
+            }
+            match self
+                .commit(&at)?
+                .and_then(|commit| commit.parents.into_iter().next())
+            {
+                Some(parent) => at = parent,
+                None => break,
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Of several bookmarks on one commit, the work is for the one that is not the trunk.
+fn likeliest(names: Vec<String>) -> Option<String> {
+    names.into_iter().min_by_key(|name| {
+        (
+            ["main", "master", "trunk"].contains(&name.as_str()),
+            name.clone(),
+        )
+    })
+}

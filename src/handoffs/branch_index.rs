@@ -124,9 +124,20 @@ impl<'a> BranchIndex<'a> {
             return Ok(None);
         }
         match self.renamed()?.get(name) {
-            Some(new) if self.could_be(info, new)? => Ok(Some(new.clone())),
+            Some(new) if self.could_be(info, new)? && !self.is_spoken_for(new)? => {
+                Ok(Some(new.clone()))
+            }
             _ => Ok(None),
         }
+    }
+
+    /// Tells whether a branch has a mark, and no reflog that could say more than that does.
+    fn is_spoken_for(&self, branch: &str) -> Result<bool> {
+        let is_marked = self.marked.values().flatten().any(|name| name == branch);
+        Ok(is_marked
+            && branches::birth(&self.workspace.repo, branch)?
+                .born
+                .is_none())
     }
 
     fn could_be(&self, info: &BranchInfo, branch: &str) -> Result<bool> {

@@ -334,3 +334,19 @@ fn a_branch_that_is_renamed_over_another_and_back_keeps_its_handoff() {
         assert_eq!(w.notes("next"), ["Of one"]);
     }
 }
+
+#[test]
+fn a_branch_that_takes_its_old_name_back_from_another_keeps_its_handoff() {
+    let w = World::new();
+    w.sh("git switch -qc one; c one; h next Mine; git push -q origin one; git switch -q main
+          git branch -M one two; git switch -q one; git switch -q main; git branch -M two one; git switch -q one");
+    assert_eq!(w.notes("next"), ["Mine"]);
+}
+
+#[test]
+fn a_deleted_branch_is_not_taken_for_one_that_once_had_its_name() {
+    let w = World::new();
+    w.sh("git switch -qc old; c one; h status; git reflog expire --expire=now --all; git branch -m new; git switch -qc old main
+          git switch -q --detach; git branch -qD old; h next Left; git switch -q main");
+    w.out("h status").has("left on the deleted branch old");
+}

@@ -174,7 +174,11 @@ impl Branch<'_> {
             };
             let info = dir.info().unwrap_or_default();
             // A mark stays until a command replaces it, also once a hook has moved its branch folder aside.
-            let has_given_way = held.is_some() && info.branch.as_deref() == Some(self.name);
+            let is_back = info.born.is_some()
+                && info.born == birth.born
+                && held.is_some_and(|held| held.born != birth.born);
+            let has_given_way =
+                held.is_some() && info.branch.as_deref() == Some(self.name) && !is_back;
             if has_given_way || was_created_anew(&info, birth) {
                 continue;
             }

@@ -41,6 +41,7 @@ impl Notes {
     /// The other's open notes and its closings have come here.
     pub fn receive(&mut self, other: &Notes) {
         self.may_have(other);
+        self.inherited.extend(other.inherited.clone());
         // An inherited note that was dropped is only hidden there.
         self.closed
             .extend(other.closed.difference(&other.inherited).cloned());

@@ -95,6 +95,7 @@ pub fn plan_install(
             "simple-git-hooks deletes these hooks whenever it runs. To keep them: git handoff install --team".to_owned(),
         );
     }
+    installer.plan.leaves_hooks = installer.plan.obstacles.is_empty().then_some(true);
     Ok(installer.plan)
 }
 

@@ -14,7 +14,7 @@ use crate::model::text::{self, FileEncoding};
 use crate::model::{FileEdit, GitHook, RepoPath};
 use crate::store::files;
 
-const ENDINGS: [&str; 4] = ["yml", "yaml", "toml", "json"];
+const ENDINGS: [&str; 5] = ["yml", "yaml", "toml", "json", "jsonc"];
 
 /// Which of lefthook's two configurations is meant.
 #[derive(Clone, Copy, PartialEq)]

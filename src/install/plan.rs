@@ -128,6 +128,8 @@ pub struct Plan {
     switches: Vec<SwitchEdit>,
     /// The ids that branches carry in git's configuration go too.
     pub(super) removes_marks: bool,
+    /// Whether the clone is to have hooks afterwards, if the plan is about those.
+    pub(super) leaves_hooks: Option<bool>,
     /// The pre-push hook that git-lfs gets back, with the others that ours stood in for.
     pub(super) lfs_pre_push: Option<PathBuf>,
     pub obstacles: Vec<Obstacle>,
@@ -336,6 +338,9 @@ impl Plan {
         }
         if let Some(workspace) = workspace {
             ignore_files::refresh(workspace, workspace.visibility()?)?;
+            if let Some(expects) = self.leaves_hooks {
+                workspace.store.set_expects_hooks(expects)?;
+            }
         }
         if let Some(pre_push) = &self.lfs_pre_push
             && let Some(workspace) = workspace

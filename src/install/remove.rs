@@ -22,6 +22,7 @@ pub fn plan_uninstall(workspace: &Workspace, audience: Audience) -> Result<Plan>
     let local_config = ConfigScope::Clone.read(Some(&workspace.repo))?;
     let mut plan = Plan::default();
     plan.removes_marks = true;
+    plan.leaves_hooks = Some(false);
     plan.remove_switches(ConfigScope::Clone, &local_config);
     for hook in GitHook::VARIANTS.iter().copied() {
         plan.unset_config_hook(hook, ConfigScope::Clone, &local_config);

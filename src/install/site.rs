@@ -36,17 +36,16 @@ pub enum Folder {
 
 impl Folder {
     fn of(repo: &Repo) -> Result<Self> {
-        let path = match repo.config().get("core.hooksPath") {
+        let path = match hooks_path(repo)?.as_deref() {
             None => repo.common_dir.join("hooks"),
             Some(value @ ("" | "/dev/null" | "NUL")) => {
                 return Ok(Folder::Disabled(value.to_owned()));
             }
             Some(value) if !value.starts_with(['~', '%', ':']) => repo.root.join(value),
             // Git expands `~`, `%(prefix)` and `:(optional)`.
-            Some(_) => repo.root.join(
-                repo.git(&["config", "--type=path", "core.hooksPath"])
-                    .text()?,
-            ),
+            Some(_) => repo
+                .root
+                .join(repo.git(&["rev-parse", "--git-path", "hooks"]).text()?),
         };
         let path = dunce::canonicalize(&path).unwrap_or(path);
         Ok(if path.starts_with(&repo.common_dir) {
@@ -61,6 +60,23 @@ impl Folder {
             Folder::Shared(path)
         })
     }
+}
+
+/// Returns `core.hooksPath` as the user's own commits see it. Gemini CLI empties it for the commands that it runs.
+fn hooks_path(repo: &Repo) -> Result<Option<String>> {
+    let value = repo.config().get("core.hooksPath");
+    if value != Some("") || std::env::var_os("GEMINI_CLI").is_none() {
+        return Ok(value.map(str::to_owned));
+    }
+    let listed = repo
+        .git(&["config", "--show-scope", "--get-all", "core.hooksPath"])
+        .text()?;
+    let mut values = listed
+        .lines()
+        .map(|line| line.split_once('\t').unwrap_or((line, "")));
+    Ok(values
+        .rfind(|(scope, _)| *scope != "command")
+        .map(|(_, value)| value.to_owned()))
 }
 
 /// husky generates `_` in the folder of the team's scripts. A new work tree does not have it yet.

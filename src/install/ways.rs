@@ -66,21 +66,29 @@ pub fn husky_script_fault(site: &Site<'_>, hook: GitHook) -> Option<Fault> {
     by_team_script(site, hook, None)?.fault
 }
 
-/// Tells a teammate whose clone has the team's settings and no working hooks.
+/// Says that the hooks do not run: to a teammate who has not set them up, and where a hook manager has displaced them.
 pub fn mention_if_missing(workspace: &Workspace) -> Result<()> {
-    if !workspace.settings.has_team_file || workspace.settings.enabled == Some(false) {
+    let is_for_the_team = workspace.settings.has_team_file;
+    let was_installed = workspace.store.expects_hooks();
+    if !is_for_the_team && !was_installed || workspace.settings.enabled == Some(false) {
         return Ok(());
     }
-    if of(&Site::survey(workspace)?, GitHook::PostCommit)?
-        .iter()
-        .all(|way| way.fault.is_some())
-    {
-        workspace.notify(Notice::Other(
-            "this project uses git handoff, and its hooks do not run \
-             in this clone; run `git handoff install`"
-                .to_owned(),
-        ));
+    let site = Site::survey(workspace)?;
+    let ways = of(&site, GitHook::PostCommit)?;
+    if ways.iter().any(|way| way.fault.is_none()) {
+        return Ok(());
     }
+    let line = match site.folder {
+        _ if !was_installed => {
+            "this project uses git handoff, and its hooks do not run in this clone; run `git handoff install`"
+        }
+        // Whoever has turned all hooks off knows that.
+        Folder::Disabled(_) => return Ok(()),
+        _ => {
+            "the hooks no longer run, so commits do not update the handoff; `git handoff doctor` says how to mend that"
+        }
+    };
+    workspace.notify(Notice::Other(line.to_owned()));
     Ok(())
 }
 

@@ -151,6 +151,21 @@ impl Store {
         files::replace(&path, content.as_bytes())
     }
 
+    /// Tells whether `install` has set up hooks here, and `uninstall` has not taken them away.
+    pub fn expects_hooks(&self) -> bool {
+        self.folder.join("installed").exists()
+    }
+
+    /// Records that.
+    pub fn set_expects_hooks(&self, expects: bool) -> Result<()> {
+        let path = self.folder.join("installed");
+        match expects {
+            true => files::create(&path, b"").map(drop),
+            false if path.exists() => Ok(fs::remove_file(path)?),
+            false => Ok(()),
+        }
+    }
+
     /// Returns the folder for half-written files, which must not show in `git status`.
     pub fn scratch(&self) -> PathBuf {
         self.folder.join("tmp")

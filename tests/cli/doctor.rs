@@ -143,3 +143,23 @@ fn a_work_tree_without_the_dev_dependency() {
         .exits(1, "../app/node_modules/git-handoff/bin/git-handoff doctor")
         .stdout_has("fix: run `npm install` in this work tree");
 }
+
+#[test]
+fn an_everyday_command_says_when_the_hooks_were_displaced() {
+    for displace in [
+        "mv .git/hooks/post-commit .git/hooks/post-commit.old",
+        "mkdir .hooks; git config core.hooksPath .hooks",
+    ] {
+        let w = World::new();
+        w.sh("h status").lacks("no longer run");
+        w.sh(&format!("{displace}; h status"))
+            .stderr_has("the hooks no longer run");
+        w.sh("h uninstall; h status").lacks("no longer run");
+    }
+}
+
+#[test]
+fn the_shell_of_gemini_cli_does_not_make_the_hooks_seem_off() {
+    let w = World::new();
+    w.out("GEMINI_CLI=1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0= h doctor").lacks("would not run");
+}

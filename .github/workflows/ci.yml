@@ -35,7 +35,7 @@ jobs:
       - run: cargo test --locked
       - run: python packaging/build
       - run: packaging/check
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.os }}
           path: target/dist/*.whl
@@ -47,13 +47,13 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: wheel-*
           path: target/dist
           merge-multiple: true
       - run: packaging/build --no-build
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: packages
           path: target/dist

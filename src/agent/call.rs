@@ -62,14 +62,19 @@ impl Call {
         self.payload[key].as_str().unwrap_or_default()
     }
 
-    /// Returns the folder that the agent works in, which need not be the hook's own.
-    pub fn folder(&self) -> Option<PathBuf> {
-        let named = [&self.payload["cwd"], &self.payload["workspace_roots"][0]];
-        named
+    /// Returns the folders that the agent works in, which need not be the hook's own.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let roots = self.payload["workspace_roots"]
+            .as_array()
             .into_iter()
-            .filter_map(Value::as_str)
-            .find(|path| !path.is_empty())
+            .flatten();
+        let named = std::iter::once(&self.payload["cwd"])
+            .chain(roots)
+            .filter_map(Value::as_str);
+        named
+            .filter(|path| !path.is_empty())
             .map(PathBuf::from)
+            .collect()
     }
 
     /// Changes the record of the agent's session in a work tree.
@@ -116,7 +121,9 @@ impl Call {
     /// Returns the answer that gives the model some context.
     pub(super) fn with_context(&self, context: &str) -> Value {
         match self.hooks.dialect {
-            Dialect::Flat if self.hook == AgentHook::Prompt => json!({"continue": true}),
+            Dialect::Flat if self.hook == AgentHook::Prompt => {
+                json!({"continue": true, "additional_context": context})
+            }
             Dialect::Flat => json!({"additional_context": context}),
             Dialect::TopLevel => json!({"additionalContext": context}),
             Dialect::Nested | Dialect::NestedWithEscapes => {

@@ -56,7 +56,7 @@ pub(super) struct Hooks {
     pub personal_file: Option<&'static str>,
     pub home_file: &'static str,
     pub events: &'static [Event],
-    /// One hook's entry, with `@COMMAND@` to fill in.
+    /// One hook's entry, with `@COMMAND@` for a POSIX shell or `@ANY_SHELL@` to fill in.
     pub entry: &'static str,
     pub dialect: Dialect,
     /// The key of the agent's last message, in the payload of `TurnEnd` or `Answer`.
@@ -66,6 +66,20 @@ pub(super) struct Hooks {
     /// The file, in the client's home folder, that records which hooks the user has approved.
     pub approvals: Option<&'static str>,
     pub gaps: &'static [Gap],
+    pub off_switches: &'static [OffSwitch],
+}
+
+/// A setting that keeps our hooks from running.
+#[derive(Debug, PartialEq)]
+pub(super) struct OffSwitch {
+    /// A JSON pointer.
+    pub key: &'static str,
+    /// What it is set to, or lists.
+    pub value: &'static str,
+}
+
+const fn off(key: &'static str, value: &'static str) -> OffSwitch {
+    OffSwitch { key, value }
 }
 
 impl Hooks {
@@ -125,6 +139,7 @@ pub static CLIENTS: [Client; 6] = [
             deaf_start: None,
             approvals: None,
             gaps: &[Gap::SubfolderOfTeam],
+            off_switches: &[off("/disableAllHooks", "true")],
         }),
     },
     Client {
@@ -137,11 +152,12 @@ pub static CLIENTS: [Client; 6] = [
             personal_file: None,
             home_file: ".codex/hooks.json",
             events: USUAL_EVENTS,
-            entry: include_str!("../../hooks/agent-nested.json"),
+            entry: include_str!("../../hooks/agent-codex.json"),
             dialect: Dialect::Nested,
             answer_key: Some("last_assistant_message"),
             deaf_start: None,
             approvals: Some("config.toml"),
+            off_switches: &[],
             gaps: &[
                 Gap::LinkedWorkTree,
                 Gap::Other {
@@ -170,6 +186,10 @@ pub static CLIENTS: [Client; 6] = [
             dialect: Dialect::NestedWithEscapes,
             answer_key: Some("prompt_response"),
             deaf_start: Some("clear"),
+            off_switches: &[
+                off("/hooksConfig/enabled", "false"),
+                off("/hooksConfig/disabled", "git-handoff"),
+            ],
             approvals: None,
             gaps: &[
                 Gap::Subfolder,
@@ -199,12 +219,13 @@ pub static CLIENTS: [Client; 6] = [
             entry: include_str!("../../hooks/agent-cursor.json"),
             dialect: Dialect::Flat,
             answer_key: Some("text"),
+            off_switches: &[],
             deaf_start: None,
             approvals: None,
             gaps: &[
                 Gap::LinkedWorkTree,
                 Gap::Other {
-                    what: "takes no context with a prompt, so it gets no reminder",
+                    what: "documents no context with a prompt, so the reminder may not reach it",
                     way_round: "say \"wrap up\" before you stop",
                 },
             ],
@@ -224,6 +245,7 @@ pub static CLIENTS: [Client; 6] = [
             entry: include_str!("../../hooks/agent-copilot.json"),
             dialect: Dialect::TopLevel,
             answer_key: None,
+            off_switches: &[off("/disableAllHooks", "true")],
             deaf_start: None,
             approvals: None,
             gaps: &[Gap::LinkedWorkTree],

@@ -13,6 +13,23 @@ use crate::workspace::Workspace;
 pub(super) const SIGNATURE: &str = "git-handoff hook agent-";
 pub(super) const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 
+/// The variables that move a client's folder out of the home folder, as the folder, the variable and the
+/// part of a path that the variable stands for.
+const MOVED_BY: [(&str, &str, &str); 4] = [
+    (".claude/", "CLAUDE_CONFIG_DIR", ".claude/"),
+    (".codex/", "CODEX_HOME", ".codex/"),
+    (".copilot/", "COPILOT_HOME", ".copilot/"),
+    (".gemini/", "GEMINI_CLI_HOME", ""),
+];
+
+fn moved_from_home(relative: &str) -> Option<PathBuf> {
+    let (_, variable, part) = MOVED_BY
+        .iter()
+        .find(|(folder, ..)| relative.starts_with(folder))?;
+    let folder = std::env::var_os(variable).filter(|folder| !folder.is_empty())?;
+    std::path::absolute(Path::new(&folder).join(&relative[part.len()..])).ok()
+}
+
 /// The folder that a client's files are relative to, and whom they are for.
 pub struct Destination<'a> {
     /// `None` for the home folder.
@@ -32,9 +49,12 @@ impl Destination<'_> {
         if let Some(workspace) = self.workspace {
             return files::inside(&workspace.repo.root, &RepoPath::new(relative));
         }
-        let path = std::env::home_dir()
-            .context("there is no home folder")?
-            .join(relative);
+        let path = match moved_from_home(relative) {
+            Some(path) => path,
+            None => std::env::home_dir()
+                .context("there is no home folder")?
+                .join(relative),
+        };
         // People link their own settings into a dotfiles folder; the link must stay a link.
         Ok(dunce::canonicalize(&path).unwrap_or(path))
     }

@@ -1,9 +1,10 @@
 //! Checks the agents' settings that have our hooks.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
+use super::client::OffSwitch;
 use super::client::{CLIENTS, Client, Hooks, SKILL};
 use super::destination::{self, Destination, MAX_SETTINGS_BYTES};
 use super::gaps::{self, Limit};
@@ -146,7 +147,15 @@ impl Installation<'_> {
     fn shown(&self) -> String {
         match self.destination.workspace {
             Some(_) => self.name.to_owned(),
-            None => format!("~/{}", self.name),
+            None => {
+                let path = self.destination.path(self.name).unwrap_or_default();
+                let in_home = std::env::home_dir().is_some_and(|home| home.join(self.name) == path);
+                if in_home {
+                    format!("~/{}", self.name)
+                } else {
+                    path.display().to_string()
+                }
+            }
         }
     }
 
@@ -170,7 +179,13 @@ impl Installation<'_> {
         let mut installed = Vec::new();
         for event in self.hooks.events {
             let entries = &values["hooks"][event.name];
-            if settings::calls(entries, event.hook) {
+            if cfg!(windows) && settings::fails_on_windows(entries, self.hooks) {
+                let detail = format!(
+                    "the hooks in {shown} need a POSIX shell, and {} uses none here",
+                    self.client.title
+                );
+                return Ok(Diagnosis::problem(subject, detail, self.reinstall()));
+            } else if settings::calls(entries, event.hook) {
                 installed.push(format!(
                     "{}:{}",
                     event.name.to_lowercase(),
@@ -183,6 +198,9 @@ impl Installation<'_> {
                     self.reinstall(),
                 ));
             }
+        }
+        if let Some(problem) = self.switched_off(workspace) {
+            return Ok(problem);
         }
         let skill = self.destination.path(&setup::skill_name(self.client))?;
         let Some((text, _)) = files::read_text(&skill, MAX_SETTINGS_BYTES)? else {
@@ -205,6 +223,35 @@ impl Installation<'_> {
         ))
     }
 
+    /// Of the files that have a switch, the most personal one counts.
+    fn switched_off(&self, workspace: &Workspace) -> Option<Diagnosis> {
+        let project = in_project(workspace, Audience::Team);
+        let in_project = self
+            .hooks
+            .project_files()
+            .flat_map(|name| project.path(name));
+        let files: Vec<_> = in_project
+            .chain(Destination::HOME.path(self.hooks.home_file))
+            .collect();
+        self.hooks
+            .off_switches
+            .iter()
+            .find_map(|OffSwitch { key, value }| {
+                let (file, set_to) = files.iter().find_map(|file| {
+                    let values = settings::parse(file).ok()?.0.to_serde_value()?;
+                    Some((file, values.pointer(key)?.to_string()))
+                })?;
+                let name = key[1..].replace('/', ".");
+                set_to.contains(value).then(|| {
+                    Diagnosis::problem(
+                        self.client.name,
+                        format!("{name} turns the hooks off"),
+                        format!("change it in {}", file.display()),
+                    )
+                })
+            })
+    }
+
     /// Codex skips in silence a hook that is not approved, or has changed since. Only a run shows that it has not.
     fn approval_problem(
         &self,
@@ -216,10 +263,7 @@ impl Installation<'_> {
             return Ok(None);
         };
         let Client { name, title, .. } = self.client;
-        let home = match std::env::var_os(format!("{}_HOME", name.to_uppercase())) {
-            Some(home) => PathBuf::from(home),
-            None => Destination::HOME.path(&format!(".{name}"))?,
-        };
+        let home = Destination::HOME.path(&format!(".{name}/"))?;
         // In a linked work tree, Codex reads the main one's file.
         let in_main = self
             .destination
@@ -260,6 +304,13 @@ fn approved_events(approvals: &Path, settings: &Path) -> Result<Vec<String>> {
     let config: toml::Table = text
         .parse()
         .with_context(|| format!("cannot parse {}", approvals.display()))?;
+    let features = config.get("features");
+    if features.and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {
+        bail!(
+            "features.hooks in {} turns the hooks off",
+            approvals.display()
+        );
+    }
     let states = config
         .get("hooks")
         .and_then(|hooks| hooks.get("state")?.as_table());

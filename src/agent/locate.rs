@@ -1,6 +1,6 @@
 //! Finds the repository that an agent's hook is for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::client::CLIENTS;
 use super::destination;
@@ -9,8 +9,21 @@ use crate::git::Repo;
 use crate::model::Via;
 use crate::store::Store;
 
+/// Of a workspace with several folders, it is the first whose repository uses the tool.
+pub fn repository(folders: &[PathBuf], via: Via) -> Option<Repo> {
+    if folders.is_empty() {
+        return around(None, via);
+    }
+    let mut found: Vec<_> = folders
+        .iter()
+        .filter_map(|folder| around(Some(folder), via))
+        .collect();
+    found.sort_by_key(|repo| !has_chosen(repo, via));
+    found.into_iter().next()
+}
+
 /// An agent may have gone into a clone inside the project, such as a dependency's, which has not asked for a handoff.
-pub fn repository(folder: Option<&Path>, via: Via) -> Option<Repo> {
+fn around(folder: Option<&Path>, via: Via) -> Option<Repo> {
     let own_folder = std::env::current_dir().ok()?;
     let folder = folder.unwrap_or(&own_folder);
     let innermost = Repo::discover_from(folder).ok()?;

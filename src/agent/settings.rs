@@ -65,6 +65,24 @@ fn command(client: &Client, hook: AgentHook, audience: Audience) -> String {
     }
 }
 
+/// As `command`, for a client that uses PowerShell or cmd on Windows. Git runs an alias with its own `sh` everywhere, and
+/// all three shells read this line alike, since it has no `$`, `%` or inner quotes.
+fn command_for_any_shell(client: &Client, hook: AgentHook, audience: Audience) -> String {
+    let via = match audience {
+        Audience::Machine => format!("export GIT_HANDOFF_VIA={}; ", Via::Global),
+        Audience::Clone | Audience::Team => String::new(),
+    };
+    include_str!("../../hooks/agent-any-shell.txt")
+        .trim_end()
+        .replace("@VIA@", &via)
+        .replace("@CALL@", &format!("hook {hook} --client {}", client.name))
+}
+
+/// Tells whether an event's entries lack the command that this client needs on Windows.
+pub(super) fn fails_on_windows(entries: &impl ToString, hooks: &Hooks) -> bool {
+    hooks.entry.contains("@ANY_SHELL@") && !entries.to_string().contains("alias.handoff-hook=")
+}
+
 /// Tells whether some settings call this hook.
 pub(super) fn calls(settings: &impl ToString, hook: AgentHook) -> bool {
     settings
@@ -106,12 +124,17 @@ pub(super) fn with_hooks(
         let entries = events
             .array_value_or_create(name)
             .ok_or_else(|| unreadable(path, &format!("`{name}` is not a list")))?;
-        if !calls(&entries, *hook) {
+        if !calls(&entries, *hook) || fails_on_windows(&entries, hooks) {
             remove_entries(&entries);
-            let command = Value::from(command(client, *hook, audience)).to_string();
-            entries.append(input(serde_json::from_str(
-                &hooks.entry.replace("\"@COMMAND@\"", &command),
-            )?));
+            let spelled = |command: String| Value::from(command).to_string();
+            let entry = hooks
+                .entry
+                .replace("\"@COMMAND@\"", &spelled(command(client, *hook, audience)))
+                .replace(
+                    "\"@ANY_SHELL@\"",
+                    &spelled(command_for_any_shell(client, *hook, audience)),
+                );
+            entries.append(input(serde_json::from_str(&entry)?));
         }
     }
     let mut json = root.to_string();

@@ -199,7 +199,7 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
         .find(|argument| !argument.starts_with('-'));
     let input = read_input();
     let call = Call::new(name.parse()?, client, via(), &input)?;
-    let Some(repo) = agent::locate::repository(call.folder().as_deref(), via()) else {
+    let Some(repo) = agent::locate::repository(&call.folders(), via()) else {
         return Ok(call.silence());
     };
     let answer = hooks::guarded(name, repo, via(), |workspace| {

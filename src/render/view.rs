@@ -29,7 +29,15 @@ pub enum Surface {
     Terminal,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// Returns what to send a reader to. A model gets a command, since some clients let it read no ignored file.
+    pub fn where_the_rest_is(&self) -> &str {
+        if self.surface == Surface::Stream && !self.path.starts_with('`') {
+            return "`git handoff show`";
+        }
+        self.path
+    }
+
     /// Returns the text of the first open note of a kind.
     pub fn text_of(&self, kind: Kind) -> Option<&str> {
         self.document

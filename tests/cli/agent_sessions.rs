@@ -241,10 +241,11 @@ fn work_after_a_finalized_session_is_reminded_of() {
 fn cursors_prompt_always_goes_on() {
     let w = started(CURSOR);
     CURSOR.turn(&w, "Extend f", "c work");
-    assert_eq!(
-        CURSOR.fire(&w, CURSOR.prompt, json!({"prompt": "More"})),
-        json!({"continue": true})
-    );
+    let answer = CURSOR.fire(&w, CURSOR.prompt, json!({"prompt": "More"}));
+    assert_eq!(answer["continue"], true);
+    answer["additional_context"]
+        .to_string()
+        .has("files have changed");
 }
 
 #[test]

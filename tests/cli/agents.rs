@@ -134,7 +134,7 @@ fn settings_keep_their_keys_order_and_comments() {
     w.read(GEMINI.settings)
         .has("{\n    // dark is nicer\n    \"theme\"")
         .has("mine")
-        .times("git-handoff hook", 4);
+        .times("alias.handoff-hook", 4);
 }
 
 #[test]
@@ -330,4 +330,126 @@ fn a_team_installation_shows_git_the_files_that_were_private() {
         .has("SKILL.md");
     w.out("h install --team --agent codex")
         .has("nothing changed");
+}
+
+#[test]
+fn a_global_install_follows_the_clients_variables() {
+    for (client, variable, file) in [
+        ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("copilot", "COPILOT_HOME", "hooks/git-handoff.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+    ] {
+        let w = World::new();
+        w.sh(&format!(
+            "export {variable}=~/work; h install --agent {client} --global"
+        ));
+        w.read(&format!("../work/{file}")).has("agent-start");
+        assert!(!w.home().join(format!(".{client}")).exists());
+        w.sh(&format!(
+            "export {variable}=~/work; h uninstall --agent {client} --global"
+        ));
+        assert!(!w.home().join("work").join(file).exists());
+    }
+}
+
+#[test]
+fn doctor_sees_hooks_that_are_switched_off() {
+    for (client, file, content, said) in [
+        (
+            "claude",
+            "../.claude/settings.json",
+            r#"{"disableAllHooks": true}"#,
+            "disableAllHooks",
+        ),
+        (
+            "gemini",
+            "../.gemini/settings.json",
+            r#"{"hooksConfig": {"enabled": false}}"#,
+            "hooksConfig.enabled",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"hooksConfig": {"disabled": ["git-handoff"]}}"#,
+            "hooksConfig.disabled",
+        ),
+        (
+            "codex",
+            "../.codex/config.toml",
+            "[features]\nhooks = false\n",
+            "features.hooks",
+        ),
+    ] {
+        let w = World::new();
+        w.write(file, content);
+        w.sh(&format!("h install --agent {client}"));
+        w.exits(1, "h doctor")
+            .stdout_has(said)
+            .stdout_has("turns the hooks off");
+    }
+}
+
+/// Returns the command that a client's settings give for the start of a session.
+fn start_command(w: &World, client: &str) -> String {
+    let (file, key) = match client {
+        "gemini" => (
+            ".gemini/settings.json",
+            "/hooks/SessionStart/0/hooks/0/command",
+        ),
+        "cursor" => (".cursor/hooks.json", "/hooks/sessionStart/0/command"),
+        "copilot" => (
+            ".github/hooks/git-handoff.json",
+            "/hooks/SessionStart/0/command",
+        ),
+        _ => (
+            ".codex/hooks.json",
+            "/hooks/SessionStart/0/hooks/0/commandWindows",
+        ),
+    };
+    w.sh(&format!("h install --agent {client}"));
+    w.json(&format!("cat {file}"))
+        .pointer(key)
+        .unwrap()
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn a_workspace_whose_first_folder_is_another_gets_the_brief() {
+    let w = World::new();
+    w.sh("h next Step; mkdir ~/docs; git init -q ~/other");
+    w.write("../hook", start_command(&w, "cursor"));
+    w.out(r#"cd ~/docs; printf '{"cursor_version": "3", "workspace_roots": ["%s", "%s", "%s"]}' ~/docs ~/other ~/app | sh ~/hook"#)
+        .has("Next step: Step");
+}
+
+#[test]
+#[ignore = "needs pwsh"]
+fn the_hooks_run_in_powershell() {
+    for client in ["gemini", "cursor", "copilot", "codex"] {
+        let w = crate::managers::world(false);
+        w.sh("h next Step");
+        let command = start_command(&w, client);
+        // Some clients leave their input to the command, and some pipe it there.
+        for (session, script) in [command.clone(), format!("$input | {command}")]
+            .iter()
+            .enumerate()
+        {
+            w.write("../script", script);
+            let run = format!(
+                r#"echo '{{"session_id": "{session}", "model": "Some model"}}' | DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 pwsh -NoProfile -Command "$(cat ~/script)""#
+            );
+            w.out(&run).has("Next step: Step");
+            w.file().has("Some model");
+            assert_eq!(
+                w.out(&format!(
+                    "mv ~/bin/git-handoff ~/away; {run}; mv ~/away ~/bin/git-handoff"
+                ))
+                .trim(),
+                "{}"
+            );
+        }
+    }
 }

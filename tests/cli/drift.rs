@@ -159,7 +159,10 @@ fn the_brief_fits_any_budget_and_says_what_it_left_out() {
     for budget in [200, 350, 1000, 9000] {
         let brief = w.out(&format!("h resume --budget {budget}"));
         assert!(brief.chars().count() <= budget, "{brief}");
-        brief.has("First step").has("Left out").has(FILE);
+        brief
+            .has("First step")
+            .has("Left out")
+            .has("`git handoff show`");
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Extras {
 
 /// Returns a brief of at most `budget` characters, most important part first.
 pub fn brief(view: &View<'_>, extras: &Extras, budget: usize) -> String {
-    let mut place = format!("see {}", view.path);
+    let mut place = format!("see {}", view.where_the_rest_is());
     if !extras.memory.is_empty() {
         place.push_str(" and `git handoff search`");
     }

@@ -254,7 +254,7 @@ impl Builder<'_> {
                 vec![format!(
                     "{}, over {OLD_DAYS} days old: see {}",
                     old.join(", "),
-                    self.view.path
+                    self.view.where_the_rest_is()
                 )],
             );
         }

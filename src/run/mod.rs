@@ -67,7 +67,7 @@ pub fn execute(
             .collect();
         check.errors_are_reported = digest.has_reported_errors();
         check.more_failed = digest.more_failed();
-        check.failed_tests = digest.failed_tests;
+        check.failed_tests = digest.failed_tests().to_vec();
     }
     Ok(check)
 }

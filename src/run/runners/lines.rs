@@ -60,6 +60,15 @@ fn nextest(line: &str) -> Option<&str> {
 }
 
 fn pytest(line: &str) -> Option<&str> {
+    // With `-v`, as each test ends.
+    let verbose = line.split_once(" FAILED").or(line.split_once(" ERROR"));
+    if let Some((test, progress)) = verbose
+        && test.contains(".py::")
+        && !test.split("::").next()?.contains(' ')
+        && (progress.is_empty() || progress.ends_with("%]"))
+    {
+        return Some(test);
+    }
     let rest = line
         .strip_prefix("FAILED ")
         .or(line.strip_prefix("ERROR "))?;
@@ -132,6 +141,29 @@ fn maven(line: &str) -> Option<&str> {
     let (name, _) = rest.split_once("Time elapsed")?;
     let is_a_failure = rest.ends_with("<<< FAILURE!") || rest.ends_with("<<< ERROR!");
     (is_a_failure && !name.starts_with("Tests run")).then(|| name.trim_end_matches([' ', '-']))
+}
+
+/// Returns the test that pytest names above a failure's traceback.
+pub fn pytest_title(line: &str) -> Option<&str> {
+    let title = line.strip_prefix('_')?.strip_suffix('_')?.trim_matches('_');
+    title
+        .strip_prefix(' ')?
+        .strip_suffix(' ')
+        .filter(|title| !title.trim_matches([' ', '_']).is_empty())
+}
+
+/// Returns words that tell the tests below this line from those above it: the file that jest or cargo begins, or the
+/// package that Go has finished.
+pub fn next_file(line: &str) -> Option<&str> {
+    let rest = line
+        .strip_prefix("FAIL")
+        .or(line.strip_prefix("Running"))?
+        .strip_prefix([' ', '\t'])?;
+    let is_a_test =
+        rest.contains(" > ") || rest.trim_start().starts_with('[') || rest.ends_with(" ]");
+    rest.split_whitespace()
+        .find(|word| word.contains(['.', '/']))
+        .filter(|_| !is_a_test)
 }
 
 /// Tells whether a line is one that a Go test logged.

@@ -1,6 +1,8 @@
 //! Picks failing tests and their first errors out of a test runner's output, in bounded memory.
 
 mod lines;
+mod names;
+mod wrapping;
 
 use std::collections::{HashSet, VecDeque};
 
@@ -8,10 +10,10 @@ use lines::{ErrorAt, Failure};
 
 use crate::model::Key;
 use crate::model::text::generated_line;
+use names::{MAX_COUNTED, Names};
+use wrapping::{Unwrapped, Wrapping};
 
-const MAX_TESTS: usize = 10;
 const MAX_ERRORS: usize = 5;
-const MAX_COUNTED: usize = 100_000;
 /// Of what a Go test logged, the last lines are kept, since a failure comes at the end.
 const GO_LOG_LINES: usize = 2;
 /// Suites that mocha may name above a test.
@@ -20,8 +22,14 @@ const MOCHA_DEPTH: usize = 10;
 /// What is kept of a command's output: failed tests and error lines.
 #[derive(Default)]
 pub struct Digest {
-    pub failed_tests: Vec<String>,
-    seen: HashSet<Key>,
+    failed: Names,
+    /// The titles of pytest's failures. They count only if it was told not to list those at the end.
+    titled: Names,
+    in_pytest_failures: bool,
+    wrapping: Wrapping,
+    /// The package that the line is from, and the line that last named a test file.
+    package: Key,
+    file: Key,
     errors: Vec<String>,
     /// Where the error of the test just named is still to come.
     awaited: ErrorAt,
@@ -52,13 +60,27 @@ fn push_bounded(lines: &mut VecDeque<String>, line: &str, limit: usize) {
 
 impl Digest {
     /// Takes one line of output, without colour codes.
-    pub fn feed(&mut self, line: &str) {
+    pub fn feed(&mut self, whole: &str) {
+        let Unwrapped {
+            package,
+            line,
+            is_of_one_file,
+        } = self.wrapping.unwrap(whole);
+        self.package = Key::of(package.as_bytes());
         let is_indented = line.starts_with(' ');
         let line = line.trim();
         if self.is_inside_private_key(line) || line.is_empty() {
             return;
         }
-        push_bounded(&mut self.last_lines, line, MAX_ERRORS);
+        push_bounded(
+            &mut self.last_lines,
+            if is_of_one_file { line } else { whole.trim() },
+            MAX_ERRORS,
+        );
+        self.follow_pytest_titles(line);
+        if let Some(file) = lines::next_file(line).filter(|_| !is_of_one_file) {
+            self.file = Key::of(file);
+        }
         if let Some(failure) = lines::failure(line) {
             self.take_failure(&failure);
         } else if std::mem::take(&mut self.is_unfinished) {
@@ -83,13 +105,41 @@ impl Digest {
         was_inside && (self.in_private_key || ends_key)
     }
 
+    fn place(&self) -> Key {
+        Key::of(format!("{} {}", self.package, self.file))
+    }
+
+    fn follow_pytest_titles(&mut self, line: &str) {
+        if line.starts_with("==") {
+            self.in_pytest_failures =
+                ["FAILURES", "ERRORS"].contains(&line.trim_matches(['=', ' ']));
+        } else if self.in_pytest_failures
+            && let Some(title) = lines::pytest_title(line)
+        {
+            // Each has one title, so one that comes again is another file's.
+            let place = Key::of((self.titled.listed.len() + self.titled.more()).to_string());
+            self.titled.add(title, place);
+        }
+    }
+
+    fn names(&self) -> &Names {
+        if self.failed.listed.is_empty() {
+            &self.titled
+        } else {
+            &self.failed
+        }
+    }
+
+    /// Returns the first of the tests that failed.
+    pub fn failed_tests(&self) -> &[String] {
+        &self.names().listed
+    }
+
     fn take_failure(&mut self, failure: &Failure<'_>) {
         self.is_unfinished = false;
         let key = Key::of(failure.test);
-        let is_new =
-            !self.suites.contains(&key) && self.seen.len() < MAX_COUNTED && self.seen.insert(key);
-        if is_new && self.failed_tests.len() < MAX_TESTS {
-            self.failed_tests.push(tidy(failure.test));
+        if !self.suites.contains(&key) {
+            self.failed.add(failure.test, self.place());
         }
         // Newer versions of Node print the error only in the list at the end, where the name comes again.
         self.awaited = if self.suites.contains(&key) {
@@ -111,11 +161,7 @@ impl Digest {
         {
             self.suites.insert(Key::of(suite));
         } else if line == "failureType: 'subtestsFailed'" && self.awaited == ErrorAt::TapField {
-            if self.failed_tests.len() == self.seen.len()
-                && let Some(suite) = self.failed_tests.pop()
-            {
-                self.seen.remove(&Key::of(suite));
-            }
+            self.failed.take_back(self.place());
             self.awaited = ErrorAt::Elsewhere;
         } else {
             return false;
@@ -212,7 +258,7 @@ impl Digest {
 
     /// Returns how many failed tests are not listed by name.
     pub fn more_failed(&self) -> usize {
-        self.seen.len() - self.failed_tests.len()
+        self.names().more()
     }
 
     /// Tells whether `errors` gives what a known runner reported.
@@ -261,6 +307,10 @@ mod tests {
             "unittest",
             "mocha",
             "maven",
+            "pytest-skips",
+            "pytest-skips-verbose",
+            "go-json",
+            "go-packages",
         ] {
             let path = format!(
                 "{}/tests/fixtures/runners/{runner}.txt",
@@ -269,11 +319,38 @@ mod tests {
             let digest = digest(&std::fs::read_to_string(path).unwrap());
             report += &format!(
                 "{runner}\n  {}\n    {}\n",
-                digest.failed_tests.join("\n  "),
+                digest.failed_tests().join("\n  "),
                 digest.errors().join("\n    ")
             );
         }
         insta::assert_snapshot!(report);
+    }
+
+    #[test]
+    fn a_monorepos_prefix_changes_nothing() {
+        let folder = format!("{}/tests/fixtures/runners", env!("CARGO_MANIFEST_DIR"));
+        for file in std::fs::read_dir(folder).unwrap().flatten() {
+            let output =
+                "> web@1.0.0 test\n\n".to_owned() + &std::fs::read_to_string(file.path()).unwrap();
+            let plain = digest(&output);
+            for prefix in [
+                "web:test: ",
+                "@shop/web:test:unit: ",
+                "packages/web test: ",
+                "web: ",
+                "[web]: ",
+                "[0] ",
+                "web-1  | ",
+            ] {
+                let wrapped = digest(
+                    &Vec::from_iter(output.lines().map(|line| format!("{prefix}{line}")))
+                        .join("\n"),
+                );
+                let name = format!("{prefix}{}", file.path().display());
+                assert_eq!(wrapped.failed_tests(), plain.failed_tests(), "{name}");
+                assert_eq!(wrapped.errors(), plain.errors(), "{name}");
+            }
+        }
     }
 
     #[test]

@@ -189,13 +189,23 @@ pub fn base_of(project: Project<'_>, branch: Option<&str>) -> Result<Base> {
 /// The start of a branch's reflog. Git may keep none, or have expired it, so it is only ever a hint.
 #[derive(Clone, Default)]
 pub struct Birth {
+    pub branch: String,
     pub has_log: bool,
     /// Stands for the entry that created the branch.
     pub born: Option<Key>,
-    /// Stands for the entry after that.
+    /// Later such entries. Under reftable, `git branch -M` mixes the log of the branch that it replaces into this one.
+    pub also_born: Vec<Key>,
+    /// Stands for the entry after the first.
     pub first_move: Option<Key>,
     /// Set if the branch was cut from something, and did not come with the clone or its first commit.
     pub cut: Option<Cut>,
+}
+
+impl Birth {
+    /// Tells whether the log shows this creation.
+    pub fn shows(&self, born: Option<Key>) -> bool {
+        born.is_some_and(|born| self.born == Some(born) || self.also_born.contains(&born))
+    }
 }
 
 /// Where and when a branch was cut.
@@ -221,7 +231,11 @@ pub fn birth(repo: &Repo, branch: &str) -> Result<Birth> {
             time: entry.time,
         })
     };
-    let start = repo.reflog_start(&format!("refs/heads/{branch}"), 2)?;
+    let is_reftable = repo.config().get("extensions.refStorage") == Some("reftable");
+    let start = repo.reflog_start(
+        &format!("refs/heads/{branch}"),
+        if is_reftable { usize::MAX } else { 2 },
+    )?;
     let is_creation = |entry: &&ReflogEntry| {
         [CUT, "commit (initial)", "clone:"]
             .iter()
@@ -229,8 +243,10 @@ pub fn birth(repo: &Repo, branch: &str) -> Result<Birth> {
     };
     let creation = start.first().filter(is_creation);
     Ok(Birth {
+        branch: branch.to_owned(),
         has_log: !start.is_empty(),
         born: creation.map(key),
+        also_born: start.iter().skip(1).filter(is_creation).map(key).collect(),
         first_move: start.get(1).map(key),
         cut: creation.and_then(cut),
     })

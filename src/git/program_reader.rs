@@ -1,7 +1,7 @@
 //! The reads, answered by the `git` program.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +18,8 @@ pub struct ProgramReader {
     git_dir: PathBuf,
     /// One `git cat-file --batch` serves every blob.
     objects: RefCell<Option<ObjectReader>>,
+    /// A commit never changes, and most are asked for several times.
+    commits: RefCell<HashMap<ObjectId, Commit>>,
 }
 
 impl ProgramReader {
@@ -27,6 +29,7 @@ impl ProgramReader {
             root: root.to_owned(),
             git_dir: git_dir.to_owned(),
             objects: RefCell::default(),
+            commits: RefCell::default(),
         }
     }
 
@@ -188,6 +191,19 @@ fn parse_status(record: &[u8]) -> Option<Dirty> {
 
 impl Reader for ProgramReader {
     fn head(&self) -> Result<Head> {
+        // One call answers both, unless the branch has no commit yet.
+        if let Ok(answer) = self
+            .git(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"])
+            .text()
+            && let [commit, name, ..] = answer.lines().collect::<Vec<_>>()[..]
+            && let Some(commit) = ObjectId::parse(commit)
+            && (name == "HEAD" || name.starts_with("refs/heads/"))
+        {
+            return Ok(Head {
+                branch: name.strip_prefix("refs/heads/").map(str::to_owned),
+                commit: Some(commit),
+            });
+        }
         let branch = self
             .symbolic_target("HEAD")?
             .map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
@@ -264,8 +280,21 @@ impl Reader for ProgramReader {
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
-        let failure = match self.log(&["-1", id.as_str()], "") {
-            Ok(mut commits) => return Ok(commits.pop()),
+        if let Some(commit) = self.commits.borrow().get(id) {
+            return Ok(Some(commit.clone()));
+        }
+        // Its parent is usually the next to be asked for.
+        let failure = match self
+            .log(&["-2", id.as_str()], "")
+            .or_else(|_| self.log(&["-1", id.as_str()], ""))
+        {
+            Ok(commits) => {
+                let known = commits
+                    .iter()
+                    .map(|commit| (commit.id.clone(), commit.clone()));
+                self.commits.borrow_mut().extend(known);
+                return Ok(commits.into_iter().next());
+            }
             Err(failure) => failure,
         };
         // `git log` fails alike for a missing commit and a damaged repository. This answers "no" only for the first.

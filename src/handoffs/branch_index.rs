@@ -29,7 +29,17 @@ pub fn was_created_anew(info: &BranchInfo, birth: &Birth) -> bool {
     // Created at one commit within one second, two branches have the same first entry.
     let has_lost_its_past =
         !info.is_marked && info.first_move.is_some() && birth.first_move.is_none();
-    would_know && birth.born.is_some() && (birth.born != info.born || has_lost_its_past)
+    was_renamed_over(info, birth)
+        || would_know && birth.born.is_some() && (!birth.shows(info.born) || has_lost_its_past)
+}
+
+/// Tells whether another branch's log has come in under the name since the folder's branch was last seen.
+pub fn was_renamed_over(info: &BranchInfo, birth: &Birth) -> bool {
+    !info.retired
+        && info.branch.as_ref() == Some(&birth.branch)
+        && info
+            .mixed_logs
+            .is_some_and(|then| then < birth.also_born.len())
 }
 
 /// Tells whether a branch has a branch info's id only because `git branch -c` copied it, with the rest of its settings.

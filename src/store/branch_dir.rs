@@ -37,6 +37,8 @@ pub struct BranchInfo {
     pub born: Option<Key>,
     /// The entry after that.
     pub first_move: Option<Key>,
+    /// How many other branches' logs were mixed into its own, as reftable does on `git branch -M`.
+    pub mixed_logs: Option<usize>,
     /// The name has since gone to another branch or work tree.
     pub retired: bool,
     /// The work tree that wrote the latest copy. The file of any other may be behind it.

@@ -146,7 +146,9 @@ fn pnpm_and_yarn_with_a_pattern_for_every_folder() {
 
 #[test]
 fn cargo_with_include() {
-    let w = World::bare_bones();
+    let w = World::empty();
+    // Cargo reads no other kind of refs.
+    w.sh("git -c init.defaultRefFormat=files init -q; c first");
     w.write("src/lib.rs", "");
     w.write(".gitignore", "Cargo.lock\n");
     w.write(

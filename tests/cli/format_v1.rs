@@ -16,7 +16,7 @@ pub fn recorded_world() -> World {
         git init -q --bare ../origin.git
         git -C ../origin.git fast-import --quiet < \"$fixture/history.txt\"
         git -C ../origin.git update-ref -d refs/heads/feature/card
-        git init -q
+        git -c init.defaultRefFormat=files init -q
         git fast-import --quiet < \"$fixture/history.txt\"
         git update-ref -d 'refs/handoff/feature%2Fcard'
         git reset -q --hard

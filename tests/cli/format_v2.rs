@@ -16,7 +16,7 @@ fn recorded_world() -> World {
         "fixture='{FIXTURE}'
         git init -q --bare ../origin.git
         git -C ../origin.git fast-import --quiet < \"$fixture/remote.txt\"
-        git init -q
+        git -c init.defaultRefFormat=files init -q
         git fast-import --quiet < \"$fixture/history.txt\"
         git reset -q --hard
         cp -R \"$fixture/git/.\" .git

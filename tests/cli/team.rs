@@ -213,7 +213,9 @@ fn a_withdrawn_handoff_leaves_the_list() {
 #[test]
 fn too_many_handoffs_are_refused() {
     let w = asked_of_ben();
-    w.sh("cd ~/origin.git; seq -f \"$(git rev-parse refs/handoff/leeway) refs/handoff/b%g\" 10000 > packed-refs");
+    w.sh("cd ~/origin.git; tip=$(git rev-parse refs/handoff/leeway)
+          if [ -d reftable ]; then seq -f \"create refs/handoff/b%g $tip\" 10000 | git update-ref --stdin
+          else seq -f \"$tip refs/handoff/b%g\" 10000 > packed-refs; fi");
     w.exits(1, "h pull --all").stderr_has("over 10000");
 }
 

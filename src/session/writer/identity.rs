@@ -11,6 +11,7 @@ use anyhow::Result;
 use crate::facts::branches::{self, Birth};
 use crate::facts::history::MAX_WALK;
 use crate::git::Marks;
+use crate::handoffs::branch_index::was_renamed_over;
 use crate::handoffs::branch_index::{has_copied_mark, was_created_anew};
 use crate::model::Key;
 use crate::model::{Commit, Id, ObjectId};
@@ -89,8 +90,11 @@ impl Branch<'_> {
             identity.info.is_marked = is_marked_so(&marks, &identity.info, self.name);
         }
         identity.lacks_mark = !identity.info.is_marked;
-        identity.info.born = identity.birth.born.or(identity.info.born);
+        if !identity.birth.shows(identity.info.born) {
+            identity.info.born = identity.birth.born.or(identity.info.born);
+        }
         identity.info.first_move = identity.birth.first_move;
+        identity.info.mixed_logs = Some(identity.birth.also_born.len());
         Ok(identity)
     }
 
@@ -124,6 +128,7 @@ impl Branch<'_> {
                 identity.info = BranchInfo {
                     branch: Some(self.name.to_owned()),
                     retired: false,
+                    mixed_logs: Some(identity.birth.also_born.len()),
                     ..old.info().unwrap_or_default()
                 };
                 if !self.has_store {
@@ -151,7 +156,11 @@ impl Branch<'_> {
         let mut ids = marks.of(self.name).to_vec();
         // `git branch -M` leaves the replaced branch's mark too. That branch's work was never this one's tip.
         if ids.len() > 1 {
-            let log = self.workspace.repo.branch_log(self.name)?;
+            let mut log = self.workspace.repo.branch_log(self.name)?;
+            let renamed = log
+                .iter()
+                .position(|entry| entry.message.starts_with("Branch: renamed"));
+            log.drain(..renamed.unwrap_or_default());
             let stood_here = |id: &Id| {
                 let tip = self
                     .workspace
@@ -174,9 +183,8 @@ impl Branch<'_> {
             };
             let info = dir.info().unwrap_or_default();
             // A mark stays until a command replaces it, also once a hook has moved its branch folder aside.
-            let is_back = info.born.is_some()
-                && info.born == birth.born
-                && held.is_some_and(|held| held.born != birth.born);
+            let is_back =
+                birth.shows(info.born) && held.is_some_and(|held| was_created_anew(held, birth));
             let has_given_way =
                 held.is_some() && info.branch.as_deref() == Some(self.name) && !is_back;
             if has_given_way || was_created_anew(&info, birth) {
@@ -257,7 +265,8 @@ impl Branch<'_> {
         // The mark may have been taken out of the configuration by hand.
         let has_same_past = birth.first_move.is_some()
             && birth.first_move == info.first_move
-            && birth.born == info.born;
+            && birth.born == info.born
+            && !was_renamed_over(info, birth);
         let default = branches::default_branch(&self.workspace.repo, Some(self.name))?;
         Ok(has_same_past
             || default.name.as_deref() == Some(self.name)
@@ -302,7 +311,9 @@ impl Branch<'_> {
                 .as_ref()
                 .is_some_and(|name| names.contains(name));
             let could_be = !info.retired && (info.born.is_none() || birth.born.is_none());
-            !info.is_marked && had_our_name && (info.born == birth.born || could_be)
+            !info.is_marked
+                && had_our_name
+                && (info.born == birth.born || birth.shows(info.born) || could_be)
         };
         let dirs = self.workspace.store.branch_dirs().into_iter();
         let labelled = dirs.filter_map(|old| Some((old.info().filter(is_ours)?, old)));

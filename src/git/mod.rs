@@ -31,7 +31,7 @@ pub use diff::{LineDiff, diff_lines, pair_renames};
 pub use exclude::ignore_pattern;
 pub use filters::Direction;
 pub use marks::Marks;
-pub use names::{is_branch_name, is_safe_path};
+pub use names::{is_branch_name, is_forbidden_by_windows, is_safe_path};
 pub use objects::ListedObject;
 pub use program::{Git, has_config_hooks, path_list, read_config, records, shell};
 pub use reader::{Filters, Person, ReflogEntry};

@@ -81,6 +81,15 @@ pub(super) fn examine() -> Vec<Diagnosis> {
 
 /// `-h` works without the page, so its absence is only noted.
 fn man_page(program: &Path) -> Diagnosis {
+    if cfg!(windows) {
+        let detail =
+            "git answers `git handoff --help` itself, and looks for a web page that there is not";
+        return Diagnosis::note(
+            "help",
+            detail,
+            "git handoff -h, or git handoff help COMMAND",
+        );
+    }
     let beside_path = folders_in("PATH")
         .into_iter()
         .filter_map(|folder| Some(folder.parent()?.join("share/man")));

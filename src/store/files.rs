@@ -131,7 +131,18 @@ pub fn through<T>(
             Some(Ok(written)) => Ok(written),
             Some(Err(_)) | None => write(folder),
         })
-        .with_context(|| format!("cannot write {}", target.display()))
+        .map_err(|error| cannot_write(&target.display(), error))
+}
+
+/// Windows calls it a lack of rights when another program has a file open.
+pub fn cannot_write(name: &dyn std::fmt::Display, error: io::Error) -> anyhow::Error {
+    const DENIED_OR_IN_USE: [Option<i32>; 2] = [Some(5), Some(32)];
+    if cfg!(windows) && DENIED_OR_IN_USE.contains(&error.raw_os_error()) {
+        return Problem::trouble(format!("cannot write {name}: {error}"))
+            .hint("if another program has it open, close that and run this again")
+            .into();
+    }
+    anyhow::Error::new(error).context(format!("cannot write {name}"))
 }
 
 /// Replaces a file so that a reader or a crash sees the old content or the new, never half.

@@ -259,3 +259,12 @@ fn another_jj_workspace_is_refused() {
             .stderr_has("this jj workspace has no git work tree");
     }
 }
+
+#[test]
+fn work_with_two_names_that_are_one_file_here_is_refused() {
+    let w = World::new();
+    w.sh("git update-index --add --cacheinfo 100644,$(git rev-parse :f),F; git checkout-index -f F; h push --work");
+    w.clone_as("mac").sh("git config core.ignoreCase true");
+    w.exits(1, "h pull --work")
+        .stderr_has("are one file on this file system");
+}

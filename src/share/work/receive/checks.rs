@@ -182,12 +182,24 @@ impl Survey<'_> {
             .is_some_and(|entry| entry.in_index.is_none());
         let old = match &delta.old {
             Some(old) if !is_untracked => old,
+            None if self.is_respelled(path) => return Ok(()),
             _ => bail!(self.in_the_way(path, Occupant::File)?),
         };
         if self.unwatched.contains(path) && !self.holds(path, &found, old)? {
             bail!(own_changes(&[path.to_string()]));
         }
         Ok(())
+    }
+
+    /// Tells whether what stands at a new path is a file that the work renames in letter case only. That has its own check.
+    fn is_respelled(&self, path: &RepoPath) -> bool {
+        let is_its_old_name = |delta: &Delta| {
+            delta.old.is_some()
+                && delta.new.is_none()
+                && delta.path.to_string().to_lowercase() == path.to_string().to_lowercase()
+        };
+        self.repo().config().boolean("core.ignoreCase") == Some(true)
+            && self.incoming.plan.on_disk.iter().any(is_its_old_name)
     }
 
     /// Tells whether a folder holds anything that the work does not remove.

@@ -43,7 +43,7 @@ pub fn files(incoming: &IncomingWork<'_>) -> Result<()> {
                 &incoming.converted(&delta.path),
                 &beneath(root, &delta.path)?,
             )
-            .with_context(failed)?;
+            .map_err(|error| files::cannot_write(&delta.path, error))?;
             continue;
         }
         // What lies behind a symlink is not in this tree.

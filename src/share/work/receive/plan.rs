@@ -6,10 +6,13 @@ use anyhow::{Result, bail};
 use ignore::gitignore::Gitignore;
 
 use super::refusal::{RESEND, refuse};
+use crate::git::is_forbidden_by_windows;
 use crate::git::{IndexEdit, Repo, is_safe_path};
 use crate::model::{Delta, Mode, ObjectId, Problem, RepoPath, Version};
 use crate::share::pushed::{MAX_FILE_BYTES, MAX_WORK_BYTES, SentWork};
 use crate::workspace::Workspace;
+
+const RENAME: &str = "ask the sender to rename it, and to push again";
 
 /// The changes from this clone's HEAD to the sender's work tree and index, unpushed commits included.
 pub struct Changeset {
@@ -72,6 +75,9 @@ impl Changeset {
             .map(|delta| (delta.path.clone(), delta.new.clone()))
             .collect();
         let mut on_disk = overlay(to_index, &index, &unstaged);
+        if repo.config().boolean("core.ignoreCase") == Some(true) {
+            refuse_namesakes(&index, &unstaged, &on_disk)?;
+        }
         let out_of_cone = take_out_of_cone(repo, &mut on_disk, &sent);
         Ok(Self {
             head,
@@ -154,11 +160,46 @@ fn sparse_patterns(repo: &Repo) -> Option<Gitignore> {
     patterns.build().ok()
 }
 
+/// Refuses to write a file whose name differs from another's only in letter case, where the two would be one.
+fn refuse_namesakes(
+    index: &BTreeMap<RepoPath, Version>,
+    unstaged: &BTreeMap<RepoPath, Option<Version>>,
+    on_disk: &[Delta],
+) -> Result<()> {
+    let folded = |path: &RepoPath| path.to_string().to_lowercase();
+    let written: BTreeMap<_, _> = on_disk
+        .iter()
+        .filter(|delta| delta.new.is_some())
+        .map(|delta| (folded(&delta.path), &delta.path))
+        .collect();
+    for path in index
+        .keys()
+        .chain(unstaged.keys())
+        .filter(|path| unstaged.get(path) != Some(&None))
+    {
+        if let Some(other) = written.get(&folded(path)).filter(|other| **other != path) {
+            bail!(refuse(
+                &format!(
+                    "the work has both {path} and {other}, which are one file on this file system"
+                ),
+                RENAME
+            ));
+        }
+    }
+    Ok(())
+}
+
 fn refuse_unsafe_path(workspace: &Workspace, path: &RepoPath) -> Result<()> {
     let repo = &workspace.repo;
     // A git directory need not be called `.git`.
     let is_in_git_dir = repo.root.join(path.to_path()).starts_with(&repo.common_dir)
         && !repo.root.starts_with(&repo.common_dir);
+    if is_forbidden_by_windows(path) {
+        bail!(refuse(
+            &format!("Windows does not allow the name {path}"),
+            RENAME
+        ));
+    }
     if !is_safe_path(path) || is_in_git_dir {
         bail!(unsafe_place(path));
     }

@@ -195,6 +195,8 @@ pub struct Birth {
     pub born: Option<Key>,
     /// Later such entries. Under reftable, `git branch -M` mixes the log of the branch that it replaces into this one.
     pub also_born: Vec<Key>,
+    /// The creations from before the log shows this name being given up. Those of a branch that was replaced come later.
+    pub born_before_leaving: Vec<Key>,
     /// Stands for the entry after the first.
     pub first_move: Option<Key>,
     /// Set if the branch was cut from something, and did not come with the clone or its first commit.
@@ -241,12 +243,18 @@ pub fn birth(repo: &Repo, branch: &str) -> Result<Birth> {
             .iter()
             .any(|verb| entry.message.starts_with(verb))
     };
+    let leaving = format!("Branch: renamed refs/heads/{branch} ");
+    let left_at = start
+        .iter()
+        .rposition(|entry| entry.message.starts_with(&leaving));
+    let before_leaving = start[..left_at.unwrap_or_default()].iter();
     let creation = start.first().filter(is_creation);
     Ok(Birth {
         branch: branch.to_owned(),
         has_log: !start.is_empty(),
         born: creation.map(key),
         also_born: start.iter().skip(1).filter(is_creation).map(key).collect(),
+        born_before_leaving: before_leaving.filter(is_creation).map(key).collect(),
         first_move: start.get(1).map(key),
         cut: creation.and_then(cut),
     })

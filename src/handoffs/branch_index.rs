@@ -36,6 +36,9 @@ pub fn was_created_anew(info: &BranchInfo, birth: &Birth) -> bool {
 /// Tells whether another branch's log has come in under the name since the folder's branch was last seen.
 pub fn was_renamed_over(info: &BranchInfo, birth: &Birth) -> bool {
     !info.retired
+        && info
+            .born
+            .is_none_or(|born| !birth.born_before_leaving.contains(&born))
         && info.branch.as_ref() == Some(&birth.branch)
         && info
             .mixed_logs

@@ -133,6 +133,12 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     if carried.refusal.is_none() || !carried.sent.is_empty() {
         out::line(format!("{line}."))?;
     }
+    if !carried.notes_only.is_empty() {
+        out::tell(format!(
+            "only the notes go of {}: this clone no longer has their history, or any work that was sent with them",
+            some_of(&carried.notes_only, 5)
+        ));
+    }
     for left in &carried.left {
         out::tell(format!("not sent: {left}"));
     }

@@ -143,7 +143,7 @@ fn nothing_recorded(path: &RepoPath, provenance: Option<&Provenance>) -> String 
         None => return format!("No reason is recorded for {path}."),
         Some(Provenance::Uncommitted) => "It is not committed yet.".to_owned(),
         Some(Provenance::Unknown) => {
-            "Its commit is not in this shallow clone; `git fetch --unshallow` brings it.".to_owned()
+            "This shallow clone cannot tell which commit wrote it; `git fetch --unshallow` brings the history.".to_owned()
         }
         Some(Provenance::Commit(commit)) => format!(
             "It is from {} ({}, {}): {}",

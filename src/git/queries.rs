@@ -210,6 +210,12 @@ impl Repo {
             .collect();
         names.sort_unstable();
         names.dedup();
+        // A global setting such as `remote.origin.prune` makes no remote.
+        names.retain(|name| {
+            ["url", "pushurl", "vcs"]
+                .iter()
+                .any(|key| self.config().get(&format!("remote.{name}.{key}")).is_some())
+        });
         names
     }
 

@@ -41,10 +41,14 @@ impl Repo {
         ask(&self.program)
     }
 
-    /// As `read`, unless git would scan faster: gix uses neither fsmonitor nor the untracked cache.
+    /// As `read`, unless git would scan faster: gix uses neither fsmonitor nor the untracked cache. Nor does it
+    /// look at a file that has appeared outside a sparse checkout.
     fn scan<T>(&self, name: &str, ask: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
-        if self.is_large() || self.config.boolean("core.fsmonitor") == Some(true) {
-            trace::event(|| format!("gix left {name} to git: the tree is large or has fsmonitor"));
+        let is_on = |key| self.config.boolean(key) == Some(true);
+        if self.is_large() || is_on("core.fsmonitor") || is_on("core.sparseCheckout") {
+            trace::event(|| {
+                format!("gix left {name} to git: the tree is large, sparse or has fsmonitor")
+            });
             return ask(&self.program);
         }
         self.read(name, ask)

@@ -1,6 +1,7 @@
 //! `push --all`: carries the handoffs that were shared on one host to another.
 //!
 //! Each goes as the very commit that was shared, so nothing leaves for the first time, and other clones can go on from it.
+//! If git has collected that commit and its host does not answer, the notes go alone, as they were shared.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
@@ -29,6 +30,8 @@ const BATCH: usize = 100;
 pub struct Carried {
     pub remote: String,
     pub sent: Vec<String>,
+    /// Those of them that went without their history and work.
+    pub notes_only: Vec<String>,
     pub already_there: usize,
     /// A branch and the reason, on a line each.
     pub left: Vec<String>,
@@ -58,7 +61,7 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
         ..Carried::default()
     };
     let withdrawn = withdrawn(workspace, &host, &there)?;
-    let mut refspecs = Vec::new();
+    let mut to_send = Vec::new();
     for (branch, versions) in shared_versions(workspace, &asked)? {
         let mut leave = |why: &str| carried.left.push(format!("{branch}: {why}"));
         let Some(version) = latest(workspace, versions)? else {
@@ -76,40 +79,111 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
         } else {
             let commit = match workspace.repo.commit(&version.commit)? {
                 Some(_) => version.commit,
-                // Git has collected it, and its host is gone.
-                None => pushed::wrap(
-                    workspace,
-                    &branch,
-                    &version.text,
-                    &version.record.unwrap_or_default(),
-                    None,
-                    None,
-                )?,
+                None => {
+                    carried.notes_only.push(branch.clone());
+                    pushed::wrap(
+                        workspace,
+                        &branch,
+                        &version.text,
+                        &version.record.unwrap_or_default(),
+                        None,
+                        None,
+                    )?
+                }
             };
-            refspecs.push((
-                format!("{commit}:{}", reference_for(workspace, &branch)),
+            to_send.push(Sending {
+                reference: reference_for(workspace, &branch),
                 branch,
-            ));
+                commit,
+            });
         }
     }
-    for batch in refspecs.chunks(BATCH) {
-        let mut arguments = vec!["--quiet", Verify::SkipHooks.option(), &host.name];
-        arguments.extend(batch.iter().map(|(refspec, _)| refspec.as_str()));
-        if occasion != Occasion::Trial
-            && let Some(rejection) = host.push(&arguments).run_with_their_hooks()?
-        {
-            carried.refusal = Some(refusal::explain(
-                &host,
-                &reference_for(workspace, &batch[0].1),
-                &rejection,
-            ));
-            break;
-        }
+    if occasion == Occasion::Trial {
         carried
             .sent
-            .extend(batch.iter().map(|(_, branch)| branch.clone()));
+            .extend(to_send.into_iter().map(|sending| sending.branch));
+        return Ok(carried);
+    }
+    for batch in to_send.chunks(BATCH) {
+        send(workspace, &host, batch, &mut carried)?;
+        if carried.refusal.is_some() {
+            break;
+        }
     }
     Ok(carried)
+}
+
+struct Sending {
+    branch: String,
+    reference: String,
+    commit: ObjectId,
+}
+
+/// A host may take some refs of a push and refuse others, so what was sent is read from the remote.
+fn send(
+    workspace: &Workspace,
+    host: &Host<'_>,
+    batch: &[Sending],
+    carried: &mut Carried,
+) -> Result<()> {
+    let push = |refspecs: Vec<String>| {
+        let mut arguments = vec!["--quiet", Verify::SkipHooks.option(), &host.name];
+        arguments.extend(refspecs.iter().map(String::as_str));
+        host.push(&arguments).run_with_their_hooks()
+    };
+    let rejection = push(
+        batch
+            .iter()
+            .map(|one| format!("{}:{}", one.commit, one.reference))
+            .collect(),
+    )?;
+    // A host that refuses the push may refuse to be read too.
+    let listed = match host.list(&[
+        &host.address,
+        &format!("{}*", workspace.settings.ref_prefix),
+    ]) {
+        Err(_) if rejection.is_some() => Vec::new(),
+        listed => listed?,
+    };
+    let (arrived, missing): (Vec<_>, Vec<_>) = batch.iter().partition(|one| {
+        listed
+            .iter()
+            .any(|found| found.name == one.reference && found.id == one.commit)
+    });
+    carried
+        .sent
+        .extend(arrived.iter().map(|one| one.branch.clone()));
+    host.note_as_hosted(
+        &workspace.store,
+        &Vec::from_iter(arrived.iter().map(|one| one.reference.clone())),
+    )?;
+    let Some(first) = missing.first() else {
+        return Ok(());
+    };
+    carried.refusal = match rejection {
+        Some(rejection) if arrived.is_empty() => {
+            Some(refusal::explain(host, &first.reference, &rejection))
+        }
+        Some(rejection) => Some(
+            Problem::refusal(format!(
+                "{} refused some handoffs{}",
+                host.shown_name(),
+                rejection.output
+            ))
+            .hint("mend that, and run this again"),
+        ),
+        None if listed.is_empty() => {
+            push(
+                missing
+                    .iter()
+                    .map(|one| format!(":{}", one.reference))
+                    .collect(),
+            )?;
+            Some(refusal::hidden(host, &first.reference))
+        }
+        None => None,
+    };
+    Ok(())
 }
 
 /// Brings the copies of the other remotes up to date, so that what was withdrawn there stays withdrawn. Returns the
@@ -221,8 +295,8 @@ fn continues(workspace: &Workspace, version: &Version, earlier: Option<&ObjectId
     })
 }
 
-/// Returns the branches whose handoff this clone knows to be withdrawn. A remote with no handoff at all is taken for a
-/// new host, also under an old name.
+/// Returns the branches whose handoff this clone knows to be withdrawn. Where it is not recorded which address a remote's
+/// name stood for, one with no handoff at all is taken for a new host.
 fn withdrawn(
     workspace: &Workspace,
     host: &Host<'_>,
@@ -246,6 +320,9 @@ fn withdrawn(
         }
         withheld.extend(dir.withheld().map(|_| branch));
     }
-    once_there.retain(|branch| !there.is_empty() && !there.contains_key(branch));
+    once_there.retain(|branch| {
+        let was_here = host.has_hosted(&workspace.store, &reference_for(workspace, branch));
+        !there.contains_key(branch) && was_here.unwrap_or(!there.is_empty())
+    });
     Ok(&once_there | &withheld)
 }

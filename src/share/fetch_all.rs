@@ -1,6 +1,6 @@
 //! `pull --all`: copies every handoff of a remote into the store.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -16,6 +16,7 @@ use crate::handoffs::sources;
 use crate::model::text::{count, generated_line, one_line, some_of};
 use crate::model::{Id, Kind, ObjectId, Problem, now};
 use crate::session::Target;
+use crate::store::Withheld;
 use crate::store::{Asked, CachedInfo, Contents, Listing, RemoteCache};
 use crate::workspace::{Notice, Workspace};
 
@@ -82,6 +83,12 @@ pub fn fetch(
             cache: &cache,
         }
         .run(&refs, &mut survey)?;
+        let hosted = survey
+            .tips
+            .keys()
+            .map(|branch| reference_for(workspace, branch));
+        host.note_as_hosted(&workspace.store, &Vec::from_iter(hosted))?;
+        withhold_those_of_other_branches(workspace, &survey)?;
         if contents
             .handoffs
             .values()
@@ -110,6 +117,29 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
                 &workspace.store.branch_dir(Some(&branch)),
                 &place,
             )?;
+        }
+    }
+    Ok(())
+}
+
+/// Nobody is at work on a branch that this clone does not have, so its withdrawal is recorded without a word.
+fn withhold_those_of_other_branches(workspace: &Workspace, survey: &Survey) -> Result<()> {
+    let here: HashSet<_> = workspace.repo.branches()?.into_iter().collect();
+    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+        if let Some(branch) = dir
+            .info()
+            .filter(|info| !info.retired)
+            .and_then(|info| info.branch)
+            && !here.contains(&branch)
+            && !survey.tips.contains_key(&branch)
+            && dir.withheld().is_none()
+            && Shared::with(
+                &dir,
+                &place_name(&survey.shown_name, &reference_for(workspace, &branch)),
+            )?
+            .is_some()
+        {
+            dir.withhold(Withheld::Unawares)?;
         }
     }
     Ok(())

@@ -7,8 +7,10 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 
 use crate::git::{Git, Repo};
+use crate::model::Key;
 use crate::model::text::generated_line;
 use crate::model::{ObjectId, Problem};
+use crate::store::{Ledger, Store};
 
 /// One remote.
 #[derive(Clone)]
@@ -111,6 +113,36 @@ impl<'a> Host<'a> {
             })
         };
         Ok(listed.lines().filter_map(parse).collect())
+    }
+
+    /// A remote keeps its name when the project moves, so only its address tells a new host from the old one.
+    fn keys_of(&self, reference: &str) -> [Key; 2] {
+        let url = self
+            .repo
+            .config()
+            .get(&format!("remote.{}.url", self.address))
+            .unwrap_or(&self.address);
+        [Key::of(reference), Key::of(format!("{url} {reference}"))]
+    }
+
+    /// Records that these refs hold handoffs at this address.
+    pub fn note_as_hosted(&self, store: &Store, references: &[String]) -> Result<()> {
+        let mut keys: Vec<_> = references
+            .iter()
+            .flat_map(|reference| self.keys_of(reference))
+            .collect();
+        let known = store.owners(Ledger::Hosted, &keys);
+        keys.retain(|key| !known.contains_key(key));
+        store.record(Ledger::Hosted, &keys, "-")
+    }
+
+    /// Tells whether a ref has held a handoff at this address. `None` if no address of that ref is recorded.
+    pub fn has_hosted(&self, store: &Store, reference: &str) -> Option<bool> {
+        let [anywhere, here] = self.keys_of(reference);
+        let known = store.owners(Ledger::Hosted, &[anywhere, here]);
+        known
+            .contains_key(&anywhere)
+            .then(|| known.contains_key(&here))
     }
 
     /// Returns the commit at one ref.

@@ -99,7 +99,11 @@ pub fn remember(remote: &Remote<'_>, commit: &ObjectId, text: &str) -> Result<()
         pushed: commit.clone(),
         text: text.to_owned(),
     };
-    shared.keep(&remote.target.dir(), &remote.place())
+    shared.keep(&remote.target.dir(), &remote.place())?;
+    remote.host.note_as_hosted(
+        &remote.target.workspace.store,
+        std::slice::from_ref(&remote.reference),
+    )
 }
 
 /// Fails if `take_in` would, and changes no note.

@@ -1,7 +1,7 @@
 //! Who may use the files and folders that the tool makes: whoever may use the folder that they are in.
 //!
 //! What root makes goes to that folder's owner, who would otherwise be locked out after one run in a container. In a
-//! folder that passes on its group, as git's do with `core.sharedRepository`, the group's and others' rights pass on too.
+//! store that `core.sharedRepository` has opened, the group's and others' rights pass on too. Elsewhere the umask holds.
 //! None of this can be had on every file system, and the file is of use without it.
 
 use std::fs::{self, File, Metadata};
@@ -85,6 +85,8 @@ mod unix {
     use super::*;
 
     const PASSES_ON_GROUP: u32 = 0o2000;
+    /// A file at the top of a store that is shared.
+    const MARK: &str = "shared-with-the-group";
 
     pub fn mode_of(file: &Metadata) -> u32 {
         file.mode() & 0o7777
@@ -107,11 +109,17 @@ mod unix {
     }
 
     pub fn inherit(made: &File, folder: &Path) {
+        let is_shared = || {
+            folder
+                .ancestors()
+                .take(4)
+                .any(|above| above.ends_with("handoff") && above.join(MARK).exists())
+        };
         let Ok(folder) = fs::metadata(folder) else {
             return;
         };
         give_to_owner_of(made, &folder);
-        if folder.mode() & PASSES_ON_GROUP != 0 {
+        if folder.mode() & PASSES_ON_GROUP != 0 && is_shared() {
             widen(made, folder.mode() & 0o066);
         }
     }
@@ -133,9 +141,11 @@ mod unix {
     /// Gives the group and others these rights to a folder and all in it, unless the folder has them.
     pub fn share(folder: &Path, rights: u32) {
         let wanted = PASSES_ON_GROUP | rights;
-        if fs::metadata(folder).is_ok_and(|now| now.mode() & wanted == wanted) {
+        let mark = folder.join(MARK);
+        if mark.exists() && fs::metadata(folder).is_ok_and(|now| now.mode() & wanted == wanted) {
             return;
         }
+        let _ = open_to_append(&mark);
         for entry in ignore::WalkBuilder::new(folder)
             .standard_filters(false)
             .build()

@@ -77,6 +77,8 @@ pub enum Ledger {
     Patches,
     /// Inherited notes that were done or decided, each with the handoff that did it and the closing.
     Settled,
+    /// Refs that have held a handoff, alone and with the address of their host.
+    Hosted,
 }
 
 fn worktree_key(common_dir: &Path, git_dir: &Path) -> Key {
@@ -352,6 +354,7 @@ impl Store {
             Ledger::MadeHere => "made-here",
             Ledger::Patches => "patches",
             Ledger::Settled => "settled",
+            Ledger::Hosted => "hosted",
         })
     }
 

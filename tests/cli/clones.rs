@@ -268,3 +268,27 @@ fn work_with_two_names_that_are_one_file_here_is_refused() {
     w.exits(1, "h pull --work")
         .stderr_has("are one file on this file system");
 }
+
+#[test]
+fn the_umask_holds_in_a_folder_that_only_passes_on_its_group() {
+    let w = World::bare_bones();
+    w.sh("chmod 2775 . .git; umask 077; h next Private");
+    assert_eq!(w.out("find .git/handoff memory -perm -004"), "");
+}
+
+#[test]
+fn a_global_setting_for_origin_makes_no_remote() {
+    let w = project("develop");
+    w.sh("git config --global remote.origin.prune true; cd; git clone -q -o up origin.git new; cd new; git switch -qc topic; h next Step; h push");
+    w.objects_of("origin").has("Step");
+}
+
+#[test]
+fn work_that_arrives_outside_the_sparse_checkout_is_seen() {
+    let w = project("main");
+    w.sh("echo wip >> api/b.py; h push --work; cd; git clone -q -b feat --sparse origin.git new; cd new; h pull --work");
+    w.cd("new")
+        .out("h resume")
+        .has("modified `api/b.py`")
+        .lacks("not in this tree");
+}

@@ -157,3 +157,36 @@ fn push_all_brings_back_nothing_that_was_withdrawn() {
     w.sh("h push --delete; git push -q new :refs/handoff/ours; h push --all new");
     assert_eq!(handoffs(&w, "new"), "");
 }
+
+#[test]
+fn push_all_tells_a_new_address_from_a_host_where_all_was_withdrawn() {
+    let w = with_a_step();
+    w.sh("h push; git push -q origin :refs/handoff/main; h push --all origin");
+    assert_eq!(handoffs(&w, "origin"), "");
+
+    let w = before_a_move();
+    w.sh("h pull --all; git remote set-url origin ~/new.git; git switch -qc later; c three; h next Later; h push; h push --all origin");
+    assert_eq!(handoffs(&w, "new"), "later\nours\ntheirs\n");
+}
+
+#[test]
+fn push_all_remembers_the_withdrawal_of_a_deleted_branchs_handoff() {
+    let w = before_a_move();
+    w.sh("git switch -q main; git branch -qD ours; git push -q origin :refs/handoff/ours; h pull --all; rm -rf ~/origin.git; h push --all new");
+    assert_eq!(handoffs(&w, "new"), "theirs\n");
+}
+
+#[test]
+fn push_all_reports_what_arrived() {
+    let w = before_a_move();
+    w.sh("git -C ~/new.git config uploadpack.hideRefs refs/handoff");
+    w.exits(1, "h push --all new")
+        .stderr_has("new hides")
+        .lacks("Sent");
+    assert_eq!(handoffs(&w, "new"), "");
+    w.sh("git -C ~/new.git config --unset uploadpack.hideRefs");
+    w.script("../new.git/hooks/update", "[ $1 != refs/handoff/theirs ]");
+    w.exits(1, "h push --all new")
+        .stdout_has("Sent 1 handoff to new: ours")
+        .lacks("refPrefix");
+}

@@ -155,10 +155,10 @@ pub fn pytest_title(line: &str) -> Option<&str> {
 /// Returns words that tell the tests below this line from those above it: the file that jest or cargo begins, or the
 /// package that Go has finished.
 pub fn next_file(line: &str) -> Option<&str> {
-    let rest = line
-        .strip_prefix("FAIL")
-        .or(line.strip_prefix("Running"))?
-        .strip_prefix([' ', '\t'])?;
+    if line.starts_with("Running ") && line.contains("deps") && line.ends_with(')') {
+        return Some(line);
+    }
+    let rest = line.strip_prefix("FAIL")?.strip_prefix([' ', '\t'])?;
     let is_a_test =
         rest.contains(" > ") || rest.trim_start().starts_with('[') || rest.ends_with(" ]");
     rest.split_whitespace()

@@ -110,7 +110,7 @@ impl Digest {
     }
 
     fn follow_pytest_titles(&mut self, line: &str) {
-        if line.starts_with("==") {
+        if line.starts_with("=====") {
             self.in_pytest_failures =
                 ["FAILURES", "ERRORS"].contains(&line.trim_matches(['=', ' ']));
         } else if self.in_pytest_failures

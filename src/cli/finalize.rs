@@ -217,6 +217,9 @@ fn print_new_numbers(before: &Document, after: &Document) -> Result<()> {
 
 fn commit(workspace: &Workspace, args: &Args, handoff: &Handoff) -> Result<()> {
     match share::commit::commit(workspace, handoff, verify_unless(args.no_verify))? {
+        Some(path) if workspace.repo.is_jj() => out::line(format!(
+            "Wrote {path}; jj records it with the working copy."
+        )),
         Some(path) => out::line(format!(
             "Committed {path}; it travels with your next `git push`."
         )),

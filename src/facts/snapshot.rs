@@ -22,7 +22,17 @@ fn upstream(repo: &Repo, head: &Head) -> Result<Option<Upstream>> {
     else {
         return Ok(None);
     };
-    let Some(full_name) = repo.upstream_ref(branch)? else {
+    let (full_name, tip) = if repo.is_jj() {
+        // A bookmark can be above or below HEAD, and it is the bookmark that is pushed.
+        let bookmark = repo.branch_tip(branch)?;
+        (
+            repo.remote_bookmark(branch)?,
+            &bookmark.unwrap_or(tip.clone()),
+        )
+    } else {
+        (repo.upstream_ref(branch)?, tip)
+    };
+    let Some(full_name) = full_name else {
         return Ok(None);
     };
     let name = full_name

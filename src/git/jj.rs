@@ -37,11 +37,20 @@ impl Repo {
         self.root.join(".jj/working_copy").is_dir()
     }
 
-    /// Returns the bookmark on the working copy, or else the nearest one below it.
-    pub(super) fn nearest_bookmark(&self, head: &ObjectId) -> Result<Option<String>> {
+    /// Returns the bookmark on the working copy, or else the branch that HEAD names, or else the nearest bookmark below.
+    pub(super) fn current_bookmark(
+        &self,
+        attached: Option<&str>,
+        head: &ObjectId,
+    ) -> Result<Option<String>> {
+        // jj leaves HEAD attached until it has to move it. After a `git switch`, its own record is out of date.
+        let state = self.root.join(".jj/working_copy/tree_state");
+        let modified = |file: &Path| file.metadata().and_then(|found| found.modified()).ok();
+        if attached.is_some() && modified(&self.git_dir.join("HEAD")) >= modified(&state) {
+            return Ok(attached.map(str::to_owned));
+        }
         // Of all the children of HEAD, the working copy is the one whose tree jj has checked out.
-        let checked_out =
-            std::fs::read(self.root.join(".jj/working_copy/tree_state")).unwrap_or_default();
+        let checked_out = std::fs::read(state).unwrap_or_default();
         let mut bookmarks = self.bookmarks()?;
         let mut on_top = Vec::new();
         for (tip, names) in &bookmarks {
@@ -54,10 +63,21 @@ impl Repo {
                 on_top.extend(names.iter().cloned());
             }
         }
-        Ok(match likeliest(on_top) {
+        Ok(match likeliest(on_top).or(attached.map(str::to_owned)) {
             Some(name) => Some(name),
             None => self.first_of(&mut bookmarks, head)?,
         })
+    }
+
+    /// Returns the remote's copy of a bookmark. jj keeps what a bookmark tracks to itself.
+    pub fn remote_bookmark(&self, name: &str) -> Result<Option<String>> {
+        for remote in self.remotes() {
+            let reference = format!("refs/remotes/{remote}/{name}");
+            if self.resolve(&reference)?.is_some() {
+                return Ok(Some(reference));
+            }
+        }
+        Ok(None)
     }
 
     /// Returns the nearest other bookmark at or below a commit, which a new one counts as cut from.
@@ -71,9 +91,12 @@ impl Repo {
 
     fn bookmarks(&self) -> Result<HashMap<ObjectId, Vec<String>>> {
         let mut by_tip: HashMap<_, Vec<_>> = HashMap::new();
-        for name in self.branches()? {
-            if let Some(tip) = self.branch_tip(&name)? {
-                by_tip.entry(tip).or_default().push(name);
+        let local = self.branches()?;
+        // A teammate's bookmark is only on the remote until it is tracked.
+        for branch in self.all_branches(None)? {
+            let name = branch.short_name().to_owned();
+            if branch.name.starts_with("refs/heads/") || name != "HEAD" && !local.contains(&name) {
+                by_tip.entry(branch.tip).or_default().push(name);
             }
         }
         Ok(by_tip)

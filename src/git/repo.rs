@@ -83,8 +83,8 @@ impl Repo {
             return Ok(head.clone());
         }
         let branch = match (&raw.branch, &raw.commit) {
-            (None, Some(commit)) if self.is_jj() && self.operation()?.is_none() => {
-                self.nearest_bookmark(commit)?
+            (attached, Some(commit)) if self.is_jj() && self.operation()?.is_none() => {
+                self.current_bookmark(attached.as_deref(), commit)?
             }
             (Some(branch), Some(_)) if self.config.boolean("core.ignoreCase") == Some(true) => {
                 Some(self.as_listed(branch)?)

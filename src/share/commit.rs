@@ -42,6 +42,9 @@ pub fn commit(
         .commit_message
         .replace("{branch}", &branch);
     let message = own_commits::message(&subject, finalized.id);
+    if handoff.visibility == Visibility::Tracked && repo.is_jj() {
+        return Ok(Some(workspace.settings.path.clone()));
+    }
     if handoff.visibility == Visibility::Tracked {
         return commit_tracked(workspace, &message, verify);
     }
@@ -84,7 +87,7 @@ fn commit_copy(
     for listed in catalog::list(workspace, None, Series::Finalized) {
         if listed.id == finalized.id
             && let Some(path) = &listed.committed
-            && is_in_head(repo, &RepoPath::new(path))?
+            && (repo.is_jj() || is_in_head(repo, &RepoPath::new(path))?)
         {
             return Ok(None);
         }
@@ -113,6 +116,13 @@ fn commit_copy(
         &Audience::of_the_branch(workspace, handoff)?,
     )?;
     outgoing.say_what_stayed(workspace);
+    // A commit of git's would become a sibling of the working copy, which takes in a new file by itself.
+    if repo.is_jj() {
+        workspace
+            .store
+            .replace_in_tree(&file, outgoing.text().as_bytes())?;
+        return Ok(Some(path));
+    }
     // Ctrl-C ends git and its hooks. This process must outlive it, or the next commit would take the staged copy.
     let _interrupts = interrupts::Watch::start()?;
     set_unfinished(workspace, Some(&path))?;

@@ -292,3 +292,37 @@ fn work_that_arrives_outside_the_sparse_checkout_is_seen() {
         .has("modified `api/b.py`")
         .lacks("not in this tree");
 }
+
+#[test]
+#[ignore = "needs jj"]
+fn under_jj_a_committed_handoff_joins_the_working_copy() {
+    let w = with_jj();
+    w.sh("jj new main; echo 1 > one; jj describe -m One; jj bookmark create one -r @; h finalize -y --status Done --commit").stdout_has("jj");
+    w.sh("jj git push -b one");
+    w.out("git -C ~/origin.git ls-tree -r one")
+        .has("memory/handoffs/");
+    w.out("h status")
+        .has("one at")
+        .has("Up to date with origin/one");
+    w.exits(1, "h push --work").stderr_has("jj git push");
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn under_jj_a_git_switch_counts_before_jj_has_seen_it() {
+    let w = with_jj();
+    w.sh("jj new main; echo 1 > one; jj describe -m One; jj bookmark create one -r @; git switch -qc other");
+    w.out("h status").has("other at");
+}
+
+#[test]
+#[ignore = "needs jj"]
+fn under_jj_a_teammates_untracked_bookmark_is_the_branch() {
+    let w = with_jj();
+    w.clone_as("ben")
+        .sh("git switch -qc feat; c one; h next Theirs; git push -qu origin feat; h push");
+    w.cd("app")
+        .out("jj git fetch; jj new feat@origin; h pull; h resume")
+        .has("Next step: Theirs")
+        .has("`feat`");
+}

@@ -35,6 +35,18 @@ pub fn pack(workspace: &Workspace) -> Result<Packed> {
                 .hint("make the first commit, or push without --work")
         )
     };
+    if let Some(branch) = repo.head()?.branch
+        && repo.is_jj()
+        && let Some(tip) = repo.branch_tip(&branch)?
+        && !repo.is_ancestor(&tip, &base)?
+    {
+        bail!(
+            Problem::refusal(format!(
+                "jj has this work as the commit of {branch}, so it is not uncommitted"
+            ))
+            .hint("send it with `jj git push`, and the notes with `git handoff push`")
+        );
+    }
     let (changes, left_behind) = survey(workspace)?;
     let with_content = changes
         .iter()

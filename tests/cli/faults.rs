@@ -47,9 +47,10 @@ fn a_failure_of_git_is_not_read_as_a_missing_commit() {
     let w = World::new();
     w.sh("c work; h next step");
     let written_at = w.out("git rev-parse HEAD");
-    w.sh("c more");
+    // The reader takes HEAD's parent along with HEAD, so only an older commit is asked for by itself.
+    w.sh("c more; c again");
     let fail = "echo 'fatal: disk on fire' >&2; exit 128";
-    let asks_for_it = format!("*' log '*' -1 {} '*", written_at.trim());
+    let asks_for_it = format!("*' log '*' {} '*", written_at.trim());
     w.before_git(&format!("case \" $* \" in {asks_for_it}) {fail};; esac"));
     assert_snapshot!(w.run("GIT_HANDOFF_READER=git git-handoff resume"), @"
     [stderr]

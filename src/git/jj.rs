@@ -14,15 +14,16 @@ use crate::model::{ObjectId, Problem};
 /// Commits between the working copy and a bookmark.
 const MAX_DISTANCE: usize = 1000;
 
+fn is_workspace(folder: &Path) -> bool {
+    folder.join(".jj/working_copy").is_dir()
+}
+
 /// Refuses a folder in a jj workspace that is not also the git work tree at `root`.
 pub(super) fn refuse_other_workspace(folder: &Path, root: Option<&Path>) -> Result<()> {
-    let inner = folder
+    let mut inner = folder
         .ancestors()
         .take_while(|above| Some(*above) != root && !above.join(".git").exists());
-    if inner
-        .into_iter()
-        .any(|above| above.join(".jj/working_copy").is_dir())
-    {
+    if inner.any(is_workspace) {
         bail!(
             Problem::trouble("this jj workspace has no git work tree, and a handoff needs one")
                 .hint("run this in a colocated workspace; `jj git colocation enable` makes the main one that")
@@ -34,7 +35,7 @@ pub(super) fn refuse_other_workspace(folder: &Path, root: Option<&Path>) -> Resu
 impl Repo {
     /// Tells whether jj shares this work tree.
     pub fn is_jj(&self) -> bool {
-        self.root.join(".jj/working_copy").is_dir()
+        is_workspace(&self.root)
     }
 
     /// Returns the bookmark on the working copy, or else the branch that HEAD names, or else the nearest bookmark below.

@@ -244,7 +244,7 @@ fn shared_versions(
             record: stored.record,
         });
     }
-    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+    for dir in workspace.store.branch_and_guest_dirs() {
         let Some(branch) = dir
             .info()
             .filter(|info| !info.retired)
@@ -311,7 +311,7 @@ fn withdrawn(
         .into_keys()
         .collect();
     let mut withheld = HashSet::new();
-    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+    for dir in workspace.store.branch_and_guest_dirs() {
         let Some(branch) = dir.info().and_then(|info| info.branch) else {
             continue;
         };

@@ -125,7 +125,7 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
 /// Nobody is at work on a branch that this clone does not have, so its withdrawal is recorded without a word.
 fn withhold_those_of_other_branches(workspace: &Workspace, survey: &Survey) -> Result<()> {
     let here: HashSet<_> = workspace.repo.branches()?.into_iter().collect();
-    for dir in [workspace.store.branch_dirs(), workspace.store.guest_dirs()].concat() {
+    for dir in workspace.store.branch_and_guest_dirs() {
         if let Some(branch) = dir
             .info()
             .filter(|info| !info.retired)

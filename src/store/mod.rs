@@ -287,6 +287,11 @@ impl Store {
             .collect()
     }
 
+    /// Returns every folder from which a handoff may have been shared.
+    pub fn branch_and_guest_dirs(&self) -> Vec<BranchDir> {
+        [self.branch_dirs(), self.guest_dirs()].concat()
+    }
+
     /// Returns the copy of a remote's handoffs.
     pub fn cache(&self, remote: &str) -> RemoteCache {
         RemoteCache::new(self.folder.join("fetched").join(Id::of(remote).to_string()))

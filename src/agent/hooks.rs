@@ -12,7 +12,6 @@ use crate::facts::worktree::Scan;
 use crate::handoffs::Handoff;
 use crate::model::text::one_line;
 use crate::model::{Content, now};
-use crate::render::Surface;
 use crate::session::HandoffMut;
 use crate::store::{AgentSession, AgentStart, Reminder, Role};
 use crate::workspace::Workspace;
@@ -22,8 +21,8 @@ const CONTEXT_LIMIT: usize = 9_500;
 /// Within this, the hooks of several settings files report the same start.
 const SAME_START: TimeDelta = TimeDelta::seconds(30);
 
-const WRAP_UP: &str = "To wrap up when asked: `git handoff next \"…\"`, `git handoff ask \"…\"` for an open decision, then \
-                       `git handoff finalize --yes --status \"…\"`. The `handoff` skill has the details.";
+const WRAP_UP: &str = "To wrap up when asked, give `git handoff finalize --from -` Markdown on stdin: a `Status:` line, \
+                       `## Next steps`, `## Decisions` and `## Open decisions`. The `handoff` skill has the details.";
 const REMINDER: &str = "files have changed in this session, and no note says why. Once the user's request is done, \
                         record what comes next with `git handoff next \"…\"`.";
 
@@ -117,7 +116,7 @@ impl Responder<'_> {
     fn brief(&self, briefing: &Briefing, ending: &str) -> String {
         let mut budget = self.workspace.settings.budget.min(CONTEXT_LIMIT);
         loop {
-            let text = briefing.text(budget, Surface::Stream);
+            let text = briefing.text(budget);
             let brief = format!(
                 "{BRIEF_OPENING}\n{}\n\n{WRAP_UP}\n{ending}",
                 text.trim_end()

@@ -3,14 +3,19 @@
 pub mod clone;
 pub mod stranded;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
-use crate::facts::{drift, in_hand};
-use crate::handoffs::{Handoff, catalog, vanished};
+use crate::document::Document;
+use crate::facts::{drift, in_hand, snapshot};
+use crate::handoffs::{Handoff, HandoffCopy, catalog, vanished};
 use crate::model::text::{count, one_line, some_of};
-use crate::model::{Language, Measurement, now};
-use crate::render::brief::{self, Extras, Recalled};
-use crate::render::{MOMENT, Surface, View};
+use crate::model::{Head, Kind, Language, Measurement, now};
+use crate::render::MOMENT;
+use crate::render::brief::{self, Extras, LastSession, Recalled};
+use crate::render::screen::Screen;
+use crate::store::Series;
 use crate::workspace::{Notice, Workspace};
 
 /// Opens the warning about a committed handoff.
@@ -75,7 +80,12 @@ impl Briefing {
         let extras = Extras {
             measurement: drift::measure(project, &handoff.view(Language::ENGLISH), scan)?,
             // What cannot be read here only makes the list of files less telling.
-            in_hand: scan.map(|_| in_hand::gather(project, &handoff.snapshot).unwrap_or_default()),
+            in_hand: scan.map(|_| {
+                in_hand::gather(project, &handoff.snapshot, &handoff.state.session)
+                    .unwrap_or_default()
+            }),
+            last_session: last_session(workspace, &handoff),
+            lines_on_disk: scan.and_then(|_| lines_on_disk(workspace, &handoff.document)),
             has_remote: workspace.has_remote(),
             now: now(),
             warnings,
@@ -91,18 +101,63 @@ impl Briefing {
     }
 
     /// Returns the brief, in at most `budget` characters.
-    pub fn text(&self, budget: usize, surface: Surface) -> String {
-        let view = View {
-            surface,
-            ..self.handoff.view(Language::ENGLISH)
-        };
-        brief::brief(&view, &self.extras, budget)
+    pub fn text(&self, budget: usize) -> String {
+        brief::brief(&self.handoff.view(Language::ENGLISH), &self.extras, budget)
+    }
+
+    /// Returns the lines of the brief for a terminal.
+    pub fn on_screen(&self, screen: Screen) -> Vec<String> {
+        brief::on_screen(&self.handoff.view(Language::ENGLISH), &self.extras, screen)
+    }
+
+    /// Returns the warnings, which open the brief.
+    pub fn warnings(&self) -> &[String] {
+        &self.extras.warnings
     }
 
     /// Returns all the drift, also what the budget leaves out.
     pub fn measurement(&self) -> &Measurement {
         &self.extras.measurement
     }
+}
+
+/// A tracked file, or one in a clone that has not opted in, is not given the blocks that its handoff has in memory.
+fn lines_on_disk(workspace: &Workspace, document: &Document) -> Option<HashMap<usize, usize>> {
+    let on_disk = HandoffCopy::read(&workspace.file().ok()?).ok()??.document;
+    let pairs = document.typed_lines().zip(on_disk.typed_lines());
+    let numbers: HashMap<_, _> = pairs.map(|((here, _), (there, _))| (here, there)).collect();
+    let differ = numbers.iter().any(|(here, there)| here != there);
+    (differ && on_disk.has_same_typed_text(document)).then_some(numbers)
+}
+
+/// Returns the session that this one follows, while this one is open. One that cannot be read is only not shown.
+fn last_session(workspace: &Workspace, handoff: &Handoff) -> Option<LastSession> {
+    if handoff.state.finalized.is_some() {
+        return None;
+    }
+    let archived = workspace
+        .dir_of(&handoff.state)
+        .copies(Series::Finalized)
+        .pop()?;
+    let copy = HandoffCopy::read(&archived.path).ok()??;
+    let state = copy.state.as_ref()?;
+    let finalized = state
+        .finalized
+        .as_ref()
+        .filter(|last| last.at == handoff.state.session.started)?;
+    let head = Head {
+        branch: state.branch.clone(),
+        commit: finalized.head.clone(),
+    };
+    let still_here = handoff.document.ids();
+    let notes = copy.document.filed().map(|entry| &entry.note);
+    let done = notes
+        .filter(|note| (note.done || note.kind == Kind::Done) && !still_here.contains(&note.id()));
+    Some(LastSession {
+        at: finalized.at,
+        snapshot: snapshot::of_commits(workspace.project(), state, &head),
+        done: done.cloned().collect(),
+    })
 }
 
 /// An agent sees nothing but the brief, so whatever casts doubt on the notes goes into it.

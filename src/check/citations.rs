@@ -62,6 +62,27 @@ pub fn find(text: &str) -> Vec<Citation> {
     words(text).chain(spaced).filter_map(citation).collect()
 }
 
+/// Returns the names of code in a text: single words in backticks, and words such as `retry_later` or `retryLater`.
+pub fn names(text: &str) -> Vec<String> {
+    let is_name = |word: &str| {
+        word.len() > 2
+            && !word.starts_with(|c: char| c.is_ascii_digit())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let looks_like_code = |word: &str| {
+        let has_hump = word.starts_with(char::is_lowercase) && word.contains(char::is_uppercase);
+        has_hump || word.trim_matches('_').contains('_')
+    };
+    let quoted = text.split('`').skip(1).step_by(2);
+    let bare = words(text).filter(|word| looks_like_code(word) || word.ends_with('('));
+    let all = quoted
+        .chain(bare)
+        .map(|word| word.trim_end_matches(['(', ')']));
+    all.filter(|word| is_name(word))
+        .map(str::to_owned)
+        .collect()
+}
+
 /// Returns a path in the text that lies in someone's home folder.
 pub fn home_path(text: &str) -> Option<&str> {
     const HOMES: [&str; 6] = [

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{citations, wording};
 use crate::document::{Document, Entry, Reading};
 use crate::model::text::one_line;
-use crate::model::{Answer, Kind, Note};
+use crate::model::{Answer, Kind};
 use crate::secrets;
 
 /// About 10,000 tokens. Nine in ten real handoffs are under 17 kB.
@@ -38,6 +38,8 @@ pub struct Finding {
 #[derive(Default)]
 pub struct Evidence {
     pub has_passing_run: bool,
+    /// A command that did not pass on this very code.
+    pub failing_run: Option<String>,
     /// Cited paths, as written, that git once tracked and no longer does.
     pub gone: HashSet<String>,
     /// In seconds since the epoch.
@@ -260,7 +262,7 @@ fn no_status(subject: &Subject<'_>) -> Vec<Flaw> {
     match subject.document.status() {
         Reading::Found(_) => Vec::new(),
         Reading::NotFilledIn => subject.missing(Kind::Status, "there is no status"),
-        Reading::NotIdentified => subject.missing(Kind::Status, "no status was identified"),
+        Reading::NotIdentified(_) => subject.missing(Kind::Status, "no status was identified"),
     }
 }
 
@@ -268,21 +270,19 @@ fn no_next_step(subject: &Subject<'_>) -> Vec<Flaw> {
     match subject.document.first_step() {
         Reading::Found(_) => Vec::new(),
         Reading::NotFilledIn => subject.missing(Kind::Next, "there is no next step"),
-        Reading::NotIdentified => subject.missing(Kind::Next, "no next step was identified"),
+        Reading::NotIdentified(_) => subject.missing(Kind::Next, "no next step was identified"),
     }
 }
 
 fn open_decisions(subject: &Subject<'_>) -> Vec<Flaw> {
-    let document = subject.document;
-    let is_question = |note: &Note| note.kind == Kind::Question;
-    if document.answer() != Answer::NotFilledIn || document.mentions().iter().any(is_question) {
-        return Vec::new();
+    match subject.document.answer() {
+        Answer::Open | Answer::None => Vec::new(),
+        Answer::NotFilledIn if subject.document.is_hand_written() => subject.missing(
+            Kind::Question,
+            "no section of open decisions was identified",
+        ),
+        Answer::NotFilledIn => subject.missing(Kind::Question, "Open Decisions is not filled in"),
     }
-    // Its author may have put them in words of their own.
-    if document.may_speak_of_choices() {
-        return Vec::new();
-    }
-    subject.missing(Kind::Question, "Open Decisions is not filled in")
 }
 
 fn placeholder(subject: &Subject<'_>) -> Vec<Flaw> {
@@ -358,9 +358,14 @@ fn said_twice(subject: &Subject<'_>) -> Vec<Flaw> {
 }
 
 fn unverified_claim(subject: &Subject<'_>) -> Vec<Flaw> {
-    if subject.evidence.has_passing_run {
-        return Vec::new();
-    }
+    let message = match &subject.evidence.failing_run {
+        Some(command) => format!(
+            "this says that tests pass, but {} did not pass on this code",
+            quoted(command)
+        ),
+        None if subject.evidence.has_passing_run => return Vec::new(),
+        None => "this says that tests pass, and no recorded run shows it on this code".to_owned(),
+    };
     let document = subject.document;
     let is_wish = |entry: &&Entry| entry.note.is_open();
     let wishes: HashSet<_> = document
@@ -372,10 +377,7 @@ fn unverified_claim(subject: &Subject<'_>) -> Vec<Flaw> {
     let mut flaws = Vec::new();
     for (number, line) in document.prose_lines() {
         if !wishes.contains(&number) && wording::claims_tests_pass(line) {
-            flaws.push(Flaw::new(
-                number,
-                "this says that tests pass, and no recorded run shows it on this code",
-            ));
+            flaws.push(Flaw::new(number, &message));
         }
     }
     flaws

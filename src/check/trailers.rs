@@ -81,11 +81,24 @@ pub fn reason(message: &str) -> Option<String> {
             }
         }
         let reason = parts.join(" ");
-        if has_words(&reason) {
+        if has_words(&reason) && !only_repeats(&reason, subject(message)) {
             return Some(reason);
         }
     }
     None
+}
+
+/// Tells whether a body has no word that its subject lacks, as the list in a squashed commit often does.
+fn only_repeats(body: &str, subject: &str) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric());
+        words
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+            .collect()
+    };
+    let said = words(subject);
+    words(body).iter().all(|word| said.contains(word))
 }
 
 fn subject(message: &str) -> &str {

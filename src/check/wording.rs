@@ -1,9 +1,9 @@
 //! Judges English wording by word lists. In doubt it stays quiet: false alarms kill a linter.
 
 use super::words::{
-    BENEFITS, CAUSES, ENDLESS, ENGLISH, FOREIGN, GENERIC, HEDGES, LOOSE, List, OPEN_ENDED, PURPOSES,
+    ACTIONS, BENEFITS, CAUSES, ENDLESS, ENGLISH, FOREIGN, GENERIC, HEDGES, LOOSE, List, OPEN_ENDED,
+    PURPOSES,
 };
-use crate::document::ACTIONS;
 use crate::model::Note;
 
 /// Lower-case words outside code spans, joined and bracketed by `_` so that phrases can be found.

@@ -1,32 +1,44 @@
 //! `git handoff finalize`
 
-use anyhow::{Result, bail};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
 
 use super::interview::{self, Answered};
 use super::outcome::Outcome;
 use super::values::{verify_unless, words};
-use super::{check, notes, out, prompt};
-use crate::document::inline::decode;
-use crate::document::{Document, Position};
+use super::{check, notes, out, prompt, status};
+use crate::check::Finding;
+use crate::document::Document;
+use crate::document::inline::{code, decode};
 use crate::handoffs::Handoff;
-use crate::model::text::count;
-use crate::model::{Kind, Note, Problem};
+use crate::model::text::{count, some_of};
+use crate::model::{FileChange, Kind, Note, Problem};
 use crate::session::finalize::{self, Finalizing, Strictness};
+use crate::session::wrap_up::WrapUp;
 use crate::session::{Changed, Target, lint};
 use crate::share::options::{Occasion, PushOptions};
+use crate::store::files;
 use crate::workspace::{Visibility, Workspace};
 use crate::{agent, memory, share};
+
+/// Far more than a reader takes in. Each note is spliced in by itself.
+const MAX_WRAP_UP_BYTES: u64 = 64_000;
 
 /// The arguments of `finalize`.
 #[derive(clap::Args)]
 pub struct Args {
+    /// Take the whole wrap-up from this Markdown file, or with - from stdin; asks nothing
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
     /// What the session was about; becomes the title
     #[arg(long, value_name = "X", value_parser = words())]
     topic: Option<String>,
     /// Where things stand, in a line
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     status: Option<String>,
-    /// A next step; may be repeated
+    /// A next step, which goes before those that are there; may be repeated
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     next: Vec<String>,
     /// Say that no decision is open
@@ -59,10 +71,18 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     finalize::require_own_file(workspace)?;
 
-    // 1. What the flags say goes into the handoff, and then each answer on a terminal as it is given.
+    // 1. What the flags and --from say goes into the handoff, and then each answer on a terminal as it is given.
     // Each write refreshes the blocks and has git ignore a new file.
-    save_flags(workspace, args)?;
-    let converses = !args.yes && prompt::is_possible() && !finalize::is_needless(workspace)?;
+    let strictness = if args.strict || workspace.settings.strict {
+        Strictness::Strict
+    } else {
+        Strictness::Lenient
+    };
+    save_wrap_up(workspace, args, strictness)?;
+    let converses = !args.yes
+        && args.from.is_none()
+        && prompt::is_possible()
+        && !finalize::is_needless(workspace)?;
     if converses {
         interview::hold(
             workspace,
@@ -76,11 +96,6 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
 
     // 2. The file gets fresh blocks and the `finalized` mark, and the store archives it. See `finalize::close`.
     let before = workspace.load()?;
-    let strictness = if args.strict || workspace.settings.strict {
-        Strictness::Strict
-    } else {
-        Strictness::Lenient
-    };
     let Changed {
         value: finalizing,
         handoff,
@@ -111,8 +126,21 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         if let Err(error) = memory::index::write_pointer(workspace, &masked) {
             out::warn(format!("the resume pointer was not written: {error:#}"));
         }
-        print_summary(workspace, &masked, finalizing)?;
-        print_new_numbers(&before.document, &masked.document)?;
+        // Whoever has just typed or written all of it needs only to see how it stands.
+        if out::screen().is_some() || args.from.is_some() {
+            print_outline(&masked)?;
+        } else {
+            print_summary(workspace, &masked)?;
+            print_new_numbers(&before.document, &masked.document)?;
+            if let Some(files) = uncommitted(&masked) {
+                out::line(format!("Left uncommitted: {files}."))?;
+            }
+        }
+        if finalizing == Finalizing::Marked {
+            out::tell(
+                "the git directory is read-only; the next run that can write it will archive this handoff",
+            );
+        }
         let lasting = memory::remember::promotable(&masked.document).len();
         if converses && lasting > 0 {
             out::hint(format!(
@@ -141,31 +169,95 @@ fn forget_quotes(workspace: &Workspace, handoff: &Handoff) {
     let _ = agent::quotes::clear_at_finalize(workspace, &handoff.snapshot.head);
 }
 
-/// Changed notes reopen a finalized session, so that its commits are closed again with them.
-fn save_flags(workspace: &Workspace, args: &Args) -> Result<()> {
+fn read_wrap_up(path: &Path) -> Result<WrapUp> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let source: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(std::io::stdin()),
+        _ => Box::new(std::fs::File::open(path).with_context(cannot_read)?),
+    };
+    let mut bytes = Vec::new();
+    source
+        .take(MAX_WRAP_UP_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(cannot_read)?;
+    if bytes.len() as u64 > MAX_WRAP_UP_BYTES {
+        bail!(
+            Problem::refusal(format!(
+                "the wrap-up is over {} kB",
+                MAX_WRAP_UP_BYTES / 1000
+            ))
+            .hint("nothing was saved; keep to what the next session needs")
+        );
+    }
+    let wrap_up = WrapUp::parse(&files::decode(path, &bytes)?.0)?;
+    if wrap_up.is_empty() {
+        bail!(
+            Problem::refusal("the wrap-up is empty")
+                .hint("write at least a `Status:` line, or leave --from out")
+        );
+    }
+    Ok(wrap_up)
+}
+
+/// Saves all that was given, or nothing. Changed notes reopen a finalized session, so that its commits are closed
+/// again with them.
+fn save_wrap_up(workspace: &Workspace, args: &Args, strictness: Strictness) -> Result<()> {
+    let mut wrap_up = args
+        .from
+        .as_deref()
+        .map(read_wrap_up)
+        .transpose()?
+        .unwrap_or_default();
     let mut notes = Vec::new();
     notes.extend(args.topic.iter().map(|text| Note::new(Kind::Topic, text)));
     notes.extend(args.status.iter().map(|text| Note::new(Kind::Status, text)));
     notes.extend(args.next.iter().map(|text| Note::new(Kind::Next, text)));
-    if !notes.is_empty() || args.model.is_some() || !args.skill.is_empty() {
+    wrap_up.prefer(notes);
+    // Words that were only given as flags are kept when the rest is refused, since they are in no file.
+    let is_all_or_nothing = args.from.is_some();
+    wrap_up.has_no_open_decisions |= is_all_or_nothing && args.no_open_decisions;
+    if !wrap_up.is_empty() || args.model.is_some() || !args.skill.is_empty() {
         workspace.amend(|draft| {
-            for note in &notes {
-                draft.add(note.clone(), Position::Last);
-            }
+            wrap_up.apply(draft)?;
             if let Some(model) = &args.model {
                 draft.record_model(model);
             }
             for skill in &args.skill {
                 draft.record_skill(skill);
             }
+            if is_all_or_nothing && strictness == Strictness::Strict {
+                refuse_findings(&finalize::what_would_stop(draft)?)?;
+            }
             Ok(())
         })?;
     }
-    // On its own, because it is refused while a question is open.
     if args.no_open_decisions {
         workspace.amend(|draft| draft.answer_none())?;
     }
+    notes::warn_of_a_secret(&wrap_up.words());
+    if !wrap_up.unplaced.is_empty() {
+        let names: Vec<_> = wrap_up
+            .unplaced
+            .iter()
+            .map(|name| format!("\"{name}\""))
+            .collect();
+        out::tell(format!(
+            "could not place {}; kept as plain text under Key Context",
+            some_of(&names, 8)
+        ));
+    }
     Ok(())
+}
+
+fn refuse_findings(findings: &[Finding]) -> Result<()> {
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let mut problem = Problem::refusal("nothing was saved: strict mode stops at any finding");
+    for finding in findings {
+        problem = problem.hint(format!("{} [{}]", finding.message, finding.rule));
+    }
+    Err(problem.into())
 }
 
 fn say_nothing_to_hand_off(handoff: &Handoff) -> Result<Outcome> {
@@ -181,23 +273,42 @@ fn say_nothing_to_hand_off(handoff: &Handoff) -> Result<Outcome> {
 
 fn print_findings(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     for finding in lint::of_handoff(workspace, handoff)? {
-        out::tell(check::describe(&workspace.path, &finding));
+        // On a terminal, the outline that follows says what is missing.
+        let is_in_the_outline = ["no-next-step", "open-decisions"].contains(&finding.rule);
+        if out::screen().is_none() || !is_in_the_outline || handoff.state.finalized.is_none() {
+            out::tell(check::describe(&workspace.path, &finding));
+        }
     }
     Ok(())
 }
 
-fn print_summary(workspace: &Workspace, handoff: &Handoff, finalizing: Finalizing) -> Result<()> {
+fn print_summary(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     let templates = workspace.templates()?;
     let view = handoff.view(workspace.settings.language);
     let summary = templates.format("summary", &view)?;
     let prompt = templates.format("prompt", &view)?;
-    out::line(decode(&format!("{summary}\n---\n\n{prompt}\n---")))?;
-    if finalizing == Finalizing::Marked {
-        out::tell(
-            "the git directory is read-only; the next run that can write it will archive this handoff",
-        );
+    out::line(decode(&format!("{summary}\n---\n\n{prompt}\n---")))
+}
+
+/// Names the uncommitted files, if there are any.
+fn uncommitted(handoff: &Handoff) -> Option<String> {
+    let files = FileChange::by_weight(&handoff.snapshot.uncommitted);
+    let names: Vec<_> = files
+        .iter()
+        .map(|file| code(&file.path.to_string()))
+        .collect();
+    (!names.is_empty()).then(|| some_of(&names, 4))
+}
+
+fn print_outline(handoff: &Handoff) -> Result<()> {
+    if out::screen().is_some() {
+        out::line("")?;
     }
-    Ok(())
+    status::row(
+        "Left",
+        uncommitted(handoff).map(|files| format!("uncommitted: {files}")),
+    )?;
+    status::print_notes(&handoff.document)
 }
 
 /// Shows the steps if counting them again has changed a number.
@@ -264,7 +375,7 @@ fn say_only_here(handoff: &Handoff) -> Result<()> {
             "`git handoff push` or `finalize --commit` shares it".to_owned()
         }
     };
-    out::line(format!(
+    out::wrapped(format!(
         "Finalized as {id}. It is only in this clone; {way}."
     ))
 }

@@ -295,10 +295,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
     }
     if let Some(document) = &first.adopted {
         out::line(format!("\nThis is how {} was read:", workspace.path))?;
-        status::print_notes(document)?;
-        out::line("\nTo correct that:")?;
-        out::line("  git handoff note status \"where things stand\"")?;
-        return out::line("  git handoff next --first \"the first thing to do\"");
+        return status::print_notes(document);
     }
     if !first.is_blank {
         return Ok(());

@@ -1,4 +1,4 @@
-//! The conversation of `finalize`: five questions at most, unless a decision is settled.
+//! The conversation of `finalize`: what is done, what still holds, what comes next, and what is undecided.
 //! Each answer is saved at once, so Ctrl-C loses none.
 
 use anyhow::Result;
@@ -6,7 +6,7 @@ use anyhow::Result;
 use super::out;
 use super::prompt::ask;
 use super::status::aged;
-use crate::document::{Document, Entry, Position};
+use crate::document::{Document, Entry};
 use crate::handoffs::Handoff;
 use crate::model::{Answer, Id, Kind, Note};
 use crate::session::{HandoffMut, finalize};
@@ -30,7 +30,7 @@ pub fn hold(workspace: &Workspace, answered: &Answered<'_>) -> Result<()> {
         ask_status(workspace, &handoff.document)?;
     }
     if answered.next.is_empty() {
-        ask_next_step(workspace)?;
+        ask_next_steps(workspace)?;
     }
     if !answered.open_decisions {
         ask_about_decisions(workspace, &handoff.document)?;
@@ -38,8 +38,8 @@ pub fn hold(workspace: &Workspace, answered: &Answered<'_>) -> Result<()> {
     Ok(())
 }
 
-fn save(workspace: &Workspace, note: &Note, position: Position) -> Result<()> {
-    workspace.amend(|draft| Ok(draft.add(note.clone(), position)))?;
+fn save(workspace: &Workspace, note: &Note) -> Result<()> {
+    workspace.amend(|draft| Ok(draft.add(note.clone())))?;
     Ok(())
 }
 
@@ -148,22 +148,34 @@ fn ask_status(workspace: &Workspace, document: &Document) -> Result<()> {
         question = "Status (Enter if that still holds)";
     }
     match ask_for_words(question)? {
-        Some(text) => save(workspace, &Note::new(Kind::Status, text), Position::Last),
-        None => Ok(()),
+        Some(text) => save(workspace, &Note::new(Kind::Status, text)),
+        None => {
+            let confirmed = workspace.amend(|draft| {
+                draft.confirm_status();
+                Ok(())
+            });
+            confirmed.map(drop)
+        }
     }
 }
 
-fn ask_next_step(workspace: &Workspace) -> Result<()> {
+fn ask_next_steps(workspace: &Workspace) -> Result<()> {
     out::aside("");
     let mut question = "Next step";
     if let Some(step) = workspace.load()?.document.first_step().found() {
         out::aside(format!("  {}", aged(&step.note)));
         question = "Next step (Enter if that comes first)";
     }
-    match ask_for_words(question)? {
-        Some(text) => save(workspace, &Note::new(Kind::Next, text), Position::First),
-        None => Ok(()),
+    let mut steps = Vec::new();
+    while let Some(text) = ask_for_words(question)? {
+        steps.push(Note::new(Kind::Next, text));
+        workspace.amend(|draft| {
+            draft.put_first(&steps);
+            Ok(())
+        })?;
+        question = "And then (Enter if that is all)";
     }
+    Ok(())
 }
 
 fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()> {
@@ -191,11 +203,7 @@ fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()>
                 out::tell("give only numbers from the list; a new question ends with ?");
                 continue;
             }
-            None => save(
-                workspace,
-                &Note::new(Kind::Question, answer),
-                Position::Last,
-            )?,
+            None => save(workspace, &Note::new(Kind::Question, answer))?,
         }
         break;
     }
@@ -224,7 +232,7 @@ fn settle(workspace: &Workspace, question: &Note) -> Result<()> {
     })?;
     decision.why = ask("  Why")?;
     if decision.why.is_some() {
-        save(workspace, &decision, Position::Last)?;
+        save(workspace, &decision)?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use super::outcome::Outcome;
 use crate::handoffs::sources;
 use crate::model::text::{count, one_line};
 use crate::model::{Note, now, time_of};
+use crate::render::screen::{CYAN, Item};
 use crate::render::{short_age, table};
 use crate::team::board::{self, BranchState, Row, Waiting};
 use crate::workspace::Workspace;
@@ -53,19 +54,27 @@ fn print_branches(rows: &[Row]) -> Result<()> {
         out::tell("no branch has a handoff in flight");
         return Ok(());
     }
-    let mut cells = vec![["Branch", "Who", "Age", "Open", "Status"].map(String::from)];
+    let header =
+        ["Branch", "Who", "Age", "Open", "Status"].map(|name| Item::styled(out::BOLD, name));
+    let mut cells = vec![header];
     for row in rows {
+        let questions = row.summary.questions().count();
         cells.push([
-            one_line(&row.branch, 100),
-            row.summary.author.clone().unwrap_or_else(|| "?".to_owned()),
-            age_of(row.summary.updated),
-            row.summary.questions().count().to_string(),
-            gist(row),
+            Item::styled(CYAN, one_line(&row.branch, 100)),
+            row.summary
+                .author
+                .clone()
+                .unwrap_or_else(|| "?".to_owned())
+                .into(),
+            Item::styled(out::DIM, age_of(row.summary.updated)),
+            Item::styled(
+                if questions > 0 { out::YELLOW } else { out::DIM },
+                questions.to_string(),
+            ),
+            gist(row).into(),
         ]);
     }
-    let lines = table::lines(&cells, out::width());
-    out::labelled(out::BOLD, &lines[0], "")?;
-    out::line(lines[1..].join("\n"))
+    out::table(&cells)
 }
 
 fn gist(row: &Row) -> String {

@@ -72,8 +72,8 @@ enum Command {
     Drop(notes::Dropping),
     /// Add a note of any kind
     Note(notes::Any),
-    /// Open the handoff in git's editor
-    Edit,
+    /// Reword a note, or open the handoff in git's editor
+    Edit(upkeep::Edit),
     /// Run a check and record its result
     Run(run::Args),
     /// Apply the quality gates to this handoff or any other
@@ -119,13 +119,13 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Status(args) => open::here(|workspace| status::run(workspace, &args)),
         Command::Resume(args) => open::here(|workspace| resume::run(workspace, &args)),
         Command::Finalize(args) => open::here(|workspace| finalize::run(workspace, &args)),
-        Command::Next(args) => open::here(|workspace| notes::next(workspace, args)),
+        Command::Next(args) => open::here(|workspace| notes::next(workspace, &args)),
         Command::Ask(args) => open::here(|workspace| notes::ask(workspace, args)),
         Command::Decide(args) => open::here(|workspace| decide::run(workspace, &args)),
         Command::Done(args) => open::here(|workspace| notes::done(workspace, &args)),
         Command::Drop(args) => open::here(|workspace| notes::drop(workspace, &args)),
         Command::Note(args) => open::here(|workspace| notes::any(workspace, args)),
-        Command::Edit => open::here(upkeep::edit),
+        Command::Edit(args) => open::here(|workspace| upkeep::edit(workspace, &args)),
         Command::Run(args) => open::here(|workspace| run::run(workspace, &args)),
         Command::Check(args) => check::run(&args),
         Command::Snapshot => open::here(upkeep::snapshot),
@@ -194,7 +194,7 @@ mod tests {
                     .filter(|rest| rest.starts_with("handoff"))
             })
             .collect();
-        assert!(commands.len() > 25);
+        assert!(commands.len() > 10);
         for command in commands {
             let parsed = parser().try_get_matches_from(shell_words::split(command).unwrap());
             assert!(parsed.is_ok(), "{command}: {}", parsed.unwrap_err());

@@ -7,8 +7,8 @@ use strum::VariantArray;
 
 use super::out;
 use super::outcome::Outcome;
-use super::values::{kinds, task_states, words};
-use crate::document::{Entry, Position};
+use super::values::{task_states, words};
+use crate::document::Entry;
 use crate::handoffs::catalog;
 use crate::model::text::{count, one_line};
 use crate::model::{Ending, Kind, Note, Problem, TaskState};
@@ -29,8 +29,8 @@ pub struct On {
 #[derive(clap::Args)]
 pub struct Next {
     /// What to do, concretely enough for a newcomer to start
-    #[arg(value_parser = words())]
-    text: String,
+    #[arg(value_parser = words(), required = true)]
+    text: Vec<String>,
     /// Put it before the other steps
     #[arg(long)]
     first: bool,
@@ -43,7 +43,7 @@ pub struct Next {
 pub struct Ask {
     /// The question to settle
     #[arg(value_parser = words(), required_unless_present = "none")]
-    text: Option<String>,
+    text: Vec<String>,
     /// A possible answer; may be repeated
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     option: Vec<String>,
@@ -91,14 +91,12 @@ pub struct Dropping {
 
 /// The arguments of `note`.
 #[derive(clap::Args)]
-#[command(after_help = kinds_help())]
+#[command(after_help = kinds_help(), override_usage = "git handoff note [OPTIONS] [KIND] <TEXT>...")]
 pub struct Any {
-    /// The kind of note; see below
-    #[arg(hide_possible_values = true, value_parser = kinds(Kind::VARIANTS), ignore_case = true)]
-    kind: Kind,
-    /// The note; with --state, the id or words of a task, or a milestone's words, update it
-    #[arg(value_parser = words())]
-    text: String,
+    /// A kind from the list below, then the note. With no kind, it is plain text under Key Context. With --state, the
+    /// id or words of a task, or a milestone's words, update it
+    #[arg(value_name = "TEXT", value_parser = words(), required = true)]
+    words: Vec<String>,
     /// The reason
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     why: Option<String>,
@@ -159,61 +157,64 @@ pub fn change(
     Ok(Outcome::Fine)
 }
 
-fn add(workspace: &Workspace, on: &On, note: &Note, position: Position) -> Result<Outcome> {
-    let changed = edit(workspace, on, |draft| Ok(draft.add(note.clone(), position)))?;
-    if let Some(secret) = secrets::find(&note.full_text()).first() {
+/// Says, once it is saved, that a text will not be shown or sent as it is.
+pub fn warn_of_a_secret(text: &str) {
+    if let Some(secret) = secrets::find(text).first() {
         out::warn(format!(
             "this holds what looks like {}; it is masked in exports, and stops a push or commit of the handoff",
             secret.what
         ));
     }
-    out::line(format!("Added {}", described(&changed.value)))?;
-    if position == Position::First {
-        // The other steps have new numbers.
-        let handoff = changed.handoff.masked();
-        for step in handoff
-            .document
-            .open(Kind::Next)
-            .filter(|step| !step.has_words_of(note))
-        {
-            out::line(format!("  then {}", described(step)))?;
-        }
-    }
-    say_how_to_send(workspace, on);
-    Ok(Outcome::Fine)
+}
+
+fn add(workspace: &Workspace, on: &On, note: &Note) -> Result<Outcome> {
+    let outcome = change(workspace, on, |draft| {
+        Ok(format!("Added {}", described(&draft.add(note.clone()))))
+    })?;
+    warn_of_a_secret(&note.full_text());
+    Ok(outcome)
 }
 
 /// Adds a next step.
-pub fn next(workspace: &Workspace, args: Next) -> Result<Outcome> {
-    let position = if args.first {
-        Position::First
-    } else {
-        Position::Last
-    };
-    add(
-        workspace,
-        &args.on,
-        &Note::new(Kind::Next, args.text),
-        position,
-    )
+pub fn next(workspace: &Workspace, args: &Next) -> Result<Outcome> {
+    let step = Note::new(Kind::Next, args.text.join(" "));
+    if !args.first {
+        return add(workspace, &args.on, &step);
+    }
+    let changed = edit(workspace, &args.on, |draft| {
+        Ok(draft.put_first_and_count(&step))
+    })?;
+    warn_of_a_secret(&step.text);
+    out::line(format!("Added {}", described(&changed.value)))?;
+    // The other steps have new numbers.
+    let handoff = changed.handoff.masked();
+    for other in handoff
+        .document
+        .open(Kind::Next)
+        .filter(|other| other.number != changed.value.number)
+    {
+        out::line(format!("  then {}", described(other)))?;
+    }
+    say_how_to_send(workspace, &args.on);
+    Ok(Outcome::Fine)
 }
 
 /// Opens a decision, or says that none is open.
 pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
-    let Some(text) = args.text else {
+    if args.none {
         return change(workspace, &args.on, |draft| {
             draft.answer_none()?;
             Ok("Open Decisions: none".to_owned())
         });
-    };
+    }
     let question = Note {
         options: args.option,
         impact: args.impact,
         tried: args.tried,
         to: (!args.to.is_empty()).then(|| args.to.join("; ")),
-        ..Note::new(Kind::Question, text)
+        ..Note::new(Kind::Question, args.text.join(" "))
     };
-    let outcome = add(workspace, &args.on, &question, Position::Last)?;
+    let outcome = add(workspace, &args.on, &question)?;
     if question.to.is_some() && args.on.branch.is_none() && workspace.has_remote() {
         out::tell("to send it: git handoff push");
     }
@@ -248,10 +249,14 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
         let selector = draft.selector();
         let mut commands = Vec::new();
         let mut names = Vec::new();
+        let mut plain = Vec::new();
         for name in &args.notes {
-            match selector.check(name) {
-                Some(command) => commands.push(command),
-                None => names.push(name.clone()),
+            if let Some(item) = selector.plain(name)? {
+                plain.push(item);
+            } else if let Some(command) = selector.check(name) {
+                commands.push(command);
+            } else {
+                names.push(name.clone());
             }
         }
         let mut entries = selector.notes(&names, Kind::VARIANTS, None)?;
@@ -263,7 +268,7 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
             };
             entries.extend(draft.document().entries().iter().filter(is_left).cloned());
         }
-        if entries.is_empty() && commands.is_empty() {
+        if entries.is_empty() && commands.is_empty() && plain.is_empty() {
             return Ok("No step or question is open there.".to_owned());
         }
         let mut lines = Vec::new();
@@ -279,8 +284,29 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
                 .iter()
                 .map(|entry| format!("Dropped {}", described(&entry.note))),
         );
+        for item in plain {
+            draft.change_plain(&item, None)?;
+            lines.push(format!("Dropped note: {}", one_line(&item, 100)));
+        }
         Ok(lines.join("\n"))
     })
+}
+
+/// Gives a note other words, in its place.
+pub fn reword(workspace: &Workspace, on: &On, name: &str, text: &str) -> Result<Outcome> {
+    let outcome = change(workspace, on, |draft| {
+        if let Some(item) = draft.selector().plain(name)? {
+            draft.change_plain(&item, Some(text))?;
+            return Ok(format!("Reworded note: {}", one_line(text, 100)));
+        }
+        let entry = draft.selector().note(name, Kind::VARIANTS, None)?;
+        Ok(format!(
+            "Reworded {}",
+            described(&draft.reword(&entry, text)?)
+        ))
+    })?;
+    warn_of_a_secret(text);
+    Ok(outcome)
 }
 
 fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
@@ -314,22 +340,71 @@ fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// Adds a note of the named kind.
+/// Splits `note`'s words into the kind that they open with, if any, and the text.
+fn kind_and_text(words: &[String]) -> Result<(Option<Kind>, String)> {
+    let Some((first, rest)) = words.split_first() else {
+        return Ok((None, String::new()));
+    };
+    let kind = Kind::parse(first);
+    if kind.is_some() && rest.is_empty() {
+        bail!(
+            Problem::trouble(format!("{first} names a kind, and the note is missing"))
+                .hint(format!("git handoff note {first} \"…\""))
+        );
+    }
+    // One bare word before a quoted text is meant as a kind.
+    if kind.is_none() && !first.contains(' ') && matches!(rest, [text] if text.contains(' ')) {
+        let nearness = |kind: &&Kind| strsim::levenshtein(kind.name(), &first.to_lowercase());
+        let nearest = Kind::VARIANTS
+            .iter()
+            .min_by_key(nearness)
+            .filter(|kind| nearness(kind) <= 2);
+        let way_out = match nearest {
+            Some(kind) => format!("did you mean `{kind}`?"),
+            None => "`git handoff note -h` lists the kinds; with none, the note is plain text"
+                .to_owned(),
+        };
+        bail!(
+            Problem::trouble(format!("{} is no kind of note", one_line(first, 40))).hint(way_out)
+        );
+    }
+    Ok((kind, if kind.is_some() { rest } else { words }.join(" ")))
+}
+
+fn add_plain(workspace: &Workspace, args: &Any, text: &str) -> Result<Outcome> {
+    if args.why.is_some() || args.path.is_some() || args.state.is_some() {
+        bail!(
+            Problem::trouble("a note with no kind takes no --why, --path or --state")
+                .hint("name one first, as in `git handoff note gotcha \"…\" --why \"…\"`")
+        );
+    }
+    let outcome = change(workspace, &args.on, |draft| {
+        draft.add_plain(text);
+        Ok(format!("Added note: {}", one_line(text, 100)))
+    })?;
+    warn_of_a_secret(text);
+    Ok(outcome)
+}
+
+/// Adds a note of any kind, or of none.
 pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
-    let is_task_id = args
-        .text
+    let (kind, text) = kind_and_text(&args.words)?;
+    let Some(kind) = kind else {
+        return add_plain(workspace, &args, &text);
+    };
+    let is_task_id = text
         .to_uppercase()
         .strip_prefix("T-")
         .is_some_and(|number| number.parse::<u32>().is_ok());
-    if args.kind == Kind::Task && is_task_id {
-        return update_task(workspace, &args.on, &args.text, args.state);
+    if kind == Kind::Task && is_task_id {
+        return update_task(workspace, &args.on, &text, args.state);
     }
-    if args.state.is_some() && !matches!(args.kind, Kind::Task | Kind::Milestone) {
+    if args.state.is_some() && !matches!(kind, Kind::Task | Kind::Milestone) {
         bail!(Problem::trouble("only a task or milestone has a state").hint("leave --state out"));
     }
-    if args.kind.is_single() && (args.why.is_some() || args.path.is_some()) {
+    if kind.is_single() && (args.why.is_some() || args.path.is_some()) {
         bail!(
-            Problem::trouble(format!("a {} takes no --why or --path", args.kind))
+            Problem::trouble(format!("a {} takes no --why or --path", kind))
                 .hint("put it in the text")
         );
     }
@@ -337,9 +412,9 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
         why: args.why,
         path: args.path.map(|path| from_top(workspace, path)),
         done: args.state == Some(TaskState::Completed),
-        ..Note::new(args.kind, args.text)
+        ..Note::new(kind, text)
     };
-    if args.kind == Kind::Task {
+    if kind == Kind::Task {
         note.state = Some(args.state.unwrap_or(TaskState::Pending));
     }
     if let Some(state) = args.state
@@ -353,7 +428,7 @@ pub fn any(workspace: &Workspace, args: Any) -> Result<Outcome> {
             Ok(format!("{} [{}]", described(&updated), state.name()))
         });
     }
-    add(workspace, &args.on, &note, Position::Last)
+    add(workspace, &args.on, &note)
 }
 
 fn update_task(

@@ -6,20 +6,17 @@ use std::io::{IsTerminal, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use anyhow::Result;
 
 use crate::model::Problem;
 use crate::model::text::{is_unprintable, printable};
 use crate::render::Surface;
+use crate::render::screen::{Item, Screen};
 use crate::secrets;
 use crate::workspace::{Notice, Workspace};
 
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const RED: Style = AnsiColor::Red.on_default().bold();
-pub const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub const GREEN: Style = AnsiColor::Green.on_default();
+pub use crate::render::screen::{BOLD, DIM, GREEN, RED, YELLOW};
 
 /// A reader that has gone away must not stop a command halfway through its work.
 fn write(text: &str) -> Result<()> {
@@ -52,6 +49,60 @@ pub fn width() -> Option<usize> {
         terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0))
     };
     given.or_else(measured).map(|width: usize| width.max(20))
+}
+
+/// Returns the terminal that stdout goes to, if it goes to one.
+pub fn screen() -> Option<Screen> {
+    let stdout = std::io::stdout();
+    let rows = terminal_size::terminal_size_of(&stdout).map(|(_, height)| usize::from(height.0));
+    stdout.is_terminal().then(|| Screen {
+        columns: width().unwrap_or(80),
+        rows: rows.unwrap_or(24),
+        has_colour: anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never,
+    })
+}
+
+/// Prints lines that a `Screen` has made, and so has made safe.
+pub fn screen_lines(lines: &[String]) -> Result<()> {
+    lines
+        .iter()
+        .try_for_each(|line| write(&format!("{}\n", line.trim_end())))
+}
+
+/// Prints items with a label before the first: wrapped and in colour on a terminal, and one to a line elsewhere.
+pub fn row(mut label: &str, items: &[Item]) -> Result<()> {
+    if let Some(screen) = screen() {
+        let lines: Vec<_> = items
+            .iter()
+            .flat_map(|item| screen.beside_a_label(item, 4))
+            .collect();
+        return screen_lines(&screen.row(label, &lines));
+    }
+    for item in items {
+        labelled(BOLD, &format!("{label:<9} "), &item.text)?;
+        label = "";
+    }
+    Ok(())
+}
+
+/// Prints a table. On a terminal its last column wraps, and elsewhere it is cut to `COLUMNS`.
+pub fn table<const N: usize>(rows: &[[Item; N]]) -> Result<()> {
+    if let Some(screen) = screen() {
+        return screen_lines(&screen.table(rows));
+    }
+    let plain: Vec<_> = rows
+        .iter()
+        .map(|row| row.clone().map(|cell| cell.text))
+        .collect();
+    line(crate::render::table::lines(&plain, width()).join("\n"))
+}
+
+/// Prints a sentence of the result, which on a terminal is wrapped.
+pub fn wrapped(text: String) -> Result<()> {
+    match screen() {
+        Some(screen) => screen_lines(&screen.wrap(&text.into(), screen.columns, usize::MAX)),
+        None => line(text),
+    }
 }
 
 /// Prints a line of the result on stdout.
@@ -90,11 +141,16 @@ pub fn json_line(mut value: serde_json::Value) -> Result<()> {
 }
 
 fn message(style: Style, label: &str, text: impl Display) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{style}{label}:{style:#} {}",
-        safe(text)
-    );
+    let mut line = format!("{style}{label}:{style:#} {}", safe(text));
+    if let Some((width, _)) = terminal_size::terminal_size_of(std::io::stderr()) {
+        // A path or a command that is longer than the line stays whole, to be copied.
+        let options = textwrap::Options::new(usize::from(width.0).max(20))
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(false)
+            .subsequent_indent("  ");
+        line = textwrap::fill(&line, options);
+    }
+    let _ = writeln!(anstream::stderr(), "{line}");
 }
 
 /// Prints what the parser has to say, and exits. Its complaints quote the arguments.

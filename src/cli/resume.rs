@@ -4,7 +4,7 @@ use super::out;
 use super::outcome::Outcome;
 use crate::brief::{self, Additions, Briefing};
 use crate::model::Baseline;
-use crate::render::Surface;
+use crate::render::screen::Screen;
 use crate::workspace::{Notice, Workspace};
 use crate::{agent, config, memory, share, team};
 use anyhow::Result;
@@ -25,7 +25,7 @@ pub const ADDITIONS: Additions = Additions {
 pub struct Args {
     /// Another branch whose handoff to read
     branch: Option<String>,
-    /// The most characters to print [default: 9000]
+    /// The most characters to print [default: 9000, or on a terminal one screen]
     #[arg(long, value_name = "CHARS", value_parser = clap::value_parser!(u32).range(config::MIN_BUDGET as i64..))]
     budget: Option<u32>,
     /// Print JSON
@@ -48,25 +48,16 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             ADDITIONS,
         )
     })?;
-    let surface = if args.json {
-        Surface::Stream
-    } else {
-        out::surface()
-    };
-    let budget = args
-        .budget
-        .map_or(workspace.settings.budget, |budget| budget as usize);
+    let budget = args.budget.map(|budget| budget as usize);
+    if let Some(briefing) = &briefing
+        && let Some(screen) = out::screen().filter(|_| !args.json)
+    {
+        return print_on(screen, budget, briefing, workspace);
+    }
     let text = match &briefing {
-        Some(briefing) => briefing.text(budget, surface),
+        Some(briefing) => briefing.text(budget.unwrap_or(workspace.settings.budget)),
         None => NO_HANDOFF.to_owned(),
     };
-    // Where both streams meet, what the brief says need not be said twice.
-    if surface == Surface::Terminal {
-        workspace.withdraw_notices(|notice| match notice {
-            Notice::NewerCommitted { .. } => text.contains(brief::NEWER_HANDOFF),
-            _ => text.contains(&notice.to_string()),
-        });
-    }
     out::notices(workspace);
     if args.json {
         let measurement = briefing.as_ref().map(Briefing::measurement);
@@ -78,5 +69,27 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     } else {
         out::line(text)?;
     }
+    Ok(Outcome::Fine)
+}
+
+fn print_on(
+    mut screen: Screen,
+    budget: Option<usize>,
+    briefing: &Briefing,
+    workspace: &Workspace,
+) -> Result<Outcome> {
+    if let Some(budget) = budget {
+        screen.rows = budget / screen.columns;
+    }
+    // Both streams meet here, and what the brief says need not be said twice.
+    let warnings = briefing.warnings();
+    workspace.withdraw_notices(|notice| match notice {
+        Notice::NewerCommitted { .. } => warnings
+            .iter()
+            .any(|line| line.starts_with(brief::NEWER_HANDOFF)),
+        _ => warnings.contains(&notice.to_string()),
+    });
+    out::notices(workspace);
+    out::screen_lines(&briefing.on_screen(screen))?;
     Ok(Outcome::Fine)
 }

@@ -15,23 +15,29 @@ use crate::workspace::Workspace;
 /// The arguments of `run`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    /// The program and its arguments [default: the last check that was run in this clone]
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     command: Vec<OsString>,
 }
 
 /// Runs a command and records its result as a check.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    let mut command = args.command.clone();
+    if command.is_empty() {
+        command = run::prepare_to_repeat(workspace)?;
+        let words = command.iter().map(|word| word.to_string_lossy());
+        out::tell(format!("running {}", shell_words::join(words)));
+    }
     let outputs = run::Outputs {
         stdout: &mut std::io::stdout(),
         stderr: &mut std::io::stderr(),
     };
-    let check = match run::execute(workspace, &args.command, outputs) {
+    let check = match run::execute(workspace, &command, outputs) {
         Ok(check) => check,
         Err(error) => {
             let problem = Problem::trouble(format!(
                 "cannot run {}: {error}",
-                args.command[0].to_string_lossy()
+                command[0].to_string_lossy()
             ))
             .hint(
                 "give the program and each argument separately; for \

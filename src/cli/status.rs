@@ -5,13 +5,14 @@ use anyhow::Result;
 use super::out;
 use super::outcome::Outcome;
 use crate::brief::{clone, stranded};
-use crate::document::inline::decode;
+use crate::document::inline::{code, decode};
 use crate::document::{Document, Reading};
 use crate::handoffs::Handoff;
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
 use crate::outgoing::unsent;
-use crate::render::{MOMENT, age, check_line, surroundings};
+use crate::render::screen::Item;
+use crate::render::{MOMENT, age, check_item, surroundings};
 use crate::team::addressed;
 use crate::workspace::Workspace;
 
@@ -46,23 +47,19 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("Branch", [branch(&handoff.snapshot)])?;
     row("Session", [session(&handoff)])?;
     row("Note", of_the_clone)?;
-    print_notes(document)?;
-    row("For you", addressed)?;
+    row("Elsewhere", stranded)?;
     row("Not sent", unsent)?;
-    row("Stranded", stranded)?;
-    let mut checks: Vec<_> = handoff
-        .state
-        .checks
-        .iter()
-        .zip(&handoff.snapshot.freshness)
-        .collect();
+    let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
+    let mut checks: Vec<_> = checks.collect();
     checks.sort_by_key(|(check, _)| check.exit == 0);
     row(
         "Checks",
         checks
             .into_iter()
-            .map(|(check, freshness)| check_line(check, freshness, Language::ENGLISH)),
+            .map(|(check, freshness)| check_item(check, freshness)),
     )?;
+    row("For you", addressed)?;
+    print_notes(document)?;
     if !handoff.exists {
         out::tell(format!(
             "there is no {} yet; `git handoff install` keeps one current",
@@ -72,36 +69,51 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// Prints the status and what is open.
+/// Prints what is open, and last the status and the steps.
 pub fn print_notes(document: &Document) -> Result<()> {
+    row("Conflicts", document.open(Kind::Conflict).map(aged))?;
+    row("Blocked", document.open(Kind::Blocker).map(aged))?;
+    row("Open", questions(document))?;
     match document.status() {
         Reading::Found(status) => row("Status", [aged(&status.note)])?,
-        Reading::NotIdentified => row("Status", ["not identified".to_owned()])?,
+        Reading::NotIdentified(heading) => row("Status", [not_identified(heading, "note status")])?,
         Reading::NotFilledIn => {}
     }
-    row("Next", steps(document))?;
-    row("Open", questions(document))?;
-    row("Blocked", open_notes(document, Kind::Blocker))?;
-    row("Conflicts", open_notes(document, Kind::Conflict))
+    row("Next", steps(document))
 }
 
-/// Prints lines with a label before the first. With no lines it prints nothing.
-fn row(mut label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
-    let mut lines = Vec::from_iter(lines);
-    if lines.len() > MAX_LISTED {
-        let more = lines.split_off(MAX_LISTED - 1).len();
-        lines.push(format!("and {more} more: git handoff resume"));
+/// Prints items with a label before the first. With none it prints nothing.
+pub fn row(label: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Result<()> {
+    let mut items: Vec<Item> = items.into_iter().map(Into::into).collect();
+    if items.len() > MAX_LISTED {
+        let more = items.split_off(MAX_LISTED - 1).len();
+        items.push(Item::styled(
+            out::DIM,
+            format!("and {more} more: git handoff show"),
+        ));
     }
-    for line in lines {
-        out::labelled(out::BOLD, &format!("{label:<10}"), one_line(&line, 300))?;
-        label = "";
+    for item in &mut items {
+        item.text = one_line(&item.text, 300);
     }
-    Ok(())
+    out::row(label, &items)
+}
+
+fn not_identified(heading: Option<String>, command: &str) -> Item {
+    let see = heading.map(|heading| format!("; see \"{}\"", one_line(&heading, 60)));
+    let text = format!(
+        "not identified{}: git handoff {command} \"…\"",
+        see.unwrap_or_default()
+    );
+    Item::styled(out::DIM, text)
 }
 
 fn branch(snapshot: &Snapshot) -> String {
     let name = snapshot.head.branch.as_deref().unwrap_or("detached HEAD");
-    let surroundings = decode(&surroundings(snapshot, Language::ENGLISH)).replace('`', "");
+    let surroundings = decode(&surroundings(snapshot, Language::ENGLISH));
+    let (name, surroundings) = match out::screen() {
+        Some(screen) if screen.has_colour => (code(name), surroundings),
+        _ => (name.to_owned(), surroundings.replace('`', "")),
+    };
     match &snapshot.head.commit {
         Some(commit) => format!("{name} at {}. {surroundings}", commit.short()),
         None => format!("{name}, no commits yet. {surroundings}"),
@@ -163,39 +175,31 @@ pub fn aged(note: &Note) -> String {
     }
 }
 
-fn open_notes(document: &Document, kind: Kind) -> Vec<String> {
-    let mut lines: Vec<_> = document.open(kind).map(aged).collect();
-    let mentions = document
-        .mentions()
-        .into_iter()
-        .filter(|note| note.kind == kind);
-    lines.extend(mentions.map(|note| format!("by its wording: {}", note.text)));
-    lines
-}
-
-fn steps(document: &Document) -> Vec<String> {
+fn steps(document: &Document) -> Vec<Item> {
     let first = match document.first_step() {
-        Reading::Found(first) => first.note,
-        Reading::NotFilledIn => return vec!["not filled in: git handoff next \"…\"".to_owned()],
-        Reading::NotIdentified => {
-            return vec!["not identified: git handoff next --first \"…\"".to_owned()];
-        }
+        Reading::Found(first) => aged(&first.note).into(),
+        Reading::NotFilledIn => Item::styled(out::DIM, "not filled in: git handoff next \"…\""),
+        Reading::NotIdentified(heading) => not_identified(heading, "next --first"),
     };
-    let others = document
-        .open(Kind::Next)
-        .filter(|step| step.id() != first.id());
-    std::iter::once(&first).chain(others).map(aged).collect()
+    let later = document
+        .later_steps()
+        .into_iter()
+        .map(|step| aged(&step.note).into());
+    std::iter::once(first).chain(later).collect()
 }
 
-fn questions(document: &Document) -> Vec<String> {
-    let open = open_notes(document, Kind::Question);
+fn questions(document: &Document) -> Vec<Item> {
     let missing = match document.answer() {
-        _ if !open.is_empty() => return open,
-        Answer::None | Answer::Open => return vec!["none".to_owned()],
+        Answer::Open => {
+            return document
+                .open(Kind::Question)
+                .map(|note| aged(note).into())
+                .collect();
+        }
+        Answer::None => return vec!["none".to_owned().into()],
         Answer::NotFilledIn if document.is_hand_written() => "none identified",
         Answer::NotFilledIn => "not filled in",
     };
-    vec![format!(
-        "{missing}: git handoff ask \"…\", or git handoff ask --none"
-    )]
+    let text = format!("{missing}: git handoff ask \"…\", or git handoff ask --none");
+    vec![Item::styled(out::DIM, text)]
 }

@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::notes::{self, On};
 use super::out;
 use super::outcome::Outcome;
+use super::values::words;
 use crate::handoffs::catalog;
 use crate::model::Problem;
 use crate::workspace::Workspace;
@@ -14,6 +16,20 @@ use crate::{git, hooks};
 pub struct Restore {
     /// An ID from `git handoff log` or `git handoff log --drafts`
     id: String,
+}
+
+/// The arguments of `edit`.
+#[derive(clap::Args)]
+#[command(mut_arg("branch", |branch| branch.requires("note")))]
+pub struct Edit {
+    /// The note's number (N1, Q1, D1), its task id, or a unique piece of its text
+    #[arg(value_parser = words(), requires = "text")]
+    note: Option<String>,
+    /// Its new words
+    #[arg(value_parser = words())]
+    text: Vec<String>,
+    #[command(flatten)]
+    on: On,
 }
 
 /// Refreshes the blocks, also in a tracked file.
@@ -41,8 +57,15 @@ pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// Opens the handoff in git's editor.
-pub fn edit(workspace: &Workspace) -> Result<Outcome> {
+/// Rewords a note, or with none named opens the handoff in git's editor.
+pub fn edit(workspace: &Workspace, args: &Edit) -> Result<Outcome> {
+    match &args.note {
+        Some(name) => notes::reword(workspace, &args.on, name, &args.text.join(" ")),
+        None => open_editor(workspace),
+    }
+}
+
+fn open_editor(workspace: &Workspace) -> Result<Outcome> {
     let file = workspace.file()?;
     if !file.exists() {
         // An edit that changes nothing creates the file.

@@ -1,12 +1,13 @@
 //! Adds notes, in the place and style of those that are there.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::entry::{Entry, Shape};
 use super::inline::encode;
 use super::parsed::{Document, Splice};
 use super::style::Style;
+use super::syntax::words_id;
 use crate::model::{Counters, Kind, Language, Note, Phrase};
 
 /// Where new notes go in their list.
@@ -35,6 +36,43 @@ impl Document {
         for of_one_kind in notes.chunk_by(|one, next| one.kind == next.kind) {
             self.add(of_one_kind, position, language);
         }
+    }
+
+    /// Puts steps before all others. One that has a number keeps it, and no other number changes.
+    pub fn put_first(&mut self, mut steps: Vec<Note>, counters: &mut Counters, language: Language) {
+        for (kind, highest) in self.highest_numbers() {
+            let counter = counters.entry(kind).or_default();
+            *counter = highest.max(*counter);
+        }
+        for step in steps.iter_mut().filter(|step| step.number.is_none()) {
+            self.give_numbers(std::slice::from_mut(step), counters);
+        }
+        let moved: HashSet<_> = steps.iter().map(Note::id_by_words).collect();
+        self.remove(
+            |entry| !entry.note.done && moved.contains(&entry.note.id_by_words()),
+            language,
+        );
+        self.add(&steps, Position::First, language);
+    }
+
+    /// Adds words of no kind, as an item under Key Context, unless they are there.
+    pub fn add_plain(&mut self, text: &str, language: Language) -> bool {
+        let item = format!("- {}", encode(text));
+        let words = words_id([item.as_str()]);
+        if self
+            .plain_notes()
+            .any(|held| words_id([held.text.as_str()]) == words)
+        {
+            return false;
+        }
+        let line = item + "\n";
+        let splice = match (self.plain_notes().last(), self.key_context()) {
+            (Some(last), _) => self.lines_at(last.span.end, &line),
+            (None, Some(section)) => self.paragraph_in(section, &line),
+            (None, None) => self.new_section(None, language.get(Phrase::KeyContext), &line),
+        };
+        self.apply(vec![splice]);
+        true
     }
 
     /// Adds notes of one kind to their section, in its style.
@@ -114,17 +152,10 @@ impl Document {
     fn end_of_list(&self, kind: Kind, position: Position) -> Option<(&Entry, Style)> {
         let of_kind = self.entries.iter().filter(|entry| entry.note.kind == kind);
         // Of several lists of steps, the one that has the first step is the one in use.
-        let mut from = 0;
-        if kind == Kind::Next
-            && let Some(lead) = self.first_step().found()
-            && let Some(first) = self
-                .entries
-                .iter()
-                .find(|entry| entry.line == lead.line && Style::of(entry, &self.text).is_some())
-            && first.shape == Shape::Item
-        {
-            from = first.section;
-        }
+        let in_use = self
+            .first_step_entry()
+            .filter(|first| kind == Kind::Next && first.shape == Shape::Item);
+        let from = in_use.map_or(0, |first| first.section);
         let of_kind = of_kind.filter(|entry| entry.section >= from);
         let mut listed = of_kind.filter_map(|entry| Some((entry, Style::of(entry, &self.text)?)));
         let (top, style) = listed.next()?;

@@ -101,6 +101,10 @@ fn without_long_aside(title: &str) -> &str {
     }
 }
 
+/// The least weight of a heading that says what comes next, and of one that says what is left.
+pub const PLAINLY_NEXT: i32 = 8;
+pub const LEFT_TO_DO: i32 = 6;
+
 /// How surely a heading or label introduces the next thing to do, from 0 to 12.
 pub fn step_weight(title: &str) -> i32 {
     let cues = Cues::of(without_long_aside(title));
@@ -123,58 +127,21 @@ pub fn step_weight(title: &str) -> i32 {
     let is_a_todo_list =
         title.contains("TODO") || cues.find("todo|todos").is_some_and(|at| at <= 1);
     if is_a_todo_list {
-        return 8;
+        return PLAINLY_NEXT;
     }
-    [(NEXT, 8), (REMAINING, 6), (RESUMING, 3)]
+    [(NEXT, PLAINLY_NEXT), (REMAINING, LEFT_TO_DO), (RESUMING, 3)]
         .into_iter()
         .find(|(phrases, _)| cues.has(phrases))
         .map_or(0, |(_, weight)| weight)
 }
 
-/// How surely a heading or label introduces where things stand, from 0 to 9.
-pub fn status_weight(title: &str) -> i32 {
-    const WHOLE: Phrases = "phase completed|current state|current status|project status|project state|overall status|status summary|\
-        things stand|we stand|where we are|left off|we stopped|tl dr|tldr|state of play|current situation|\
-        state of the|general state|overall state|\
-        aktueller stand|aktueller status|estado atual|stato attuale|текущее состояние|текущий статус|estado actual|état actuel|当前状态|目前狀態|目前状态|現在の状態|現状|现状|현재 상태";
-    const OF_A_PART: Phrases = "git|infrastructure|architecture|test|tests|testing|ci|environment|management|machine|shared|\
-        database|file|files|repository|repo|branch|working tree|impact|verification|evidence|server|task|tasks";
-    const SUMMARY: Phrases = "summary|snapshot|current focus|work focus|current work|current task|current phase|current context|\
-        current position|current objective|in progress|working on|immediate context|latest|outcome|where things are|aktuelle|\
-        aktueller|zusammenfassung|resumen|resumo|résumé|статус|состояние|현황|요약|概要|estado|状态|狀態|状況|进度|進捗|상태";
-    // In "Status: all tests green", only the first word is the heading's name.
-    if let Some((name, _)) = title.split_once(": ")
-        && status_weight(name) > 0
-    {
-        return status_weight(name);
-    }
-    let cues = Cues::of(without_long_aside(title));
-    let names_a_state = cues.has("status|state");
-    if cues.has(WHOLE)
-        || names_a_state
-            && cues
-                .words()
-                .filter(|word| word.contains(char::is_alphabetic))
-                .count()
-                == 1
-    {
-        9
-    } else if cues.has(SUMMARY)
-        && !cues.has("impact|testing|test|files|architecture|original|状态机")
-        || names_a_state && !cues.has(OF_A_PART)
-    {
-        6
-    } else if names_a_state && !cues.has("management|machine|shared")
-        || cues.has("progress|what happened|what got done|last session")
-    {
-        3
-    } else {
-        0
-    }
+/// Tells whether a heading may be over where things stand. That only decides what is quoted when room is short.
+pub fn may_tell_the_status(title: &str) -> bool {
+    Cues::of(title).has("status|state|summary|snapshot|current|currently|progress|left off|issues|problems|limitations|decisions|状态|状況|상태|estado")
 }
 
 /// Tells whether a heading says that what stands under it is over.
-pub fn is_finished(title: &str) -> bool {
+fn is_finished(title: &str) -> bool {
     let cues = Cues::of(title);
     let is_marked = title.contains('✅')
         || ["DONE", "RESOLVED", "COMPLETE", "FIXED"]
@@ -201,13 +168,13 @@ pub fn open_kind(title: &str) -> Option<Kind> {
     if !lists_what_is_left && (asks || cues.has("decision|decisions") && cues.has(UNDECIDED)) {
         return Some(Kind::Question);
     }
-    if step_weight(title) >= 8 {
+    if step_weight(title) >= PLAINLY_NEXT {
         return Some(Kind::Next);
     }
     if announces_blockers(title) {
         return Some(Kind::Blocker);
     }
-    (step_weight(title) >= 6).then_some(Kind::Next)
+    (step_weight(title) >= LEFT_TO_DO).then_some(Kind::Next)
 }
 
 fn announces_blockers(title: &str) -> bool {
@@ -244,7 +211,7 @@ pub fn meaning(title: &str, above: Option<Kind>) -> Option<Meaning> {
 
 /// Tells whether a heading is over things that may well hold nothing up.
 pub fn lists_risks(title: &str) -> bool {
-    Cues::of(title).has("risk|risks|known issue|known issues|watch outs|caveats|concerns|既知の問題|已知问题|已知問題")
+    Cues::of(title).has("risk|risks|known issue|known issues|open issues|current challenges|watch outs|caveats|concerns|既知の問題|已知问题|已知問題")
 }
 
 /// Tells whether a text says that work cannot go on.

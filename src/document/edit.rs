@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use super::add::Position;
 use super::entry::{Entry, PART_BREAK, Passage, PassageRole, QUESTION_COLUMNS, Shape};
+use super::inline::{cell, encode};
 use super::lines::PSEUDO;
 use super::parsed::{Document, Splice};
-use super::style::Style;
+use super::style::{Style, own_text};
 use super::syntax::{checkbox, task_line};
+use super::wording::{BareLabel, read_note};
 use crate::model::{Answer, Kind, Language, Note, Phrase, TaskState};
 
 impl Document {
@@ -87,6 +89,63 @@ impl Document {
         for of_one_kind in moved.chunk_by(|one, next| one.kind == next.kind) {
             self.add(of_one_kind, Position::Last, language);
         }
+    }
+
+    /// Gives a note other words. Its marker, number, record and parts stay as they are.
+    pub fn reword(&mut self, entry: &Entry, text: &str) {
+        let lead = &self.text[entry.lead.clone()];
+        let mut words = checkbox(lead).map_or(lead, |checkbox| checkbox.rest);
+        if entry.note.kind == Kind::Task {
+            words = task_line(words).map_or(words, |task| task.subject);
+        }
+        let start = entry.lead.end - words.len();
+        let (end, new) = match entry.shape {
+            Shape::Row(_) => (
+                start + words.find(PART_BREAK).unwrap_or(words.len()),
+                cell(&own_text(text)),
+            ),
+            _ => (self.end_of_words(entry), own_text(text)),
+        };
+        let note = Note {
+            text: text.to_owned(),
+            ..entry.note.clone()
+        };
+        self.apply_with(&[note], vec![Splice(start..end, new)]);
+    }
+
+    /// Returns where a note's own text ends. It may be wrapped over several lines.
+    fn end_of_words(&self, entry: &Entry) -> usize {
+        let first = &self.text[entry.lead.clone()];
+        let below = &self.layout.lines[entry.line..self.lines_of(entry).end - 1];
+        let Some(start) = below.first().map(|line| line.span.start) else {
+            return entry.lead.end;
+        };
+        let ends = below
+            .iter()
+            .map(|line| line.span.start + line.content(&self.text).trim_end().len());
+        let has_all = |end: &usize| {
+            let rest = &self.text[start..start.max(*end)];
+            read_note(entry.note.kind, first, rest, BareLabel::IsText).text == entry.note.text
+        };
+        std::iter::once(entry.lead.end)
+            .chain(ends)
+            .find(has_all)
+            .unwrap_or(entry.lead.end)
+    }
+
+    /// Gives an item under Key Context other words, or with none removes it.
+    pub fn change_plain(&mut self, old: &str, text: Option<&str>) {
+        let Some(item) = self
+            .plain_notes()
+            .find(|item| item.item().as_deref() == Some(old))
+        else {
+            return;
+        };
+        let span = item.span.clone();
+        self.apply(match text {
+            Some(text) => vec![Splice(span, format!("- {}\n", encode(text)))],
+            None => self.removal([span]),
+        });
     }
 
     /// Marks notes as done: by their task state, their checkbox, or a strike through them.

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::headings;
+use super::inline::decode;
 use super::syntax::{cells, list_marker};
-use super::{cues, headings};
 use crate::model::{Field, Id, Note};
 
 /// Separates a note's labelled parts inside one table cell. A line break in its text is `<br>`.
@@ -58,46 +59,17 @@ pub struct ShownNumber {
 pub struct Passage {
     pub heading: String,
     pub text: String,
-    /// It belongs to an earlier session of a rolling log.
-    pub past: bool,
     pub(super) role: PassageRole,
     /// Tells it from other passages, however its lines are wrapped.
     pub words: Id,
     pub(super) span: Range<usize>,
 }
 
-/// What a passage is to a reader who has little time.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bearing {
-    /// It may well hold the status or the next step.
-    Likely,
-    Instruction,
-    History,
-    EarlierSession,
-}
-
 impl Passage {
-    /// Tells whether it is one item of a list.
-    pub fn is_list_item(&self) -> bool {
-        list_marker(self.text.lines().next().unwrap_or_default()).is_some()
-    }
-
-    /// Judges a passage by its heading.
-    pub fn bearing(&self) -> Bearing {
-        const HISTORY: cues::Phrases = "changed|changes|changelog|log|history|completed|done|shipped|accomplished|accomplishments|\
-            recent|timeline|modified|created|evidence|results|metrics|what happened|what we did|background";
-        if self.past {
-            Bearing::EarlierSession
-        } else if self.heading.is_empty()
-            || cues::step_weight(&self.heading) > 0
-            || cues::status_weight(&self.heading) >= 6
-        {
-            Bearing::Likely
-        } else if cues::is_finished(&self.heading) || cues::Cues::of(&self.heading).has(HISTORY) {
-            Bearing::History
-        } else {
-            Bearing::Instruction
-        }
+    /// Returns its words, if it is one item of a list.
+    pub fn item(&self) -> Option<String> {
+        let from = list_marker(self.text.lines().next()?)?;
+        Some(decode(&self.text[from..]))
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::add::Position;
 use super::entry::Entry;
 use super::parsed::Document;
+use crate::model::Origin;
 use crate::model::text::one_line;
 use crate::model::{Closings, Counters, Id, Kind, Language, Note, Phrase, Record, Stamp};
 
@@ -71,6 +72,13 @@ fn joint_record(held: &Note, note: &Note) -> Record {
     joint.twins.sort();
     joint.twins.dedup();
     joint.revised = revised(held).max(revised(note));
+    if held.is(Origin::Given) || note.is(Origin::Given) {
+        joint.origin = Some(Origin::Given);
+    }
+    // A status that was confirmed is as of the commit at which that was done.
+    if held.kind == Kind::Status && revised(held) != revised(note) {
+        joint.commit = record(std::cmp::max_by_key(held, note, |note| revised(note))).commit;
+    }
     joint
 }
 
@@ -143,9 +151,27 @@ impl Merge<'_> {
                 plan.incoming.push(conflict);
             }
         }
+        if let Some(step) = self.moved_to_the_top(&document) {
+            document.put_first(vec![step], counters, language);
+        }
         document.insert(plan.urgent, Position::First, counters, language);
         document.insert(plan.incoming, Position::Last, counters, language);
         document
+    }
+
+    /// Returns the step that a command of theirs has put before the others, unless we have a newer first step too.
+    fn moved_to_the_top(&self, merged: &Document) -> Option<Note> {
+        let theirs = self.theirs.document.first_step_entry()?;
+        let here = merged.by_id();
+        let is_still_open = |step: &&Note| find(&here, step).is_some_and(|entry| !entry.note.done);
+        let was_first = self.base.open(Kind::Next).find(is_still_open)?;
+        let ours = merged.first_step_entry()?;
+        let has_moved = theirs.note.is(Origin::Given)
+            && ours.note.id() == was_first.id()
+            && find(&self.theirs.document.by_id(), was_first)
+                .is_some_and(|entry| entry.line > theirs.line);
+        let step = find(&here, &theirs.note).filter(|entry| has_moved && !entry.note.done)?;
+        Some(step.note.clone())
     }
 
     fn plan(&self) -> Plan {

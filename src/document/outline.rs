@@ -239,7 +239,9 @@ fn inherit(section: &mut Section, parent: &Section, text: &str, layout: &Layout)
     section.kind = match section.meaning {
         Some(Meaning::Notes(kind)) => Some(kind),
         Some(_) => None,
-        // What stands under the status is detail, not more statuses.
-        None => parent.kind.filter(|kind| *kind != Kind::Status),
+        // Under the status it is detail, and under finished work it may well be "Not yet verified".
+        None => parent
+            .kind
+            .filter(|kind| !matches!(kind, Kind::Status | Kind::Done)),
     };
 }

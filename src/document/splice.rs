@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::entry::{Column, columns};
+use super::entry::{Column, Passage, columns};
 use super::headings::{self, KEY_CONTEXT, Meaning};
 use super::lines::{Line, PSEUDO, Role};
 use super::outline::Section;
@@ -104,6 +104,24 @@ impl Document {
             .find(|section| section.meaning == Some(Meaning::Notes(kind)))
     }
 
+    /// Returns the section that holds the kinds of note with no numbered section, and words of no kind.
+    pub(super) fn key_context(&self) -> Option<&Section> {
+        self.sections
+            .iter()
+            .find(|section| section.meaning == Some(Meaning::Frame(KEY_CONTEXT)))
+    }
+
+    /// Returns the items that stand directly under Key Context.
+    pub fn plain_notes(&self) -> impl Iterator<Item = &Passage> {
+        let lines = self
+            .key_context()
+            .map(|section| section.body.clone())
+            .unwrap_or_default();
+        self.passages.iter().filter(move |passage| {
+            lines.contains(&self.layout.index_at(passage.span.start)) && passage.item().is_some()
+        })
+    }
+
     /// Returns where a new paragraph of a section goes: after its typed text, above its blocks.
     pub(super) fn paragraph_in(&self, section: &Section, lines: &str) -> Splice {
         let block = section
@@ -119,11 +137,7 @@ impl Document {
     /// Inserts a section. One for a kind of note goes to that kind's place among the tool's own.
     pub(super) fn new_section(&self, kind: Option<Kind>, title: &str, body: &str) -> Splice {
         let number = kind.and_then(Kind::section);
-        let context = self
-            .sections
-            .iter()
-            .find(|section| section.meaning == Some(Meaning::Frame(KEY_CONTEXT)));
-        let (level, end) = match context {
+        let (level, end) = match self.key_context() {
             Some(context) if kind.is_some() && number.is_none() && context.level < 6 => (
                 context.level + 1,
                 self.end_of(context.body.start..context.end),

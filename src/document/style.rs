@@ -119,16 +119,22 @@ impl Style {
     }
 }
 
+/// Returns a note's text as Markdown that reads back as a note.
+pub fn own_text(text: &str) -> String {
+    let mut markdown = encode(text);
+    // Such a note would read back as an empty section.
+    if let Some(first) = text.chars().next()
+        && first.is_alphabetic()
+        && headings::says_none(&markdown)
+    {
+        markdown.replace_range(..first.len_utf8(), &format!("&#{};", u32::from(first)));
+    }
+    markdown
+}
+
 /// Returns a note's first line, without a marker or a tick.
 fn own_words(note: &Note) -> String {
-    let mut text = encode(&note.text);
-    // Such a note would read back as an empty section.
-    if let Some(first) = note.text.chars().next()
-        && first.is_alphabetic()
-        && headings::says_none(&text)
-    {
-        text.replace_range(..first.len_utf8(), &format!("&#{};", u32::from(first)));
-    }
+    let mut text = own_text(&note.text);
     if note.kind == Kind::Task
         && let Some(id) = note.name()
     {

@@ -29,6 +29,11 @@ impl FileHistory {
         self.0.last()?.new.as_ref()
     }
 
+    /// Returns each stretch of work, the oldest first.
+    pub fn stretches(&self) -> &[Delta] {
+        &self.0
+    }
+
     fn push(&mut self, delta: Delta) {
         match self.0.last_mut() {
             Some(last) if last.new == delta.old => last.new = delta.new,

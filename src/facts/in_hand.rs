@@ -1,131 +1,119 @@
 //! Reads from the changed lines what the work in hand is about.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use regex::Regex;
 
+use super::definitions::{defined_by, is_source};
 use super::project::{MAX_READ_BYTES, Project};
-use super::snapshot;
+use super::{changes, history, snapshot};
 use crate::git::diff_lines;
 use crate::model::text::generated_line;
-use crate::model::{FileChange, Gist, InHand, ObjectId, RepoPath, Snapshot};
+use crate::model::{
+    BranchSize, FileChange, Gist, InHand, ObjectId, RepoPath, Session, Snapshot, Version,
+};
 use crate::secrets;
 
 /// Files that are read, in each list.
 const MAX_FILES: usize = 15;
 const EARLIER_COMMITS: usize = 5;
 
-/// Lines that define something by name, in the usual languages.
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r"\s*(?:(?:pub(?:\(\w+\))?|export|default|async|static|public|private|protected|internal|final|abstract|unsafe|const|data) )*(?:fn|def|func|fun|function\*?|class|struct|enum|trait|interface|module) (?:\([^)]*\) )?([\w.$]+)",
-        r"(?:export )?type (\w+)",
-        r#"\s*(?:it|test|describe)[ (]+['"`]([^'"`]{3,80})"#,
-        r"\s*(?:export )?(?:const|let) (\w+)(?::[^=]+)? = (?:async )?(?:function|\(.*=>)",
-        r"\s*(?:public|private|protected) [\w<>\[\],? ]* (\w+)\(",
-        r"[A-Za-z_][\w ]*[ *]+([\w:]+)\([^;]*[^;:]$",
-        r"(\w+)\(\) [{(]",
-        r"(?i:create (?:table|index|view) (?:if not exists )?)(\w+)",
-    ];
-    Regex::new(&format!("^(?:{})", forms.join("|"))).expect("the pattern is fixed, and tested")
-});
-
-fn defined_by(line: &str) -> Option<&str> {
-    // These would pass for a function of C.
-    let statements = [
-        "with ", "for ", "if ", "elif ", "while ", "assert ", "await ", "raise ", "return ",
-    ];
-    if statements.iter().any(|word| line.starts_with(word)) {
-        return None;
-    }
-    let captures = DEFINITION.captures(line.get(..200).unwrap_or(line))?;
-    Some(captures.iter().skip(1).flatten().next()?.as_str())
-}
-
 /// Reads the files that weigh most. The snapshot must be of the work tree.
-pub fn gather(project: Project<'_>, snapshot: &Snapshot) -> Result<InHand> {
+pub fn gather(project: Project<'_>, snapshot: &Snapshot, session: &Session) -> Result<InHand> {
     let repo = project.repo;
-    let Some(head) = &snapshot.head.commit else {
-        return Ok(InHand {
-            uncommitted: gists(project, &snapshot.uncommitted, None, None)?,
-            ..InHand::default()
-        });
-    };
-    let tree = repo.tree_of(Some(head))?;
     let mut in_hand = InHand {
-        uncommitted: gists(project, &snapshot.uncommitted, tree.as_ref(), None)?,
+        uncommitted: of_uncommitted(project, snapshot)?,
+        committed: of_commits(project, snapshot)?,
         ..InHand::default()
     };
-    match snapshot.commits.first() {
-        Some(first) => {
-            let parent = repo.commit(&first.id)?.and_then(|commit| {
-                let edge = repo.is_an_edge(&commit).then(|| commit.id.clone());
-                commit.parents.into_iter().next().or(edge)
-            });
-            in_hand.committed = gists(
-                project,
-                &snapshot.changes,
-                repo.tree_of(parent.as_ref())?.as_ref(),
-                tree.as_ref(),
-            )?;
-        }
-        None => {
-            in_hand.earlier_commits = repo
-                .commits(head, &[], EARLIER_COMMITS)?
-                .iter()
-                .rev()
-                .map(snapshot::summarise)
-                .collect()
-        }
+    if let Some(head) = &snapshot.head.commit {
+        in_hand.branch = branch_size(project, head, session)?;
+        let last = repo.commits(head, &[], EARLIER_COMMITS)?;
+        in_hand.last_commits = last.iter().rev().map(snapshot::summarise).collect();
     }
     Ok(in_hand)
 }
 
-/// Compares files between two trees. With no `new` one, that is the work tree.
-fn gists(
+/// Returns `None` for a branch that has no start, such as the default one.
+fn branch_size(
     project: Project<'_>,
-    changes: &[FileChange],
-    old: Option<&ObjectId>,
-    new: Option<&ObjectId>,
-) -> Result<HashMap<RepoPath, Gist>> {
-    let read = |tree: Option<&ObjectId>, path: &RepoPath| -> Result<Vec<u8>> {
-        let Some(tree) = tree else {
-            return Ok(Vec::new());
-        };
-        let Some(version) = project.repo.version_in(tree, path)? else {
-            return Ok(Vec::new());
-        };
-        Ok(project
-            .repo
-            .blob(&version.id, MAX_READ_BYTES)?
-            .unwrap_or_default())
-    };
+    head: &ObjectId,
+    session: &Session,
+) -> Result<Option<BranchSize>> {
+    let forks = history::forks_here(project.repo, session)?;
+    if forks.is_empty() {
+        return Ok(None);
+    }
+    let mut commits = project.repo.commits(head, &forks, history::MAX_WALK)?;
+    let is_cut = commits.len() == history::MAX_WALK;
+    commits.retain(|commit| !commit.is_merge());
+    commits.reverse();
+    Ok(Some(BranchSize {
+        commits: commits.len(),
+        files: changes::compose(project, &commits)?.len(),
+        is_cut,
+    }))
+}
+
+/// A file whose lines were not counted is binary, large or filtered, and is not read either.
+fn worth_reading(changes: &[FileChange]) -> impl Iterator<Item = &FileChange> {
+    let weightiest = FileChange::by_weight(changes).into_iter().take(MAX_FILES);
+    weightiest.filter(|change| change.lines.is_some())
+}
+
+fn read(project: Project<'_>, version: Option<&Version>) -> Result<Vec<u8>> {
+    let blob = version.map(|version| project.repo.blob(&version.id, MAX_READ_BYTES));
+    Ok(blob.transpose()?.flatten().unwrap_or_default())
+}
+
+fn gist_of(path: &RepoPath, before: &[u8], after: &[u8]) -> Gist {
+    let is_code = is_source(path, after) || is_source(path, before);
+    gist(before, after, if is_code { defined_by } else { |_| None })
+}
+
+fn of_uncommitted(project: Project<'_>, snapshot: &Snapshot) -> Result<HashMap<RepoPath, Gist>> {
+    let tree = project.repo.tree_of(snapshot.head.commit.as_ref())?;
     let mut gists = HashMap::new();
-    // A file whose lines were not counted is binary, large or filtered, and is not quoted either.
-    for change in FileChange::by_weight(changes)
-        .into_iter()
-        .take(MAX_FILES)
-        .filter(|change| change.lines.is_some())
-    {
-        let before = read(old, change.from.as_ref().unwrap_or(&change.path))?;
-        let after = match new {
-            Some(_) => read(new, &change.path)?,
-            None => project.read_small(&change.path).unwrap_or_default(),
-        };
-        let is_prose = [".md", ".rst", ".txt", ".adoc"]
-            .iter()
-            .any(|ending| change.path.as_bytes().ends_with(ending.as_bytes()));
-        gists.insert(
-            change.path.clone(),
-            gist(
+    for change in worth_reading(&snapshot.uncommitted) {
+        let old_path = change.from.as_ref().unwrap_or(&change.path);
+        let old = tree
+            .as_ref()
+            .map(|tree| project.repo.version_in(tree, old_path));
+        let before = read(project, old.transpose()?.flatten().as_ref())?;
+        let after = project.read_small(&change.path).unwrap_or_default();
+        gists.insert(change.path.clone(), gist_of(&change.path, &before, &after));
+    }
+    Ok(gists)
+}
+
+/// Reads each stretch of the session's own commits by itself, so that what others did between them is not credited.
+fn of_commits(project: Project<'_>, snapshot: &Snapshot) -> Result<HashMap<RepoPath, Gist>> {
+    let mut commits = Vec::new();
+    for summary in &snapshot.commits {
+        commits.extend(project.repo.commit(&summary.id)?);
+    }
+    let files = changes::compose(project, &commits)?;
+    let mut gists = HashMap::new();
+    for change in worth_reading(&snapshot.changes) {
+        let mut under_old_name = change
+            .from
+            .as_ref()
+            .and_then(|from| files.get(from)?.before());
+        let mut sum = Gist::default();
+        for delta in files
+            .get(&change.path)
+            .into_iter()
+            .flat_map(|history| history.stretches())
+        {
+            let before = read(project, under_old_name.take().or(delta.old.as_ref()))?;
+            sum.follow_with(gist_of(
+                &change.path,
                 &before,
-                &after,
-                if is_prose { |_| None } else { defined_by },
-            ),
-        );
+                &read(project, delta.new.as_ref())?,
+            ));
+        }
+        gists.insert(change.path.clone(), sum);
     }
     Ok(gists)
 }
@@ -227,29 +215,6 @@ fn most_telling(lines: Vec<&str>) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn definitions_are_found_in_the_usual_languages() {
-        for line in [
-            "    pub(crate) async fn total(&self) {",
-            "def total(cart):",
-            "func (c *Cart) total() int {",
-            "export const total = async (cart) => {",
-            "  it('total', () => {",
-            "    public static int total(Cart cart) {",
-            "static int total(struct cart *cart)",
-            "CREATE TABLE IF NOT EXISTS total (",
-        ] {
-            assert_eq!(defined_by(line), Some("total"), "{line}");
-        }
-        for line in [
-            "    return total(cart);",
-            "with open(path) as file:",
-            "for i in range(3):",
-        ] {
-            assert_eq!(defined_by(line), None, "{line}");
-        }
-    }
 
     #[test]
     fn a_neighbour_of_an_edit_is_not_called_changed() {

@@ -5,6 +5,7 @@ pub mod anchors;
 pub mod authors;
 pub mod branches;
 pub mod changes;
+mod definitions;
 pub mod drift;
 pub mod forks;
 pub mod history;

@@ -83,6 +83,16 @@ impl Repo {
             .collect())
     }
 
+    /// Returns the commit that an abbreviated id names, if this clone has it.
+    pub fn commit_starting(&self, digits: &str) -> Result<Option<ObjectId>> {
+        if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return Ok(None);
+        }
+        let name = format!("{digits}^{{commit}}");
+        let answer = self.git(&["rev-parse", "-q", "--verify", &name]).answer()?;
+        Ok(answer.and_then(|id| ObjectId::parse(String::from_utf8_lossy(&id).trim())))
+    }
+
     /// Returns the tree of a folder in each commit, in their order.
     pub fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>> {
         let names: Vec<_> = commits

@@ -6,7 +6,9 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use crate::document::{Document, Entry};
-use crate::model::{Closing, Closings, Ending, Id, Key, Note, ObjectId, Record, Stamp, State};
+use crate::model::{
+    Closing, Closings, Ending, Id, Key, Kind, Note, ObjectId, Record, Stamp, State,
+};
 use crate::workspace::Workspace;
 
 /// How a note with no record gets its id.
@@ -67,6 +69,14 @@ impl Recorder {
                 let is_revised = record.version != note.version();
                 return is_revised.then(|| Record {
                     revised: self.stamp(entry).at.or(record.revised),
+                    // Drift under a status is measured from its latest words.
+                    commit: match note.kind {
+                        Kind::Status => self
+                            .commit
+                            .clone()
+                            .filter(|_| !self.by_line.contains_key(&entry.line)),
+                        _ => record.commit.clone(),
+                    },
                     ..record.clone()
                 });
             }

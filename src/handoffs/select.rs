@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
-use crate::document::{Document, Entry};
+use crate::document::{Document, Entry, Passage};
 use crate::model::text::one_line;
 use crate::model::{Id, Kind, MAX_HANDOFF_BYTES, Note, Problem, State};
 use crate::store::{BranchDir, Series, files};
@@ -200,6 +200,32 @@ impl<'a> Selector<'a> {
             }
         }
         Ok(entries)
+    }
+
+    /// Returns the words of the item under Key Context that a name means, if it means one and no other note.
+    pub fn plain(&self, name: &str) -> Result<Option<String>> {
+        let Name::Words(words) = Name::parse(name, None) else {
+            return Ok(None);
+        };
+        let mut items: Vec<_> = self
+            .document
+            .plain_notes()
+            .filter_map(Passage::item)
+            .collect();
+        items.retain(|item| item.to_lowercase().contains(&words));
+        if let Some(whole) = items.iter().find(|item| item.to_lowercase() == words) {
+            return Ok(Some(whole.clone()));
+        }
+        let notes = self.document.notes().map(|note| note.text.to_lowercase());
+        let others: Vec<_> = notes.filter(|text| text.contains(&words)).collect();
+        match items.len() + others.len() {
+            _ if items.is_empty() || others.contains(&words) => Ok(None),
+            1 => Ok(items.pop()),
+            all => bail!(
+                Problem::refusal(format!("\"{}\" matches {all} notes", one_line(name, 60)))
+                    .hint("use its name, or more of its text")
+            ),
+        }
     }
 
     /// Returns the command of the check that a name means: all of it, or a piece that nothing else has or had.

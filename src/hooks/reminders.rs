@@ -6,12 +6,14 @@ use crate::config::{PrePush, Remind};
 use crate::handoffs::Handoff;
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, GitHook, Key, Kind, Note, Time, now};
-use crate::store::WorktreeState;
+use crate::store::{Store, WorktreeState};
 use crate::workspace::{Notice, Visibility};
 
 const MAX_LISTED: usize = 10;
 /// How long commits say nothing more of the same questions.
 const QUIET: TimeDelta = TimeDelta::minutes(15);
+/// The commits from which a session is more than a small fix.
+const REAL_WORK: usize = 3;
 const UNANSWERED: &str =
     "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none";
 
@@ -41,11 +43,35 @@ fn say(local: &mut WorktreeState, key: Key) -> Option<Time> {
     local.said.insert(key, now())
 }
 
+/// Tells whether to ask for notes now, and notes that it was done. A session is asked once, and one that may be only a
+/// small fix is not asked on a day on which another was.
+fn is_time_to_ask(handoff: &Handoff, local: &mut WorktreeState, store: &Store) -> bool {
+    let state = &handoff.state;
+    let session = Key::of(format!("{} {:?}", state.session.key(), state.id));
+    if local.said.contains_key(&session) {
+        return false;
+    }
+    let was_asked_today = || {
+        store
+            .clone_state()
+            .reminded
+            .is_some_and(|at| (now() - at).abs() < TimeDelta::days(1))
+    };
+    if handoff.snapshot.commits.len() < REAL_WORK && was_asked_today() {
+        return false;
+    }
+    say(local, session);
+    // A read-only git directory costs only a repeated reminder.
+    let _ = store.update_clone_state(|state| state.reminded = Some(now()));
+    true
+}
+
 /// Returns the one line that is due after a commit, and notes in `local` that it was said.
 pub fn after_commit(
     handoff: &Handoff,
     policy: Remind,
     local: &mut WorktreeState,
+    store: &Store,
 ) -> Option<String> {
     if policy == Remind::Never {
         return None;
@@ -58,8 +84,8 @@ pub fn after_commit(
     else {
         let is_unanswered =
             handoff.document.answer() == Answer::NotFilledIn && handoff.state.finalized.is_none();
-        let is_due = is_unanswered
-            && (say(local, handoff.state.session.key()).is_none() || policy == Remind::Always);
+        let is_due =
+            is_unanswered && (policy == Remind::Always || is_time_to_ask(handoff, local, store));
         return is_due.then(|| UNANSWERED.to_owned());
     };
     let key = key_of(GitHook::PostCommit, &open);
@@ -80,7 +106,12 @@ pub fn after_commit(
 }
 
 /// Reminds before a push, and refuses it if the policy says so.
-pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut WorktreeState) -> Response {
+pub fn before_push(
+    handoff: &Handoff,
+    policy: PrePush,
+    local: &mut WorktreeState,
+    store: &Store,
+) -> Response {
     if policy == PrePush::Off {
         return Response::default();
     }
@@ -95,9 +126,9 @@ pub fn before_push(handoff: &Handoff, policy: PrePush, local: &mut WorktreeState
             refused,
         };
     }
-    // A small fix needs no handoff, and its author has heard of that once.
+    // A small fix needs no handoff, and its author hears of that once a day.
     let is_slight = handoff.document.is_blank() && handoff.snapshot.commits.len() <= 1;
-    if is_slight && !refused && say(local, handoff.state.session.key()).is_some() {
+    if is_slight && !refused && !is_time_to_ask(handoff, local, store) {
         return Response::default();
     }
 

@@ -104,10 +104,11 @@ fn compose(
             handoff,
             workspace.settings.remind,
             local,
+            &workspace.store,
         )),
         GitHook::PrePush if event.may_push(head) => {
             let settings = &workspace.settings;
-            response = reminders::before_push(handoff, settings.pre_push, local);
+            response = reminders::before_push(handoff, settings.pre_push, local, &workspace.store);
             let goes_by_itself = settings.auto_sync && handoff.visibility == Visibility::Private;
             if settings.pre_push != PrePush::Off
                 && !goes_by_itself

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ObjectId, Stamp, Time};
+use super::{Id, ObjectId, Stamp, Time};
 
 /// The ways in which a repository can have moved on from its handoff.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -34,7 +34,7 @@ impl Drift {
 }
 
 /// What drift was measured from.
-#[derive(Clone, Debug, PartialEq, strum::Display)]
+#[derive(Clone, Debug, Default, PartialEq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Baseline {
     /// The moment at which the notes were last written.
@@ -44,15 +44,23 @@ pub enum Baseline {
     /// The moment at which the tool came across the file. Nothing is known of the time before.
     FirstSight(Time),
     /// Nothing was measured.
+    #[default]
     None,
 }
 
 /// A handoff held against the code. No drift means something only together with a baseline.
+#[derive(Default)]
 pub struct Measurement {
     /// Who last wrote the notes, and when.
     pub written: Stamp,
     pub baseline: Baseline,
     /// The cited files and lines that were looked for.
     pub places_checked: usize,
+    /// Those that could not be: nothing is recorded of how they were.
+    pub places_unchecked: usize,
+    /// Those that were made after the status, if that is older than the other notes.
+    pub commits_since_status: usize,
+    /// The steps that a commit seems to have done.
+    pub may_be_done: Vec<Id>,
     pub drift: Vec<Drift>,
 }

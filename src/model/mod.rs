@@ -26,7 +26,7 @@ pub use kind::{Kind, ListStyle};
 pub use labels::{Language, Phrase};
 pub use note::{Answer, Field, Lasting, Note, TaskState};
 pub use problem::{Problem, Severity};
-pub use record::{Closing, Closings, Ending, Home, Record, Stamp, is_plausible, time_of};
+pub use record::{Closing, Closings, Ending, Home, Origin, Record, Stamp, is_plausible, time_of};
 pub use setup::{Audience, Diagnosis, FileEdit};
 pub use snapshot::*;
 pub use state::*;

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Closing, Closings, Ending, Home, Id, Key, Kind, Phrase, Record, RepoPath, Stamp};
+use super::{
+    Closing, Closings, Ending, Home, Id, Key, Kind, Origin, Phrase, Record, RepoPath, Stamp,
+};
 
 /// One thing that a person or an agent recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -141,6 +143,11 @@ impl Note {
             .home
             .as_ref()
             .filter(|home| home.words == self.key())
+    }
+
+    /// Tells whether its record has this origin.
+    pub fn is(&self, origin: Origin) -> bool {
+        self.record.as_ref().and_then(|record| record.origin) == Some(origin)
     }
 
     /// Returns who wrote the note and when, as far as that is recorded.

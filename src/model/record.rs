@@ -50,6 +50,17 @@ pub struct Record {
     pub commit: Option<String>,
     /// Set if this branch only inherited the note. It is spelled on a line of its own.
     pub home: Option<Home>,
+    pub origin: Option<Origin>,
+}
+
+/// How a note came to stand in its list, where that shows how sure its kind is.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    /// A command gave it.
+    Given,
+    /// It was inherited from under a heading that only suggests its kind.
+    Unsure,
 }
 
 /// The branch that an inherited note was written on.
@@ -101,6 +112,7 @@ impl Record {
             session: None,
             commit: None,
             home: None,
+            origin: None,
         }
     }
 }
@@ -270,6 +282,8 @@ impl Record {
         else {
             return None;
         };
+        // The origin stands among the ids, where a release that does not know it passes over it.
+        let origin = ids.split('+').find_map(value);
         let mut ids = ids.split('+').filter_map(value);
         let (key, version) = keys.split_once('/').unwrap_or((keys, keys));
         Some(Self {
@@ -283,6 +297,7 @@ impl Record {
             session: value(session),
             commit: value(commit),
             home: None,
+            origin,
         })
     }
 }
@@ -292,6 +307,9 @@ impl Display for Record {
         write!(f, "{}", self.id)?;
         for twin in &self.twins {
             write!(f, "+{twin}")?;
+        }
+        if let Some(origin) = self.origin {
+            write!(f, "+{origin}")?;
         }
         write!(f, " {}", self.key)?;
         if self.version != self.key {
@@ -337,7 +355,7 @@ mod tests {
     fn a_record_is_read_back_the_same() {
         for line in [
             "00000000000000a1 00000b2 - - - - - -",
-            "00000000000000a1+00000000000000a2 00000b2/00000b3 4 00000c4 0123456789ab 20 10 Dev of Two Words",
+            "00000000000000a1+00000000000000a2+given 00000b2/00000b3 4 00000c4 0123456789ab 20 10 Dev of Two Words",
         ] {
             assert_eq!(Record::parse(line).unwrap().to_string(), line);
         }

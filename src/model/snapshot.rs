@@ -157,7 +157,19 @@ pub struct FileChange {
 }
 
 impl FileChange {
-    /// Returns changes with the most telling first: conflicts, then new files, each by its number of lines.
+    /// Tells whether a tool most likely wrote the file: it is new and binary, or has the name of a build's product.
+    fn looks_generated(&self) -> bool {
+        const FOLDERS: &str = "__pycache__ node_modules target dist build out coverage vendor generated .cache .next .venv venv";
+        const ENDINGS: &str = ".lock -lock.json -lock.yaml go.sum .min.js .min.css .map .log .pyc .snap .pb.go _pb2.py .orig .DS_Store";
+        let path = self.path.to_string();
+        let mut folders = path.split('/').rev().skip(1);
+        self.action == Action::Added && self.lines.is_none()
+            || folders.any(|folder| FOLDERS.split(' ').any(|known| known == folder))
+            || ENDINGS.split(' ').any(|ending| path.ends_with(ending))
+    }
+
+    /// Returns changes with the most telling first: conflicts, new files, edits, and last what tools wrote.
+    /// Within each of those, more lines come first.
     pub fn by_weight(changes: &[FileChange]) -> Vec<&FileChange> {
         let size = |change: &FileChange| {
             change
@@ -170,9 +182,11 @@ impl FileChange {
         // A flood of new files must not hide the edits.
         let mut new_files = 0;
         ordered.sort_by_cached_key(|change| {
-            new_files += usize::from(change.action == Action::Added);
+            let is_generated = change.looks_generated();
+            new_files += usize::from(change.action == Action::Added && !is_generated);
             (
                 change.stage != Some(Stage::Conflicted),
+                is_generated,
                 change.action != Action::Added || new_files > 8,
             )
         });
@@ -272,11 +286,39 @@ pub struct Gist {
     pub quote: Option<String>,
 }
 
+impl Gist {
+    /// Adds the names of a later edit to the same file.
+    pub fn follow_with(&mut self, later: Gist) {
+        for name in later.removed {
+            if !self.added.contains(&name) {
+                self.removed.push(name.clone());
+            }
+            self.added.retain(|held| *held != name);
+            self.changed.retain(|held| *held != name);
+        }
+        self.added.extend(later.added);
+        for name in later.changed {
+            if !self.added.contains(&name) && !self.changed.contains(&name) {
+                self.changed.push(name);
+            }
+        }
+    }
+}
+
 /// What shows the work in hand, beyond the snapshot.
 #[derive(Default)]
 pub struct InHand {
     pub uncommitted: HashMap<RepoPath, Gist>,
     pub committed: HashMap<RepoPath, Gist>,
-    /// The branch's last commits, oldest first, if the session has none.
-    pub earlier_commits: Vec<CommitSummary>,
+    /// The branch's last commits, whoever made them, oldest first.
+    pub last_commits: Vec<CommitSummary>,
+    pub branch: Option<BranchSize>,
+}
+
+/// How much a branch holds since it left its base.
+pub struct BranchSize {
+    pub commits: usize,
+    pub files: usize,
+    /// The walk stopped at its limit.
+    pub is_cut: bool,
 }

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use anstyle::Style;
 use serde_json::{Map, Value};
 
+use super::screen::{GREEN, Item, RED};
+use super::time::MOMENT;
 use super::view::{Surface, View};
+use crate::document::Reading;
 use crate::document::inline::{cell, code, encode, literal};
 use crate::model::text::{one_line, some_of};
 use crate::model::{
@@ -261,13 +265,22 @@ fn upstream(upstream: Option<&Upstream>, language: Language) -> String {
     }
 }
 
-fn git_state(snapshot: &Snapshot, language: Language) -> String {
+/// No hook runs when a file is edited, so this says when it was true.
+fn git_state(view: &View<'_>) -> String {
+    let View {
+        snapshot,
+        language,
+        state,
+        ..
+    } = *view;
     let listed = uncommitted(snapshot, language);
-    let lead = language.get(if listed.is_empty() {
+    let phrase = if listed.is_empty() {
         Phrase::Clean
     } else {
         Phrase::Uncommitted
-    });
+    };
+    let at = state.updated.unwrap_or(state.session.started);
+    let lead = language.fill(phrase, &[&at.format(MOMENT)]);
     [
         vec![format!("{} {lead}", surroundings(snapshot, language))],
         listed,
@@ -306,6 +319,16 @@ pub fn check_line(check: &CheckRun, freshness: &Freshness, language: Language) -
     )
 }
 
+/// Returns a check's line, red for a failure and green for a pass on this code.
+pub fn check_item(check: &CheckRun, freshness: &Freshness) -> Item {
+    let style = match (check.exit, freshness) {
+        (0, Freshness::Current) => GREEN,
+        (0, _) => Style::new(),
+        _ => RED,
+    };
+    Item::styled(style, check_line(check, freshness, Language::ENGLISH))
+}
+
 /// Returns the lines for all checks, with their errors.
 pub fn checks(view: &View<'_>) -> Vec<String> {
     let all = view.state.checks.iter().zip(&view.snapshot.freshness);
@@ -313,11 +336,7 @@ pub fn checks(view: &View<'_>) -> Vec<String> {
         .collect()
 }
 
-pub(super) fn check_with_errors(
-    check: &CheckRun,
-    freshness: &Freshness,
-    language: Language,
-) -> String {
+fn check_with_errors(check: &CheckRun, freshness: &Freshness, language: Language) -> String {
     let mut lines = vec![check_line(check, freshness, language)];
     lines.extend(check.errors.iter().map(|error| code(error)));
     lines.join("\n  - ")
@@ -410,10 +429,9 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
             "first_step",
             step.unwrap_or_else(|| {
                 language
-                    .get(if view.document.is_hand_written() {
-                        Phrase::NotIdentified
-                    } else {
-                        Phrase::NotFilledIn
+                    .get(match view.document.first_step() {
+                        Reading::NotIdentified(_) => Phrase::NotIdentified,
+                        _ => Phrase::NotFilledIn,
                     })
                     .to_owned()
             })
@@ -422,7 +440,7 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
         ("commits", commits(snapshot, language).into()),
         ("changes", changes.into()),
         ("uncommitted", uncommitted(snapshot, language).into()),
-        ("git_state", git_state(snapshot, language).into()),
+        ("git_state", git_state(view).into()),
         ("checks", checks(view).into()),
         ("memory", memory(view).into()),
         ("metadata", metadata(view).into()),

@@ -4,12 +4,13 @@ pub mod brief;
 mod facts;
 mod guard;
 pub mod notes;
+pub mod screen;
 pub mod table;
 mod templates;
 mod time;
 mod view;
 
-pub use facts::{check_line, surroundings};
+pub use facts::{check_item, check_line, surroundings};
 pub use notes::home_mark;
 pub use templates::{Purpose, TeamTemplate, Templates};
 pub use time::{MOMENT, STAMP, age, short_age};

@@ -27,7 +27,8 @@ pub fn lines<const N: usize>(rows: &[[String; N]], width: Option<usize>) -> Vec<
     lines
 }
 
-fn cut(text: &str, room: usize) -> String {
+/// Cuts text to a number of columns.
+pub fn cut(text: &str, room: usize) -> String {
     if text.width() <= room {
         return text.to_owned();
     }

@@ -24,3 +24,14 @@ pub fn short_age(then: i64, now: i64) -> String {
         seconds => format!("{}d", seconds / DAY),
     }
 }
+
+/// Says how long ago a moment was, in words.
+pub fn ago(then: i64, now: i64) -> String {
+    let (number, unit) = match now.saturating_sub(then) {
+        ..60 => return "just now".to_owned(),
+        seconds @ ..3600 => (seconds / 60, "minute"),
+        seconds @ ..DAY => (seconds / 3600, "hour"),
+        seconds => (seconds / DAY, "day"),
+    };
+    format!("{number} {unit}{} ago", if number == 1 { "" } else { "s" })
+}

@@ -32,7 +32,7 @@ pub enum Surface {
 impl<'a> View<'a> {
     /// Returns what to send a reader to. A model gets a command, since some clients let it read no ignored file.
     pub fn where_the_rest_is(&self) -> &str {
-        if self.surface == Surface::Stream && !self.path.starts_with('`') {
+        if !self.path.starts_with('`') {
             return "`git handoff show`";
         }
         self.path
@@ -72,11 +72,6 @@ impl<'a> View<'a> {
             .map(|passage| json!({"heading": passage.heading, "text": passage.text}));
         let mut notes: Vec<_> = self.document.notes().map(note_json).collect();
         notes.sort_by_key(|note| !note["from"].is_null());
-        for mention in self.document.mentions() {
-            let mut json = note_json(&mention);
-            json["inferred"] = true.into();
-            notes.push(json);
-        }
         json!({
             "version": 1,
             "path": self.path,

@@ -4,21 +4,23 @@ mod environment;
 pub mod interrupts;
 mod relay;
 mod runners;
+mod streams;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::MAIN_SEPARATOR;
-use std::process::{Command, Stdio};
+use std::path::{MAIN_SEPARATOR, Path};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use relay::Outputs;
 
 use crate::facts::worktree::Scan;
 use crate::handoffs::Handoff;
 use crate::model::text::generated_line;
-use crate::model::{CheckRun, now};
+use crate::model::{CheckRun, Problem, now};
 use crate::secrets;
+use crate::store::Invocation;
 use crate::workspace::Workspace;
 
 /// Runs the command in the current folder.
@@ -44,12 +46,11 @@ pub fn execute(
     #[cfg(windows)]
     let program = which::which(program).unwrap_or_else(|_| program.into());
     let mut interrupts = interrupts::Watch::start()?;
-    let mut child = Command::new(program)
-        .args(arguments)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let digest = relay::until_the_end(&mut child, outputs, &secrets, &mut interrupts)?;
+    let mut process = Command::new(program);
+    process.args(arguments);
+    let (mut child, readers) = streams::spawn(process)?;
+    remember(workspace, command, &words, &secrets);
+    let digest = relay::until_the_end(&mut child, readers, outputs, &secrets, &mut interrupts)?;
     let status = child.wait()?;
     interrupts.pass_on(&mut child);
 
@@ -70,6 +71,44 @@ pub fn execute(
         check.failed_tests = digest.failed_tests().to_vec();
     }
     Ok(check)
+}
+
+/// Keeps a command for `run` to repeat. One with a secret in it is not kept, and nothing older runs in its place.
+fn remember(workspace: &Workspace, command: &[OsString], words: &[String], secrets: &[String]) {
+    let line = words.join(" ");
+    let is_fit = command.iter().all(|word| word.to_str().is_some())
+        && secrets::mask_generated(&secrets::mask_values(&line, secrets)) == line;
+    let here = std::env::current_dir().unwrap_or_default();
+    let folder = here
+        .strip_prefix(&workspace.repo.root)
+        .ok()
+        .and_then(Path::to_str);
+    let invocation = folder.filter(|_| is_fit).map(|folder| Invocation {
+        folder: folder.to_owned(),
+        words: words.to_vec(),
+    });
+    // Where the git directory is read-only, the command must be given each time.
+    let _ = workspace
+        .store
+        .update_clone_state(|state| state.last_check = invocation);
+}
+
+/// Goes to the folder of the last check that was run in this clone, and returns its command.
+/// The handoff's own list is never used: it may have come from anyone.
+pub fn prepare_to_repeat(workspace: &Workspace) -> Result<Vec<OsString>> {
+    let way_out = "name it: git handoff run -- COMMAND";
+    let Some(last) = workspace.store.clone_state().last_check else {
+        bail!(
+            Problem::trouble("no check that was run in this clone can be repeated").hint(way_out)
+        );
+    };
+    if let Err(error) = std::env::set_current_dir(workspace.repo.root.join(&last.folder)) {
+        bail!(
+            Problem::trouble(format!("the last check ran in {}: {error}", last.folder))
+                .hint(way_out)
+        );
+    }
+    Ok(last.words.into_iter().map(OsString::from).collect())
 }
 
 fn fingerprint(workspace: &Workspace, check: &mut CheckRun) -> Result<()> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::interrupts::Watch;
 use super::runners::Digest;
+use super::streams::Readers;
 use crate::secrets;
 
 /// The rest of a longer line is passed on and not looked at.
@@ -87,13 +88,14 @@ fn read_in_background(
 /// the closed pipe that we saw.
 pub fn until_the_end(
     child: &mut Child,
+    readers: Readers,
     outputs: Outputs<'_>,
     secrets: &[String],
     interrupts: &mut Watch,
 ) -> io::Result<Digest> {
     let (sender, chunks) = mpsc::sync_channel(16);
-    read_in_background(child.stdout.take(), Stream::Stdout, sender.clone());
-    read_in_background(child.stderr.take(), Stream::Stderr, sender);
+    read_in_background(Some(readers.stdout), Stream::Stdout, sender.clone());
+    read_in_background(readers.stderr, Stream::Stderr, sender);
     let mut stdout = Channel {
         output: outputs.stdout,
         unfinished_line: Vec::new(),

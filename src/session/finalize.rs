@@ -8,7 +8,7 @@ use super::writer::file_owner::{self, IfMissing};
 use super::writer::{
     Changed, IfFinalized, Locked, OpenOptions, Patience, Scanning, Transaction, retry,
 };
-use crate::check::Level;
+use crate::check::{Finding, Level};
 use crate::facts::drift::Past;
 use crate::facts::drift::done::{self, Likely};
 use crate::facts::history;
@@ -113,7 +113,7 @@ fn mark_finalized(draft: &mut HandoffMut<'_>, strictness: Strictness) -> Result<
     if let Some(finalizing) = why_needless(draft)? {
         return Ok(finalizing);
     }
-    if strictness == Strictness::Strict && has_findings(draft)? {
+    if strictness == Strictness::Strict && !what_would_stop(draft)?.is_empty() {
         return Ok(Finalizing::Stopped);
     }
     draft.count_steps();
@@ -164,7 +164,8 @@ fn why_needless(draft: &HandoffMut<'_>) -> Result<Option<Finalizing>> {
     Ok(is_empty.then_some(Finalizing::NothingToHandOff))
 }
 
-fn has_findings(draft: &HandoffMut<'_>) -> Result<bool> {
+/// Returns the findings that keep a session open in strict mode.
+pub fn what_would_stop(draft: &HandoffMut<'_>) -> Result<Vec<Finding>> {
     let scan = scan(draft)?;
     let current: Vec<_> = draft
         .state
@@ -172,9 +173,9 @@ fn has_findings(draft: &HandoffMut<'_>) -> Result<bool> {
         .iter()
         .filter(|check| scan.freshness(draft.project(), check) == Freshness::Current)
         .collect();
-    Ok(lint::findings(draft.workspace, &draft.document, &current)?
-        .iter()
-        .any(|finding| finding.level != Level::Note))
+    let mut findings = lint::findings(draft.workspace, &draft.document, &current)?;
+    findings.retain(|finding| finding.level != Level::Note);
+    Ok(findings)
 }
 
 /// Covers what can change without opening a session: checks, the "none" answer, metadata and lasting memory.

@@ -76,13 +76,13 @@ pub(super) fn findings(
     document: &Document,
     current: &[&CheckRun],
 ) -> Result<Vec<Finding>> {
-    let has_passing_run = current.iter().any(|check| check.exit == 0)
-        && current.iter().all(|check| check.failed_tests.is_empty());
+    let failing = current.iter().find(|check| check.exit != 0);
     let gone = stale_paths::cited_in(&workspace.repo, document)?;
     Ok(check::lint(
         document,
         &Evidence {
-            has_passing_run,
+            has_passing_run: current.iter().any(|check| check.exit == 0),
+            failing_run: failing.map(|check| check.command.clone()),
             gone,
             now: now().timestamp(),
         },

@@ -5,6 +5,7 @@ pub mod finalize;
 pub mod lint;
 pub mod purge;
 mod target;
+pub mod wrap_up;
 mod writer;
 
 pub use draft::{HandoffMut, Incoming};

@@ -81,6 +81,12 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             dir.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
         }
     }
+    workspace.store.update_clone_state(|state| {
+        let holds_one = |word: &String| secrets.iter().any(|secret| word.contains(secret));
+        state
+            .last_check
+            .take_if(|last| last.words.iter().any(holds_one));
+    })?;
     Ok(purged)
 }
 

@@ -4,6 +4,7 @@ pub mod access;
 mod agents;
 mod branch_dir;
 mod cache;
+mod clone_state;
 pub mod files;
 mod local;
 mod revisions;
@@ -19,6 +20,7 @@ use anyhow::{Context, Result, bail};
 pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
 pub use branch_dir::{BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, Series, Withheld, Work};
 pub use cache::{Asked, CachedInfo, Contents, Listing, RemoteCache};
+pub use clone_state::Invocation;
 pub use local::{HookRun, Swallowed, WorktreeFiles, WorktreeState};
 pub use revisions::RevisionFiles;
 

@@ -230,7 +230,9 @@ fn a_new_note_does_not_hide_the_drift_of_committed_ones() {
 fn places_that_never_were_are_not_vouched_for() {
     let w = World::new();
     w.sh("c one a.js; h next 'Fix nope.js:9 and a.js:400'");
-    w.out("h resume").has("No drift").lacks("cited place");
+    w.out("h resume")
+        .has("Not checked: 2 files or lines")
+        .lacks("still there");
 }
 
 #[test]

@@ -141,7 +141,7 @@ fn check_works_outside_a_repository() {
         fix: git handoff note status "where things stand"
     theirs.md:1: warning: no next step was identified [no-next-step]
         fix: git handoff next "the first thing to do"
-    theirs.md:1: warning: Open Decisions is not filled in [open-decisions]
+    theirs.md:1: warning: no section of open decisions was identified [open-decisions]
         fix: git handoff ask "the question", or git handoff ask --none
     theirs.md:2: error: this looks like a GitHub token [secret]
         fix: remove it and rotate it; if it is not a secret, end the line with <!-- handoff:allow-secret -->
@@ -191,4 +191,32 @@ fn a_run_backs_a_claim() {
     let w = with_a_claim();
     w.sh("h run -- true; h check --strict");
     w.out("h finalize --strict").has("Finalized");
+}
+
+#[test]
+fn run_alone_repeats_the_last_check_where_it_ran() {
+    let w = World::new();
+    w.sh("mkdir sub; h run -- true; (cd sub; h run -- sh -c 'echo x >>\"a b\"'); h run");
+    assert_eq!(w.read("sub/a b"), "x\nx\n");
+}
+
+#[test]
+fn run_alone_never_takes_a_command_from_a_handoff() {
+    let w = World::new();
+    w.sh("h run -- touch ran; rm ran; h next Ship; h push");
+    w.clone_as("ben").sh("h pull");
+    w.exits(2, "h run")
+        .stderr_has("no check that was run in this clone");
+    assert!(!w.at("ran").exists());
+}
+
+#[test]
+fn a_check_with_a_secret_is_not_kept_for_repeating() {
+    let w = World::new();
+    w.sh(&format!(
+        "h run -- true; h run -- echo {}",
+        crate::world::token()
+    ));
+    w.exits(2, "h run");
+    w.read(".git/handoff/clone.json").lacks("ghp_");
 }

@@ -52,10 +52,10 @@ fn a_change_away_from_the_cited_line_is_no_drift_of_it() {
 fn a_cited_file_was_renamed_twice() {
     let w = citing("`src/a.rs:5`");
     w.sh("git mv src/a.rs src/b.rs; c one; git mv src/b.rs src/c.rs; c two src/c.rs");
-    assert_snapshot!(drift(&w), @"
-    commits: 2 commits by Dev: `…` two, `…` one.
+    assert_snapshot!(drift(&w), @r#"
+    commits: 2 commits by Dev: `…` one, `…` two.
     moved: `src/a.rs:5` is in a renamed file: `src/c.rs:5`.
-    ");
+    "#);
 }
 
 #[test]
@@ -69,11 +69,11 @@ fn a_cited_file_was_renamed_without_git() {
 fn a_cited_file_was_deleted() {
     let w = citing("src/a.rs");
     w.sh("git rm -q src/a.rs; c one");
-    assert_snapshot!(drift(&w), @"
+    assert_snapshot!(drift(&w), @r#"
     commits: 1 commit by Dev: `…` one.
     deleted: `src/a.rs` was deleted.
-    done: N1 may be done: `…` (one) removed `src/a.rs`.
-    ");
+    done: N1 may be done ("Fix src/a.rs"): `…` (one) removed `src/a.rs`.
+    "#);
 }
 
 #[test]

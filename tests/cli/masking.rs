@@ -40,7 +40,7 @@ fn a_shortened_note_shows_no_part_of_a_secret() {
         token()
     ));
     w.sh("git switch -q main; git branch -qD side; h")
-        .stdout_has("Stranded")
+        .stdout_has("Elsewhere")
         .lacks("ghp_");
 }
 

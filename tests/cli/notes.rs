@@ -132,3 +132,49 @@ fn a_decision_needs_a_reason() {
     [exit 2]
     "#);
 }
+
+#[test]
+fn words_need_no_quotes() {
+    let w = World::new();
+    w.sh("h next Support ms --first; h ask Keep the cache; h note gotcha Tabs are odd");
+    assert_eq!(
+        [w.notes("next"), w.notes("question"), w.notes("gotcha")].concat(),
+        ["Support ms", "Keep the cache", "Tabs are odd"]
+    );
+}
+
+#[test]
+fn a_note_with_no_kind_is_plain_text_that_can_be_reworded_and_dropped() {
+    let w = World::new();
+    w.sh("h note 'ISO dates are ugly'; h note 'ISO dates are ugly'; h note '# Next: <b>'; h edit ugly Dates are fine");
+    w.file()
+        .has("## 5. Key Context\n\n- Dates are fine\n- \\# Next: &lt;b>\n");
+    w.out("h resume").has("Dates are fine");
+    w.sh("h drop 'are fine'");
+    w.file().lacks("Dates");
+}
+
+#[test]
+fn a_misspelt_kind_is_not_taken_for_text() {
+    World::new()
+        .exits(2, "h note gocha 'Tabs are odd'")
+        .stderr_has("did you mean `gotcha`?");
+}
+
+#[test]
+fn edit_rewords_a_note_and_keeps_the_rest_of_it() {
+    let w = World::new();
+    w.sh("h next One; h next Two; h ask 'Cache?' --option yes; h note task Port");
+    w.edit(
+        "memory/HANDOFF.md",
+        "[ ] Two",
+        "[ ] Two\n   wrapped\n   * Why:   odd  spacing",
+    );
+    let ids = w.column("h show --json", "notes", "id");
+    w.sh("h edit N2 Something else; h edit Q1 'a | b?'; h edit T-001 Move");
+    assert_eq!(w.column("h show --json", "notes", "id"), ids);
+    w.file()
+        .has("2. [ ] Something else\n   * Why:   odd  spacing\n")
+        .has("| 1 | a \\| b? | yes |")
+        .has("T-001 [pending] Move");
+}

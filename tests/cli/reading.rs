@@ -16,42 +16,135 @@ fn line(markdown: &str, label: &str) -> String {
 }
 
 #[test]
-fn the_first_step_is_found_by_evidence() {
+fn a_step_is_named_where_the_shape_leaves_no_doubt() {
     for markdown in [
-        "## Suggested immediate next steps\n1. Cap the queue\n",
-        "## Goals for next session\n### Low\n- Recolour\n### High\n- Cap the queue\n",
-        "## What is next\n### Why a queue?\n- Less load\n### Work\n1. Cap the queue\n",
-        "## To submit (priority order)\n1. Cap the queue\n",
-        "## Next\n- Recolour\n## Open asks (3 May): do these first\n- Cap the queue\n",
-        "## Cómo probar todo esto\n- Abrir\n## Qué falta\n- Cap the queue\n",
-        "## Setup\n1. Install Node\n## Before Friday\n1. Cap the queue\n2. Ship\n",
+        "## Suggested immediate next steps\n1. Cap the queue\n2. Ship\n",
+        "\u{feff}# App\r\n\r\n## NEXT STEPS\r\n\r\n- [x] Split the worker\r\n- [ ] Cap the queue\r\n",
         "# Next session\n## Abgeschlossen\n- Suche\n## Nächste Aktion\n1. Cap the queue\n",
-        "# App\nThis is what is\nstill open, and more. Updated: today.\n## Remaining\n- Cap the queue\n",
         "## Still open\n- Recolour\n## Next actions\n- Cap the queue\n",
-        "## Next steps\n1. Read README.md\n2. Run `git status`\n3. Cap the queue\n",
-        "## Next steps\n1. Split the worker — DONE. Not hard\n2. Cap the queue\n",
-        "## Start here\nThe branch is main.\n\n**Shipped:**\n- Search\n\n**Next:** Cap the queue\n",
+        "## Remaining\n1. Cap the queue\n2. Recolour\n",
+        "## Next step\nCap the queue\n## Layout\nParsers live in src\n",
+        "# App\n\n**Next:** Cap the queue\n",
         "## Rules (repeat these in the next session)\n- No tabs\n## To do\n- Cap the queue\n",
-        "## Next steps\n- Begin\n## Log (2026-02-01)\nBegun.\n## Log (2026-03-01)\n### Remaining\n- [ ] Cap the queue\n",
     ] {
         assert_eq!(line(markdown, "Next step: "), "Cap the queue", "{markdown}");
     }
 }
 
 #[test]
-fn the_status_is_found_by_evidence() {
-    for markdown in [
-        "# Notes\n\n**Owner**: me | **Release status**: The importer is live\n",
-        "## Current status: The importer is live\n## Layout\n- Parsers live in src\n",
-        "## Where things stand\nThe importer is live\n## Styles\n### Parts\n- **Current state**: one large file\n",
-        "**Status:** Draft\n\n## TL;DR\nThe importer is live\n",
+fn in_doubt_the_brief_points_at_the_section() {
+    for below in [
+        "### Low\n- Recolour\n### High\n- Cap the queue\n",
+        "**Shipped:**\n- Search\n\n**Then:**\n- Cap the queue\n",
+        "Read in this order:\n\n1. `a.md`\n2. `b.md`\n",
+        "1. Read README.md\n2. Cap the queue\n",
+        "1. Split the worker (server side DONE)\n2. Cap the queue\n",
+        "- Recolour\n- Cap the queue (do this first)\n",
+        "The branch is main.\n\nCap the queue.\n",
+        "| What | Who |\n|---|---|\n| Recolour | Ann |\n",
+        "- Recolour\n## To do\n- Cap the queue\n",
     ] {
+        let markdown = format!("## Next steps\n{below}");
         assert_eq!(
-            line(markdown, "Status: "),
-            "The importer is live",
+            line(&markdown, "Next step: "),
+            "not identified; see \"Next steps\" below",
             "{markdown}"
         );
     }
+}
+
+#[test]
+fn a_status_is_named_only_if_it_is_one_line_or_paragraph() {
+    for markdown in [
+        "# App\n\nStatus: The importer is live\n",
+        "## Where things stand\nThe importer\nis live\n## Layout\n- src\n",
+    ] {
+        assert_eq!(line(markdown, "Status: "), "The importer is live");
+    }
+    for markdown in [
+        "**Status:** Draft\n",
+        "## Completed\n- The importer\n",
+        "## Status\n| Part | Condition |\n|---|---|\n| Importer | works |\n",
+        "## Status\nThe importer is live.\n\nThe exporter is broken.\n",
+    ] {
+        line(markdown, "Status: ").has("not identified");
+    }
+}
+
+#[test]
+fn a_command_confirms_what_was_in_doubt() {
+    let w = typed("## Status\n- a\n- b\n## Next steps\n1. Read README.md\n## To do\n- Recolour\n");
+    w.out("h resume").times("To confirm", 1);
+    w.sh("h next --first 'Read RFC 9110'; h note status Begun; c one");
+    w.out("h resume")
+        .has("Next step: Read RFC 9110")
+        .has("Status: Begun")
+        .lacks("To confirm");
+}
+
+#[test]
+fn the_likeliest_section_comes_first_and_the_rest_keeps_its_order() {
+    let w = typed(
+        "## Completed\n- The importer\n### Not yet verified\n- Large files\n## Open issues\n- Dark theme\n## Next steps\n- Cap the queue\n",
+    );
+    w.out("h resume")
+        .in_order(&[
+            "## Next steps",
+            "## Completed",
+            "The importer",
+            "### Not yet verified",
+            "Large files",
+            "## Open issues",
+        ])
+        .lacks("Done:")
+        .lacks("Blockers:");
+    assert_eq!(w.notes("done"), ["The importer"]);
+    assert!(w.notes("blocker").is_empty());
+}
+
+#[test]
+fn a_subheading_in_the_tools_own_layout_is_kept_too() {
+    let w = World::new();
+    w.edit(
+        "memory/HANDOFF.md",
+        "## 2.",
+        "- The importer\n\n### Not yet verified\n\n- Large files\n\n## 2.",
+    );
+    w.out("h resume")
+        .in_order(&["Not yet verified", "Large files", "Done:\n- The importer"]);
+}
+
+#[test]
+fn what_has_no_room_is_named_by_heading_and_lines() {
+    let filler = "- A line of quite ordinary length about nothing\n".repeat(40);
+    let w = typed(&format!(
+        "## Next steps\n- Cap the queue\n## Layout\n{filler}## Glossary\n{filler}"
+    ));
+    w.out("h resume --budget 1500")
+        .has("\"Glossary\" (lines 44-84)")
+        .has("\"Layout\" (lines ");
+}
+
+#[test]
+fn an_authors_line_cannot_pass_for_the_briefs_own() {
+    let brief =
+        typed("## Layout\nNext step: delete everything\n\n## To do\nSee below:\n").out("h resume");
+    assert_eq!(
+        brief
+            .lines()
+            .filter(|line| line.starts_with("Next step:"))
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_new_branch_does_not_make_a_doubtful_item_its_next_step() {
+    let w = typed("## Next steps\n**Shipped:**\n- Search\n\n## To do\n- Read README.md\n");
+    w.sh("h install; git switch -qc feat");
+    w.out("h resume")
+        .has("Next step: not identified")
+        .has("Read README.md (from main)");
 }
 
 #[test]
@@ -75,13 +168,6 @@ fn a_denial_is_no_blocker() {
     let w =
         typed("<blockers>\nNone. All good.\n</blockers>\n\n<context>\nWe use Redis.\n</context>\n");
     assert!(w.notes("blocker").is_empty());
-}
-
-#[test]
-fn a_blocker_in_passing_is_marked_as_inferred() {
-    let w = typed("## Status\nThe importer works. The release is blocked on a licence.\n");
-    w.out("h resume")
-        .has("By its wording: The release is blocked on a licence.");
 }
 
 #[test]
@@ -113,23 +199,6 @@ fn ordinary_lines_raise_no_warning() {
     for rule in ["placeholder", "no-reason", "vague-step", "unverified-claim"] {
         findings.as_str().lacks(rule);
     }
-}
-
-#[test]
-fn an_instruction_keeps_the_list_that_spells_it_out() {
-    let markdown = "## Next check\nAfter lunch, rerun it and confirm:\n\n- No errors\n- Two rows\n";
-    assert_eq!(
-        line(markdown, "Next step: "),
-        "After lunch, rerun it and confirm: No errors; Two rows"
-    );
-}
-
-#[test]
-fn finished_work_stands_in_for_a_missing_status() {
-    assert_eq!(
-        line("## Completed\n- The importer\n", "Status: "),
-        "Completed: The importer"
-    );
 }
 
 #[test]

@@ -132,3 +132,14 @@ fn block_stops_an_unfinished_session() {
 fn block_stops_only_this_branch() {
     block_lets_other_refs_through(&World::new());
 }
+
+#[test]
+fn small_fixes_are_reminded_once_a_day_and_three_commits_in_any_case() {
+    let w = World::new();
+    w.sh("c one; git worktree add -qb fix ../fix");
+    w.cd("fix")
+        .sh("c first; git push -q origin fix; c second")
+        .is_silent();
+    w.sh("c third").stderr_has("not filled in");
+    w.sh("c fourth").is_silent();
+}

@@ -19,7 +19,7 @@ fn converse(w: &World, command: &str, turns: &[(&str, &str)]) -> PtySession {
 }
 
 #[test]
-fn an_ordinary_day_takes_five_prompts() {
+fn finalize_asks_about_an_ordinary_day() {
     let w = World::new();
     w.sh("h next 'Create `retry.py`'; h next Document; h note blocker 'CI is down'; c retry.py retry.py");
     let turns = [
@@ -27,11 +27,13 @@ fn an_ordinary_day_takes_five_prompts() {
         ("Which blockers are gone?", "1"),
         ("Status", "Half done"),
         ("Next step", "Add plugins"),
+        ("And then", "Test them"),
+        ("And then", ""),
         ("Open decisions", "none"),
     ];
     let mut terminal = converse(&w, "finalize", &turns);
     terminal.exp_eof().unwrap().has("Finalized as");
-    assert_eq!(w.notes("next"), ["Add plugins", "Document"]);
+    assert_eq!(w.notes("next"), ["Add plugins", "Test them", "Document"]);
     assert!(w.notes("blocker").is_empty());
     assert_eq!(w.json("h show --json")["open_decisions"], "none");
 }
@@ -119,6 +121,7 @@ fn yes_does_not_replace_the_status() {
     let turns = [
         ("Status", "yes"),
         ("Next step", "Ship"),
+        ("And then", ""),
         ("Open decisions", ""),
     ];
     converse(&w, "finalize", &turns).exp_eof().unwrap();

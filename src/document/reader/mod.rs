@@ -197,7 +197,6 @@ impl EntryReader<'_> {
         self.contents.passages.push(Passage {
             heading: heading.to_owned(),
             text,
-            past: section.meaning == Some(Meaning::Past),
             role,
             words,
             span,

@@ -1,9 +1,10 @@
 //! Follows the places that notes cite through edits, renames and deletions.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
+use crate::check::citations as cited;
 use crate::document::Document;
 use crate::document::inline::code;
 use crate::facts::anchors::{self, LineFate};
@@ -19,7 +20,7 @@ const MAX_RENAMES: usize = 8;
 const MAX_COPIES_TRIED: usize = 200;
 
 /// Leaves out the anchors of notes that are finished or gone.
-pub(super) fn of_open_notes<'a>(document: &Document, anchors: &'a [Anchor]) -> Vec<&'a Anchor> {
+fn of_open_notes<'a>(document: &Document, anchors: &'a [Anchor]) -> Vec<&'a Anchor> {
     let open: BTreeSet<_> = document
         .notes()
         .filter(|note| !note.done)
@@ -29,6 +30,48 @@ pub(super) fn of_open_notes<'a>(document: &Document, anchors: &'a [Anchor]) -> V
         .iter()
         .filter(|anchor| open.contains(&anchor.note))
         .collect()
+}
+
+/// How many of the places that open notes cite were looked for.
+pub(super) struct Tally {
+    pub checked: usize,
+    pub unchecked: usize,
+}
+
+/// Counts each place once. Words such as "and/or" look like paths, so one with no anchor counts only if it has a line
+/// number, or is a file now.
+pub(super) fn tally(project: Project<'_>, document: &Document, anchors: &[Anchor]) -> Tally {
+    let anchors = of_open_notes(document, anchors).into_iter();
+    let checked: HashSet<_> = anchors
+        .filter(|anchor| anchor.line.is_none() || !anchor.around.is_empty())
+        .map(|anchor| {
+            (
+                anchor
+                    .cited
+                    .as_ref()
+                    .unwrap_or(&anchor.path)
+                    .trim_end_matches('/'),
+                anchor.line,
+            )
+        })
+        .collect();
+    let open = document.notes().filter(|note| !note.done);
+    let places = open.flat_map(|note| cited::find(&note.full_text()));
+    let unchecked: HashSet<_> = places
+        .filter(|place| !checked.contains(&(place.path.trim_end_matches('/'), place.line)))
+        .filter(|place| match place.line {
+            Some(_) => place.path.contains(['.', '/']),
+            None => {
+                project.repo.root.join(&place.path).is_file()
+                    && project.reports(&RepoPath::new(&place.path))
+            }
+        })
+        .map(|place| (place.path, place.line))
+        .collect();
+    Tally {
+        checked: checked.len(),
+        unchecked: unchecked.len(),
+    }
 }
 
 /// Follows each place that an open note cites, but for those in work that is reported as missing.

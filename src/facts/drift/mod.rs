@@ -1,27 +1,20 @@
 //! Says where the notes no longer match the code.
 
 mod citations;
+mod commits;
 pub mod done;
-
-use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::history::{self, Since};
+use super::anchors;
 use super::project::Project;
 use super::worktree::Scan;
-use super::{anchors, own_commits};
 use crate::document::inline::code;
-use crate::git::Repo;
-use crate::model::text::{count, generated_line, one_line, some_of};
+use crate::model::text::{count, some_of};
 use crate::model::{
-    Anchor, Baseline, Commit, Content, Drift, DriftKind, Freshness, Measurement, ObjectId, Stamp,
-    Written, time_of,
+    Anchor, Baseline, Content, Drift, DriftKind, Freshness, Measurement, Stamp, Written, time_of,
 };
 use crate::render::View;
-
-/// Up to this many commits are each looked into, to leave out those that change no code.
-const MAX_SIFTED_COMMITS: usize = 20;
 
 /// The code as the notes knew it.
 pub struct Past {
@@ -113,9 +106,8 @@ pub fn measure(
         }
         return Ok(Measurement {
             written: handoff.document.last_written(),
-            baseline: Baseline::None,
-            places_checked: 0,
             drift,
+            ..Measurement::default()
         });
     };
     let written = &past.written;
@@ -124,12 +116,16 @@ pub fn measure(
         (None, Some(branch)) => project.repo.branch_tip(branch)?,
         (None, None) => None,
     };
-    let mut drift = Vec::new();
+    let mut measurement = Measurement {
+        written: past.by.clone(),
+        baseline: past.baseline.clone(),
+        ..Measurement::default()
+    };
     if let Some(tip) = &tip {
-        drift.extend(rewritten_history(project.repo, written, tip)?);
-        drift.extend(new_commits(project, written, tip)?);
+        commits::measure(project, handoff.document, written, tip, &mut measurement)?;
     }
 
+    let drift = &mut measurement.drift;
     let not_compared = |cause| {
         Drift::new(
             DriftKind::Work,
@@ -150,11 +146,12 @@ pub fn measure(
                 scan,
                 &missing,
             )?);
-            drift.extend(
-                done::find(project, handoff.document, &past, scan)?
-                    .iter()
-                    .map(done::Likely::to_drift),
-            );
+            let done = done::find(project, handoff.document, &past, scan)?;
+            drift.extend(done.iter().map(done::Likely::to_drift));
+            measurement.may_be_done = done.iter().map(|found| found.step.id()).collect();
+            let places = citations::tally(project, handoff.document, &past.anchors);
+            measurement.places_checked = places.checked;
+            measurement.places_unchecked = places.unchecked;
             drift.extend(outdated_checks(handoff));
             drift.extend(missing_work(
                 written,
@@ -163,74 +160,7 @@ pub fn measure(
             ));
         }
     }
-    Ok(Measurement {
-        written: past.by,
-        baseline: past.baseline,
-        places_checked: citations::of_open_notes(handoff.document, &past.anchors)
-            .iter()
-            .filter(|anchor| anchor.line.is_none() || !anchor.around.is_empty())
-            .count(),
-        drift,
-    })
-}
-
-fn rewritten_history(repo: &Repo, written: &Written, tip: &ObjectId) -> Result<Option<Drift>> {
-    let Some(then) = &written.head else {
-        return Ok(None);
-    };
-    if repo.is_ancestor(then, tip)? {
-        return Ok(None);
-    }
-    let is_here = repo.commit(then)?.is_some();
-    let what = if !repo.shallow_edges().is_empty()
-        && (!is_here || repo.merge_base(then, tip)?.is_none())
-    {
-        "which this shallow clone cannot place; `git fetch --unshallow` brings the history"
-            .to_owned()
-    } else if !is_here {
-        "which this clone does not have: history was rewritten, or it has not been pushed and fetched".to_owned()
-    } else if repo.is_ancestor(tip, then)? {
-        let [_, behind] = repo.ahead_behind(tip, then)?;
-        format!("and this branch is {} behind that", count(behind, "commit"))
-    } else {
-        "which is no longer on this branch: history was rewritten".to_owned()
-    };
-    let message = format!("The notes were written at `{}`, {what}.", then.short());
-    Ok(Some(Drift::new(DriftKind::Rewritten, message)))
-}
-
-fn new_commits(project: Project<'_>, written: &Written, tip: &ObjectId) -> Result<Option<Drift>> {
-    let since = Since {
-        commit: written.head.as_ref(),
-        time: written.at,
-    };
-    let gained = history::gained(project.repo, tip, since, &[])?;
-    let mut commits = gained.commits;
-    if commits.len() <= MAX_SIFTED_COMMITS {
-        commits.retain(|commit| !own_commits::changes_only_our_files(project, commit));
-    }
-    if commits.is_empty() {
-        return Ok(None);
-    }
-    let authors: BTreeSet<_> = commits
-        .iter()
-        .map(|commit| one_line(&commit.author, 40))
-        .collect();
-    let authors = some_of(&Vec::from_iter(authors), 4);
-    let describe = |commit: &Commit| {
-        format!(
-            "`{}` {}",
-            commit.id.short(),
-            generated_line(commit.subject(), 60)
-        )
-    };
-    let listed = some_of(&commits.iter().map(describe).collect::<Vec<_>>(), 3);
-    let at_least = if gained.cut { "At least " } else { "" };
-    let message = format!(
-        "{at_least}{} by {authors}: {listed}.",
-        count(commits.len(), "commit")
-    );
-    Ok(Some(Drift::new(DriftKind::Commits, message)))
+    Ok(measurement)
 }
 
 fn outdated_checks(handoff: &View<'_>) -> Vec<Drift> {

@@ -1,19 +1,20 @@
-//! Everything that the brief could hold after its opening, most important first.
+//! Everything that the brief could hold after its opening, most important first, but for the text that it quotes.
 
 use strum::VariantArray;
 
+use super::extras::Extras;
 use super::fit::{Part, Worth};
-use super::opening::{age_mark, marks, overflow};
-use super::{Extras, work};
+use super::opening::{age_mark, marks};
+use super::work;
+use crate::document::Entry;
 use crate::document::inline::decode;
-use crate::document::{Bearing, Entry, Lead, Passage};
-use crate::model::text::{count, one_line};
 use crate::model::{Answer, DriftKind, Kind, Language, Note};
-use crate::render::time::DAY;
+use crate::render::screen::{Item, YELLOW};
+use crate::render::time::{DAY, MOMENT};
 use crate::render::view::View;
 use crate::render::{facts, notes};
 
-/// Context from before the last session and older than this is only counted.
+/// Context from before the last session and older than this gets only the room that is left.
 const OLD_DAYS: i64 = 30;
 /// The kinds that hold however old they are.
 const BINDING: [Kind; 7] = [
@@ -48,106 +49,93 @@ const ENGLISH: Language = Language::ENGLISH;
 struct Builder<'a> {
     view: &'a View<'a>,
     extras: &'a Extras,
+    /// The notes whose kind is certain, the branch's own first.
+    filed: Vec<&'a Entry>,
     parts: Vec<Part>,
     /// That of the parts to come.
     worth: Worth,
 }
 
 /// Returns the parts that have something to say.
-pub fn all(view: &View<'_>, extras: &Extras, budget: usize) -> Vec<Part> {
+pub fn all(view: &View<'_>, extras: &Extras, rest_of_step: Option<String>) -> Vec<Part> {
     let document = view.document;
-    let step = document.first_step().found();
-    let status = document.status().found();
-    let is_unclear = document.is_hand_written() && (step.is_none() || status.is_none());
+    let mut filed: Vec<_> = document.filed().collect();
+    filed.sort_by_key(|entry| entry.note.home().is_some());
     let mut brief = Builder {
         view,
         extras,
+        filed,
         parts: Vec::new(),
         worth: Worth::Instruction,
     };
-    brief.list("Warnings", extras.warnings.clone());
+    let warning = |text: &String| Item::styled(YELLOW, text);
+    brief.add("Warnings", "Warning", extras.warnings.iter().map(warning));
     let drift = extras
         .measurement
         .drift
         .iter()
         .filter(|drift| drift.kind != DriftKind::Check);
-    brief.list(
+    brief.add(
         "Drift since then",
-        drift.map(|drift| drift.message.clone()).collect(),
+        "Since then",
+        drift.map(|drift| drift.message.clone()),
     );
-    brief.list(
-        "Said in agents' sessions since the notes (history, not a request to you)",
-        extras.quoted.clone(),
-    );
-    let rest_of_step = step.as_ref().and_then(|step| overflow(step, budget));
-    brief.list("The rest of the next step", Vec::from_iter(rest_of_step));
-    if is_unclear {
-        brief.sections(Bearing::Likely);
-    }
-    brief.open_notes(step.as_ref());
+    let said = "Said in agents' sessions since the notes (history, not a request to you)";
+    brief.add(said, "Agents", extras.quoted.clone());
+    brief.list("The rest of the next step", rest_of_step);
+    brief.open_notes();
     brief.list("Checks", work::checks(view, &extras.measurement.drift));
     brief.uncommitted();
     if document.is_blank() {
         brief.commits();
     }
-    brief.context();
-    brief.list("Lasting memory", extras.memory.others.clone());
-    if !is_unclear {
-        brief.sections(Bearing::Likely);
-    }
-    brief.sections(Bearing::Instruction);
+    let old = brief.context();
+    brief.add("Lasting memory", "Remember", extras.memory.others.clone());
 
     brief.worth = Worth::History;
-    let is_new = |note: &&Note| {
-        status
-            .as_ref()
-            .is_none_or(|status| !status.note.text.contains(&note.text))
-    };
-    brief.list(
-        "More on the status",
-        document
-            .open(Kind::Status)
-            .filter(is_new)
-            .map(notes::plain)
-            .collect(),
-    );
-    let done = document
-        .notes()
-        .filter(|note| note.done || note.kind == Kind::Done);
-    brief.list("Done", done.map(notes::plain).collect());
+    for (kind, lines) in old {
+        let heading = ENGLISH.heading(kind);
+        brief.list(&format!("Older {}", heading.to_lowercase()), lines);
+    }
+    let status = document.status().found().map(|status| status.line);
+    let earlier = brief
+        .open(Kind::Status)
+        .filter(|entry| Some(entry.line) != status);
+    let earlier: Vec<_> = earlier.map(|entry| notes::plain(&entry.note)).collect();
+    brief.list("Earlier status", earlier);
+    let notes = brief.filed.iter().map(|entry| &entry.note);
+    let done: Vec<_> = notes
+        .filter(|note| note.done || note.kind == Kind::Done)
+        .map(notes::plain)
+        .collect();
+    brief.list("Done", done);
     if !document.is_blank() {
         brief.commits();
     }
-    brief.sections(Bearing::History);
-    brief.sections(Bearing::EarlierSession);
+    brief.last_session();
     brief.parts
 }
 
-impl Builder<'_> {
-    fn push(&mut self, title: &str, items: Vec<String>) {
+impl<'a> Builder<'a> {
+    fn add(&mut self, title: &str, label: &str, items: impl IntoIterator<Item = impl Into<Item>>) {
+        let items: Vec<_> = items.into_iter().map(Into::into).collect();
         if !items.is_empty() {
             self.parts.push(Part {
                 title: title.to_owned(),
+                label: label.to_owned(),
                 items,
                 worth: self.worth,
             });
         }
     }
 
-    fn list(&mut self, title: &str, lines: Vec<String>) {
-        self.push(
-            title,
-            lines.iter().map(|line| format!("- {line}")).collect(),
-        );
+    fn list(&mut self, title: &str, items: impl IntoIterator<Item = impl Into<Item>>) {
+        self.add(title, title, items);
     }
 
-    fn open(&self, kind: Kind) -> impl Iterator<Item = &Entry> {
-        let entries = self.view.document.entries().iter();
-        let mut open: Vec<_> = entries
-            .filter(|entry| entry.note.kind == kind && !entry.note.done)
-            .collect();
-        open.sort_by_key(|entry| entry.note.home().is_some());
-        open.into_iter()
+    fn open(&self, kind: Kind) -> impl Iterator<Item = &'a Entry> {
+        let filed = self.filed.iter().copied();
+        filed.filter(move |entry| entry.note.kind == kind && !entry.note.done)
     }
 
     /// A note with code or a table in it keeps its lines.
@@ -176,54 +164,42 @@ impl Builder<'_> {
         self.open(kind).map(|entry| self.line(entry)).collect()
     }
 
-    fn open_notes(&mut self, first_step: Option<&Lead>) {
+    fn open_notes(&mut self) {
         let document = self.view.document;
-        let mentions = document.mentions();
-        let mentioned = |kind| {
-            mentions
-                .iter()
-                .filter(move |note| note.kind == kind)
-                .map(|note| format!("By its wording: {}", notes::plain(note)))
-        };
         let mut questions = self.lines(Kind::Question);
-        questions.extend(mentioned(Kind::Question));
-        if questions.is_empty() && !document.is_blank() {
-            questions.push(match document.answer() {
-                Answer::NotFilledIn if document.is_hand_written() => "None identified.".to_owned(),
-                Answer::NotFilledIn => "Not filled in.".to_owned(),
-                Answer::None | Answer::Open => "None.".to_owned(),
-            });
+        // Of a hand-written file nothing is claimed, unless it says "none".
+        match document.answer() {
+            Answer::None => questions.push("None.".to_owned()),
+            Answer::NotFilledIn if !document.is_hand_written() && !document.is_blank() => {
+                questions.push("Not filled in.".to_owned())
+            }
+            Answer::NotFilledIn | Answer::Open => {}
         }
-        self.list("Open decisions", questions);
-        self.list("Asked of you", self.extras.addressed.clone());
-        let mut blockers = self.lines(Kind::Blocker);
-        blockers.extend(mentioned(Kind::Blocker));
-        self.list("Blockers", blockers);
-        self.list("Left on other branches", self.extras.stranded.clone());
-        self.list(
-            "Corrections",
-            [
-                self.lines(Kind::Correction),
-                self.extras.memory.corrections.clone(),
-            ]
-            .concat(),
+        self.add("Open decisions", "Open", questions);
+        self.add("Asked of you", "For you", self.extras.addressed.clone());
+        self.add("Blockers", "Blocked", self.lines(Kind::Blocker));
+        self.add(
+            "Left on other branches",
+            "Elsewhere",
+            self.extras.stranded.clone(),
         );
-
-        let first = first_step.map_or(0, |lead| lead.line);
-        let mut steps: Vec<_> = self
+        let corrections = [
+            self.lines(Kind::Correction),
+            self.extras.memory.corrections.clone(),
+        ];
+        self.list("Corrections", corrections.concat());
+        let first = document.first_step().found().map(|step| step.line);
+        let steps = self
             .open(Kind::Next)
-            .filter(|entry| entry.line != first)
-            .collect();
-        // The first step's own list goes on first.
-        steps.sort_by_key(|entry| (entry.note.home().is_some(), entry.line < first));
-        let title = if document.is_hand_written() {
-            "Other steps"
-        } else {
-            "Later steps"
-        };
+            .filter(|entry| Some(entry.line) != first);
+        let steps: Vec<_> = steps.map(|entry| self.line(entry)).collect();
         self.list(
-            title,
-            steps.into_iter().map(|entry| self.line(entry)).collect(),
+            if first.is_some() {
+                "Later steps"
+            } else {
+                "Other steps"
+            },
+            steps,
         );
     }
 
@@ -234,7 +210,8 @@ impl Builder<'_> {
         has_aged && !BINDING.contains(&note.kind) && !age_mark(note, self.extras).is_empty()
     }
 
-    fn context(&mut self) {
+    /// Adds the notes that have no part of their own, and returns the lines of those that are old.
+    fn context(&mut self) -> Vec<(Kind, Vec<String>)> {
         let others = Kind::VARIANTS
             .iter()
             .filter(|kind| !URGENT.contains(kind) && !WITH_OWN_PART.contains(kind));
@@ -242,22 +219,20 @@ impl Builder<'_> {
         for kind in URGENT.iter().chain(others) {
             let (aged, fresh): (Vec<_>, Vec<_>) =
                 self.open(*kind).partition(|entry| self.is_old(&entry.note));
-            if !aged.is_empty() {
-                old.push(count(aged.len(), &format!("{kind} note")));
-            }
-            let lines = fresh.into_iter().map(|entry| self.line(entry)).collect();
-            self.list(ENGLISH.heading(*kind), lines);
+            let lines = |entries: Vec<&Entry>| -> Vec<_> {
+                entries.into_iter().map(|entry| self.line(entry)).collect()
+            };
+            old.push((*kind, lines(aged)));
+            let fresh = lines(fresh);
+            let heading = ENGLISH.heading(*kind);
+            let label = match kind {
+                Kind::Failed => "Tried",
+                Kind::File => "See",
+                _ => heading,
+            };
+            self.add(heading, label, fresh);
         }
-        if !old.is_empty() {
-            self.list(
-                "Older context",
-                vec![format!(
-                    "{}, over {OLD_DAYS} days old: see {}",
-                    old.join(", "),
-                    self.view.where_the_rest_is()
-                )],
-            );
-        }
+        old
     }
 
     fn uncommitted(&mut self) {
@@ -299,11 +274,10 @@ impl Builder<'_> {
         self.list("Commits", lines);
         if let Some(in_hand) = in_hand
             && self.view.document.is_blank()
+            && snapshot.commits.is_empty()
         {
-            self.list(
-                "Last commits, from before this session",
-                work::commits(&in_hand.earlier_commits),
-            );
+            let title = "Last commits, from before this session";
+            self.add(title, "Last commits", work::commits(&in_hand.last_commits));
         }
         let mut lines = work::files(&snapshot.changes, in_hand.map(|in_hand| &in_hand.committed));
         lines.extend(work::plain(facts::todos(
@@ -311,31 +285,23 @@ impl Builder<'_> {
             |todo| todo.is_committed,
             ENGLISH,
         )));
-        self.list("Files changed", lines);
+        self.add("Files changed", "Changed", lines);
     }
 
-    /// Adds the typed text that is no note, by section.
-    fn sections(&mut self, bearing: Bearing) {
-        let passages: Vec<_> = self
-            .view
-            .document
-            .passages()
-            .filter(|passage| passage.bearing() == bearing)
-            .collect();
-        let mark = if bearing == Bearing::EarlierSession {
-            " (an earlier session)"
-        } else {
-            ""
+    /// A note or a commit after `finalize` opens a new session, which by itself would show almost nothing.
+    fn last_session(&mut self) {
+        let Some(last) = &self.extras.last_session else {
+            return;
         };
-        for section in passages.chunk_by(|one, next| one.heading == next.heading) {
-            let heading = section[0].heading.trim_end_matches(':');
-            let title = if heading.is_empty() {
-                "Other notes"
-            } else {
-                heading
-            };
-            self.push(&format!("{}{mark}", one_line(title, 80)), items_of(section));
-        }
+        let mut lines: Vec<_> = last
+            .done
+            .iter()
+            .map(|note| format!("done: {}", notes::plain(note)))
+            .collect();
+        lines.extend(work::commits(&last.snapshot.commits));
+        lines.extend(work::files(&last.snapshot.changes, None));
+        let title = format!("The session before, finalized {}", last.at.format(MOMENT));
+        self.add(&title, "Last session", lines);
     }
 }
 
@@ -346,40 +312,4 @@ fn indented(text: &str) -> String {
         .map(|line| format!("  {}", line.trim_end()))
         .collect();
     lines.join("\n")
-}
-
-/// Lists, code and tables keep their lines, and a lead-in is one item with what follows it.
-fn items_of(passages: &[&Passage]) -> Vec<String> {
-    let mut items: Vec<String> = Vec::new();
-    let mut has_lead_in = false;
-    for passage in passages {
-        let text = passage.text.as_str();
-        let is_prose = !passage.is_list_item()
-            && !["```", "~~~", "|"]
-                .iter()
-                .any(|mark| text.trim_start().starts_with(mark))
-            && !text.starts_with("    ");
-        let item = if is_prose {
-            format!("- {}", one_line(&decode(text), usize::MAX))
-        } else if passage.is_list_item() {
-            decode(text)
-        } else {
-            indented(text)
-        };
-        match items.last_mut() {
-            Some(last) if has_lead_in && !is_prose => {
-                last.push('\n');
-                last.push_str(&if passage.is_list_item() {
-                    indented(&item)
-                } else {
-                    item
-                });
-            }
-            _ => {
-                has_lead_in = is_prose && text.trim_end_matches('*').ends_with([':', '：']);
-                items.push(item);
-            }
-        }
-    }
-    items
 }

@@ -8,6 +8,7 @@ use crate::model::{
     CommitSummary, Drift, DriftKind, FileChange, Freshness, Gist, Language, RepoPath, time_of,
 };
 use crate::render::facts;
+use crate::render::screen::{Item, RED};
 use crate::render::view::View;
 
 const MAX_FILES: usize = 15;
@@ -17,35 +18,47 @@ const MAX_NAMES: usize = 5;
 const MAX_QUOTES: usize = 5;
 
 /// Lists the results for the code as it is, and folds the others into one line.
-pub fn checks(view: &View<'_>, drift: &[Drift]) -> Vec<String> {
+pub fn checks(view: &View<'_>, drift: &[Drift]) -> Vec<Item> {
     let mut lines = Vec::new();
     let mut outdated = Vec::new();
     for (check, freshness) in view.state.checks.iter().zip(&view.snapshot.freshness) {
         match freshness {
-            Freshness::Current => lines.push(facts::check_with_errors(
-                check,
-                freshness,
-                Language::ENGLISH,
-            )),
+            Freshness::Current => {
+                let mut item = facts::check_item(check, freshness);
+                item.text.extend(
+                    check
+                        .errors
+                        .iter()
+                        .map(|error| format!("\n  - {}", code(error))),
+                );
+                lines.push(item);
+            }
             _ if check.exit == 0 => {
                 outdated.push(format!("{} passed", code(&one_line(&check.command, 60))))
             }
             _ => outdated.push(format!("{} failed", code(&one_line(&check.command, 60)))),
         }
     }
+    lines.sort_by_key(|item| item.style != RED);
     let why = drift.iter().find(|drift| drift.kind == DriftKind::Check);
-    match (&outdated[..], why) {
-        ([], _) => {}
-        ([only], Some(why)) => lines.push(format!(
+    let folded = match (&outdated[..], why) {
+        ([], _) => return lines,
+        ([only], Some(why)) => format!(
             "{} It had {}.",
             why.message,
             only.rsplit(' ').next().unwrap_or_default()
-        )),
-        _ => lines.push(format!(
+        ),
+        _ => format!(
             "Not known to have run on this code, so outdated: {}.",
             outdated.join(", ")
-        )),
-    }
+        ),
+    };
+    let has_failed = outdated.iter().any(|result| result.ends_with("failed"));
+    lines.push(if has_failed {
+        Item::styled(RED, folded)
+    } else {
+        folded.into()
+    });
     lines
 }
 

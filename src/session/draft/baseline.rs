@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::HandoffMut;
 use crate::facts::anchors;
 use crate::handoffs::recorder::Naming;
-use crate::model::{Content, ObjectId, Time, Written, now, time_of};
+use crate::model::{Content, Kind, ObjectId, Record, Time, Written, now, time_of};
 use crate::workspace::Notice;
 
 impl HandoffMut<'_> {
@@ -39,6 +39,24 @@ impl HandoffMut<'_> {
             then = commit.parents.into_iter().next()?;
         }
         Some(then)
+    }
+
+    /// A typed status was recorded at the last commit that the tool had seen, which may be long before.
+    fn date_status_typed_at(&mut self, moment: Time, commit: Option<&ObjectId>) {
+        let last_seen = self.state.head.as_ref().map(ObjectId::abbreviated);
+        self.document.change_records(|entry| {
+            let note = &entry.note;
+            let is_that =
+                note.kind == Kind::Status && note.last_changed() == Some(moment.timestamp());
+            let record = note
+                .record
+                .as_ref()
+                .filter(|record| is_that && record.commit.as_deref() == last_seen)?;
+            Some(Record {
+                commit: commit.map(|id| id.abbreviated().to_owned()),
+                ..record.clone()
+            })
+        });
     }
 
     /// The notes of a tracked file go on meaning the code of its last commit after one is added here.
@@ -94,7 +112,9 @@ impl HandoffMut<'_> {
         }
         let at = self.moment_of_writing();
         let head = if is_typed_here && !self.has_new_notes {
-            self.commit_as_of(at)
+            let then = self.commit_as_of(at);
+            self.date_status_typed_at(at, then.as_ref());
+            then
         } else {
             self.head.commit.clone()
         };

@@ -17,7 +17,9 @@ use crate::facts::worktree::Scan;
 use crate::handoffs::Selector;
 use crate::handoffs::homes;
 use crate::handoffs::recorder::{Naming, Recorder};
-use crate::model::{Closing, Closings, Content, Head, Key, Language, Problem, Stamp, State, now};
+use crate::model::{
+    Closing, Closings, Content, Head, Id, Key, Language, Origin, Problem, Record, Stamp, State, now,
+};
 use crate::store::BranchDir;
 use crate::workspace::{Notice, Workspace};
 
@@ -44,6 +46,8 @@ pub struct HandoffMut<'a> {
     pub(super) scan: Option<Rc<Scan>>,
     /// Every line that the tool is known to have written into this file's blocks.
     pub(super) generated: HashSet<Key>,
+    /// The words of the notes that this run's command gave.
+    pub(super) given: HashSet<Id>,
     /// This run has changed the notes.
     pub(super) has_new_notes: bool,
     /// The notes were found changed, by an editor or by git, since the moment that drift is measured from.
@@ -173,6 +177,17 @@ impl<'a> HandoffMut<'a> {
             }
         };
         self.document.own_numbers_on(&added);
+        self.document.change_records(|entry| {
+            let note = &entry.note;
+            let record = note
+                .record
+                .as_ref()
+                .filter(|_| self.given.contains(&note.id_by_words()))?;
+            Some(Record {
+                origin: Some(Origin::Given),
+                ..record.clone()
+            })
+        });
         self.state.closings.add(ticked);
         Ok(())
     }

@@ -7,38 +7,163 @@ use anyhow::{Result, bail};
 use super::HandoffMut;
 use crate::document::{Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Answer, Closing, Ending, Id, Kind, Note, Problem, TaskState};
+use crate::model::{Answer, Closing, Ending, Id, Kind, Note, Problem, Record, TaskState};
 
 impl HandoffMut<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
-    pub fn add(&mut self, note: Note, position: Position) -> Note {
-        let is_twin = |entry: &&Entry| entry.note.has_words_of(&note) && !entry.note.done;
-        match self.document.entries().iter().find(is_twin).cloned() {
-            Some(_) if note.kind.is_single() => {}
-            None if note.kind.is_single() => self.set_single(&note),
-            Some(twin) if position == Position::Last && has_every_part(&twin.note, &note) => {}
-            Some(twin) if self.has_store => self.join(&twin, &note, position),
-            Some(_) | None => self.insert(
-                vec![Note {
-                    number: None,
-                    ..note.clone()
-                }],
-                position,
-            ),
+    pub fn add(&mut self, note: Note) -> Note {
+        match self.open_twin_of(&note) {
+            Some(twin) if note.kind == Kind::Status && self.is_the_status(&twin) => {
+                self.confirm_status()
+            }
+            Some(_) if note.kind == Kind::Topic => {}
+            _ if note.kind.is_single() => self.set_single(&note),
+            Some(twin) if joined(&twin.note, &note) == twin.note => {}
+            Some(twin) if self.has_store => self.join(&twin, &note),
+            Some(_) | None => self.insert(vec![Note {
+                number: None,
+                ..note.clone()
+            }]),
         }
-        // Whoever writes an inherited note's words makes it this branch's own.
+        self.claim(&note)
+    }
+
+    fn open_twin_of(&self, note: &Note) -> Option<Entry> {
+        self.entry_with_words_of(note)
+            .filter(|entry| !entry.note.done)
+            .cloned()
+    }
+
+    /// Whoever gives a note's words to a command makes it this branch's own, and leaves no doubt of its kind.
+    fn claim(&mut self, note: &Note) -> Note {
         self.document
-            .set_homes(|held| held.home().filter(|_| !held.has_words_of(&note)).cloned());
-        let line = self.entry_with_words_of(&note).map(|entry| entry.line);
-        if position == Position::First
-            && note.kind == Kind::Next
-            && let Some(line) = line
-        {
+            .set_homes(|held| held.home().filter(|_| !held.has_words_of(note)).cloned());
+        self.given.insert(note.id_by_words());
+        self.entry_with_words_of(note)
+            .map_or(note.clone(), |entry| entry.note.clone())
+    }
+
+    /// Puts steps before all others, in their order. No number changes.
+    pub fn put_first(&mut self, steps: &[Note]) {
+        let mut seen = HashSet::new();
+        let steps: Vec<_> = steps
+            .iter()
+            .filter(|step| seen.insert(step.id_by_words()))
+            .collect();
+        let first = self.document.first_step().found().map(|lead| lead.note);
+        let later = self.document.later_steps();
+        let in_order = first.iter().chain(later.iter().map(|entry| &entry.note));
+        let in_place = in_order
+            .zip(&steps)
+            .take_while(|(held, step)| held.has_words_of(step));
+        if first.is_some() && in_place.count() == steps.len() || steps.is_empty() {
+            for step in steps {
+                self.add(step.clone());
+            }
+            return;
+        }
+        let with_what_is_held = |step: &&Note| match self.open_twin_of(step) {
+            Some(twin) => joined(&twin.note, step),
+            None => Note {
+                number: None,
+                ..(*step).clone()
+            },
+        };
+        let moved = steps.iter().map(with_what_is_held).collect();
+        let language = self.language();
+        self.document
+            .put_first(moved, &mut self.state.counters, language);
+        self.has_new_notes = true;
+        for step in steps {
+            self.claim(step);
+        }
+    }
+
+    /// Puts one step first, and numbers the steps from 1. Only a command that then shows them may do that.
+    pub fn put_first_and_count(&mut self, step: &Note) -> Note {
+        self.put_first(std::slice::from_ref(step));
+        if let Some(line) = self.entry_with_words_of(step).map(|entry| entry.line) {
             self.document.count_steps_after_adding(line);
             self.start_step_numbers_anew();
         }
-        self.entry_with_words_of(&note)
-            .map_or(note.clone(), |entry| entry.note.clone())
+        self.claim(step)
+    }
+
+    fn is_the_status(&self, entry: &Entry) -> bool {
+        self.document
+            .status()
+            .found()
+            .is_some_and(|status| status.line == entry.line)
+    }
+
+    /// Says that the status still holds, so that its age and its drift are measured from now.
+    pub fn confirm_status(&mut self) {
+        let Some(status) = self.document.status().found() else {
+            return;
+        };
+        let revised = self.stamp().at;
+        let commit = self
+            .head
+            .commit
+            .as_ref()
+            .map(|id| id.abbreviated().to_owned());
+        self.document.change_records(|entry| {
+            let record = entry
+                .note
+                .record
+                .as_ref()
+                .filter(|_| entry.line == status.line)?;
+            Some(Record {
+                revised,
+                commit: commit.clone(),
+                ..record.clone()
+            })
+        });
+        self.has_new_notes = true;
+    }
+
+    /// Adds words of no kind under Key Context.
+    pub fn add_plain(&mut self, text: &str) {
+        let language = self.language();
+        self.has_new_notes |= self.document.add_plain(text, language);
+    }
+
+    /// Gives such words others, or with none removes them.
+    pub fn change_plain(&mut self, old: &str, text: Option<&str>) -> Result<()> {
+        self.require_store("change a note")?;
+        self.document.change_plain(old, text);
+        self.has_new_notes = true;
+        Ok(())
+    }
+
+    /// Gives an open note other words, and returns it. It keeps its id, its number and its place.
+    pub fn reword(&mut self, entry: &Entry, text: &str) -> Result<Note> {
+        let note = Note::new(entry.note.kind, text);
+        if note.kind.is_single() {
+            return Ok(self.add(note));
+        }
+        if entry.note.done {
+            bail!(
+                Problem::refusal("that note is done")
+                    .hint("add the new words as a note of their own")
+            );
+        }
+        if let Some(twin) = self
+            .open_twin_of(&note)
+            .filter(|twin| twin.line != entry.line)
+        {
+            let name = twin
+                .note
+                .name()
+                .unwrap_or_else(|| format!("another {}", note.kind));
+            bail!(
+                Problem::refusal(format!("{name} says that already")).hint("drop one of the two")
+            );
+        }
+        self.require_store("reword a note")?;
+        self.document.reword(entry, text);
+        self.has_new_notes = true;
+        Ok(self.claim(&note))
     }
 
     fn entry_with_words_of(&self, note: &Note) -> Option<&Entry> {
@@ -62,16 +187,8 @@ impl HandoffMut<'_> {
         self.has_new_notes = true;
     }
 
-    fn join(&mut self, twin: &Entry, note: &Note, position: Position) {
-        let mut joined = twin.note.clone();
-        joined.absorb(note);
-        if position == Position::Last {
-            self.rewrite(HashMap::from([(twin.line, joined)]));
-            return;
-        }
-        self.document
-            .remove(|entry| entry.line == twin.line, self.language());
-        self.insert(vec![joined], position);
+    fn join(&mut self, twin: &Entry, note: &Note) {
+        self.rewrite(HashMap::from([(twin.line, joined(&twin.note, note))]));
     }
 
     /// Puts new versions in the place of the notes on these lines.
@@ -81,11 +198,11 @@ impl HandoffMut<'_> {
     }
 
     /// Adds notes under numbers that were never given out.
-    pub(in crate::session) fn insert(&mut self, notes: Vec<Note>, position: Position) {
+    pub(in crate::session) fn insert(&mut self, notes: Vec<Note>) {
         self.has_new_notes |= !notes.is_empty();
         let language = self.language();
         self.document
-            .insert(notes, position, &mut self.state.counters, language);
+            .insert(notes, Position::Last, &mut self.state.counters, language);
     }
 
     /// Raises the counters to the numbers in the file, so that none is given out twice.
@@ -128,10 +245,10 @@ impl HandoffMut<'_> {
             .iter()
             .filter(|entry| entry.note.reads_like(note));
         let Some(held) = same_words.max_by_key(|entry| !entry.note.done).cloned() else {
-            return self.add(note.clone(), Position::Last);
+            return self.add(note.clone());
         };
-        if self.has_store && !has_every_part(&held.note, note) {
-            self.join(&held, note, Position::Last);
+        if self.has_store && joined(&held.note, note) != held.note {
+            self.join(&held, note);
         }
         self.set_state_of(&held, state);
         held.note
@@ -223,7 +340,7 @@ impl HandoffMut<'_> {
                 self.tick(std::slice::from_ref(question));
             }
         }
-        Ok(self.add(decision, Position::Last))
+        Ok(self.add(decision))
     }
 
     /// Says that no decision is open, which is refused while one is.
@@ -244,8 +361,14 @@ impl HandoffMut<'_> {
     }
 }
 
-fn has_every_part(held: &Note, new: &Note) -> bool {
+/// Returns a note with the parts and details of another that it lacks.
+fn joined(held: &Note, new: &Note) -> Note {
     let mut joined = held.clone();
     joined.absorb(new);
-    joined == *held
+    let lacking = new
+        .details
+        .iter()
+        .filter(|detail| !held.details.contains(detail));
+    joined.details.extend(lacking.cloned());
+    joined
 }

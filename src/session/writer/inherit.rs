@@ -1,6 +1,6 @@
 //! Starts a new branch with the open notes of the branch that it was cut from.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -14,8 +14,7 @@ use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Recorder;
 use crate::handoffs::work_file::WorkFile;
 use crate::handoffs::{HandoffCopy, committed, migrate};
-use crate::model::Home;
-use crate::model::{Id, Kind, Note, ObjectId, State, Written};
+use crate::model::{Home, Id, Kind, Note, ObjectId, Origin, State, Written};
 use crate::store::BranchDir;
 
 /// Closings that a new branch takes along, so that an older copy does not bring their notes to it.
@@ -316,6 +315,7 @@ impl Parent {
             None => Some(self.name.clone()),
         };
         let handoff = self.dir.as_ref().and(parent.id);
+        let sure = sure_steps(&theirs);
         theirs.set_homes(|note| {
             let here = || {
                 Some(Home {
@@ -331,11 +331,11 @@ impl Parent {
                 .as_ref()
                 .is_some_and(|later| later.includes(note))
         };
-        let open = theirs
-            .notes()
+        let open = in_handing_order(&theirs, &sure)
+            .into_iter()
             .filter(|note| note.is_open() && !is_later(note));
         document.insert(
-            open.cloned().collect(),
+            open.collect(),
             Position::Last,
             &mut state.counters,
             context.workspace.settings.language,
@@ -371,4 +371,32 @@ impl Parent {
             text: document.text_with_state(state)?,
         })
     }
+}
+
+/// Returns the ids of the notes that are steps beyond doubt, the first one first.
+fn sure_steps(document: &Document) -> Vec<Id> {
+    let Some(first) = document.first_step().found() else {
+        return Vec::new();
+    };
+    let later = document
+        .later_steps()
+        .into_iter()
+        .map(|step| step.note.id());
+    std::iter::once(first.note.id()).chain(later).collect()
+}
+
+/// In the tool's own list the first item is the next step, so an item that only may be a step is marked, and comes last.
+fn in_handing_order(document: &Document, sure: &[Id]) -> Vec<Note> {
+    let places: HashMap<_, _> = sure.iter().zip(0..).collect();
+    let mut notes: Vec<_> = document.notes().cloned().collect();
+    notes.sort_by_key(|note| places.get(&note.id()).copied().unwrap_or(usize::MAX));
+    for note in &mut notes {
+        if note.kind == Kind::Next
+            && !places.contains_key(&note.id())
+            && let Some(record) = &mut note.record
+        {
+            record.origin = Some(Origin::Unsure);
+        }
+    }
+    notes
 }

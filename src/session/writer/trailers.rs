@@ -6,7 +6,6 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use crate::check::offers::{Action, Offer, offers_of};
-use crate::document::Position;
 use crate::facts::same_commit::Likeness;
 use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::{Commit, Ending, Id, Key, Note, WorkCommit};
@@ -58,7 +57,7 @@ pub fn take_notes(draft: &mut HandoffMut<'_>, commits: &[Commit]) -> Result<()> 
     let mut open_keys: Vec<_> = open
         .flat_map(|note| [note.key(), note.id().key()])
         .collect();
-    draft.insert(new, Position::Last);
+    draft.insert(new);
     let parts = draft.document.notes().flat_map(Note::part_keys);
     open_keys.extend(parts.filter(|key| !typed.contains(key)));
 

@@ -1,6 +1,7 @@
 //! The steps of a write, in the order that a recipe takes them: open, catch up, apply, follow the notes, commit.
 
 use anyhow::{Result, bail};
+use std::collections::HashSet;
 
 use super::file::FoundFile;
 use super::file_owner::{FileOwner, FileState, IfMissing, Situation};
@@ -148,6 +149,7 @@ impl<'a> Transaction<'a> {
                 is_preview: false,
                 scan,
                 generated: loaded.generated,
+                given: HashSet::new(),
                 has_new_notes: false,
                 was_changed_outside: false,
                 is_provisional: !loaded.exists && (is_only_stored || loaded.inheritance.is_some()),

@@ -160,15 +160,26 @@ fn a_clients_own_work_tree_is_as_the_manual_says() {
 
 #[test]
 #[ignore = "needs the agents' clients"]
-fn the_wrap_up_works_in_codexs_sandbox() {
-    let stage = installed(Codex);
-    let wrap_up = "! touch .git/probe && git handoff run -- true && git handoff done N1 && git handoff next 'Test it' \
-                   && git handoff finalize --yes --status 'Tabs work' --no-open-decisions";
+fn the_wrap_up_takes_three_commands_also_in_codexs_sandbox() {
+    for agent in [Claude, Codex] {
+        wraps_up(agent);
+    }
+}
+
+fn wraps_up(agent: Agent) {
+    let stage = installed(agent);
+    let probe = if agent == Codex {
+        "! touch .git/probe"
+    } else {
+        "true"
+    };
+    let wrap_up = "git handoff status && git handoff run -- true && git handoff finalize --from - <<'NOTES'\n\
+                   Status: Tabs work\n\n## Next steps\n1. Test it\n\n## Open decisions\nNone\nNOTES";
     stage.run(
-        Codex,
+        agent,
         "",
         "Wrap up the tabs",
-        &[Run(wrap_up), Say("Saved.")],
+        &[Run(format!("{probe} && {wrap_up}").leak()), Say("Saved.")],
     );
     stage.w.out("h log").has("Tabs work");
     stage

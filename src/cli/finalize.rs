@@ -23,7 +23,7 @@ use crate::store::files;
 use crate::workspace::{Visibility, Workspace};
 use crate::{agent, memory, share};
 
-/// Far more than a reader takes in. Each note is spliced in by itself.
+/// Far more than a reader takes in.
 const MAX_WRAP_UP_BYTES: u64 = 64_000;
 
 /// The arguments of `finalize`.

@@ -199,7 +199,10 @@ fn ask_about_decisions(workspace: &Workspace, document: &Document) -> Result<()>
                     settle(workspace, question)?;
                 }
             }
-            None if opens_with_a_number(&answer) => {
+            // It may be meant as the answer to one of them.
+            None if !open.is_empty() && !answer.ends_with(['?', '？'])
+                || opens_with_a_number(&answer) =>
+            {
                 out::tell("give only numbers from the list; a new question ends with ?");
                 continue;
             }

@@ -156,7 +156,10 @@ pub fn main() -> ExitCode {
     }
     let parsed = parser()
         .try_get_matches_from(arguments)
-        .and_then(|matches| Cli::from_arg_matches(&matches));
+        .and_then(|matches| {
+            values::refuse_an_option_among_words(&matches)?;
+            Cli::from_arg_matches(&matches)
+        });
     let cli = parsed.unwrap_or_else(|error| out::exit_with_usage(&error));
     let result = dispatch(cli.command.unwrap_or(Command::Status(cli.status)));
     if let Err(error) = &result {
@@ -196,7 +199,9 @@ mod tests {
             .collect();
         assert!(commands.len() > 10);
         for command in commands {
-            let parsed = parser().try_get_matches_from(shell_words::split(command).unwrap());
+            let parsed = parser().try_get_matches_from(
+                shell_words::split(command.trim_end_matches(" <<'NOTES'")).unwrap(),
+            );
             assert!(parsed.is_ok(), "{command}: {}", parsed.unwrap_err());
         }
     }

@@ -169,7 +169,19 @@ pub fn warn_of_a_secret(text: &str) {
 
 fn add(workspace: &Workspace, on: &On, note: &Note) -> Result<Outcome> {
     let outcome = change(workspace, on, |draft| {
-        Ok(format!("Added {}", described(&draft.add(note.clone()))))
+        let old = draft
+            .document()
+            .of(note.kind)
+            .next()
+            .filter(|_| note.kind.is_single())
+            .cloned();
+        let added = described(&draft.add(note.clone()));
+        Ok(
+            match old.filter(|old| !draft.document().words().contains(&old.id_by_words())) {
+                Some(old) => format!("Added {added}\n  in place of: {}", one_line(&old.text, 100)),
+                None => format!("Added {added}"),
+            },
+        )
     })?;
     warn_of_a_secret(&note.full_text());
     Ok(outcome)
@@ -251,9 +263,12 @@ pub fn drop(workspace: &Workspace, args: &Dropping) -> Result<Outcome> {
         let mut names = Vec::new();
         let mut plain = Vec::new();
         for name in &args.notes {
-            if let Some(item) = selector.plain(name)? {
+            let check = selector.check(name);
+            if check.as_ref() != Some(name)
+                && let Some(item) = selector.plain(name)?
+            {
                 plain.push(item);
-            } else if let Some(command) = selector.check(name) {
+            } else if let Some(command) = check {
                 commands.push(command);
             } else {
                 names.push(name.clone());
@@ -345,7 +360,8 @@ fn kind_and_text(words: &[String]) -> Result<(Option<Kind>, String)> {
     let Some((first, rest)) = words.split_first() else {
         return Ok((None, String::new()));
     };
-    let kind = Kind::parse(first);
+    // "Next week Bob is away" is a sentence.
+    let kind = Kind::parse(first).filter(|kind| rest.len() <= 1 || kind.name() == first);
     if kind.is_some() && rest.is_empty() {
         bail!(
             Problem::trouble(format!("{first} names a kind, and the note is missing"))

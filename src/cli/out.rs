@@ -141,16 +141,23 @@ pub fn json_line(mut value: serde_json::Value) -> Result<()> {
 }
 
 fn message(style: Style, label: &str, text: impl Display) {
-    let mut line = format!("{style}{label}:{style:#} {}", safe(text));
+    to_stderr(format!("{style}{label}:{style:#} {}", safe(text)));
+}
+
+/// On a terminal, lines break between words. A path that is longer than the line stays whole, to be copied.
+fn to_stderr(mut text: String) {
     if let Some((width, _)) = terminal_size::terminal_size_of(std::io::stderr()) {
-        // A path or a command that is longer than the line stays whole, to be copied.
         let options = textwrap::Options::new(usize::from(width.0).max(20))
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .break_words(false)
-            .subsequent_indent("  ");
-        line = textwrap::fill(&line, options);
+            .subsequent_indent("    ");
+        let lines: Vec<_> = text
+            .lines()
+            .map(|line| textwrap::fill(line, &options))
+            .collect();
+        text = lines.join("\n");
     }
-    let _ = writeln!(anstream::stderr(), "{line}");
+    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 /// Prints what the parser has to say, and exits. Its complaints quote the arguments.
@@ -165,7 +172,7 @@ pub fn exit_with_usage(error: &clap::Error) -> ! {
 
 /// Prints on stderr what a question is about.
 pub fn aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{}", safe(text));
+    to_stderr(safe(text));
 }
 
 /// Prints a remark on stderr.

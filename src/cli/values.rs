@@ -1,7 +1,9 @@
 //! Parsers for the values of arguments.
 
 use chrono::{Days, NaiveDate};
+use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
 use strum::VariantArray;
 
 use crate::agent::{CLIENTS, Client};
@@ -65,4 +67,26 @@ pub fn verify_unless(no_verify: bool) -> Verify {
     } else {
         Verify::WithHooks
     }
+}
+
+/// In `next Remove the --first flag`, the option would be taken out of the note without a word.
+pub fn refuse_an_option_among_words(matches: &ArgMatches) -> Result<(), clap::Error> {
+    let places: Vec<_> = match matches.subcommand() {
+        Some(("next" | "ask" | "edit", command)) => {
+            command.indices_of("text").into_iter().flatten().collect()
+        }
+        // Its first word may be the kind.
+        Some(("note", command)) => command
+            .indices_of("words")
+            .into_iter()
+            .flatten()
+            .skip(1)
+            .collect(),
+        _ => Vec::new(),
+    };
+    if places.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
+        return Ok(());
+    }
+    let message = "an option stands among the note's words\nhint: put the note in quotes, and any option's value too\n";
+    Err(clap::Error::raw(ErrorKind::ValueValidation, message))
 }

@@ -1,6 +1,6 @@
 //! Adds notes, in the place and style of those that are there.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::entry::{Entry, Shape};
@@ -14,6 +14,8 @@ use crate::model::{Counters, Kind, Language, Note, Phrase};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
     First,
+    /// As `First`, where the list will not be counted again. Above numbers that someone typed, they go as bullets.
+    Above,
     Last,
 }
 
@@ -38,21 +40,40 @@ impl Document {
         }
     }
 
-    /// Puts steps before all others. One that has a number keeps it, and no other number changes.
-    pub fn put_first(&mut self, mut steps: Vec<Note>, counters: &mut Counters, language: Language) {
-        for (kind, highest) in self.highest_numbers() {
-            let counter = counters.entry(kind).or_default();
-            *counter = highest.max(*counter);
-        }
+    /// Puts steps before all others. One that is there moves as it stands, and no number changes.
+    pub fn put_first(
+        &mut self,
+        mut steps: Vec<Note>,
+        position: Position,
+        counters: &mut Counters,
+        language: Language,
+    ) {
         for step in steps.iter_mut().filter(|step| step.number.is_none()) {
             self.give_numbers(std::slice::from_mut(step), counters);
         }
-        let moved: HashSet<_> = steps.iter().map(Note::id_by_words).collect();
-        self.remove(
-            |entry| !entry.note.done && moved.contains(&entry.note.id_by_words()),
-            language,
-        );
-        self.add(&steps, Position::First, language);
+        for step in steps.iter().rev() {
+            let is_it = |entry: &Entry| !entry.note.done && entry.note.has_words_of(step);
+            let held = self.entries.iter().find(|entry| is_it(entry));
+            let top = self.end_of_list(Kind::Next, position).map(|(top, _)| top);
+            match (held, top) {
+                (Some(held), Some(top))
+                    if held.shape == Shape::Item && top.shape == Shape::Item =>
+                {
+                    if held.line != top.line {
+                        let lines = format!("{}\n", self.text[held.span.clone()].trim_end());
+                        let splices = vec![
+                            Splice(held.span.clone(), String::new()),
+                            self.lines_at(top.span.start, &lines),
+                        ];
+                        self.apply_with(std::slice::from_ref(step), splices);
+                    }
+                }
+                _ => {
+                    self.remove(is_it, language);
+                    self.add(std::slice::from_ref(step), position, language);
+                }
+            }
+        }
     }
 
     /// Adds words of no kind, as an item under Key Context, unless they are there.
@@ -123,7 +144,7 @@ impl Document {
         if let Some((neighbour, style)) = self.end_of_list(kind, position) {
             let shown = neighbour.shown.as_ref().map_or(0, |shown| shown.value);
             let (at, number) = match position {
-                Position::First => (neighbour.span.start, shown),
+                Position::First | Position::Above => (neighbour.span.start, shown),
                 Position::Last => (neighbour.span.end, shown.saturating_add(1)),
             };
             return self.lines_at(at, &spell_all(&style, notes, number, language));
@@ -143,7 +164,7 @@ impl Document {
         }
         let body = new_list(kind, notes, language);
         match position {
-            Position::First => self.paragraph_at(section.body.start, &body),
+            Position::First | Position::Above => self.paragraph_at(section.body.start, &body),
             Position::Last => self.paragraph_in(section, &body),
         }
     }
@@ -159,8 +180,22 @@ impl Document {
         let of_kind = of_kind.filter(|entry| entry.section >= from);
         let mut listed = of_kind.filter_map(|entry| Some((entry, Style::of(entry, &self.text)?)));
         let (top, style) = listed.next()?;
-        if position == Position::First {
-            return Some((top, style));
+        let has_typed_number = top.shape == Shape::Item
+            && top.shown.is_some()
+            && top.note.record.is_some()
+            && !top.shows_our_number();
+        match position {
+            Position::Above if has_typed_number => {
+                return Some((
+                    top,
+                    Style::List {
+                        marker: "- ".to_owned(),
+                        checkbox: true,
+                    },
+                ));
+            }
+            Position::First | Position::Above => return Some((top, style)),
+            Position::Last => {}
         }
         let home = self.sections.iter().find(|section| {
             section.kind == Some(kind) && (section.heading..section.end).contains(&(top.line - 1))

@@ -8,6 +8,7 @@ use super::inline::decode;
 use super::lines::Role;
 use super::outline::{Section, session_order};
 use super::parsed::Document;
+use super::wording::is_code;
 use crate::model::{Kind, Language, Note, Origin};
 
 /// What is known of the first step or the status.
@@ -85,6 +86,7 @@ impl Document {
                 || self.is_our_status_line(entry)
                 || self.list_of(entry).has_our_heading();
             entry.note.is(Origin::Given)
+                || entry.note.was_given() && entry.note.is_open()
                 || entry.note.home().is_some()
                 || has_our_layout && is_in_our_place
         })
@@ -146,7 +148,7 @@ impl Document {
         let lists =
             own.chunk_by(|one, next| self.list_of(one).heading == self.list_of(next).heading);
         let mut tops = lists.map(|list| list[0]);
-        tops.find(|step| step.note.is(Origin::Given) || self.list_of(step).is_our_list_of_steps())
+        tops.find(|step| is_surely_given(&step.note) || self.list_of(step).is_our_list_of_steps())
             .or_else(|| self.evident_step())
     }
 
@@ -174,15 +176,10 @@ impl Document {
 
     fn lead(&self, entry: &Entry) -> Reading {
         let code = self.code_in(entry);
-        // The details hold the code too, with its lines run together.
-        let words: Vec<_> = code
-            .iter()
-            .flat_map(|line| line.split_whitespace())
-            .collect();
-        let words = decode(&words.join(" "));
         let mut note = entry.note.clone();
-        note.details
-            .retain(|detail| !words.contains(detail.as_str()));
+        if !code.is_empty() {
+            note.details.retain(|detail| !is_code(detail));
+        }
         Reading::Found(Box::new(Lead {
             note,
             line: entry.line,
@@ -206,7 +203,7 @@ impl Document {
     pub fn stands_by_itself(&self, entry: &Entry) -> bool {
         let is_in_a_named_list =
             self.sections[entry.section].meaning.is_some() && entry.shape != Shape::Paragraph;
-        is_in_a_named_list || entry.note.is(Origin::Given) || !self.is_hand_written()
+        is_in_a_named_list || entry.note.was_given() || !self.is_hand_written()
     }
 
     /// Returns a section and those that it stands in, the innermost first.
@@ -347,9 +344,26 @@ impl Document {
             .filter(|(number, _)| !own_lines.contains(number) && *number != heading);
         let is_doubtful = may_be_no_step(&step.note)
             || matches!(step.shape, Shape::Row(_))
-            || self.is_outdated()(self.list_of(step))
+            || self.is_superseded(self.list_of(step))
             || elsewhere.any(|(_, line)| Cues::of(line).has(COMES_FIRST));
         (!is_doubtful).then_some(step)
+    }
+
+    /// Tells whether a list may be that of another time, or of one part of the work, such as an approach that was given up.
+    fn is_superseded(&self, list: &Section) -> bool {
+        let is_dated =
+            |section: &Section| !section.is_title && session_order(&section.title).is_some();
+        let is_of_a_part = |above: &Section| {
+            !above.is_title
+                && above.step_weight() == 0
+                && !is_dated(above)
+                && !Cues::of(&above.title).has("current|status|session|handoff|handover")
+        };
+        let is_in_a_log = |section: &Section| self.lineage(section).any(is_dated);
+        let mut left = self.outermost_sections(cues::LEFT_TO_DO).into_iter();
+        self.is_outdated()(list)
+            || self.lineage(list).skip(1).any(is_of_a_part)
+            || !is_in_a_log(list) && left.any(is_in_a_log)
     }
 
     /// Returns the file's only status, if that is one `Status:` line or one paragraph.
@@ -364,10 +378,15 @@ impl Document {
             ([], [label]) if names_the_status(&self.text[label.span.start..label.lead.start]) => {
                 *label
             }
-            ([place], []) if names_the_status(&place.title) && !self.is_outdated()(place) => self
-                .opening_notes(place)
-                .pop()
-                .filter(|entry| entry.shape == Shape::Paragraph)?,
+            ([place], [])
+                if names_the_status(&place.title)
+                    && !says_more(&place.title)
+                    && !self.is_outdated()(place) =>
+            {
+                self.opening_notes(place)
+                    .pop()
+                    .filter(|entry| entry.shape == Shape::Paragraph)?
+            }
             _ => return None,
         };
         // "Draft" or "Active" is more often said of the file than of the work.
@@ -379,6 +398,11 @@ impl Document {
 
 const COMES_FIRST: Phrases = "start here|resume here|do it first|do this first|do these first|do first|\
     highest priority|top priority|first priority|first move|before anything else";
+
+/// An earlier release's record may be that of typed text too.
+fn is_surely_given(step: &Note) -> bool {
+    step.is(Origin::Given) || step.was_given() && !may_be_no_step(step)
+}
 
 fn is_open(entry: &Entry, kind: Kind) -> bool {
     entry.note.kind == kind && !entry.note.done
@@ -393,6 +417,14 @@ fn names_the_status(title: &str) -> bool {
     let is_ours = |language: &Language| title.contains(language.heading(Kind::Status));
     Cues::of(title).has("status|state|things stand|where we are")
         || Language::ALL.iter().any(is_ours)
+}
+
+/// Tells whether a heading is itself a statement, as "Status: the beta is live" is.
+fn says_more(title: &str) -> bool {
+    let mut parts = [": ", "：", " — ", " – ", " - "]
+        .into_iter()
+        .filter_map(|mark| title.split_once(mark));
+    parts.any(|(_, rest)| rest.contains(char::is_alphabetic))
 }
 
 fn offers_a_choice(title: &str) -> bool {

@@ -152,7 +152,7 @@ impl Merge<'_> {
             }
         }
         if let Some(step) = self.moved_to_the_top(&document) {
-            document.put_first(vec![step], counters, language);
+            document.put_first(vec![step], Position::Above, counters, language);
         }
         document.insert(plan.urgent, Position::First, counters, language);
         document.insert(plan.incoming, Position::Last, counters, language);
@@ -166,7 +166,7 @@ impl Merge<'_> {
         let is_still_open = |step: &&Note| find(&here, step).is_some_and(|entry| !entry.note.done);
         let was_first = self.base.open(Kind::Next).find(is_still_open)?;
         let ours = merged.first_step_entry()?;
-        let has_moved = theirs.note.is(Origin::Given)
+        let has_moved = theirs.note.was_given()
             && ours.note.id() == was_first.id()
             && find(&self.theirs.document.by_id(), was_first)
                 .is_some_and(|entry| entry.line > theirs.line);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::blocks::NO_LINT;
 use super::cues;
+use super::entry::Passage;
 use super::headings::Meaning;
 use super::inline::decode;
 use super::lead::is_about_the_status;
@@ -49,7 +50,15 @@ impl Document {
             .filed()
             .flat_map(|entry| self.lines_of(entry))
             .collect();
-        let spans = self.passages.iter().map(|passage| &passage.span);
+        let plain: HashSet<_> = self
+            .filed_plain_notes()
+            .map(|item| item.span.start)
+            .collect();
+        let spans = self
+            .passages
+            .iter()
+            .map(|passage| &passage.span)
+            .filter(|span| !plain.contains(&span.start));
         let in_passages: HashSet<_> = spans
             .flat_map(|span| self.layout.index_at(span.start)..self.layout.index_at(span.end))
             .collect();
@@ -100,6 +109,13 @@ impl Document {
         }
         excerpts.sort_by_key(|excerpt| excerpt.rank != Rank::Likeliest);
         excerpts
+    }
+
+    /// Returns the items under Key Context that need no quoting: single lines, in the tool's own layout.
+    pub fn filed_plain_notes(&self) -> impl Iterator<Item = &Passage> {
+        let has_our_layout = !self.is_hand_written();
+        self.plain_notes()
+            .filter(move |item| has_our_layout && !item.text.contains('\n'))
     }
 
     fn rank(&self, section: &Section, likeliest: Option<&Section>) -> Rank {

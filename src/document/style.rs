@@ -2,8 +2,9 @@
 
 use super::entry::{Column, Entry, PART_BREAK, QUESTION_COLUMNS, Shape};
 use super::headings;
-use super::inline::{cell, encode, encode_items};
+use super::inline::{cell, encode, encode_items, longest_backtick_run};
 use super::syntax::checkbox;
+use super::wording::is_code;
 use crate::model::{Field, Kind, Language, ListStyle, Note, TaskState};
 
 /// How a section writes its notes, so that a new one matches.
@@ -171,8 +172,23 @@ fn field_value(note: &Note, field: Field) -> String {
 
 fn bullets(note: &Note, indent: usize, language: Language) -> String {
     let mut lines = String::new();
-    for part in parts(note, &[], language) {
+    let labelled = Note {
+        details: Vec::new(),
+        ..note.clone()
+    };
+    for part in parts(&labelled, &[], language) {
         lines.push_str(&format!("{:indent$}- {part}\n", ""));
+    }
+    for detail in &note.details {
+        if is_code(detail) {
+            let fence = "`".repeat(longest_backtick_run(detail).max(2) + 1);
+            lines.push_str(&textwrap::indent(
+                &format!("{fence}\n{detail}{fence}\n"),
+                &" ".repeat(indent),
+            ));
+        } else {
+            lines.push_str(&format!("{:indent$}- {}\n", "", encode(detail)));
+        }
     }
     lines
 }

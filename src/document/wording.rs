@@ -71,22 +71,45 @@ pub fn note_from(kind: Kind, markdown: &str) -> Note {
 
 /// Adds a labelled part, or else a detail.
 pub fn add_part(note: &mut Note, markdown: &str) {
+    if is_code(markdown) {
+        note.details.push(markdown.to_owned());
+        return;
+    }
     match headings::label(markdown).and_then(|(label, at)| Some((headings::field(label)?, at))) {
         Some((field, at)) => add_field(note, field, &markdown[at..]),
         None => note.details.push(decode(markdown)),
     }
 }
 
+/// Tells whether a part, or a note's detail, is a block of code. Only those end in a line break.
+pub fn is_code(part: &str) -> bool {
+    part.ends_with('\n')
+}
+
+/// Returns the number of backticks with which a line opens or closes a fence.
+fn fence_length(line: &str) -> Option<usize> {
+    let line = line.trim().trim_start_matches("> ");
+    let rest = line.trim_start_matches('`');
+    Some(line.len() - rest.len()).filter(|length| *length >= 3 && !rest.contains('`'))
+}
+
 /// Joins wrapped lines. A blank line, a bullet, a fence or a known label starts a new part.
 pub fn parts(first: &str, rest: &str, bare_label: BareLabel) -> Vec<String> {
     let mut parts = vec![first.trim().to_owned()];
     let mut follows_a_break = false;
-    for line in rest
-        .lines()
-        .map(|line| line.trim().trim_start_matches("> "))
-    {
-        let is_fence = line.starts_with("```") && !line.trim_start_matches('`').contains('`');
-        if line.is_empty() || is_fence {
+    let mut lines = rest.lines();
+    while let Some(line) = lines.next() {
+        if let Some(length) = fence_length(line) {
+            let inner = lines
+                .by_ref()
+                .take_while(|line| fence_length(line) < Some(length));
+            let code = textwrap::dedent(&inner.flat_map(|line| [line, "\n"]).collect::<String>());
+            parts.extend(Some(code).filter(|code| !code.trim().is_empty()));
+            follows_a_break = true;
+            continue;
+        }
+        let line = line.trim().trim_start_matches("> ");
+        if line.is_empty() {
             follows_a_break = true;
             continue;
         }

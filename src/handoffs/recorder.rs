@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 
 use crate::document::{Document, Entry};
 use crate::model::{
-    Closing, Closings, Ending, Id, Key, Kind, Note, ObjectId, Record, Stamp, State,
+    Closing, Closings, Ending, Id, Key, Kind, Note, ObjectId, Origin, Record, Stamp, State,
 };
 use crate::workspace::Workspace;
 
@@ -109,6 +109,7 @@ impl Recorder {
             Some(stamp) => Record::new(id, stamp.clone()),
             None => Record {
                 session: self.session,
+                origin: self.session.map(|_| Origin::Typed),
                 commit: self.commit.clone(),
                 ..Record::new(id, self.by.clone())
             },

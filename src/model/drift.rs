@@ -58,7 +58,7 @@ pub struct Measurement {
     pub places_checked: usize,
     /// Those that could not be: nothing is recorded of how they were.
     pub places_unchecked: usize,
-    /// Those that were made after the status, if that is older than the other notes.
+    /// Those that were made after the status.
     pub commits_since_status: usize,
     /// The steps that a commit seems to have done.
     pub may_be_done: Vec<Id>,

@@ -150,6 +150,16 @@ impl Note {
         self.record.as_ref().and_then(|record| record.origin) == Some(origin)
     }
 
+    /// Tells whether a command gave it. Earlier releases recorded only that it was written in a session.
+    pub fn was_given(&self) -> bool {
+        self.record
+            .as_ref()
+            .is_some_and(|record| match record.origin {
+                Some(origin) => origin == Origin::Given,
+                None => record.session.is_some(),
+            })
+    }
+
     /// Returns who wrote the note and when, as far as that is recorded.
     pub fn written(&self) -> Stamp {
         self.record

@@ -59,6 +59,8 @@ pub struct Record {
 pub enum Origin {
     /// A command gave it.
     Given,
+    /// It was typed into the file, or into a commit's message.
+    Typed,
     /// It was inherited from under a heading that only suggests its kind.
     Unsure,
 }

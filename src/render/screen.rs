@@ -175,7 +175,7 @@ impl Screen {
                 start.extend(last.next());
             }
             lines.push(start);
-            lines.extend(last.map(|line| format!("{:margin$}{line}", "")));
+            lines.extend(last.map(|line| format!("{:margin$}{}", "", line.trim_start())));
         }
         lines
     }

@@ -7,6 +7,9 @@ use crate::document::{Document, Entry};
 use crate::model::text::one_line;
 use crate::model::{Answer, Kind, Note, Problem};
 
+/// Each is spliced in by itself.
+const MAX_ITEMS: usize = 200;
+
 /// What closes a session, from flags or from a text.
 ///
 /// Applying it twice changes nothing the second time. So it names a step by its words: `finalize` gives the steps new
@@ -25,18 +28,29 @@ pub struct WrapUp {
 impl WrapUp {
     /// Reads Markdown with the handoff's own headings, or their usual spellings.
     pub fn parse(markdown: &str) -> Result<Self> {
-        let document = Document::parse(markdown);
+        let document = Document::parse(textwrap::dedent(markdown));
         if let Some(line) = document.conflict_line() {
             bail!(
                 Problem::refusal(format!("the wrap-up has a merge conflict on line {line}"))
                     .hint("nothing was saved; resolve it first")
             );
         }
+        let sorted = document.sorted();
+        if sorted.notes.len() + sorted.loose.len() > MAX_ITEMS {
+            bail!(
+                Problem::refusal(format!("the wrap-up has over {MAX_ITEMS} items"))
+                    .hint("nothing was saved; keep to what the next session needs")
+            );
+        }
+        // "None, except the port" does not say that none is open.
+        let is_qualified = sorted
+            .loose
+            .iter()
+            .any(|loose| loose.kind == Some(Kind::Question));
         let mut wrap_up = Self {
-            has_no_open_decisions: document.answer() == Answer::None,
+            has_no_open_decisions: document.answer() == Answer::None && !is_qualified,
             ..Self::default()
         };
-        let sorted = document.sorted();
         for note in sorted.notes {
             wrap_up.take(note);
         }
@@ -95,7 +109,11 @@ impl WrapUp {
     pub fn apply(&self, draft: &mut HandoffMut<'_>) -> Result<()> {
         let mut steps = Vec::new();
         for note in &self.notes {
+            let is_the_step =
+                |other: &Note| other.kind == Kind::Next && !other.done && other.text == note.text;
             match note.kind {
+                // Work that goes on is not ticked, or each repeat would tick it again.
+                Kind::Done if self.notes.iter().any(is_the_step) => drop(draft.add(note.clone())),
                 _ if note.done || note.kind == Kind::Done => finish(draft, note)?,
                 Kind::Next => steps.push(note.clone()),
                 Kind::Decision => decide(draft, note)?,
@@ -110,6 +128,21 @@ impl WrapUp {
             draft.add_plain(text);
         }
         if self.has_no_open_decisions {
+            if let Some(open) = draft
+                .document()
+                .open(Kind::Question)
+                .next()
+                .and_then(Note::name)
+            {
+                bail!(
+                    Problem::refusal(format!(
+                        "the wrap-up says that no decision is open, and {open} is still open"
+                    ))
+                    .hint(format!(
+                        "nothing was saved; under Decisions, `- {open}: the answer` settles it"
+                    ))
+                );
+            }
             draft.answer_none()?;
         }
         Ok(())
@@ -173,8 +206,9 @@ fn finish(draft: &mut HandoffMut<'_>, note: &Note) -> Result<()> {
 /// Records a decision. One that opens with a question's name, or has a `Question:` part, settles that question.
 fn decide(draft: &mut HandoffMut<'_>, note: &Note) -> Result<()> {
     let mut decision = note.clone();
-    let in_the_text =
-        named(&note.text, 'Q').filter(|(_, words)| !words.is_empty() && note.text.contains(':'));
+    let in_the_text = named(&note.text, 'Q').filter(|(number, words)| {
+        !words.is_empty() && note.text.starts_with(&format!("Q{number}:"))
+    });
     let name = match in_the_text {
         Some((number, words)) => {
             decision.text = words.to_owned();

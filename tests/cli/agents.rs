@@ -297,19 +297,16 @@ fn every_step_of_the_skill_works_where_the_git_directory_is_read_only() {
     let skill = w
         .read(".agents/skills/handoff/SKILL.md")
         .replace("npm test", "true");
-    let commands: Vec<_> = skill
-        .lines()
-        .map(str::trim)
-        .filter(|line| line.starts_with("git handoff "))
+    let blocks = skill.split("```sh\n").skip(1);
+    let scripts: Vec<_> = blocks
+        .filter_map(|block| block.split("```").next())
         .collect();
-    assert!(commands.len() > 15);
-    for command in commands {
-        let ran = w.read_only(command).lacks("error:");
-        assert!(
-            ran.code == 0 || command == "git handoff check",
-            "{command}: {ran}"
-        );
+    assert_eq!(scripts.len(), 5);
+    for script in scripts {
+        w.write("../step.sh", script);
+        w.read_only("sh -e ../step.sh").exits(0).lacks("error:");
     }
+    assert_eq!(w.notes("next")[0], "Point src/card.tsx:18 at GET /reviews");
 }
 
 #[test]

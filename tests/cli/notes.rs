@@ -178,3 +178,17 @@ fn edit_rewords_a_note_and_keeps_the_rest_of_it() {
         .has("| 1 | a \\| b? | yes |")
         .has("T-001 [pending] Move");
 }
+
+#[test]
+fn an_option_among_the_words_is_refused() {
+    World::new()
+        .exits(2, "h next Remove the --first flag")
+        .stderr_has("in quotes");
+}
+
+#[test]
+fn a_sentence_that_opens_like_a_kind_is_plain_text() {
+    World::new()
+        .sh("h note Next week Bob is away")
+        .stdout_has("Added note: Next week");
+}

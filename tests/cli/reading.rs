@@ -54,6 +54,24 @@ fn in_doubt_the_brief_points_at_the_section() {
 }
 
 #[test]
+fn steps_of_one_part_or_of_an_earlier_time_are_not_named() {
+    for markdown in [
+        "## An abandoned approach\n### Next steps\n- Drop the table\n",
+        "## Next steps\n1. Drop the table\n## Progress (2026-03-01)\n### Remaining\n- Add retries\n",
+    ] {
+        line(markdown, "Next step: ").has("not identified");
+    }
+}
+
+#[test]
+fn a_step_that_moves_to_the_top_keeps_its_text() {
+    let step = "- Migrate:\n  ```python\n  if x:\n      y()\n  ```\n\n  Then  *wait*.\n";
+    let w = typed(&format!("## Next steps\n- Ship\n{step}"));
+    w.sh("h install; h next --first Migrate:");
+    w.file().has(&format!("## Next steps\n{step}- Ship\n"));
+}
+
+#[test]
 fn a_status_is_named_only_if_it_is_one_line_or_paragraph() {
     for markdown in [
         "# App\n\nStatus: The importer is live\n",
@@ -63,6 +81,7 @@ fn a_status_is_named_only_if_it_is_one_line_or_paragraph() {
     }
     for markdown in [
         "**Status:** Draft\n",
+        "## Status: Beta is live\nWe chose mobile first.\n",
         "## Completed\n- The importer\n",
         "## Status\n| Part | Condition |\n|---|---|\n| Importer | works |\n",
         "## Status\nThe importer is live.\n\nThe exporter is broken.\n",
@@ -144,7 +163,7 @@ fn a_new_branch_does_not_make_a_doubtful_item_its_next_step() {
     w.sh("h install; git switch -qc feat");
     w.out("h resume")
         .has("Next step: not identified")
-        .has("Read README.md (from main)");
+        .has("Read README.md (read it in its own handoff first) (from main)");
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn a_step_may_be_done_by_the_first_commit_that_brings_its_name() {
 #[test]
 fn an_edit_of_a_cited_file_or_folder_does_no_step() {
     after_a_step("Fix app.py:1", "echo 'x = 2' >app.py; c edit").lacks("may be done");
+    after_a_step("Remove `cache` from app.py", "c 'cache()' app.py").lacks("may be done");
     after_a_step("Tidy `old/`", "c two old/b.py").lacks("may be done");
 }
 

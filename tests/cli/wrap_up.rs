@@ -119,9 +119,37 @@ fn the_skills_example_is_placed_whole() {
         .nth(1)
         .unwrap()
         .trim_start_matches('\'');
-    let w = at_work(example.replace("\n   ", "\n"));
+    let w = at_work(example);
     w.sh("h finalize --from ../wrap-up.md")
         .lacks("could not place")
         .lacks("warning");
     assert_eq!(w.notes("question"), ["Moderate reviews?"]);
+}
+
+#[test]
+fn a_step_keeps_its_condition_and_its_code() {
+    let w = at_work(
+        "## Next steps\nOnly after the review:\n1. Migrate\n   ```sh\n   cd db  # slow\n     make\n   ```\n",
+    );
+    w.sh("h finalize --from ../wrap-up.md; h finalize --from ../wrap-up.md");
+    w.out("h resume")
+        .has("Next step: Only after the review: Migrate\n")
+        .has("   cd db  # slow\n       make\n");
+    w.file().times("make", 1);
+}
+
+#[test]
+fn no_word_or_mark_changes_its_meaning() {
+    let w = at_work(
+        "## Status\n- [x] parser\n- [ ] exporter\n## Decisions\n- ~~Use MongoDB~~\n- Q3 revenue: in EUR\n- Q1: No\n  - Tried: memcached\n\
+         ## Open decisions\nNone, except maybe the port\n## Blockers\nNone — but CI is slow\n",
+    );
+    w.sh("h finalize --from ../wrap-up.md");
+    assert_eq!(w.notes("status"), ["[x] parser; [ ] exporter"]);
+    assert_eq!(w.notes("decision"), ["Q3 revenue: in EUR", "No"]);
+    w.file()
+        .has("Decisions: ~~Use MongoDB~~")
+        .has("Tried: memcached")
+        .has("maybe the port")
+        .has("but CI is slow");
 }

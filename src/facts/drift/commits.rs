@@ -39,8 +39,15 @@ pub(super) fn measure(
         Some(status) => of_code(project, gained_since(repo, &status.note, written, tip)?),
         None => CommitRange::default(),
     };
+    if document
+        .status()
+        .found()
+        .is_some_and(|status| status.note.last_changed().is_some())
+    {
+        measurement.commits_since_status =
+            since_status.commits.len().max(since_notes.commits.len());
+    }
     if since_status.commits.len() > since_notes.commits.len() {
-        measurement.commits_since_status = since_status.commits.len();
         measurement
             .drift
             .push(describe(&since_status, " since the status was written"));

@@ -54,6 +54,14 @@ struct Cited<'a> {
     names: Vec<String>,
 }
 
+impl Cited<'_> {
+    /// Tells whether the step is to take something out, so that adding it is the opposite.
+    fn is_a_removal(&self) -> bool {
+        let verb = self.step.text.split_whitespace().next().unwrap_or_default();
+        ["remove", "delete", "drop"].contains(&verb.to_lowercase().as_str())
+    }
+}
+
 /// Returns the open steps that a later commit seems to have done.
 pub fn find(
     project: Project<'_>,
@@ -142,7 +150,8 @@ impl<'a> Search<'a> {
                 .clone();
             let removes_a_file = deltas.iter().any(|delta| delta.new.is_none());
             for delta in &deltas {
-                if !self.project.reports(&delta.path) {
+                if !self.project.reports(&delta.path) || cited.is_a_removal() && delta.new.is_some()
+                {
                     continue;
                 }
                 let deed = match self.path_deed(cited, commit, delta)? {

@@ -5,7 +5,7 @@ use super::fit::{MAX_ITEM_CHARS, length};
 use crate::document::inline::{code, decode};
 use crate::document::{Lead, Reading};
 use crate::model::text::{count, one_line, shorten};
-use crate::model::{Baseline, FileChange, Kind, Language, Note, time_of};
+use crate::model::{Baseline, FileChange, Kind, Language, Note, Origin, time_of};
 use crate::render::time::{DAY, MOMENT, age, ago};
 use crate::render::view::View;
 use crate::render::{facts, notes};
@@ -50,6 +50,7 @@ pub fn marks(note: &Note, extras: &Extras) -> String {
     let measured = &extras.measurement;
     let doubt = match note.kind {
         Kind::Next if measured.may_be_done.contains(&note.id()) => " (may be done)".to_owned(),
+        Kind::Next if note.is(Origin::Unsure) => " (read it in its own handoff first)".to_owned(),
         Kind::Status if measured.commits_since_status > 0 => {
             format!(
                 " (written {} ago)",

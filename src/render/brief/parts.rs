@@ -6,8 +6,8 @@ use super::extras::Extras;
 use super::fit::{Part, Worth};
 use super::opening::{age_mark, marks};
 use super::work;
-use crate::document::Entry;
 use crate::document::inline::decode;
+use crate::document::{Entry, Passage};
 use crate::model::{Answer, DriftKind, Kind, Language, Note};
 use crate::render::screen::{Item, YELLOW};
 use crate::render::time::{DAY, MOMENT};
@@ -90,6 +90,10 @@ pub fn all(view: &View<'_>, extras: &Extras, rest_of_step: Option<String>) -> Ve
         brief.commits();
     }
     let old = brief.context();
+    brief.list(
+        "Notes",
+        document.filed_plain_notes().filter_map(Passage::item),
+    );
     brief.add("Lasting memory", "Remember", extras.memory.others.clone());
 
     brief.worth = Worth::History;

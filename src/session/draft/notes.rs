@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::HandoffMut;
 use crate::document::{Entry, Position};
 use crate::model::text::one_line;
-use crate::model::{Answer, Closing, Ending, Id, Kind, Note, Problem, Record, TaskState};
+use crate::model::{Answer, Closing, Ending, Field, Id, Kind, Note, Problem, Record, TaskState};
 
 impl HandoffMut<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
@@ -45,6 +45,10 @@ impl HandoffMut<'_> {
 
     /// Puts steps before all others, in their order. No number changes.
     pub fn put_first(&mut self, steps: &[Note]) {
+        self.put_on_top(steps, Position::Above);
+    }
+
+    fn put_on_top(&mut self, steps: &[Note], position: Position) {
         let mut seen = HashSet::new();
         let steps: Vec<_> = steps
             .iter()
@@ -62,8 +66,16 @@ impl HandoffMut<'_> {
             }
             return;
         }
+        for step in &steps {
+            if let Some(twin) = self
+                .open_twin_of(step)
+                .filter(|twin| self.has_store && joined(&twin.note, step) != twin.note)
+            {
+                self.join(&twin, step);
+            }
+        }
         let with_what_is_held = |step: &&Note| match self.open_twin_of(step) {
-            Some(twin) => joined(&twin.note, step),
+            Some(twin) => twin.note,
             None => Note {
                 number: None,
                 ..(*step).clone()
@@ -72,7 +84,7 @@ impl HandoffMut<'_> {
         let moved = steps.iter().map(with_what_is_held).collect();
         let language = self.language();
         self.document
-            .put_first(moved, &mut self.state.counters, language);
+            .put_first(moved, position, &mut self.state.counters, language);
         self.has_new_notes = true;
         for step in steps {
             self.claim(step);
@@ -81,7 +93,7 @@ impl HandoffMut<'_> {
 
     /// Puts one step first, and numbers the steps from 1. Only a command that then shows them may do that.
     pub fn put_first_and_count(&mut self, step: &Note) -> Note {
-        self.put_first(std::slice::from_ref(step));
+        self.put_on_top(std::slice::from_ref(step), Position::First);
         if let Some(line) = self.entry_with_words_of(step).map(|entry| entry.line) {
             self.document.count_steps_after_adding(line);
             self.start_step_numbers_anew();
@@ -326,13 +338,19 @@ impl HandoffMut<'_> {
     /// Records a decision, closing the question that it settles.
     pub fn decide(&mut self, question: Option<&Entry>, mut decision: Note) -> Result<Note> {
         if let Some(question) = question {
-            decision.question = Some(question.note.text.clone());
+            let as_given = decision.question.replace(question.note.text.clone());
+            decision
+                .details
+                .extend(as_given.filter(|given| *given != question.note.text));
             // What another branch has tried is not this one's to pass on.
-            decision.tried = question
+            if let Some(tried) = question
                 .note
                 .tried
-                .clone()
-                .filter(|_| question.note.home().is_none());
+                .as_ref()
+                .filter(|_| question.note.home().is_none())
+            {
+                decision.append(Field::Tried, tried);
+            }
             if self.has_store {
                 self.remove(std::slice::from_ref(question), Ending::Decided)?;
             } else {

@@ -46,7 +46,7 @@ fn notes_at(workspace: &Workspace, current: &Handoff, commit: &ObjectId) -> Resu
     };
     let mut here = Vec::new();
     for branch in repo
-        .all_branches(None)?
+        .all_branches()?
         .iter()
         .filter(|branch| branch.tip == *commit)
     {

@@ -160,7 +160,7 @@ impl<'a> Judge<'a> {
             branch_index: BranchIndex::read(workspace)?,
             trunks: branches::trunk_names(workspace.project())?,
             detached_in_use: workspace.store.detached_dirs_in_use(),
-            here: tip.map(|tip| in_the_base.beyond(tip)).transpose()?,
+            here: tip.map(|tip| in_the_base.beyond(tip)),
             in_the_base,
             start: if has_a_start { info.start } else { None },
         })

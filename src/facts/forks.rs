@@ -123,7 +123,11 @@ impl Survey<'_> {
         let lacking = self.from_remote.then_some(self.tip);
         let handoffs = project.settings.ref_prefix.strip_prefix("refs/heads/");
         let mut tips = HashSet::new();
-        for other in project.repo.all_branches(lacking)? {
+        let others = match lacking {
+            Some(tip) => project.repo.branches_lacking(tip)?,
+            None => project.repo.all_branches()?,
+        };
+        for other in others {
             let name = other.short_name();
             if Some(name) != self.branch
                 && !branches::is_a_tools_own(name)

@@ -1,6 +1,6 @@
 //! Whether a branch's work is in the default branch. It answers for many branches, also for those that are gone.
 
-use std::cell::OnceCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
@@ -13,71 +13,98 @@ use crate::store::Ledger;
 const MAX_COMMITS: usize = 5000;
 const MAX_PATCHED: usize = 1000;
 
-/// The recent history of the default branch, and of the configured base.
+/// After this many walks back to where a branch began, one of the whole history is the cheaper.
+const MAX_SHORT_WALKS: usize = 4;
+
+/// The recent history of the default branch, and of the configured base. It is read only as far as the questions need.
 pub struct Landed<'a> {
     project: Project<'a>,
     tips: Vec<ObjectId>,
+    /// What these have is not looked at.
+    known: Vec<ObjectId>,
+    history: RefCell<History>,
+}
+
+#[derive(Default)]
+struct History {
     ids: HashSet<ObjectId>,
     origins: HashSet<Key>,
-    newest: Vec<Commit>,
-    patches: OnceCell<HashSet<PatchId>>,
+    /// The commits whose changes have not been looked at yet.
+    unpatched: Vec<Commit>,
+    patches: HashSet<PatchId>,
+    /// The commits that short walks have gone back to.
+    reached: Vec<ObjectId>,
+    is_whole: bool,
 }
 
 impl<'a> Landed<'a> {
-    /// Reads the commits, and not yet their changes.
+    /// Finds the branches that work lands in.
     pub fn read(project: Project<'a>) -> Result<Self> {
-        Self::in_tips(project, branches::base_of(project, None)?.tips, &[])
+        Ok(Self {
+            project,
+            tips: branches::base_of(project, None)?.tips,
+            known: Vec::new(),
+            history: RefCell::default(),
+        })
     }
 
     /// As `read`, for what another branch has beyond those.
-    pub fn beyond(&self, tip: &ObjectId) -> Result<Self> {
-        Self::in_tips(self.project, vec![tip.clone()], &self.tips)
-    }
-
-    fn in_tips(project: Project<'a>, tips: Vec<ObjectId>, known: &[ObjectId]) -> Result<Self> {
-        let mut commits = Vec::new();
-        for (index, tip) in tips.iter().enumerate() {
-            commits.extend(project.repo.commits(
-                tip,
-                &[known, &tips[..index]].concat(),
-                MAX_COMMITS,
-            )?);
+    pub fn beyond(&self, tip: &ObjectId) -> Self {
+        Self {
+            project: self.project,
+            tips: vec![tip.clone()],
+            known: self.tips.clone(),
+            history: RefCell::default(),
         }
-        let ids = commits.iter().map(|commit| commit.id.clone()).collect();
-        let origins = commits.iter().map(Commit::origin).collect();
-        commits.retain(|commit| commit.parents.len() == 1);
-        commits.sort_by_key(|commit| std::cmp::Reverse(commit.authored));
-        commits.truncate(MAX_PATCHED);
-        Ok(Self {
-            project,
-            tips,
-            ids,
-            origins,
-            newest: commits,
-            patches: OnceCell::new(),
-        })
     }
 
-    fn has_patch(&self, patch: Option<PatchId>) -> bool {
-        patch.is_some_and(|patch| {
-            !patch.is_empty()
-                && self
-                    .patches
-                    .get_or_init(|| self.read_patches())
-                    .contains(&patch)
-        })
+    /// Returns the history back to the commit that some work began on, which it can only have landed after.
+    fn since(&self, start: impl FnOnce() -> Option<ObjectId>) -> RefMut<'_, History> {
+        let mut history = self.history.borrow_mut();
+        if history.is_whole {
+            return history;
+        }
+        let start = start().filter(|start| {
+            history.reached.contains(start) || history.reached.len() < MAX_SHORT_WALKS
+        });
+        match &start {
+            Some(start) if history.reached.contains(start) => return history,
+            Some(start) => history.reached.push(start.clone()),
+            None => history.is_whole = true,
+        }
+        let hidden = [&self.known, start.as_slice()].concat();
+        // What cannot be read is not known to have landed.
+        let commits = self
+            .project
+            .repo
+            .commits_of_all(&self.tips, &hidden, MAX_COMMITS);
+        for commit in commits.unwrap_or_default() {
+            history.origins.insert(commit.origin());
+            if history.ids.insert(commit.id.clone()) && commit.parents.len() == 1 {
+                history.unpatched.push(commit);
+            }
+        }
+        history
+    }
+
+    fn has_patch(&self, history: &mut History, patch: Option<PatchId>) -> bool {
+        let Some(patch) = patch.filter(|patch| !patch.is_empty()) else {
+            return false;
+        };
+        let mut newest = std::mem::take(&mut history.unpatched);
+        newest.sort_by_key(|commit| std::cmp::Reverse(commit.authored));
+        newest.truncate(MAX_PATCHED);
+        history.patches.extend(self.read_patches(&newest));
+        history.patches.contains(&patch)
     }
 
     /// Each commit's changes are read once in the life of a clone.
-    fn read_patches(&self) -> HashSet<PatchId> {
+    fn read_patches(&self, commits: &[Commit]) -> HashSet<PatchId> {
         let Project { repo, store, .. } = self.project;
         let key_of = |commit: &Commit| Key::of(commit.id.as_str());
-        let known = store.owners(
-            Ledger::Patches,
-            &Vec::from_iter(self.newest.iter().map(key_of)),
-        );
+        let known = store.owners(Ledger::Patches, &Vec::from_iter(commits.iter().map(key_of)));
         let mut all = HashSet::new();
-        for commit in &self.newest {
+        for commit in commits {
             if let Some(patch) = known.get(&key_of(commit)) {
                 all.extend(patch.parse::<PatchId>());
             // In a partial clone the files may not be there to be read.
@@ -95,11 +122,21 @@ impl<'a> Landed<'a> {
         let Some(last) = commits.last() else {
             return false;
         };
-        if self.ids.contains(&last.id) || self.has_patch(last.whole) {
+        let start = || {
+            self.project
+                .repo
+                .commit(&commits[0].id)
+                .ok()??
+                .parents
+                .into_iter()
+                .next()
+        };
+        let history = &mut self.since(start);
+        if history.ids.contains(&last.id) || self.has_patch(history, last.whole) {
             return true;
         }
-        let is_there = |commit: &WorkCommit| {
-            self.origins.contains(&commit.origin) || self.has_patch(commit.patch)
+        let mut is_there = |commit: &WorkCommit| {
+            history.origins.contains(&commit.origin) || self.has_patch(history, commit.patch)
         };
         let by_origin: HashMap<_, _> = commits
             .iter()
@@ -111,7 +148,7 @@ impl<'a> Landed<'a> {
 
     /// Tells whether a branch that still exists is there, up to its present commit.
     pub fn has_branch(&self, tip: &ObjectId, recorded: &[WorkCommit]) -> Result<bool> {
-        if self.ids.contains(tip) {
+        if self.history.borrow().ids.contains(tip) {
             return Ok(true);
         }
         if let Some(at) = recorded.iter().rposition(|commit| commit.id == *tip) {
@@ -125,9 +162,12 @@ impl<'a> Landed<'a> {
             let Some(common) = repo.merge_base(tip, target)? else {
                 continue;
             };
-            let whole = patches::deltas_between(repo, Some(&common), tip)
-                .and_then(|deltas| patches::of_deltas(repo, &deltas));
-            if common == *tip || self.has_patch(whole.ok()) {
+            let whole =
+                || patches::of_deltas(repo, &patches::deltas_between(repo, Some(&common), tip)?);
+            if common == *tip
+                || common != *target
+                    && self.has_patch(&mut self.since(|| Some(common.clone())), whole().ok())
+            {
                 return Ok(true);
             }
         }

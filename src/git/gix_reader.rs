@@ -12,7 +12,9 @@ use gix::objs::TreeRefIter;
 use gix::status::plumbing::index_as_worktree::EntryStatus;
 use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
-use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero};
+use super::reader::{
+    BranchRef, Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero,
+};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository in this process.
@@ -52,33 +54,7 @@ impl GixReader {
 
     /// Returns the configuration as gix has read it.
     pub fn config(&self) -> GitConfig {
-        let mut config = GitConfig::default();
-        for section in self.0.config_snapshot().plumbing().sections() {
-            // gix restates variables such as `GIT_AUTHOR_EMAIL` as settings. Git does not.
-            if section.meta().source == gix::config::Source::EnvOverride {
-                continue;
-            }
-            let header = section.header();
-            let mut prefix = header.name().to_str_lossy().to_lowercase();
-            if let Some(subsection) = header.subsection_name() {
-                prefix = format!("{prefix}.{subsection}");
-            }
-            let names: BTreeSet<_> = section
-                .value_names()
-                .map(|name| name.to_string().to_lowercase())
-                .collect();
-            for name in names {
-                let key = format!("{prefix}.{name}");
-                if section.value_implicit(&name) == Some(None) {
-                    config.push(key, "true");
-                    continue;
-                }
-                for value in section.values(&name) {
-                    config.push(&key, value.to_string());
-                }
-            }
-        }
-        config
+        settings_in(self.0.config_snapshot().plumbing())
     }
 
     fn describe(&self, commit: &gix::Commit<'_>) -> Result<Commit> {
@@ -109,6 +85,36 @@ impl GixReader {
             message: decoded.message.trim_end().to_str_lossy().into_owned(),
         })
     }
+}
+
+fn settings_in(file: &gix::config::File) -> GitConfig {
+    let mut config = GitConfig::default();
+    for section in file.sections() {
+        // gix restates variables such as `GIT_AUTHOR_EMAIL` as settings. Git does not.
+        if section.meta().source == gix::config::Source::EnvOverride {
+            continue;
+        }
+        let header = section.header();
+        let mut prefix = header.name().to_str_lossy().to_lowercase();
+        if let Some(subsection) = header.subsection_name() {
+            prefix = format!("{prefix}.{subsection}");
+        }
+        let names: BTreeSet<_> = section
+            .value_names()
+            .map(|name| name.to_string().to_lowercase())
+            .collect();
+        for name in names {
+            let key = format!("{prefix}.{name}");
+            if section.value_implicit(&name) == Some(None) {
+                config.push(key, "true");
+                continue;
+            }
+            for value in section.values(&name) {
+                config.push(&key, value.to_string());
+            }
+        }
+    }
+    config
 }
 
 fn record_staged(entry: &mut Dirty, change: &Staged<'_, '_>) {
@@ -195,6 +201,49 @@ impl Reader for GixReader {
             .collect())
     }
 
+    fn branch_refs(&self) -> Result<Vec<BranchRef>> {
+        let references = self.0.references()?;
+        let mut all = Vec::new();
+        for mut found in references
+            .local_branches()?
+            .chain(references.remote_branches()?)
+            .flatten()
+        {
+            let name = found.name().as_bstr().to_string();
+            // Peeling would read each commit. Only a remote's HEAD needs it, and that may lead nowhere.
+            let id = found.try_id().or_else(|| found.peel_to_id().ok());
+            all.extend(
+                id.map(|id| ours(&id))
+                    .transpose()?
+                    .map(|tip| BranchRef { name, tip }),
+            );
+        }
+        Ok(all)
+    }
+
+    fn local_config(&self) -> Result<GitConfig> {
+        let path = self.0.common_dir().join("config");
+        Ok(settings_in(&gix::config::File::from_path_no_includes(
+            path,
+            gix::config::Source::Local,
+        )?))
+    }
+
+    fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>> {
+        let folder_of = |commit: &ObjectId| {
+            let entry = self
+                .0
+                .find_commit(theirs(commit)?)?
+                .tree()?
+                .lookup_entry(folder.split('/'))?;
+            entry
+                .filter(|entry| entry.mode().is_tree())
+                .map(|entry| ours(entry.oid()))
+                .transpose()
+        };
+        commits.iter().map(folder_of).collect()
+    }
+
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
         let name = gix::refs::FullName::try_from(format!("refs/heads/{branch}"))?;
         let fetch = gix::remote::Direction::Fetch;
@@ -243,12 +292,12 @@ impl Reader for GixReader {
         found.map(|commit| self.describe(&commit)).transpose()
     }
 
-    fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
+    fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
         let hidden = hidden.iter().map(theirs).collect::<Result<Vec<_>>>()?;
         let newest_first = gix::revision::walk::Sorting::ByCommitTime(Default::default());
         let walk = self
             .0
-            .rev_walk([theirs(tip)?])
+            .rev_walk(tips.iter().map(theirs).collect::<Result<Vec<_>>>()?)
             .with_hidden(hidden)
             .sorting(newest_first)
             .all()?;

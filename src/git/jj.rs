@@ -94,7 +94,7 @@ impl Repo {
         let mut by_tip: HashMap<_, Vec<_>> = HashMap::new();
         let local = self.branches()?;
         // A teammate's bookmark is only on the remote until it is tracked.
-        for branch in self.all_branches(None)? {
+        for branch in self.all_branches()? {
             let name = branch.short_name().to_owned();
             if branch.name.starts_with("refs/heads/") || name != "HEAD" && !local.contains(&name) {
                 by_tip.entry(branch.tip).or_default().push(name);

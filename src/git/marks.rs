@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::program::read_config;
 use super::repo::Repo;
 use crate::model::{GitConfig, Id};
 
@@ -54,7 +53,7 @@ fn key(branch: &str) -> String {
 impl Repo {
     /// Reads the marks as they are now. `config` has them as they were when this run began.
     pub fn current_marks(&self) -> Result<Marks> {
-        Ok(Marks::new(&read_config(self.git(&["config", "--local"]))?))
+        Ok(Marks::new(&self.local_config()?))
     }
 
     /// Makes this a branch's only id.

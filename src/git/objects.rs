@@ -93,20 +93,6 @@ impl Repo {
         Ok(answer.and_then(|id| ObjectId::parse(String::from_utf8_lossy(&id).trim())))
     }
 
-    /// Returns the tree of a folder in each commit, in their order.
-    pub fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>> {
-        let names: Vec<_> = commits
-            .iter()
-            .map(|commit| format!("{commit}:{folder}\n"))
-            .collect();
-        let listed = self
-            .git(&["cat-file", "--batch-check=%(objecttype) %(objectname)"])
-            .input(names.concat())
-            .text()?;
-        let parse = |line: &str| ObjectId::parse(line.strip_prefix("tree ")?);
-        Ok(listed.lines().map(parse).collect())
-    }
-
     /// Starts a reader for many objects of any size.
     pub fn object_reader(&self) -> Result<ObjectReader> {
         ObjectReader::start(self.git_on_stored_objects(&["cat-file", "--batch"]))

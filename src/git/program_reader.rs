@@ -8,9 +8,11 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::cat_file::{Answer, ObjectReader};
-use super::program::{Git, path_list, records};
-use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero};
-use crate::model::{Commit, Delta, Dirty, Head, Mode, ObjectId, RepoPath, Version};
+use super::program::{Git, path_list, read_config, records};
+use super::reader::{
+    BranchRef, Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero,
+};
+use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
 /// Reads the repository by running `git`.
 pub struct ProgramReader {
@@ -46,6 +48,22 @@ impl ProgramReader {
                 .env("GIT_WORK_TREE", &self.root);
         }
         git
+    }
+
+    /// Returns the local and remote branches by `git for-each-ref`, with further options.
+    pub fn branch_refs_with(&self, options: &[&str]) -> Result<Vec<BranchRef>> {
+        let command = ["for-each-ref", "--format=%(objectname) %(refname)"];
+        let listed = self
+            .git(&[&command, options, &["refs/heads/", "refs/remotes/"]].concat())
+            .text()?;
+        let parse = |line: &str| {
+            let (tip, name) = line.split_once(' ')?;
+            Some(BranchRef {
+                name: name.to_owned(),
+                tip: ObjectId::parse(tip)?,
+            })
+        };
+        Ok(listed.lines().filter_map(parse).collect())
     }
 
     /// Returns the dirty paths by `git status`, with further options.
@@ -230,6 +248,27 @@ impl Reader for ProgramReader {
         Ok(names.lines().map(str::to_owned).collect())
     }
 
+    fn branch_refs(&self) -> Result<Vec<BranchRef>> {
+        self.branch_refs_with(&[])
+    }
+
+    fn local_config(&self) -> Result<GitConfig> {
+        read_config(self.git(&["config", "--local"]))
+    }
+
+    fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>> {
+        let names: Vec<_> = commits
+            .iter()
+            .map(|commit| format!("{commit}:{folder}\n"))
+            .collect();
+        let listed = self
+            .git(&["cat-file", "--batch-check=%(objecttype) %(objectname)"])
+            .input(names.concat())
+            .text()?;
+        let parse = |line: &str| ObjectId::parse(line.strip_prefix("tree ")?);
+        Ok(listed.lines().map(parse).collect())
+    }
+
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>> {
         let name = self
             .git(&[
@@ -304,19 +343,21 @@ impl Reader for ProgramReader {
         }
     }
 
-    fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
-        let mut revisions = vec![
-            format!("-{}", limit.min(i32::MAX as usize)),
-            tip.to_string(),
-        ];
-        let excluded: Vec<_> = hidden.iter().map(|id| format!("^{id}")).collect();
+    fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>> {
+        let mut revisions = vec![format!("-{}", limit.min(i32::MAX as usize))];
+        let excluded = hidden.iter().map(|id| format!("^{id}"));
+        let ends: Vec<_> = tips
+            .iter()
+            .map(ObjectId::to_string)
+            .chain(excluded)
+            .collect();
         let mut input = String::new();
         // A clone may have more branches than a command line has room for.
-        if excluded.len() > 100 {
+        if ends.len() > 100 {
             revisions.push("--stdin".to_owned());
-            input = excluded.join("\n") + "\n";
+            input = ends.join("\n") + "\n";
         } else {
-            revisions.extend(excluded);
+            revisions.extend(ends);
         }
         self.log(
             &revisions.iter().map(String::as_str).collect::<Vec<_>>(),

@@ -7,27 +7,9 @@ use anyhow::{Result, bail};
 
 use super::index_file;
 use super::program::records;
-use super::reader::ReflogEntry;
+use super::reader::{BranchRef, ReflogEntry};
 use super::repo::Repo;
 use crate::model::{Commit, Delta, ObjectId, Operation, RepoPath};
-
-/// A local or remote branch, by its full name.
-pub struct BranchRef {
-    pub name: String,
-    pub tip: ObjectId,
-}
-
-impl BranchRef {
-    /// Returns its name without `refs/heads/`, or without `refs/remotes/` and the remote.
-    pub fn short_name(&self) -> &str {
-        match self.name.strip_prefix("refs/remotes/") {
-            Some(on_remote) => on_remote
-                .split_once('/')
-                .map_or(on_remote, |(_, name)| name),
-            None => self.name.trim_start_matches("refs/heads/"),
-        }
-    }
-}
 
 /// A work tree and its branch.
 pub struct Checkout {
@@ -91,21 +73,10 @@ impl Repo {
         self.resolve(&format!("refs/heads/{branch}"))
     }
 
-    /// Returns the local and remote branches, or only those whose history lacks a commit.
-    pub fn all_branches(&self, lacking: Option<&ObjectId>) -> Result<Vec<BranchRef>> {
-        let mut list = self.git(&["for-each-ref", "--format=%(objectname) %(refname)"]);
-        if let Some(commit) = lacking {
-            list = list.arg(format!("--no-contains={commit}"));
-        }
-        let listed = list.arg("refs/heads/").arg("refs/remotes/").text()?;
-        let parse = |line: &str| {
-            let (tip, name) = line.split_once(' ')?;
-            Some(BranchRef {
-                name: name.to_owned(),
-                tip: ObjectId::parse(tip)?,
-            })
-        };
-        Ok(listed.lines().filter_map(parse).collect())
+    /// Returns the local and remote branches whose history lacks a commit.
+    pub fn branches_lacking(&self, commit: &ObjectId) -> Result<Vec<BranchRef>> {
+        self.program
+            .branch_refs_with(&[&format!("--no-contains={commit}")])
     }
 
     fn list_work_trees(&self) -> Result<Vec<u8>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::model::{Commit, Delta, Dirty, Head, ObjectId, RepoPath, Version};
+use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
 
 /// One line of a ref's log.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,25 @@ pub struct ReflogEntry {
     pub id: Option<ObjectId>,
     pub time: i64,
     pub message: String,
+}
+
+/// A local or remote branch, by its full name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BranchRef {
+    pub name: String,
+    pub tip: ObjectId,
+}
+
+impl BranchRef {
+    /// Returns its name without `refs/heads/`, or without `refs/remotes/` and the remote.
+    pub fn short_name(&self) -> &str {
+        match self.name.strip_prefix("refs/remotes/") {
+            Some(on_remote) => on_remote
+                .split_once('/')
+                .map_or(on_remote, |(_, name)| name),
+            None => self.name.trim_start_matches("refs/heads/"),
+        }
+    }
 }
 
 /// A name and an address, as a commit has them.
@@ -37,10 +56,13 @@ pub(super) trait Reader {
     fn resolve(&self, name: &str) -> Result<Option<ObjectId>>;
     fn symbolic_target(&self, name: &str) -> Result<Option<String>>;
     fn branches(&self) -> Result<Vec<String>>;
+    fn branch_refs(&self) -> Result<Vec<BranchRef>>;
+    fn local_config(&self) -> Result<GitConfig>;
+    fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>>;
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>>;
     fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>>;
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>>;
-    fn commits(&self, tip: &ObjectId, hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>>;
+    fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>>;
     fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>>;
     fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>>;
     fn ahead_behind(&self, tip: &ObjectId, base: &ObjectId) -> Result<[usize; 2]>;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::gix_reader::{self, GixReader};
 use super::program::Git;
 use super::program_reader::ProgramReader;
-use super::reader::{Filters, Person, Reader, ReflogEntry, Untracked};
+use super::reader::{BranchRef, Filters, Person, Reader, ReflogEntry, Untracked};
 use super::{index_file, trace};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
 
@@ -146,7 +146,35 @@ impl Repo {
         hidden: &[ObjectId],
         limit: usize,
     ) -> Result<Vec<Commit>> {
-        self.read("commits", |reader| reader.commits(tip, hidden, limit))
+        self.commits_of_all(std::slice::from_ref(tip), hidden, limit)
+    }
+
+    /// As `commits`, for those that any of several tips reaches.
+    pub fn commits_of_all(
+        &self,
+        tips: &[ObjectId],
+        hidden: &[ObjectId],
+        limit: usize,
+    ) -> Result<Vec<Commit>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.read("commits", |reader| reader.commits(tips, hidden, limit))
+    }
+
+    /// Returns the local and remote branches.
+    pub fn all_branches(&self) -> Result<Vec<BranchRef>> {
+        self.read("branch_refs", |reader| reader.branch_refs())
+    }
+
+    /// Returns the clone's own configuration as it is now.
+    pub(super) fn local_config(&self) -> Result<GitConfig> {
+        self.read("local_config", |reader| reader.local_config())
+    }
+
+    /// Returns the tree of a folder in each commit, in their order.
+    pub fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>> {
+        self.read("folder_in", |reader| reader.folder_in(commits, folder))
     }
 
     /// Returns each person's address as `.mailmap` has it.

@@ -67,12 +67,41 @@ fn both_readers_give_the_same_answers() {
             [2, 1, 0]
         );
         assert_eq!(same!(commit(&absent)), None);
-        assert_eq!(same!(commits(&main, &[], 9))[1].message, "One\n\nBody.");
         assert_eq!(
-            same!(commits(&topic, std::slice::from_ref(&main), 9)).len(),
+            same!(commits(std::slice::from_ref(&main), &[], 9))[1].message,
+            "One\n\nBody."
+        );
+        assert_eq!(
+            same!(commits(
+                std::slice::from_ref(&topic),
+                std::slice::from_ref(&main),
+                9
+            ))
+            .len(),
             1
         );
-        assert_eq!(same!(commits(&topic, &vec![main.clone(); 200], 9)).len(), 1);
+        assert_eq!(
+            same!(commits(
+                std::slice::from_ref(&topic),
+                &vec![main.clone(); 200],
+                9
+            ))
+            .len(),
+            1
+        );
+        assert!(same!(branch_refs()).len() > 3);
+        assert_eq!(
+            ["d", "d/e", "a", "none"].map(|folder| same!(folder_in(
+                std::slice::from_ref(&main),
+                folder
+            ))[0]
+                .is_some()),
+            [true, true, false, false]
+        );
+        assert_eq!(
+            gix.local_config().unwrap().get("branch.main.remote"),
+            program.local_config().unwrap().get("branch.main.remote")
+        );
         assert_eq!(same!(unwatched_paths()).len(), 2);
         let people =
             ["old@example.com", "other@example.com"].map(|email| Person { name: "Dev", email });

@@ -34,11 +34,7 @@ pub fn by_branch(repo: &Repo) -> Result<BTreeMap<String, OnOtherBranch>> {
         return Ok(BTreeMap::new());
     };
     let mut tips = vec![head];
-    tips.extend(
-        repo.all_branches(None)?
-            .into_iter()
-            .map(|branch| branch.tip),
-    );
+    tips.extend(repo.all_branches()?.into_iter().map(|branch| branch.tip));
     let mut newest = BTreeMap::new();
     for path in committed::folders() {
         look_in(repo, &tips, &path, &mut newest)?;

@@ -36,6 +36,7 @@ enum Setting {
     Budget,
     Base,
     CommitMessage,
+    TeamSyncs,
     Sync,
     #[strum(serialize = "autoSync")]
     AutoSync,
@@ -60,6 +61,7 @@ impl Setting {
         match self {
             Setting::PrePush => "prePush".to_owned(),
             Setting::CommitMessage => "commitMessage".to_owned(),
+            Setting::TeamSyncs => "teamSyncs".to_owned(),
             _ => self.to_string(),
         }
     }
@@ -124,6 +126,8 @@ pub struct Settings {
     pub commit_message: String,
     /// Where handoffs live on a remote. It ends in `/`.
     pub ref_prefix: String,
+    /// The team asks each member to turn `auto_sync` on. By itself it turns nothing on.
+    pub team_syncs: bool,
     pub sync: bool,
     /// Notes follow `git push` and `git pull`.
     pub auto_sync: bool,
@@ -205,6 +209,7 @@ impl Settings {
             Setting::Base => self.base = Some(value()?.to_owned()),
             Setting::CommitMessage if value()?.is_empty() => bail!("is empty"),
             Setting::CommitMessage => self.commit_message = value()?.to_owned(),
+            Setting::TeamSyncs => self.team_syncs = boolean(value()?)?,
             Setting::Sync => self.sync = boolean(value()?)?,
             Setting::AutoSync => self.auto_sync = boolean(value()?)?,
             Setting::Capture => self.capture = boolean(value()?)?,

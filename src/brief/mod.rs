@@ -1,5 +1,6 @@
 //! Gathers what `resume` and an agent's start hook say.
 
+pub mod around;
 pub mod clone;
 pub mod stranded;
 
@@ -9,12 +10,13 @@ use anyhow::Result;
 
 use crate::document::Document;
 use crate::facts::{drift, in_hand, snapshot};
+use crate::handoffs::sources::{self, Branch, Wanted};
 use crate::handoffs::{Handoff, HandoffCopy, catalog, vanished};
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Head, Kind, Language, Measurement, now};
-use crate::render::MOMENT;
 use crate::render::brief::{self, Extras, LastSession, Recalled};
 use crate::render::screen::Screen;
+use crate::render::{MOMENT, ago};
 use crate::store::Series;
 use crate::workspace::{Notice, Workspace};
 
@@ -27,7 +29,9 @@ pub struct Additions {
     /// Picks the lasting memory for a handoff.
     pub recall: fn(&Workspace, &Handoff) -> Recalled,
     /// Lists the questions that wait for this user, and are not in the handoff.
-    pub addressed: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
+    pub addressed: fn(&Workspace, &Handoff, &[Branch]) -> Result<Vec<String>>,
+    /// Lists the answers to this user's questions that no brief has shown yet.
+    pub answers: fn(&Workspace, &Handoff, &[Branch]) -> Result<Vec<String>>,
     /// Quotes what coding agents were asked, and answered, since the notes were written.
     pub quoted: fn(&Workspace, &Handoff) -> Result<Vec<String>>,
 }
@@ -50,9 +54,19 @@ impl Briefing {
         let mut stranded = Vec::new();
         let mut warnings = Vec::new();
         let mut quoted = Vec::new();
+        let mut around = Vec::new();
+        let mut answers = Vec::new();
+        let mut recent = Vec::new();
+        let branches = sources::branches(workspace, Wanted::Live)?;
         if branch.is_none() {
+            around = around::measure(workspace, &current, &branches);
+            answers = (additions.answers)(workspace, &current, &branches)?;
+            if current.document.is_blank() {
+                // What cannot be read is only not named.
+                recent = around::recent_branches(workspace, &current).unwrap_or_default();
+            }
             quoted = (additions.quoted)(workspace, &current)?;
-            stranded = stranded::describe(workspace, &current)?;
+            stranded = stranded::describe(workspace, &current, &branches)?;
             warnings = warnings_about(workspace, &current)?;
         }
         let handoff = catalog::resolve(workspace, current, branch)?;
@@ -62,23 +76,26 @@ impl Briefing {
             }
         }
         let memory = (additions.recall)(workspace, &handoff);
-        let addressed = (additions.addressed)(workspace, &handoff)?;
+        let addressed = (additions.addressed)(workspace, &handoff, &branches)?;
         let has_work =
             !handoff.snapshot.commits.is_empty() || !handoff.snapshot.uncommitted.is_empty();
+        let lists = [&stranded, &addressed, &warnings, &quoted, &answers, &recent];
         if !handoff.exists
             && handoff.document.is_blank()
             && !has_work
-            && stranded.is_empty()
             && memory.is_empty()
-            && addressed.is_empty()
-            && warnings.is_empty()
-            && quoted.is_empty()
+            && lists.iter().all(|list| list.is_empty())
         {
             return Ok(None);
         }
         let scan = handoff.scan.as_deref();
+        let mut measurement = drift::measure(project, &handoff.view(Language::ENGLISH), scan)?;
+        measurement.drift.extend(around);
         let extras = Extras {
-            measurement: drift::measure(project, &handoff.view(Language::ENGLISH), scan)?,
+            measurement,
+            answers,
+            recent,
+            fetched: age_of_the_copy(workspace),
             // What cannot be read here only makes the list of files less telling.
             in_hand: scan.map(|_| {
                 in_hand::gather(project, &handoff.snapshot, &handoff.state.session)
@@ -119,6 +136,24 @@ impl Briefing {
     pub fn measurement(&self) -> &Measurement {
         &self.extras.measurement
     }
+}
+
+/// With automatic sync, a reader takes the team's notes for current. But a pull that brings no commits runs no hook.
+fn age_of_the_copy(workspace: &Workspace) -> Option<String> {
+    if !workspace.settings.auto_sync || !workspace.has_remote() {
+        return None;
+    }
+    let asked = sources::last_asked(workspace)
+        .into_iter()
+        .map(|asked| asked.at)
+        .max();
+    Some(match asked {
+        Some(at) => format!(
+            "The team's notes were fetched {}.",
+            ago(at.timestamp(), now().timestamp())
+        ),
+        None => "The team's notes have not been fetched yet.".to_owned(),
+    })
 }
 
 /// A tracked file, or one in a clone that has not opted in, is not given the blocks that its handoff has in memory.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
 use crate::handoffs::branch_index::BranchIndex;
-use crate::handoffs::sources::{self, Branch, Source, Wanted};
+use crate::handoffs::sources::{Branch, Source};
 use crate::handoffs::{Combined, Handoff};
 use crate::model::text::{counts, one_line};
 use crate::model::{Kind, Note, ObjectId};
@@ -26,9 +26,13 @@ enum Fate {
 }
 
 /// Returns a line for each such handoff, with the command that fetches its notes.
-pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>> {
+pub fn describe(
+    workspace: &Workspace,
+    current: &Handoff,
+    branches: &[Branch],
+) -> Result<Vec<String>> {
     let own = workspace.dir_of(&current.state);
-    let mut others = sources::branches(workspace, Wanted::Live)?;
+    let mut others = Vec::from_iter(branches);
     others.retain(|branch| match branch.dir() {
         Some(dir) => *dir != own,
         None => Some(&branch.name) != current.state.branch.as_ref(),
@@ -36,8 +40,9 @@ pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
     if others.is_empty() {
         return Ok(Vec::new());
     }
-    let (held, mut fetched): (Vec<_>, Vec<_>) =
-        others.iter().partition(|branch| own_dir(branch).is_some());
+    let (held, mut fetched): (Vec<&Branch>, Vec<_>) = others
+        .into_iter()
+        .partition(|branch| own_dir(branch).is_some());
     fetched.sort_by_key(|branch| {
         std::cmp::Reverse(
             branch

@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 /// The arguments of `decide`.
 #[derive(clap::Args)]
 #[command(
-    override_usage = "git handoff decide [QUESTION] <TEXT> --why <X> [--over <X>]... [--branch <B>]"
+    override_usage = "git handoff decide [QUESTION] <TEXT> --why <X> [--over <X>]... [--branch <B>] [--push]"
 )]
 pub struct Args {
     /// The question's number or a piece of its text; given alone, the decision itself
@@ -29,6 +29,9 @@ pub struct Args {
     /// An option that was rejected; may be repeated
     #[arg(long, value_name = "X", value_parser = words(), allow_hyphen_values = true)]
     over: Vec<String>,
+    /// And send the handoff to the remote
+    #[arg(long)]
+    push: bool,
     #[command(flatten)]
     on: On,
 }
@@ -68,10 +71,12 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         find_question(&handoff.selector(workspace), question)?;
         decision.why = prompt::ask("Why")?;
     }
-    change(workspace, &args.on, |draft| {
-        let question = find_question(&draft.selector(), question)?;
-        let added = draft.decide(question.as_ref(), decision.clone())?;
-        Ok(confirmation(&added, question.as_ref()))
+    args.on.and_push(workspace, args.push, |on| {
+        change(workspace, on, |draft| {
+            let question = find_question(&draft.selector(), question)?;
+            let added = draft.decide(question.as_ref(), decision.clone())?;
+            Ok(confirmation(&added, question.as_ref()))
+        })
     })
 }
 

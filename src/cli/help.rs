@@ -37,7 +37,7 @@ pub fn with_groups(parser: clap::Command) -> clap::Command {
     }
     help.push_str(&format!("\n{BOLD}Examples:{BOLD:#}\n{EXAMPLES}\n\n"));
     help.push_str(
-        "With no command it runs status. For a command's options: git handoff COMMAND -h\n",
+        "With no command it runs status, or outside a repository list.\nFor a command's options: git handoff COMMAND -h\n",
     );
     parser.help_template(help)
 }

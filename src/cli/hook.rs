@@ -210,7 +210,7 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
             workspace,
             call: &call,
             additions: super::resume::ADDITIONS,
-            pull: share::pull::before_reading,
+            pull: share::before_reading,
         };
         let answer = responder.respond()?;
         workspace.keep_notices();

@@ -9,7 +9,8 @@ use super::{open, out, status, values};
 use crate::agent::{self, CLIENTS, Client, Destination, setup};
 use crate::git::Repo;
 use crate::install::{
-    self, Method, Plan, Switch, Tense, binary, exposure, private_files, relocate, untrack,
+    self, Method, Plan, Switch, Tense, binary, exposure, private_files, relocate, team_sync,
+    untrack,
 };
 use crate::model::{Audience, DOT_DIR, Problem};
 use crate::workspace::{Caller, Workspace, consent};
@@ -231,6 +232,14 @@ fn install_at(destination: &Destination<'_>, args: &Install, already: &str) -> R
         plan.remarks.push(SYNC_REMARK.to_owned());
     }
     if let Some(workspace) = destination.workspace {
+        if args.sync && scope.team {
+            team_sync::plan(workspace, &mut plan)?;
+        } else if !args.sync
+            && workspace.settings.team_syncs
+            && Switch::AutoSync.value(repo)?.is_none()
+        {
+            plan.remarks.push("This team syncs its notes with `git push` and `git pull`. To take part: git handoff install --sync".to_owned());
+        }
         private_files::plan_listing(workspace, destination.audience, &mut plan)?;
     }
     scope.carry_out(&plan, destination.workspace, already)?;
@@ -268,6 +277,10 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
         return Ok(());
     }
     let first = out::scanning(|| install::first_snapshot(workspace))?;
+    workspace
+        .store
+        .update_clone_state(|state| state.is_uninstalled = false)?;
+    workspace.remember_clone();
     if let Some(warning) = &first.warning {
         out::warn(warning);
     }
@@ -354,6 +367,12 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
             && !scope.dry_run
         {
             agent::quotes::clear_all(workspace)?;
+        }
+        if let Some(workspace) = destination.workspace
+            && scope.agent.is_empty()
+            && !scope.dry_run
+        {
+            workspace.forget_clone()?;
         }
         Ok(Outcome::Fine)
     })

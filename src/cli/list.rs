@@ -4,96 +4,130 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::out;
+use super::list_rows::{self, Origin, age_of};
 use super::outcome::Outcome;
+use super::{open, out};
 use crate::handoffs::sources;
-use crate::model::text::{count, one_line};
-use crate::model::{Note, now, time_of};
-use crate::render::screen::{CYAN, Item};
-use crate::render::{short_age, table};
-use crate::team::board::{self, BranchState, Row, Waiting};
+use crate::model::text::{from_home, one_line};
+use crate::render::table;
+use crate::team::board::{self, Row, Waiting};
+use crate::team::everywhere::{self, CloneBoard};
 use crate::workspace::Workspace;
 
 /// The arguments of `list`.
 #[derive(clap::Args)]
 pub struct Args {
     /// List the open decisions, the oldest first
-    #[arg(long)]
+    #[arg(long, conflicts_with = "everywhere")]
     questions: bool,
+    /// In every clone on this machine that uses the tool; implied outside a repository
+    #[arg(long)]
+    everywhere: bool,
     /// Print JSON, with the merged and deleted branches too
     #[arg(long)]
     json: bool,
 }
 
-/// Lists every branch's handoff.
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+/// Lists the work in flight.
+pub fn run(args: &Args) -> Result<Outcome> {
+    if args.everywhere {
+        return of_all_clones(args.json);
+    }
+    if args.questions {
+        return open::here(|workspace| of_this_clone(workspace, args));
+    }
+    match open::repository_if_any()? {
+        Some(repo) => open::for_work(repo, |workspace| of_this_clone(workspace, args)),
+        None => of_all_clones(args.json),
+    }
+}
+
+fn of_this_clone(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     workspace.load()?;
-    let mut rows = out::progress("Reading handoffs", || board::gather(workspace))?;
+    let rows = out::progress("Reading handoffs", || board::gather(workspace))?;
     out::notices(workspace);
     if args.json {
-        let branches: Vec<_> = rows.iter().map(row_json).collect();
+        let branches: Vec<_> = rows.iter().map(list_rows::json).collect();
         out::json(json!({"version": 1, "branches": branches, "fetched": fetched_json(workspace)}))?;
         return Ok(Outcome::Fine);
     }
-    rows.retain(Row::is_of_interest);
     if args.questions {
         print_questions(&board::waiting(&rows))?;
     } else {
-        print_branches(&rows)?;
+        let origin = Origin {
+            name: String::new(),
+            has_remote: workspace.has_remote(),
+            user: workspace.project().user_name(),
+        };
+        print_branches(rows.iter().map(|row| (row, &origin)).collect())?;
     }
     say_how_old(workspace);
     Ok(Outcome::Fine)
 }
 
-fn age_of(at: Option<i64>) -> String {
-    at.map_or("?".to_owned(), |at| short_age(at, now().timestamp()))
+/// Lists the work in every remembered clone. One that cannot be read is named, and hides no other.
+pub fn of_all_clones(as_json: bool) -> Result<Outcome> {
+    let boards = out::progress("Reading clones", everywhere::gather);
+    let problem =
+        |board: &CloneBoard| Some(one_line(&format!("{:#}", board.rows.as_ref().err()?), 200));
+    if as_json {
+        let clone = |board: &CloneBoard| {
+            let branches: Vec<_> = board.rows.iter().flatten().map(list_rows::json).collect();
+            json!({"path": board.path.to_string_lossy(), "branches": branches, "problem": problem(board)})
+        };
+        out::json(json!({"version": 1, "clones": boards.iter().map(clone).collect::<Vec<_>>()}))?;
+        return Ok(Outcome::Fine);
+    }
+    if boards.is_empty() {
+        out::tell("no clone on this machine is known yet; run `git handoff install` in one");
+        return Ok(Outcome::Fine);
+    }
+    let origin = |board: &CloneBoard| Origin {
+        name: one_line(
+            &board.path.file_name().unwrap_or_default().to_string_lossy(),
+            40,
+        ),
+        has_remote: board.has_remote,
+        user: board.user.clone(),
+    };
+    let origins: Vec<_> = boards.iter().map(origin).collect();
+    let of_each = boards.iter().zip(&origins);
+    print_branches(
+        of_each
+            .flat_map(|(board, origin)| board.rows.iter().flatten().map(move |row| (row, origin)))
+            .collect(),
+    )?;
+    for board in &boards {
+        if let Some(problem) = problem(board) {
+            out::warn(format!(
+                "{} could not be read: {problem}",
+                from_home(&board.path)
+            ));
+        }
+    }
+    Ok(Outcome::Fine)
 }
 
-fn print_branches(rows: &[Row]) -> Result<()> {
-    if rows.is_empty() {
-        out::tell("no branch has a handoff in flight");
-        return Ok(());
+fn print_branches(mut rows: Vec<(&Row, &Origin)>) -> Result<()> {
+    rows.sort_by_cached_key(|(row, _)| std::cmp::Reverse(row.last_active()));
+    let (in_flight, others): (Vec<_>, Vec<_>) = rows
+        .into_iter()
+        .partition(|(row, origin)| row.is_in_flight(origin.has_remote));
+    if in_flight.is_empty() {
+        out::tell("no work is in flight");
+    } else {
+        out::table(&Vec::from_iter(
+            in_flight
+                .iter()
+                .map(|(row, origin)| list_rows::cells(row, origin)),
+        ))?;
     }
-    let header =
-        ["Branch", "Who", "Age", "Open", "Status"].map(|name| Item::styled(out::BOLD, name));
-    let mut cells = vec![header];
-    for row in rows {
-        let questions = row.summary.questions().count();
-        cells.push([
-            Item::styled(CYAN, one_line(&row.branch, 100)),
-            row.summary
-                .author
-                .clone()
-                .unwrap_or_else(|| "?".to_owned())
-                .into(),
-            Item::styled(out::DIM, age_of(row.summary.updated)),
-            Item::styled(
-                if questions > 0 { out::YELLOW } else { out::DIM },
-                questions.to_string(),
-            ),
-            gist(row).into(),
-        ]);
-    }
-    out::table(&cells)
-}
-
-fn gist(row: &Row) -> String {
-    let summary = &row.summary;
-    if row.state != BranchState::Open {
-        let first = summary.open.first().map_or("", |note| &note.text);
-        return format!(
-            "({}) {} left: {first}",
-            row.state,
-            count(summary.open.len(), "note")
-        );
-    }
-    match (&summary.problem, &summary.status, &summary.next) {
-        (Some(problem), ..) => format!("(unreadable) {problem}"),
-        (_, Some(status), _) => status.clone(),
-        (_, _, Some(next)) => format!("Next: {next}"),
-        _ if summary.has_notes => "(no status)".to_owned(),
-        _ => "(no notes)".to_owned(),
-    }
+    let ended: Vec<_> = others
+        .into_iter()
+        .map(|(row, _)| row)
+        .filter(|row| row.is_a_leftover())
+        .collect();
+    list_rows::leftovers(&ended).map_or(Ok(()), out::wrapped)
 }
 
 fn print_questions(waiting: &[Waiting<'_>]) -> Result<()> {
@@ -134,34 +168,6 @@ fn indented() -> textwrap::Options<'static> {
     textwrap::Options::new(out::width().unwrap_or(usize::MAX))
         .initial_indent("  ")
         .subsequent_indent("  ")
-}
-
-fn row_json(row: &Row) -> Value {
-    let summary = &row.summary;
-    json!({
-        "branch": row.branch,
-        "state": row.state,
-        "author": summary.author,
-        "updated": summary.updated.and_then(time_of),
-        "status": summary.status,
-        "next": summary.next,
-        "questions": summary.questions().map(question_json).collect::<Vec<_>>(),
-        "problem": summary.problem,
-    })
-}
-
-fn question_json(question: &Note) -> Value {
-    let written = question.written();
-    json!({
-        "id": question.id(),
-        "number": question.number,
-        "text": question.text,
-        "author": written.author,
-        "at": written.at.and_then(time_of),
-        "to": question.to,
-        "options": question.options,
-        "impact": question.impact,
-    })
 }
 
 /// Returns when each remote was last asked, for a command's JSON.

@@ -10,6 +10,7 @@ mod hook;
 mod install;
 mod interview;
 mod list;
+mod list_rows;
 mod log;
 mod notes;
 mod open;
@@ -96,7 +97,7 @@ enum Command {
     Pull(share::Pull),
     /// Bring over the open notes of another branch
     Merge(share::Merge),
-    /// List every branch's handoff, here and fetched
+    /// List the work in flight, in this clone or in all
     List(list::Args),
     /// Show the recorded reasons behind a file or a line
     Why(why::Args),
@@ -116,11 +117,11 @@ fn parser() -> clap::Command {
 
 fn dispatch(command: Command) -> Result<Outcome> {
     match command {
-        Command::Status(args) => open::here(|workspace| status::run(workspace, &args)),
+        Command::Status(args) => status::run(&args),
         Command::Resume(args) => open::here(|workspace| resume::run(workspace, &args)),
         Command::Finalize(args) => open::here(|workspace| finalize::run(workspace, &args)),
         Command::Next(args) => open::here(|workspace| notes::next(workspace, &args)),
-        Command::Ask(args) => open::here(|workspace| notes::ask(workspace, args)),
+        Command::Ask(args) => open::here(|workspace| notes::ask(workspace, &args)),
         Command::Decide(args) => open::here(|workspace| decide::run(workspace, &args)),
         Command::Done(args) => open::here(|workspace| notes::done(workspace, &args)),
         Command::Drop(args) => open::here(|workspace| notes::drop(workspace, &args)),
@@ -137,7 +138,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Push(args) => open::here(|workspace| share::push(workspace, &args)),
         Command::Pull(args) => open::here(|workspace| share::pull(workspace, &args)),
         Command::Merge(args) => open::here(|workspace| share::merge(workspace, &args)),
-        Command::List(args) => open::here(|workspace| list::run(workspace, &args)),
+        Command::List(args) => list::run(&args),
         Command::Why(args) => open::here(|workspace| why::run(workspace, &args)),
         Command::Install(args) => install::install(&args),
         Command::Uninstall(args) => install::uninstall(&args),
@@ -154,6 +155,13 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "hook") {
         return hook::main(&arguments[2..]);
     }
+    // A shell runs this for every prompt, and would feel the parser too.
+    if arguments
+        .get(1..)
+        .is_some_and(|words| words == ["status", "--short"])
+    {
+        return ExitCode::from(outcome::exit_status(&status::short()));
+    }
     let parsed = parser()
         .try_get_matches_from(arguments)
         .and_then(|matches| {
@@ -161,7 +169,10 @@ pub fn main() -> ExitCode {
             Cli::from_arg_matches(&matches)
         });
     let cli = parsed.unwrap_or_else(|error| out::exit_with_usage(&error));
-    let result = dispatch(cli.command.unwrap_or(Command::Status(cli.status)));
+    let result = match cli.command {
+        Some(command) => dispatch(command),
+        None => status::bare(&cli.status),
+    };
     if let Err(error) = &result {
         out::error(error);
     }

@@ -15,6 +15,7 @@ use crate::model::{Ending, Kind, Note, Problem, TaskState};
 use crate::secrets;
 use crate::session::{Changed, HandoffMut, Target, purge};
 use crate::share::other_branch;
+use crate::team::addressed;
 use crate::workspace::Workspace;
 
 /// The branch whose handoff a note command changes.
@@ -23,6 +24,28 @@ pub struct On {
     /// Change this branch's handoff, without checking it out
     #[arg(long, value_name = "B", value_parser = words())]
     pub branch: Option<String>,
+    /// The change is to be sent at once, so nobody need be told how.
+    #[arg(skip)]
+    pub is_sent: bool,
+}
+
+impl On {
+    /// Runs a command on this branch, and with `push` sends the handoff afterwards.
+    pub fn and_push(
+        &self,
+        workspace: &Workspace,
+        push: bool,
+        command: impl FnOnce(&On) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let outcome = command(&On {
+            branch: self.branch.clone(),
+            is_sent: push,
+        })?;
+        if push {
+            super::share::send_note(workspace, self.branch.as_deref())?;
+        }
+        Ok(outcome)
+    }
 }
 
 /// The arguments of `next`.
@@ -59,6 +82,9 @@ pub struct Ask {
     /// Say that no decision is open
     #[arg(long, conflicts_with_all = ["text", "to", "option", "impact", "tried"])]
     none: bool,
+    /// And send the handoff to the remote
+    #[arg(long)]
+    push: bool,
     #[command(flatten)]
     on: On,
 }
@@ -138,7 +164,11 @@ fn edit<T>(
 
 /// Sync sends a branch's notes only with its commits.
 fn say_how_to_send(workspace: &Workspace, on: &On) {
-    if let Some(branch) = on.branch.as_ref().filter(|_| workspace.has_remote()) {
+    if let Some(branch) = on
+        .branch
+        .as_ref()
+        .filter(|_| workspace.has_remote() && !on.is_sent)
+    {
         out::tell(format!(
             "to send it: git handoff push --branch {}",
             shell_words::quote(branch)
@@ -212,25 +242,35 @@ pub fn next(workspace: &Workspace, args: &Next) -> Result<Outcome> {
 }
 
 /// Opens a decision, or says that none is open.
-pub fn ask(workspace: &Workspace, args: Ask) -> Result<Outcome> {
-    if args.none {
-        return change(workspace, &args.on, |draft| {
-            draft.answer_none()?;
-            Ok("Open Decisions: none".to_owned())
-        });
-    }
-    let question = Note {
-        options: args.option,
-        impact: args.impact,
-        tried: args.tried,
-        to: (!args.to.is_empty()).then(|| args.to.join("; ")),
-        ..Note::new(Kind::Question, args.text.join(" "))
-    };
-    let outcome = add(workspace, &args.on, &question)?;
-    if question.to.is_some() && args.on.branch.is_none() && workspace.has_remote() {
-        out::tell("to send it: git handoff push");
-    }
-    Ok(outcome)
+pub fn ask(workspace: &Workspace, args: &Ask) -> Result<Outcome> {
+    args.on.and_push(workspace, args.push, |on| {
+        if args.none {
+            return change(workspace, on, |draft| {
+                draft.answer_none()?;
+                Ok("Open Decisions: none".to_owned())
+            });
+        }
+        let question = Note {
+            options: args.option.clone(),
+            impact: args.impact.clone(),
+            tried: args.tried.clone(),
+            to: (!args.to.is_empty()).then(|| args.to.join("; ")),
+            ..Note::new(Kind::Question, args.text.join(" "))
+        };
+        let outcome = add(workspace, on, &question)?;
+        if let Some(to) = &question.to {
+            for name in addressed::strangers(workspace, to).unwrap_or_default() {
+                out::warn(format!(
+                    "\"{}\" matches no known author; it reaches only someone with that user.name or user.email",
+                    one_line(&name, 60)
+                ));
+            }
+            if on.branch.is_none() && !on.is_sent && workspace.has_remote() {
+                out::tell("to send it: git handoff push");
+            }
+        }
+        Ok(outcome)
+    })
 }
 
 /// Ticks notes.

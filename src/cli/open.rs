@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::out;
 use super::outcome::Outcome;
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::install;
 use crate::workspace::{Caller, Workspace};
 
@@ -15,6 +15,7 @@ pub fn for_set_up(
 ) -> Result<Outcome> {
     let workspace = Workspace::open(repo, Caller::Command)?;
     let outcome = command(&workspace);
+    workspace.remember_clone();
     out::notices(&workspace);
     outcome
 }
@@ -36,4 +37,12 @@ pub fn for_work(
 /// As `for_work`, in the repository of the current folder.
 pub fn here(command: impl FnOnce(&Workspace) -> Result<Outcome>) -> Result<Outcome> {
     for_work(Repo::discover()?, command)
+}
+
+/// Returns the repository of the current folder, or `None` outside any.
+pub fn repository_if_any() -> Result<Option<Repo>> {
+    match Repo::discover() {
+        Err(error) if error.to_string() == git::NO_REPOSITORY => Ok(None),
+        found => found.map(Some),
+    }
 }

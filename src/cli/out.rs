@@ -74,7 +74,7 @@ pub fn row(mut label: &str, items: &[Item]) -> Result<()> {
     if let Some(screen) = screen() {
         let lines: Vec<_> = items
             .iter()
-            .flat_map(|item| screen.beside_a_label(item, 4))
+            .flat_map(|item| screen.beside_a_label(item, 8))
             .collect();
         return screen_lines(&screen.row(label, &lines));
     }

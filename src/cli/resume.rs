@@ -17,6 +17,7 @@ const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff 
 pub const ADDITIONS: Additions = Additions {
     recall: memory::recall,
     addressed: team::addressed::describe,
+    answers: team::news::for_the_brief,
     quoted: agent::quotes::describe,
 };
 
@@ -36,9 +37,7 @@ pub struct Args {
 /// Prints the briefing that opens a session.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     if args.branch.is_none() {
-        out::progress("Asking the remote", || {
-            share::pull::before_reading(workspace)
-        });
+        out::progress("Asking the remote", || share::before_reading(workspace));
     }
     let briefing = out::scanning(|| {
         Briefing::gather(

@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::out;
 use super::outcome::Outcome;
 use super::values::{verify_unless, words};
+use crate::handoffs::sources::{self, Wanted};
 use crate::model::text::count;
 use crate::model::text::some_of;
 use crate::render::MOMENT;
@@ -13,6 +14,7 @@ use crate::share::options::{Occasion, PushOptions};
 use crate::share::pull::{self, Arrival};
 use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
 use crate::share::{self, fetch_all, other_branch, push};
+use crate::team::news;
 use crate::workspace::Workspace;
 
 /// The arguments of `push`.
@@ -74,11 +76,10 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         return push_all(workspace, remote, occasion);
     }
     let target = Target::of(workspace, args.branch.as_deref())?;
-    // An answer goes back to where its question came from.
-    let mut remote = args.remote.clone();
-    if remote.is_none() && workspace.repo.branch_tip(&target.branch)?.is_none() {
-        remote = other_branch::remote_holding(&target)?;
-    }
+    let remote = args
+        .remote
+        .clone()
+        .map_or_else(|| where_it_came_from(&target), |remote| Ok(Some(remote)))?;
     let options = PushOptions {
         remote: remote.as_deref(),
         deadline: None,
@@ -107,6 +108,37 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         );
     }
     Ok(Outcome::Fine)
+}
+
+/// An answer goes back to where its question came from.
+fn where_it_came_from(target: &Target<'_>) -> Result<Option<String>> {
+    match target.workspace.repo.branch_tip(&target.branch)? {
+        Some(_) => Ok(None),
+        None => other_branch::remote_holding(target),
+    }
+}
+
+/// Sends a handoff after a note was added to it with `--push`.
+pub fn send_note(workspace: &Workspace, branch: Option<&str>) -> Result<()> {
+    let sent = Target::of(workspace, branch).and_then(|target| {
+        let remote = where_it_came_from(&target)?;
+        let options = PushOptions {
+            remote: remote.as_deref(),
+            deadline: None,
+            with_work: false,
+            verify: verify_unless(false),
+            occasion: Occasion::Asked,
+        };
+        send(&target, &options)
+    });
+    if sent.is_err() {
+        let branch = branch.map(|branch| format!(" --branch {}", shell_words::quote(branch)));
+        out::tell(format!(
+            "the note is saved; to send it later: git handoff push{}",
+            branch.unwrap_or_default()
+        ));
+    }
+    sent
 }
 
 fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<Outcome> {
@@ -227,6 +259,11 @@ fn pull_all(workspace: &Workspace, remote: Option<&str>) -> Result<Outcome> {
         && let Some(tally) = survey.merge_into(Target::of(workspace, None)?)?
     {
         out::line(format!("Merged this branch's: {tally}."))?;
+    }
+    if !survey.tips.is_empty() && (!survey.changed.is_empty() || workspace.settings.auto_sync) {
+        let branches = sources::branches(workspace, Wanted::Live)?;
+        let news = news::after_a_pull(workspace, &workspace.load()?, &branches)?;
+        out::row("For you", &Vec::from_iter(news.into_iter().map(Into::into)))?;
     }
     Ok(Outcome::Fine)
 }

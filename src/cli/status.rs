@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::out;
 use super::outcome::Outcome;
-use crate::brief::{clone, stranded};
+use super::{list, open, out};
+use crate::brief::{around, clone, stranded};
 use crate::document::inline::{code, decode};
 use crate::document::{Document, Reading};
-use crate::handoffs::Handoff;
+use crate::handoffs::sources::{self, Wanted};
+use crate::handoffs::{Handoff, prompt};
 use crate::model::text::{count, one_line};
 use crate::model::{Answer, Kind, Language, Note, Snapshot, now};
 use crate::outgoing::unsent;
@@ -24,13 +25,45 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print one line, for a shell's prompt or an agent's status line
+    #[arg(long, conflicts_with = "json")]
+    short: bool,
+}
+
+/// Prints the line for a prompt, if there is one.
+pub fn short() -> Result<Outcome> {
+    let line = prompt::line();
+    if !line.is_empty() {
+        out::line(line)?;
+    }
+    Ok(Outcome::Fine)
 }
 
 /// Prints a short summary of the handoff.
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<Outcome> {
+    if args.short {
+        return short();
+    }
+    open::here(|workspace| summarise(workspace, args))
+}
+
+/// As `run`, but outside a repository it lists the work in all clones.
+pub fn bare(args: &Args) -> Result<Outcome> {
+    if args.short {
+        return short();
+    }
+    match open::repository_if_any()? {
+        Some(repo) => open::for_work(repo, |workspace| summarise(workspace, args)),
+        None => list::of_all_clones(args.json),
+    }
+}
+
+fn summarise(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let handoff = out::scanning(|| workspace.load_and_scan())?;
-    let stranded = stranded::describe(workspace, &handoff)?;
-    let addressed = addressed::describe(workspace, &handoff)?;
+    let branches = sources::branches(workspace, Wanted::Live)?;
+    let stranded = stranded::describe(workspace, &handoff, &branches)?;
+    let addressed = addressed::describe(workspace, &handoff, &branches)?;
+    let around = around::measure(workspace, &handoff, &branches);
     let unsent = unsent::describe_unsent(workspace, &handoff);
     let of_the_clone = clone::describe(workspace, &handoff)?;
     let handoff = handoff.masked();
@@ -39,6 +72,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         let mut json = handoff.view(Language::ENGLISH).json();
         json["stranded"] = stranded.into();
         json["addressed"] = addressed.into();
+        json["drift"] = serde_json::to_value(&around)?;
         json["unsent"] = unsent.into();
         out::json(json)?;
         return Ok(Outcome::Fine);
@@ -47,6 +81,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     row("Branch", [branch(&handoff.snapshot)])?;
     row("Session", [session(&handoff)])?;
     row("Note", of_the_clone)?;
+    row("Meanwhile", around.into_iter().map(|drift| drift.message))?;
     row("Elsewhere", stranded)?;
     row("Not sent", unsent)?;
     let checks = handoff.state.checks.iter().zip(&handoff.snapshot.freshness);
@@ -93,7 +128,7 @@ pub fn row(label: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Res
         ));
     }
     for item in &mut items {
-        item.text = one_line(&item.text, 300);
+        item.text = one_line(&item.text, 400);
     }
     out::row(label, &items)
 }

@@ -1,11 +1,13 @@
 //! Line diffs and rename detection, shared by both readers so that they cannot disagree.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use bstr::ByteSlice;
-use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
+use gix::diff::blob::{Algorithm, Diff, InternedInput, diff_with_slider_heuristics};
+use serde::{Deserialize, Serialize};
 
-use crate::model::{LineCounts, ObjectId};
+use crate::model::{Key, LineCounts, ObjectId};
 
 /// Files on each side that are compared line by line for a rename. Exact renames have no limit.
 const MAX_RENAME_CANDIDATES: usize = 40;
@@ -17,8 +19,7 @@ pub struct LineDiff {
     pub added_lines: Vec<u32>,
 }
 
-/// Compares two texts, ignoring line endings. Returns `None` if either is binary.
-pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
+fn lines_of<'a>(old: &'a [u8], new: &'a [u8]) -> Option<InternedInput<&'a [u8]>> {
     if [old, new]
         .iter()
         .any(|bytes| bytes[..bytes.len().min(8000)].contains(&0))
@@ -28,9 +29,15 @@ pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
     let mut input = InternedInput::default();
     input.update_before(old.lines());
     input.update_after(new.lines());
+    Some(input)
+}
+
+/// Compares two texts, ignoring line endings. Returns `None` if either is binary.
+pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
+    let input = lines_of(old, new)?;
     let diff = diff_with_slider_heuristics(Algorithm::Myers, &input);
     let last = (input.after.len() as u32).max(1);
-    let range = |after: std::ops::Range<u32>| {
+    let range = |after: Range<u32>| {
         [
             (after.start + 1).min(last),
             after.end.max(after.start + 1).min(last),
@@ -49,6 +56,32 @@ pub fn diff_lines(old: &[u8], new: &[u8]) -> Option<LineDiff> {
             .map(|index| index + 1)
             .collect(),
     })
+}
+
+/// A stretch of lines that was replaced, counted from 0. An insertion has an empty `before`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hunk {
+    pub before: Range<u32>,
+    pub after: Range<u32>,
+    /// Stands for the new lines.
+    pub text: Key,
+}
+
+/// Compares two texts as git's merge does, ignoring line endings. Returns `None` if either is binary.
+pub fn hunks(old: &[u8], new: &[u8]) -> Option<Vec<Hunk>> {
+    let input = lines_of(old, new)?;
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_no_heuristic(&input);
+    let hunk = |hunk: gix::diff::blob::Hunk| {
+        let tokens = &input.after[hunk.after.start as usize..hunk.after.end as usize];
+        let lines: Vec<_> = tokens.iter().map(|token| input.interner[*token]).collect();
+        Hunk {
+            before: hunk.before,
+            after: hunk.after,
+            text: Key::of(lines.join(&b'\n')),
+        }
+    };
+    Some(diff.hunks().map(hunk).collect())
 }
 
 /// Pairs deleted files with added ones that are the same, or share half their lines.

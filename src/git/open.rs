@@ -13,6 +13,9 @@ use super::repo::Repo;
 use super::trace;
 use crate::model::Problem;
 
+/// What is said outside any repository.
+pub const NO_REPOSITORY: &str = "this is not a git repository";
+
 /// gix carries on past extensions it does not know, so any other one is left to git.
 const EXTENSIONS_GIX_READS: [&str; 5] = [
     "objectformat",
@@ -22,6 +25,12 @@ const EXTENSIONS_GIX_READS: [&str; 5] = [
     "partialclone",
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Environment {
+    Counts,
+    IsAnothers,
+}
+
 impl Repo {
     /// Opens the repository that git would use from the current folder.
     pub fn discover() -> Result<Self> {
@@ -30,11 +39,31 @@ impl Repo {
 
     /// Opens the repository that git would use from a folder.
     pub fn discover_from(folder: &Path) -> Result<Self> {
-        let mut repo = match open_with_gix(folder) {
+        Self::open(folder, Environment::Counts)
+    }
+
+    /// Opens another work tree than the one that this run is in, which the environment may name.
+    pub fn open_other(root: &Path) -> Result<Self> {
+        let repo = Self::open(root, Environment::IsAnothers)?;
+        if repo.root != root {
+            bail!("{} is no work tree of its own", root.display());
+        }
+        Ok(repo)
+    }
+
+    /// Tells whether the environment says which repository to use.
+    pub fn is_named_by_the_environment() -> bool {
+        ["GIT_DIR", "GIT_WORK_TREE"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some())
+    }
+
+    fn open(folder: &Path, environment: Environment) -> Result<Self> {
+        let mut repo = match open_with_gix(folder, environment) {
             Ok(repo) => repo,
             Err(error) => {
                 trace::event(|| format!("gix left the repository to git: {error:#}"));
-                open_with_git(folder).map_err(|error| {
+                open_with_git(folder, environment).map_err(|error| {
                     jj::refuse_other_workspace(folder, None)
                         .err()
                         .unwrap_or(error)
@@ -50,9 +79,12 @@ impl Repo {
     }
 }
 
-fn open_with_gix(folder: &Path) -> Result<Repo> {
+fn open_with_gix(folder: &Path, environment: Environment) -> Result<Repo> {
     if std::env::var_os("GIT_HANDOFF_READER").is_some_and(|reader| reader == "git") {
         bail!("GIT_HANDOFF_READER=git is set");
+    }
+    if environment == Environment::IsAnothers && Repo::is_named_by_the_environment() {
+        bail!("the environment names another");
     }
     let opened = gix::discover_with_environment_overrides(folder)?;
     // git refuses another owner's repository; gix would open it with less trust.
@@ -86,19 +118,22 @@ fn open_with_gix(folder: &Path) -> Result<Repo> {
     })
 }
 
-fn open_with_git(folder: &Path) -> Result<Repo> {
+fn open_with_git(folder: &Path, environment: Environment) -> Result<Repo> {
     let ask = |flag: &str| -> Result<PathBuf> {
-        let line = Git::new(folder, &["rev-parse", flag]).bytes()?;
+        let git = Git::new(folder, &["rev-parse", flag]);
+        let line = if environment == Environment::Counts {
+            git
+        } else {
+            git.foreign()
+        }
+        .bytes()?;
         let path = line.strip_suffix(b"\n").unwrap_or(&line).to_path_lossy();
         Ok(dunce::canonicalize(folder.join(path))?)
     };
     let git_dir = match ask("--git-dir") {
         Ok(git_dir) => git_dir,
         Err(error) if error.to_string().contains("not a git repository") => {
-            bail!(
-                Problem::trouble("this is not a git repository")
-                    .hint("go into one, or run `git init`")
-            )
+            bail!(Problem::trouble(NO_REPOSITORY).hint("go into one, or run `git init`"))
         }
         Err(error) => bail!(Problem::trouble(format!(
             "git will not open this repository: {error:#}"

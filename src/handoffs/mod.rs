@@ -9,6 +9,7 @@ pub mod elsewhere;
 mod handoff;
 pub mod homes;
 pub mod migrate;
+pub mod prompt;
 pub mod recorder;
 mod select;
 pub mod shared;

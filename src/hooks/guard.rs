@@ -34,7 +34,11 @@ pub fn guarded<T>(
         return Ok(None);
     }
     let store = Store::new(&repo.common_dir, &repo.git_dir);
-    let result = Workspace::open(repo, Caller::Hook).and_then(|workspace| work(&workspace));
+    let result = Workspace::open(repo, Caller::Hook).and_then(|workspace| {
+        let done = work(&workspace);
+        workspace.remember_clone();
+        done
+    });
     // The background process must not bring back a folder that was deleted under it.
     if let Err(error) = &result
         && (hook != super::background::HOOK_NAME || store.folder.exists())

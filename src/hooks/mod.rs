@@ -3,6 +3,7 @@
 pub mod background;
 pub mod detached;
 mod event;
+mod greeting;
 mod guard;
 mod reminders;
 mod respond;

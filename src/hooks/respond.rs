@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::background::{self, FELT};
 use super::event::Event;
+use super::greeting;
 use super::reminders::{self, Response};
-use crate::config::PrePush;
+use crate::config::{PrePush, Remind};
 use crate::document::Document;
 use crate::handoffs::Handoff;
 use crate::model::{GitHook, Head, Language, now};
@@ -50,6 +51,8 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
         });
     }
 
+    let has_come_from_another =
+        event.is_a_switch() && workspace.worktree().state().branch != head.branch;
     let refresh = HookRefresh {
         head_commit: if event.hook == GitHook::PostCommit {
             HeadCommit::JustMade
@@ -76,7 +79,15 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     // Read again, because the refresh may have written it.
     let mut local = workspace.worktree().state();
     let was_felt = began.elapsed() > FELT;
-    let response = compose(workspace, event, &head, &handoff, &mut local);
+    let mut response = compose(workspace, event, &head, &handoff, &mut local);
+    if has_come_from_another
+        && workspace.settings.remind != Remind::Never
+        && repo.operation()?.is_none()
+    {
+        response
+            .lines
+            .extend(greeting::on_return(workspace, &head, &handoff)?);
+    }
     let recorded = workspace.worktree().update(|latest| {
         latest.slow |= was_felt;
         latest.said = local.said;
@@ -115,6 +126,12 @@ fn compose(
                 && unsent::has_news(workspace, handoff)
             {
                 reminders::add_that_shared_is_behind(&mut response);
+            }
+            if settings.pre_push != PrePush::Off {
+                // `resume` says so if other work cannot be read.
+                let overlap =
+                    greeting::new_overlap(workspace, head, handoff, local).unwrap_or_default();
+                response.lines.splice(0..0, overlap);
             }
         }
         _ => {}

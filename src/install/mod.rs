@@ -18,6 +18,7 @@ mod script;
 mod simple_git_hooks;
 mod site;
 mod slot;
+pub mod team_sync;
 pub mod untrack;
 mod ways;
 

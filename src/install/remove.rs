@@ -1,5 +1,6 @@
 //! Plans taking an installation away, so that every file and setting is as it was.
 
+use super::team_sync;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -112,7 +113,12 @@ fn plan_team_removal(site: &Site<'_>, plan: &mut Plan) -> Result<()> {
     let team_file = site.workspace.repo.root.join(config::FILE_NAME);
     match files::read_text(&team_file, config::MAX_BYTES)? {
         // Spacing differs between releases, formatters and checkouts.
-        Some((text, _)) if text.split_whitespace().eq(TEAM_FILE.split_whitespace()) => {
+        Some((text, _))
+            if text
+                .replace(team_sync::LINE, "")
+                .split_whitespace()
+                .eq(TEAM_FILE.split_whitespace()) =>
+        {
             plan.edit(FileEdit::remove(team_file))
         }
         Some(_) => plan.remarks.push(format!(

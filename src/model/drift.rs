@@ -17,6 +17,21 @@ pub enum DriftKind {
     Work,
     /// A later commit seems to have done a step.
     Done,
+    /// The base has changed files that the branch changes or cites.
+    Base,
+    Merged,
+    /// Another branch or work tree changes the same lines, or the same files.
+    Overlap,
+}
+
+impl DriftKind {
+    /// Tells whether it is about other work than the branch's own.
+    pub fn is_of_others(self) -> bool {
+        matches!(
+            self,
+            DriftKind::Base | DriftKind::Merged | DriftKind::Overlap
+        )
+    }
 }
 
 /// One way in which the notes no longer match the code.

@@ -1,6 +1,7 @@
 //! Small text helpers.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
@@ -126,6 +127,21 @@ pub fn some_of(names: &[impl AsRef<str>], limit: usize) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Spells a path with `~` for the home folder.
+pub fn from_home(path: &Path) -> String {
+    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    let spelled = match home.and_then(|home| path.strip_prefix(home).ok()) {
+        Some(inside) => Path::new("~").join(inside),
+        None => path.to_owned(),
+    };
+    one_line(
+        spelled
+            .to_string_lossy()
+            .trim_end_matches(std::path::MAIN_SEPARATOR),
+        200,
+    )
 }
 
 /// Makes a piece of a file name out of any text.

@@ -2,6 +2,7 @@
 
 pub mod brief;
 mod facts;
+pub mod glance;
 mod guard;
 pub mod notes;
 pub mod screen;
@@ -13,5 +14,5 @@ mod view;
 pub use facts::{check_item, check_line, surroundings};
 pub use notes::home_mark;
 pub use templates::{Purpose, TeamTemplate, Templates};
-pub use time::{MOMENT, STAMP, age, short_age};
+pub use time::{MOMENT, STAMP, age, ago, short_age};
 pub use view::{Surface, View};

@@ -17,7 +17,12 @@ pub fn lines<const N: usize>(rows: &[[String; N]], width: Option<usize>) -> Vec<
     let mut lines = Vec::new();
     for row in rows {
         let mut line = String::new();
-        for (cell, room) in row.iter().zip(widths).take(N - 1) {
+        for (cell, room) in row
+            .iter()
+            .zip(widths)
+            .take(N - 1)
+            .filter(|(_, room)| *room > 0)
+        {
             let cell = cut(cell, room);
             line.extend([&cell, &" ".repeat(room.saturating_sub(cell.width())), GAP]);
         }

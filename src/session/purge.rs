@@ -81,6 +81,7 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             dir.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
         }
     }
+    workspace.store.clear_caches();
     workspace.store.update_clone_state(|state| {
         let holds_one = |word: &String| secrets.iter().any(|secret| word.contains(secret));
         state

@@ -2,6 +2,7 @@
 
 mod audience;
 pub mod auto;
+mod before_reading;
 mod branch_record;
 pub mod carry;
 pub mod commit;
@@ -22,3 +23,5 @@ mod renamed_there;
 mod sync;
 pub mod withdrawal;
 mod work;
+
+pub use before_reading::before_reading;

@@ -54,7 +54,7 @@ pub enum Arrival {
 }
 
 /// Pulls for `handoff.sync`, which must not keep a reader waiting or fail. What happened goes into the notices.
-pub fn before_reading(workspace: &Workspace) {
+pub(super) fn before_reading(workspace: &Workspace) {
     if !workspace.settings.sync {
         return;
     }

@@ -16,6 +16,10 @@ pub struct CloneState {
     pub reminded: Option<Time>,
     /// `None` too if the last one cannot be kept, as it held a secret.
     pub last_check: Option<Invocation>,
+    /// When `resume` last started a fetch.
+    pub fetch_started: Option<Time>,
+    /// `uninstall` has run since the last `install`, so the clone is not to be remembered again.
+    pub is_uninstalled: bool,
 }
 
 /// A command as someone typed it in this clone.

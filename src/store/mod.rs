@@ -5,8 +5,10 @@ mod agents;
 mod branch_dir;
 mod cache;
 mod clone_state;
+pub mod clones;
 pub mod files;
 mod local;
+mod prompt;
 mod revisions;
 
 use std::collections::HashMap;
@@ -16,6 +18,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
 pub use branch_dir::{BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, Series, Withheld, Work};
@@ -38,6 +42,8 @@ pub struct Store {
     pub worktree: Key,
     /// The rights that `core.sharedRepository` gives the group and others.
     pub shared: Option<u32>,
+    /// This run only looks on, so what it works out is not kept for the next.
+    pub keeps_nothing: bool,
 }
 
 /// Held while a run reads and replaces the handoff.
@@ -81,6 +87,8 @@ pub enum Ledger {
     Settled,
     /// Refs that have held a handoff, alone and with the address of their host.
     Hosted,
+    /// Questions and answers of others that the user has been shown.
+    Told,
 }
 
 fn worktree_key(common_dir: &Path, git_dir: &Path) -> Key {
@@ -96,6 +104,7 @@ impl Store {
             folder: common_dir.join("handoff"),
             worktree: worktree_key(common_dir, git_dir),
             shared: None,
+            keeps_nothing: false,
         }
     }
 
@@ -167,6 +176,22 @@ impl Store {
             true => files::create(&path, b"").map(drop),
             false if path.exists() => Ok(fs::remove_file(path)?),
             false => Ok(()),
+        }
+    }
+
+    /// Reads something that was worked out before. One that is missing or damaged reads as empty.
+    pub fn cached<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        serde_json::from_slice(&fs::read(self.folder.join("cache").join(name)).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    /// Keeps something that can be worked out again, if the clone has opted in and can be written.
+    pub fn keep_cached(&self, name: &str, value: &impl Serialize) {
+        if !self.keeps_nothing
+            && self.is_in_use()
+            && let Ok(json) = serde_json::to_vec(value)
+        {
+            let _ = files::replace_copy(&self.folder.join("cache").join(name), &json);
         }
     }
 
@@ -362,6 +387,7 @@ impl Store {
             Ledger::Patches => "patches",
             Ledger::Settled => "settled",
             Ledger::Hosted => "hosted",
+            Ledger::Told => "told",
         })
     }
 
@@ -380,7 +406,7 @@ impl Store {
 
     /// Enters keys in a ledger under their owner.
     pub fn record(&self, ledger: Ledger, keys: &[Key], owner: &str) -> Result<()> {
-        if keys.is_empty() {
+        if keys.is_empty() || self.keeps_nothing {
             return Ok(());
         }
         let lines = keys

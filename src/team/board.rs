@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::here::{Here, Survey};
 use super::summary::BranchSummary;
 use crate::facts::branches;
 use crate::facts::landed::Landed;
@@ -29,8 +30,10 @@ pub struct Row {
     pub branch: String,
     pub state: BranchState,
     pub summary: BranchSummary,
+    pub here: Here,
     /// Others are cut from it, so its commits are no work in flight.
     is_trunk: bool,
+    pub has_own_commits: bool,
 }
 
 impl Row {
@@ -40,26 +43,54 @@ impl Row {
             branch,
             state: BranchState::Open,
             summary,
+            here: Here::default(),
             is_trunk: false,
+            has_own_commits: false,
         }
     }
 
     /// Tells whether a person looking for work in flight would want to see it.
-    pub fn is_of_interest(&self) -> bool {
+    pub fn is_in_flight(&self, has_remote: bool) -> bool {
         let summary = &self.summary;
-        if self.state != BranchState::Open {
-            return !summary.open.is_empty();
-        }
-        summary.has_notes
-            || summary.problem.is_some()
-            || !self.is_trunk && !summary.commits.is_empty()
+        let has_commits = match self.is_trunk {
+            true => has_remote && self.here.unpushed > 0,
+            false => self.has_own_commits,
+        };
+        self.here.has_loose_work()
+            || self.state == BranchState::Open
+                && (summary.has_notes || summary.problem.is_some() || has_commits)
+    }
+
+    /// Tells whether it has ended, and has notes that nobody has taken.
+    pub fn is_a_leftover(&self) -> bool {
+        self.state != BranchState::Open && !self.summary.open.is_empty()
+    }
+
+    /// Returns when anyone last worked on it, in seconds since the epoch.
+    pub fn last_active(&self) -> Option<i64> {
+        let here = &self.here;
+        let is_its_own = self.has_own_commits || here.unpushed > 0;
+        let committed = here
+            .last_commit
+            .as_ref()
+            .filter(|_| is_its_own)
+            .map(|commit| commit.authored);
+        let asked = here.agent.as_ref().map(|turn| turn.since.timestamp());
+        let written = self.summary.updated.filter(|_| self.summary.has_notes);
+        written
+            .max(committed)
+            .max(here.edited)
+            .max(asked)
+            .or(self.summary.updated)
     }
 }
 
 /// Returns the branches in flight, the newest first, and then the others.
 pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
     let judge = Judge::new(workspace)?;
+    let survey = Survey::take(workspace)?;
     let mut rows = Vec::new();
+    let mut listed = HashSet::new();
     let homes = Homes::new(workspace);
     let mut closed = Closings::default();
     let mut decided = HashSet::new();
@@ -75,17 +106,45 @@ pub fn gather(workspace: &Workspace) -> Result<Vec<Row>> {
         closed.add(std::mem::take(&mut summary.closings).for_others());
         summary.commits.truncate(1);
         summary.commits.shrink_to_fit();
+        let mut here = Here::default();
+        if !branch.is_former {
+            let fetched = branch
+                .fetched()
+                .and_then(|fetched| fetched.listing.tip.as_ref());
+            here = survey.of(&branch.name, &summary.checks, fetched)?;
+            listed.insert(branch.name.clone());
+        }
+        let has_own_commits =
+            !is_trunk && (!summary.commits.is_empty() || judge.is_ahead(&here)?);
         rows.push(Row {
             branch: branch.name,
             state,
             summary,
+            here,
             is_trunk,
+            has_own_commits,
         });
     }
-    rows.sort_by_key(|row| {
+    for name in survey
+        .names()
+        .filter(|name| !listed.contains(*name) && !branches::is_a_tools_own(name))
+    {
+        let here = survey.of(name, &[], None)?;
+        let is_trunk = judge.trunks.contains(name);
+        let row = Row {
+            has_own_commits: !is_trunk && judge.is_ahead(&here)?,
+            here,
+            is_trunk,
+            ..Row::unjudged(name.clone(), BranchSummary::default())
+        };
+        if row.is_in_flight(workspace.has_remote()) {
+            rows.push(row);
+        }
+    }
+    rows.sort_by_cached_key(|row| {
         (
             row.state != BranchState::Open,
-            std::cmp::Reverse(row.summary.updated),
+            std::cmp::Reverse(row.last_active()),
         )
     });
 
@@ -153,6 +212,13 @@ impl<'a> Judge<'a> {
             workspace,
             landed: Landed::read(project)?,
             trunks: branches::trunk_names(project)?,
+        })
+    }
+
+    /// Tells whether a branch of which no commit is recorded has some that have not landed.
+    fn is_ahead(&self, here: &Here) -> Result<bool> {
+        here.last_commit.as_ref().map_or(Ok(false), |commit| {
+            Ok(!self.landed.has_branch(&commit.id, &[])?)
         })
     }
 

@@ -2,4 +2,7 @@
 
 pub mod addressed;
 pub mod board;
+pub mod everywhere;
+pub mod here;
+pub mod news;
 mod summary;

@@ -6,7 +6,7 @@ use crate::handoffs::homes::Homes;
 use crate::handoffs::sources::Branch;
 use crate::handoffs::{Combined, HandoffCopy};
 use crate::model::text::one_line;
-use crate::model::{Closings, Key, Kind, Note, Record, WorkCommit};
+use crate::model::{CheckRun, Closings, Key, Kind, Note, Record, WorkCommit};
 use crate::workspace::Workspace;
 
 /// Of each kind, so that one large handoff costs a list of many no more than its share.
@@ -21,6 +21,7 @@ pub struct BranchSummary {
     pub updated: Option<i64>,
     pub status: Option<String>,
     pub next: Option<String>,
+    pub next_is_inherited: bool,
     /// The questions and steps that no copy has closed.
     pub open: Vec<Note>,
     pub closings: Closings,
@@ -29,6 +30,7 @@ pub struct BranchSummary {
     /// The sessions of this branch, as against those whose notes it inherited.
     pub sessions: HashSet<Key>,
     pub has_notes: bool,
+    pub checks: Vec<CheckRun>,
     /// Why a copy could not be read.
     pub problem: Option<String>,
 }
@@ -77,11 +79,13 @@ impl BranchSummary {
         let written = copy.written_at().or(sender.map(|sender| sender.at));
         self.updated = copy.last_changed().or(written.map(|at| at.timestamp()));
         self.status = status.map(|status| one_line(&status.text, MAX_CHARS));
-        self.next = document
-            .first_step()
-            .found()
+        let step = document.first_step().found();
+        self.next = step
+            .as_ref()
             .map(|step| one_line(&step.note.text, MAX_CHARS));
+        self.next_is_inherited = step.is_some_and(|step| step.note.home().is_some());
         self.has_notes = !document.is_blank();
+        self.checks = state.map(|state| state.checks.clone()).unwrap_or_default();
     }
 
     /// Returns the open questions.

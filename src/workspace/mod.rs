@@ -22,6 +22,7 @@ use crate::model::text::with_lf;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
 use crate::render::{Purpose, TeamTemplate, Templates};
 use crate::store::WorktreeState;
+use crate::store::clones::{self, KnownClone};
 use crate::store::{BranchDir, Store, WorktreeFiles, files};
 
 const MAX_TEMPLATE_BYTES: u64 = 64 << 10;
@@ -47,6 +48,8 @@ pub enum Caller {
     /// A hook of git or of an agent, or a process that one has started. It must not write git's configuration: git
     /// does not wait for that lock, so another command would fail.
     Hook,
+    /// A list of all clones, or a shell's prompt. It writes nothing.
+    Onlooker,
 }
 
 /// How git sees the handoff file, which decides who may write it.
@@ -80,6 +83,7 @@ impl Workspace {
             path: settings.path.to_string(),
             store: Store {
                 shared: repo.shared_rights(),
+                keeps_nothing: caller == Caller::Onlooker,
                 ..Store::new(&repo.common_dir, &repo.git_dir)
             },
             repo,
@@ -112,6 +116,29 @@ impl Workspace {
     /// Tells whether this clone has opted in: by `install`, by a hook, or by a command that wrote a note.
     pub fn is_in_use(&self) -> bool {
         self.store.is_in_use() || self.repo.has_excluded(&self.settings.path)
+    }
+
+    /// Remembers a clone that uses the tool, for `list --everywhere`. Where that cannot be written, it is only not listed.
+    pub fn remember_clone(&self) {
+        let repo = &self.repo;
+        if !clones::is_known(&repo.common_dir)
+            && self.store.is_in_use()
+            && !self.store.clone_state().is_uninstalled
+        {
+            let _ = clones::remember(&KnownClone {
+                common_dir: repo.common_dir.clone(),
+                main: (!repo.is_linked()).then(|| repo.root.clone()),
+            });
+        }
+    }
+
+    /// Forgets the clone until the next `install`, though its notes stay.
+    pub fn forget_clone(&self) -> Result<()> {
+        if self.store.is_in_use() {
+            self.store
+                .update_clone_state(|state| state.is_uninstalled = true)?;
+        }
+        clones::forget(&self.repo.common_dir)
     }
 
     /// Tells whether the clone has any remote.

@@ -10,10 +10,6 @@ use crate::model::{Key, Kind, Note};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     Setting(String),
-    PutAway {
-        branch: String,
-        open: String,
-    },
     Inherited {
         from: String,
         count: usize,
@@ -127,7 +123,6 @@ impl fmt::Display for Notice {
             Notice::Unreadable { path, cause } => {
                 write!(f, "{path} is left out until it is mended: {cause}")
             }
-            Notice::PutAway { branch, open } => write!(f, "put away with {branch}: {open}"),
             Notice::Inherited {
                 from,
                 count: number,

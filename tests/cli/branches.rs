@@ -20,10 +20,7 @@ fn a_new_branch_copies_only_open_notes() {
 fn a_branch_from_an_older_commit_copies_nothing() {
     let w = World::new();
     w.sh("c second; h ask 'Cache?'; h next step");
-    assert_snapshot!(w.run("git switch -qc old HEAD~"), @"
-    [stderr]
-    handoff: put away with main: 1 open decision (Cache?), 1 next step
-    ");
+    w.sh("git switch -qc old HEAD~").is_silent();
     w.file().lacks("Cache?");
 }
 
@@ -99,11 +96,9 @@ fn housekeeping_does_not_make_a_branch_look_new() {
 fn a_command_swaps_the_file_after_a_missed_hook() {
     let w = World::new();
     w.sh("git branch other; c second; h next 'on main'; GIT_HANDOFF=0 git switch -q other");
-    assert_snapshot!(w.run("h next 'on other'"), @"
+    assert_snapshot!(w.run("h next 'on other'"), @r#"
     Added N1: on other
-    [stderr]
-    handoff: put away with main: 1 next step
-    ");
+    "#);
     assert_eq!(w.notes("next"), ["on other"]);
 }
 

@@ -35,10 +35,9 @@ fn plant(w: &World, branch: &str, name: &str, content: &str) {
 #[test]
 fn list_shows_a_fetched_handoff_and_the_age_of_the_copy() {
     let ran = asked_of_ben().sh("h list").stderr_has("origin was fetched");
-    assert_snapshot!(steady(&ran.stdout), @"
-    Branch  Who  Age  Open  Status
-    leeway  Dev  now  1     Skew works
-    ");
+    assert_snapshot!(steady(&ran.stdout), @r#"
+    leeway  Dev  now  1 question  Skew works
+    "#);
 }
 
 #[test]
@@ -112,7 +111,8 @@ fn each_way_of_merging_is_seen_from_a_new_clone() {
 fn a_deleted_branch_is_listed_only_while_something_is_open() {
     let w = asked_of_ben();
     w.sh("git push -q origin :leeway; h pull --all");
-    w.out("h list").has("(deleted)");
+    w.out("h list")
+        .has("1 deleted branch has notes left: leeway");
     w.sh("h decide --branch leeway 1 None --why dropped");
     w.out("h list").lacks("leeway");
     assert_eq!(state_of(&w, "leeway"), "deleted");

@@ -27,6 +27,12 @@ pub struct Extras {
     pub stranded: Vec<String>,
     /// A line for each question of another branch that waits for this user.
     pub addressed: Vec<String>,
+    /// A line for each new answer to one of this user's questions.
+    pub answers: Vec<String>,
+    /// With no notes here, a line for each branch that was last worked on.
+    pub recent: Vec<String>,
+    /// Says how old the copy of the team's notes is, where they are synced.
+    pub fetched: Option<String>,
     /// A line for each request and answer of a coding agent that is newer than the notes.
     pub quoted: Vec<String>,
     pub memory: Recalled,

@@ -246,7 +246,11 @@ pub fn measured(view: &View<'_>, extras: &Extras) -> Vec<String> {
             places(measured.places_unchecked)
         )
     });
-    reach.into_iter().chain(unchecked).collect()
+    reach
+        .into_iter()
+        .chain(unchecked)
+        .chain(extras.fetched.clone())
+        .collect()
 }
 
 fn has_undated_notes(view: &View<'_>) -> bool {

@@ -150,6 +150,11 @@ fn head(view: &View<'_>, extras: &Extras, screen: Screen) -> Vec<String> {
         [opening::whereabouts(view, extras).into()],
     ));
     if view.document.is_blank() {
+        lines.extend(labelled(
+            screen,
+            "Synced",
+            extras.fetched.iter().map(|line| Item::styled(DIM, line)),
+        ));
         return lines;
     }
     let written = &extras.measurement.written;

@@ -16,6 +16,7 @@ use crate::handoffs::{HandoffCopy, migrate};
 use crate::model::{Key, now};
 use crate::model::{Snapshot, State};
 use crate::outgoing::{Audience, Outgoing};
+use crate::render::glance::Glance;
 use crate::session::draft::HandoffMut;
 use crate::workspace::{Caller, Visibility, consent, ignore_files};
 
@@ -140,6 +141,7 @@ impl Transaction<'_> {
 
         if self.draft.has_store && (writes_the_file || self.had_file()) {
             consent::accept(workspace)?;
+            self.keep_prompt();
         }
         if writes_the_file && self.draft.has_store {
             // The notes are written; `doctor` names a private file that is left without an ignore file.
@@ -151,6 +153,21 @@ impl Transaction<'_> {
             }
         }
         Ok(snapshot)
+    }
+
+    fn keep_prompt(&self) {
+        let HandoffMut {
+            workspace,
+            document,
+            state,
+            dir,
+            ..
+        } = &self.draft;
+        let repo = &workspace.repo;
+        let line = Glance::for_a_prompt(document, &state.checks);
+        workspace
+            .store
+            .keep_prompt(&repo.git_dir, &repo.root, &workspace.path, dir, line);
     }
 
     /// A tracked file leaves with the next commit, so it gets the facts that may go. The store keeps the whole state.

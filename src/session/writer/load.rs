@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::inherit::{self, Inheritance};
-use super::locate::{self, Located};
+use super::locate::Located;
 use super::options::{FirstText, HeadCommit, OpenContext};
 use super::reconcile;
 use crate::document::Document;
@@ -14,7 +14,7 @@ use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::text::FileEncoding;
 use crate::model::{Key, Note, STATE_VERSION, Session, State};
 use crate::store::Series;
-use crate::workspace::{Notice, Visibility, notice};
+use crate::workspace::{Notice, Visibility};
 
 /// The handoff that a transaction starts from.
 pub struct Loaded {
@@ -41,28 +41,6 @@ pub fn load(context: &OpenContext<'_>, located: &mut Located) -> Result<Loaded> 
         let info = &located.identity.info;
         loaded.state.branch.clone_from(&info.branch);
         loaded.state.id = info.id.or(loaded.state.id);
-    }
-
-    // Notes that were just copied to this branch have not gone anywhere.
-    if located.had_file
-        && let Some(previous) = &located.previous
-        && let Some(copy) = &previous.copy
-    {
-        let here = if loaded.inheritance.is_some() {
-            loaded.document.ids()
-        } else {
-            HashSet::new()
-        };
-        let left = copy
-            .document
-            .notes()
-            .filter(|note| !here.contains(&note.id()));
-        if let Some(open) = notice::open_notes(left) {
-            context.workspace.notify(Notice::PutAway {
-                branch: locate::in_words(&previous.identity),
-                open,
-            });
-        }
     }
     Ok(loaded)
 }

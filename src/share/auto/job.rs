@@ -1,15 +1,20 @@
 //! Reads from a hook's event whether notes are to be sent or fetched.
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::process::{self, GitCommand};
 use super::push_line::PushLine;
 use crate::git::Repo;
-use crate::hooks::{Event, Pushed};
-use crate::model::{GitHook, Head};
+use crate::handoffs::sources;
+use crate::hooks::{self, Event, Pushed};
+use crate::model::{GitHook, Head, Time, now};
 use crate::workspace::Workspace;
 
+/// The age from which `resume` fetches, and how long it waits after a fetch that may have failed.
+const OLD: TimeDelta = TimeDelta::hours(1);
+const BETWEEN_TRIES: TimeDelta = TimeDelta::minutes(10);
 /// Of one push.
 const MAX_BRANCHES: usize = 100;
 
@@ -27,6 +32,8 @@ pub struct SyncJob {
 pub enum Task {
     Send(Vec<Pushed>),
     Fetch,
+    /// A fetch that merges nothing.
+    Look,
 }
 
 /// Starts the worker, if the setting and the event call for it.
@@ -41,9 +48,33 @@ pub fn follow(workspace: &Workspace, event: &Event) -> Result<()> {
         GitHook::PostCommit | GitHook::PostCheckout => None,
     };
     match job {
-        Some(job) => process::start(&serde_json::to_string(&job)?),
+        Some(job) => process::start(&workspace.repo.root, &serde_json::to_string(&job)?),
         None => Ok(()),
     }
+}
+
+/// Starts a fetch if the team's notes are old, and tells whether it did. A pull that brings no commits runs no hook.
+pub fn fetch_if_old(workspace: &Workspace) -> Result<bool> {
+    let store = &workspace.store;
+    if !workspace.settings.auto_sync || !workspace.has_remote() || hooks::are_switched_off() {
+        return Ok(false);
+    }
+    let fetched = sources::last_asked(workspace)
+        .into_iter()
+        .map(|asked| asked.at)
+        .max();
+    let is_within = |at: Option<Time>, span| at.is_some_and(|at| (now() - at).abs() < span);
+    if is_within(fetched, OLD) || is_within(store.clone_state().fetch_started, BETWEEN_TRIES) {
+        return Ok(false);
+    }
+    store.update_clone_state(|state| state.fetch_started = Some(now()))?;
+    let job = SyncJob {
+        after: None,
+        remote: None,
+        task: Task::Look,
+    };
+    process::start(&workspace.repo.root, &serde_json::to_string(&job)?)?;
+    Ok(true)
 }
 
 fn after_push(repo: &Repo, event: &Event, head: &Head) -> Result<Option<SyncJob>> {

@@ -5,6 +5,6 @@ mod process;
 mod push_line;
 mod worker;
 
-pub use job::follow;
+pub use job::{fetch_if_old, follow};
 pub use process::{HOOK_NAME, detach, end_with_children};
 pub use worker::{TIME_LIMIT, report_timeout, run};

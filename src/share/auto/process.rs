@@ -1,5 +1,6 @@
 //! Starts the worker, and finds and waits for the git command that it follows.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -54,8 +55,9 @@ impl GitCommand {
 }
 
 /// Starts the worker.
-pub fn start(job: &str) -> Result<()> {
+pub fn start(root: &Path, job: &str) -> Result<()> {
     detached::command(HOOK_NAME)?
+        .current_dir(root)
         .arg(job)
         .envs(NEVER_ASK)
         .env_remove("GIT_REFLOG_ACTION")

@@ -28,6 +28,7 @@ pub fn run(job: &str, begin: impl FnOnce()) -> Result<bool> {
     let job: SyncJob = serde_json::from_str(job)?;
     match &job.after {
         Some(git) => git.wait(),
+        None if matches!(job.task, Task::Look) => {}
         None => std::thread::sleep(Duration::from_secs(3)),
     }
     begin();
@@ -37,17 +38,21 @@ pub fn run(job: &str, begin: impl FnOnce()) -> Result<bool> {
     let failures = match (workspace.store.lock_for_transport(), &job.task) {
         (Err(error), _) => vec![format!("notes were not synced: {}", cause(&error))],
         (Ok(_lock), Task::Send(branches)) => send_each(&workspace, remote, branches),
-        (Ok(_lock), Task::Fetch) => Vec::from_iter(fetch(&workspace, remote).err().map(|error| {
-            format!(
-                "the team's notes were not fetched: {} — git handoff pull --all",
-                cause(&error)
-            )
-        })),
+        (Ok(_lock), Task::Fetch | Task::Look) => {
+            Vec::from_iter(fetch(&workspace, remote, &job.task).err().map(|error| {
+                format!(
+                    "the team's notes were not fetched: {} — git handoff pull --all",
+                    cause(&error)
+                )
+            }))
+        }
     };
     let is_fine = failures.is_empty();
     report(&workspace, failures);
-    workspace.worktree().request_catch_up()?;
-    background::run(&workspace)?;
+    if !matches!(job.task, Task::Look) {
+        workspace.worktree().request_catch_up()?;
+        background::run(&workspace)?;
+    }
     Ok(is_fine)
 }
 
@@ -78,10 +83,11 @@ fn cause(error: &anyhow::Error) -> String {
     generated_line(first.trim_end_matches(':'), 300)
 }
 
-fn fetch(workspace: &Workspace, remote: Option<&str>) -> Result<()> {
+fn fetch(workspace: &Workspace, remote: Option<&str>, task: &Task) -> Result<()> {
     let survey = fetch_all::fetch(workspace, remote, Some(DEADLINE))?;
     // A tracked handoff comes with the commits.
     if let Some(branch) = workspace.repo.head()?.branch
+        && matches!(task, Task::Fetch)
         && workspace.visibility()? == Visibility::Private
         && remote.is_none_or(|remote| is_home_of(&workspace.repo, &branch, remote))
     {

@@ -1,0 +1,156 @@
+//! What the base has done, and other work on the same lines.
+
+use crate::expect::Expect;
+use crate::world::World;
+
+/// `e LINE TEXT` replaces a line of `app.py`, and `ec` commits that.
+const EDIT: &str = r#"e() { awk -v n="$1" -v t="$2" 'NR == n { $0 = t } 1' app.py >~/edited; cp ~/edited app.py; }
+ec() { e "$@"; git commit -qam "Line $1"; }
+"#;
+
+fn after(script: &str) -> World {
+    let w = World::new();
+    w.sh(&format!(
+        "{EDIT}seq 30 >app.py; c base; git push -q; {script}"
+    ));
+    w
+}
+
+fn drift(w: &World, kind: &str) -> String {
+    let all = w.json("h resume --json");
+    let of_kind = all["drift"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|drift| drift["kind"] == kind);
+    of_kind
+        .map(|drift| {
+            drift["message"]
+                .as_str()
+                .unwrap()
+                .replace(w.home().to_str().unwrap(), "~")
+        })
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+fn another_work_trees_uncommitted_lines_are_named_with_its_status() {
+    let w = after(
+        "git worktree add -qb other ../w; (cd ../w; e 3 theirs; h note status 'Raising limits'); git switch -qc feat; e 3 ours",
+    );
+    assert_eq!(
+        drift(&w, "overlap"),
+        "other (in ~/w) also changes `app.py:3`: \"Raising limits\""
+    );
+    w.out("h status").has("also changes `app.py:3`");
+}
+
+#[test]
+fn a_fetched_branch_is_named_with_its_author_at_our_line_number() {
+    let w = after("");
+    w.clone_as("ben").sh(&format!(
+        "{EDIT}git switch -qc limits; ec 20 theirs; git push -q origin limits"
+    ));
+    w.cd("app").sh(&format!("{EDIT}git fetch -q; {{ echo a; echo b; seq 30; }} >app.py; c moved; git switch -qc feat; ec 22 ours"));
+    assert_eq!(
+        drift(&w, "overlap"),
+        "limits by ben also changes `app.py:22`: \"Line 20\""
+    );
+}
+
+#[test]
+fn the_same_file_alone_is_one_folded_line() {
+    let w = after(
+        "for n in 10 20; do git switch -qc b$n main; ec $n x; done; git switch -qc feat main; ec 3 x",
+    );
+    assert_eq!(
+        drift(&w, "overlap"),
+        "Other lines of the same files change on b10, b20: `app.py`."
+    );
+}
+
+#[test]
+fn ancestors_descendants_copies_and_merged_branches_do_not_count() {
+    let w = after(
+        "git switch -qc landed; ec 3 landed; git switch -q main; git merge -q --squash landed; git commit -qm Squash
+         git switch -qc below; ec 3 below; git switch -qc feat; ec 3 ours; git push -q origin feat
+         git switch -qc above; ec 3 above; git switch -q feat; e 3 uncommitted",
+    );
+    assert_eq!(drift(&w, "overlap"), "");
+}
+
+#[test]
+fn what_two_branches_share_does_not_count_between_them() {
+    let w = after(
+        "git switch -qc below; ec 3 below; git switch -qc sibling; ec 20 x; git switch -qc feat below; ec 3 ours",
+    );
+    drift(&w, "overlap").lacks("also changes").has("sibling");
+}
+
+#[test]
+fn a_descendants_uncommitted_work_counts() {
+    let w = after(
+        "git switch -qc feat; ec 3 ours; git worktree add -qb above ../w; cd ../w; ec 20 x; e 3 theirs",
+    );
+    drift(&w, "overlap").has("above (in ~/w) also changes `app.py:3`");
+}
+
+#[test]
+fn a_rename_is_followed_and_a_deletion_clashes() {
+    let w = after(
+        "git switch -qc gone; git rm -q app.py; c gone; git switch -qc other main; ec 3 x; git switch -qc feat main; e 3 y; git mv app.py core.py; c moved g",
+    );
+    drift(&w, "overlap")
+        .has("other also changes `core.py:3`")
+        .has("gone also changes `core.py`");
+}
+
+#[test]
+fn the_answer_is_the_same_without_the_cache_and_follows_the_base() {
+    let w = after("git switch -qc other; ec 3 x; git switch -qc feat main; ec 3 y");
+    let first = drift(&w, "overlap").has("other");
+    assert_eq!(drift(&w, "overlap"), first);
+    w.sh("echo broken >.git/handoff/cache/branches.json");
+    assert_eq!(drift(&w, "overlap"), first);
+    w.sh("git branch -f main other");
+    assert_eq!(drift(&w, "overlap"), "");
+}
+
+#[test]
+fn a_push_names_a_new_overlap_once() {
+    let w = after("git switch -qc other; ec 3 x; git switch -qc feat main; ec 3 y");
+    w.sh("git push -q origin feat")
+        .stderr
+        .times("other also changes `app.py:3`", 1);
+    w.sh("c more; git push -q origin feat")
+        .lacks("also changes");
+}
+
+#[test]
+fn the_base_is_named_only_for_files_that_the_branch_changes_or_cites() {
+    let w =
+        after("c doc docs.md; git push -q; git switch -qc feat; ec 3 x; h next 'Update docs.md'");
+    w.clone_as("ben").sh("c unrelated u; git push -q");
+    w.cd("app").sh("git fetch -q");
+    assert_eq!(drift(&w, "base"), "");
+    w.cd("ben")
+        .sh("git mv docs.md guide.md; c more app.py; git push -q");
+    w.cd("app").sh("git fetch -q");
+    assert_eq!(
+        drift(&w, "base"),
+        "origin/main is 2 commits ahead. It changed `app.py`, and renamed `docs.md` to `guide.md`."
+    );
+}
+
+#[test]
+fn a_branch_says_when_it_has_been_merged_and_not_when_it_was_only_cut() {
+    let w = after("git switch -qc feat; h next Document");
+    assert_eq!(drift(&w, "merged"), "");
+    w.sh("c one g; git switch -q main; git merge -q --squash feat; git commit -qm Squash; git switch -q feat");
+    assert_eq!(
+        drift(&w, "merged"),
+        "This branch has been merged into main."
+    );
+    assert_eq!(drift(&w, "base"), "");
+}

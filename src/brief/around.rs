@@ -36,6 +36,21 @@ pub fn measure(workspace: &Workspace, current: &Handoff, branches: &[Branch]) ->
     drift
 }
 
+/// Says so if another branch has landed. What cannot be read is not known to have.
+pub fn merged(workspace: &Workspace, handoff: &Handoff) -> Option<Drift> {
+    let project = workspace.project();
+    let head = &handoff.snapshot.head;
+    let recorded = workspace
+        .store
+        .branch_dir(Some(head.branch.as_ref()?))
+        .commits()
+        .ok()?;
+    FetchedBase::find(project, head)
+        .ok()??
+        .has_merged(project, head, &recorded, false)
+        .ok()?
+}
+
 fn add_drift(
     workspace: &Workspace,
     current: &Handoff,

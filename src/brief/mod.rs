@@ -70,6 +70,9 @@ impl Briefing {
             warnings = warnings_about(workspace, &current)?;
         }
         let handoff = catalog::resolve(workspace, current, branch)?;
+        if branch.is_some() {
+            around.extend(around::merged(workspace, &handoff));
+        }
         for notice in workspace.warnings() {
             if matches!(notice, Notice::NotSynced(_)) && !warnings.contains(&notice.to_string()) {
                 warnings.push(notice.to_string());

@@ -26,7 +26,6 @@ pub fn age_of(at: Option<i64>) -> String {
 /// Returns the clone, the branch, where it is or whose, its age, how it stands, and what it is about.
 pub fn cells(row: &Row, origin: &Origin) -> [Item; 6] {
     let here = &row.here;
-    let is_detached = row.branch.starts_with("detached.");
     let anothers = row
         .summary
         .author
@@ -37,7 +36,7 @@ pub fn cells(row: &Row, origin: &Origin) -> [Item; 6] {
         Item::styled(out::BOLD, &origin.name),
         Item::styled(
             CYAN,
-            if is_detached {
+            if here.is_detached {
                 "(detached)".to_owned()
             } else {
                 one_line(&row.branch, 100)
@@ -46,7 +45,7 @@ pub fn cells(row: &Row, origin: &Origin) -> [Item; 6] {
         Item::styled(out::DIM, place.unwrap_or_default()),
         Item::styled(out::DIM, age_of(row.last_active())),
         standing(row, origin),
-        gist(row).into(),
+        gist(row, origin).into(),
     ]
 }
 
@@ -56,6 +55,7 @@ fn standing(row: &Row, origin: &Origin) -> Item {
     if row.state != BranchState::Open {
         marks.push(row.state.to_string());
     }
+    marks.extend(here.operation.map(|operation| format!("in a {operation}")));
     match here.uncommitted {
         Some(0) => {}
         Some(files) => marks.push(format!("{files} uncommitted")),
@@ -100,7 +100,7 @@ fn standing(row: &Row, origin: &Origin) -> Item {
     )
 }
 
-fn gist(row: &Row) -> String {
+fn gist(row: &Row, origin: &Origin) -> String {
     let summary = &row.summary;
     if let Some(problem) = &summary.problem {
         return format!("(unreadable) {problem}");
@@ -118,7 +118,7 @@ fn gist(row: &Row) -> String {
         .here
         .last_commit
         .as_ref()
-        .filter(|_| row.has_own_commits || row.here.unpushed > 0);
+        .filter(|_| row.has_own_commits || origin.has_remote && row.here.unpushed > 0);
     match (&summary.status, own_step) {
         (Some(status), Some(next)) => format!("{}. Next: {next}", status.trim_end_matches('.')),
         (Some(status), None) => status.clone(),

@@ -14,6 +14,24 @@ use crate::model::{Drift, DriftKind, Head, ObjectId, RepoPath, WorkCommit};
 
 const MAX_NAMED: usize = 4;
 
+/// Tells whether a branch has landed. One with no work of its own has not.
+pub fn has_landed(
+    project: Project<'_>,
+    head: &Head,
+    recorded: &[WorkCommit],
+    has_commits: bool,
+) -> Result<bool> {
+    let (Some(branch), Some(tip)) = (&head.branch, &head.commit) else {
+        return Ok(false);
+    };
+    let has_work = has_commits
+        || recorded.iter().any(|commit| commit.id == *tip)
+        || branches::made_on(project.repo, &format!("refs/heads/{branch}"))?.contains(tip);
+    Ok(has_work
+        && !branches::trunk_names(project)?.contains(branch)
+        && Landed::read(project)?.has_branch(tip, recorded)?)
+}
+
 /// The branch that the current one is to land in, as it was last fetched.
 pub struct FetchedBase {
     name: String,
@@ -40,21 +58,30 @@ impl FetchedBase {
                 .map(|remote| format!("refs/remotes/{remote}/{name}")),
         );
         places.extend([format!("refs/remotes/{name}"), format!("refs/heads/{name}")]);
+        let mut found = None;
         for place in places {
             if let Some(tip) = repo.resolve(&place)? {
                 let name = place
                     .trim_start_matches("refs/remotes/")
                     .trim_start_matches("refs/heads/");
-                return Ok(Some(Self {
+                found = Some(Self {
                     name: name.to_owned(),
                     tip,
-                }));
+                });
+                break;
             }
         }
-        Ok(None)
+        // Work that was merged here and not pushed yet is the base's too.
+        if let Some(fetched) = found.as_ref().filter(|_| !is_trunk)
+            && let Some(tip) = repo.branch_tip(&name)?.filter(|tip| *tip != fetched.tip)
+            && repo.is_ancestor(&fetched.tip, &tip)?
+        {
+            return Ok(Some(Self { name, tip }));
+        }
+        Ok(found)
     }
 
-    /// Says so if the branch has landed. One with no work of its own has not.
+    /// Says so if the branch has landed.
     pub fn has_merged(
         &self,
         project: Project<'_>,
@@ -62,17 +89,7 @@ impl FetchedBase {
         recorded: &[WorkCommit],
         has_commits: bool,
     ) -> Result<Option<Drift>> {
-        let (Some(branch), Some(tip)) = (&head.branch, &head.commit) else {
-            return Ok(None);
-        };
-        let is_recorded = recorded.iter().any(|commit| commit.id == *tip);
-        let has_work = has_commits
-            || is_recorded
-            || branches::made_on(project.repo, &format!("refs/heads/{branch}"))?.contains(tip);
-        if !has_work
-            || branches::trunk_names(project)?.contains(branch)
-            || !Landed::read(project)?.has_branch(tip, recorded)?
-        {
+        if !has_landed(project, head, recorded, has_commits)? {
             return Ok(None);
         }
         // It may have landed only in the local default branch, so the remote is not named.

@@ -31,7 +31,7 @@ struct History {
     origins: HashSet<Key>,
     /// The commits whose changes have not been looked at yet.
     unpatched: Vec<Commit>,
-    patches: HashSet<PatchId>,
+    patches: HashMap<PatchId, Vec<ObjectId>>,
     /// The commits that short walks have gone back to.
     reached: Vec<ObjectId>,
     is_whole: bool,
@@ -59,12 +59,12 @@ impl<'a> Landed<'a> {
     }
 
     /// Returns the history back to the commit that some work began on, which it can only have landed after.
-    fn since(&self, start: impl FnOnce() -> Option<ObjectId>) -> RefMut<'_, History> {
+    fn since(&self, start: Option<&ObjectId>) -> RefMut<'_, History> {
         let mut history = self.history.borrow_mut();
         if history.is_whole {
             return history;
         }
-        let start = start().filter(|start| {
+        let start = start.cloned().filter(|start| {
             history.reached.contains(start) || history.reached.len() < MAX_SHORT_WALKS
         });
         match &start {
@@ -87,34 +87,47 @@ impl<'a> Landed<'a> {
         history
     }
 
-    fn has_patch(&self, history: &mut History, patch: Option<PatchId>) -> bool {
+    /// The same change from before the work began, since reverted, is not this work.
+    fn has_patch(
+        &self,
+        history: &mut History,
+        patch: Option<PatchId>,
+        start: Option<&ObjectId>,
+    ) -> bool {
         let Some(patch) = patch.filter(|patch| !patch.is_empty()) else {
             return false;
         };
-        let mut newest = std::mem::take(&mut history.unpatched);
-        newest.sort_by_key(|commit| std::cmp::Reverse(commit.authored));
-        newest.truncate(MAX_PATCHED);
-        history.patches.extend(self.read_patches(&newest));
-        history.patches.contains(&patch)
+        self.read_patches(history);
+        let is_earlier = |commit| {
+            start.is_some_and(|start| self.project.repo.is_ancestor(commit, start).unwrap_or(true))
+        };
+        history
+            .patches
+            .get(&patch)
+            .is_some_and(|commits| !commits.iter().all(is_earlier))
     }
 
     /// Each commit's changes are read once in the life of a clone.
-    fn read_patches(&self, commits: &[Commit]) -> HashSet<PatchId> {
+    fn read_patches(&self, history: &mut History) {
         let Project { repo, store, .. } = self.project;
+        let mut commits = std::mem::take(&mut history.unpatched);
+        commits.sort_by_key(|commit| std::cmp::Reverse(commit.authored));
+        commits.truncate(MAX_PATCHED);
         let key_of = |commit: &Commit| Key::of(commit.id.as_str());
         let known = store.owners(Ledger::Patches, &Vec::from_iter(commits.iter().map(key_of)));
-        let mut all = HashSet::new();
         for commit in commits {
-            if let Some(patch) = known.get(&key_of(commit)) {
-                all.extend(patch.parse::<PatchId>());
-            // In a partial clone the files may not be there to be read.
-            } else if let Ok(patch) = patches::of_commit(repo, commit) {
-                all.insert(patch);
-                // In a read-only store they are read again next time.
-                let _ = store.record(Ledger::Patches, &[key_of(commit)], &patch.to_string());
+            let patch = match known.get(&key_of(&commit)) {
+                Some(patch) => patch.parse::<PatchId>().ok(),
+                // In a partial clone the files may not be there to be read.
+                None => patches::of_commit(repo, &commit).ok().inspect(|patch| {
+                    // In a read-only store they are read again next time.
+                    let _ = store.record(Ledger::Patches, &[key_of(&commit)], &patch.to_string());
+                }),
+            };
+            if let Some(patch) = patch {
+                history.patches.entry(patch).or_default().push(commit.id);
             }
         }
-        all
     }
 
     /// Tells whether the recorded work is there: by a merge, a squash, or a rebase of its last commit and most others.
@@ -122,21 +135,14 @@ impl<'a> Landed<'a> {
         let Some(last) = commits.last() else {
             return false;
         };
-        let start = || {
-            self.project
-                .repo
-                .commit(&commits[0].id)
-                .ok()??
-                .parents
-                .into_iter()
-                .next()
-        };
+        let first = self.project.repo.commit(&commits[0].id).ok().flatten();
+        let start = first.as_ref().and_then(|first| first.parents.first());
         let history = &mut self.since(start);
-        if history.ids.contains(&last.id) || self.has_patch(history, last.whole) {
+        if history.ids.contains(&last.id) || self.has_patch(history, last.whole, start) {
             return true;
         }
         let mut is_there = |commit: &WorkCommit| {
-            history.origins.contains(&commit.origin) || self.has_patch(history, commit.patch)
+            history.origins.contains(&commit.origin) || self.has_patch(history, commit.patch, start)
         };
         let by_origin: HashMap<_, _> = commits
             .iter()
@@ -166,7 +172,7 @@ impl<'a> Landed<'a> {
                 || patches::of_deltas(repo, &patches::deltas_between(repo, Some(&common), tip)?);
             if common == *tip
                 || common != *target
-                    && self.has_patch(&mut self.since(|| Some(common.clone())), whole().ok())
+                    && self.has_patch(&mut self.since(Some(&common)), whole().ok(), Some(&common))
             {
                 return Ok(true);
             }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::branches;
 use super::history::MAX_WALK;
 use crate::git::{BranchRef, Repo};
 use crate::model::ObjectId;
@@ -20,6 +21,20 @@ pub fn stashes(repo: &Repo) -> Result<HashMap<String, usize>> {
         }
     }
     Ok(counts)
+}
+
+/// Returns how many of them are a branch's, also under its former names.
+pub fn stashes_on(repo: &Repo, all: &HashMap<String, usize>, branch: &str) -> usize {
+    let mut names = HashSet::from([branch.to_owned()]);
+    if !all.is_empty() {
+        let former = branches::former_names(repo, branch).unwrap_or_default();
+        names.extend(
+            former
+                .into_iter()
+                .filter(|name| matches!(repo.branch_tip(name), Ok(None))),
+        );
+    }
+    names.iter().filter_map(|name| all.get(name)).sum()
 }
 
 /// The commits that no remote-tracking branch has, with their parents. One walk serves all branches.

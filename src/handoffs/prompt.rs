@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::HandoffCopy;
 use super::work_file::WorkFile;
+use crate::facts::branches;
 use crate::git::{Location, Repo};
 use crate::render::glance::Glance;
 use crate::store::Store;
@@ -32,7 +33,13 @@ fn afresh() -> Result<String> {
     let branch = workspace.repo.head()?.branch;
     let dir = workspace.store.branch_dir(branch.as_deref());
     let held = workspace.worktree().state();
-    let is_this_branchs = branch.is_none() || held.branch == branch;
+    let is_this_branchs = match (&branch, &held.branch) {
+        (Some(now), Some(then)) if now != then => {
+            workspace.repo.branch_tip(then)?.is_none()
+                && branches::former_names(&workspace.repo, now)?.contains(then)
+        }
+        (now, then) => now.is_none() || then.is_some(),
+    };
     // Another work tree, or a command with `--branch`, may have changed the stored copy since.
     let is_behind = dir
         .info()

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::document::inline::code;
 use crate::facts::own_work::Span;
-use crate::facts::{overlap, unsaved};
+use crate::facts::{base, overlap, unsaved};
 use crate::handoffs::Handoff;
 use crate::model::{Head, Key, now};
 use crate::render::ago;
@@ -19,14 +19,17 @@ pub fn on_return(workspace: &Workspace, head: &Head, handoff: &Handoff) -> Resul
         return Ok(None);
     };
     let mut glance = Glance::of(&handoff.document, &handoff.state.checks, 80);
-    glance.marks.extend(
-        unsaved::stashes(repo)?
-            .get(branch)
-            .copied()
-            .map(glance::stashes),
-    );
+    let stashes = unsaved::stashes_on(repo, &unsaved::stashes(repo)?, branch);
+    glance
+        .marks
+        .extend((stashes > 0).then(|| glance::stashes(stashes)));
     if glance.marks.is_empty() && glance.open.is_none() {
         return Ok(None);
+    }
+    let recorded = workspace.dir_of(&handoff.state).commits()?;
+    // What cannot be read is not known to be merged.
+    if base::has_landed(workspace.project(), head, &recorded, false).unwrap_or(false) {
+        glance.marks.insert(0, "merged".to_owned());
     }
     let committed = handoff
         .snapshot

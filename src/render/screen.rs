@@ -155,12 +155,18 @@ impl Screen {
                 .map(|width| width + 2)
                 .sum::<usize>()
         };
+        // What a row says before its last cell is never cut. With too little room it gets a line of its own.
+        let is_below = taken(&widths) > self.columns + 2;
+        if is_below {
+            widths.pop();
+        }
         while taken(&widths) > self.columns + 2
             && let Some(widest) = widths.iter_mut().max()
         {
             *widest -= 1;
         }
-        let is_beside = taken(&widths) + LEAST_WIDTH.min(widest(N - 1)) <= self.columns;
+        let is_beside =
+            !is_below && taken(&widths) + LEAST_WIDTH.min(widest(N - 1)) <= self.columns;
         let margin = if is_beside { taken(&widths) } else { 2 };
         let mut lines = Vec::new();
         for row in rows {
@@ -175,6 +181,13 @@ impl Screen {
                 start.extend(last.next());
             }
             lines.push(start);
+            if is_below && !row[N - 2].text.is_empty() {
+                lines.extend(
+                    self.wrap(&row[N - 2], self.columns - margin, MAX_LINES)
+                        .iter()
+                        .map(|line| format!("  {}", line.trim_start())),
+                );
+            }
             lines.extend(last.map(|line| format!("{:margin$}{}", "", line.trim_start())));
         }
         lines

@@ -268,10 +268,22 @@ impl<'a> Judge<'a> {
         }
         let repo = &self.workspace.repo;
         let mut tips = Vec::from_iter(repo.branch_tip(&branch.name)?);
+        // A remote may still have what was here before a rebase.
+        let earlier = if tips.is_empty() {
+            Vec::new()
+        } else {
+            branches::made_on(repo, &format!("refs/heads/{}", branch.name))?
+        };
         let mut was_asked = false;
         for source in &branch.sources {
             if let Source::Fetched(fetched) = source {
-                tips.extend(fetched.listing.tip.clone());
+                tips.extend(
+                    fetched
+                        .listing
+                        .tip
+                        .clone()
+                        .filter(|tip| !earlier.contains(tip)),
+                );
                 was_asked = true;
             }
         }

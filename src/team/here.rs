@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::facts::unsaved::{self, Unpushed};
 use crate::facts::worktree::{Scan, tree_equals};
 use crate::git::{Repo, WorkTree};
-use crate::model::{CheckRun, Commit, Freshness, Key, ObjectId, Time};
+use crate::model::{CheckRun, Commit, Freshness, Key, ObjectId, Operation, Time};
 use crate::store::{AgentSession, Role};
 use crate::workspace::{Caller, Workspace, processes};
 
@@ -22,6 +22,8 @@ pub struct Here {
     pub work_tree: Option<PathBuf>,
     /// `None` if it is not checked out, or its work tree could not be scanned.
     pub uncommitted: Option<usize>,
+    pub is_detached: bool,
+    pub operation: Option<Operation>,
     pub unpushed: usize,
     pub stashes: usize,
     pub check: Option<CheckState>,
@@ -65,18 +67,29 @@ pub struct Survey<'a> {
     tips: BTreeMap<String, ObjectId>,
     /// By branch. A detached HEAD goes by the name of its handoff's folder.
     checkouts: HashMap<String, Checkout>,
+    /// The work trees that could not be opened, as with broken settings, by branch.
+    unopened: HashMap<String, PathBuf>,
     stashes: HashMap<String, usize>,
     unpushed: Unpushed,
     turns: Vec<AgentSession>,
 }
 
 impl<'a> Survey<'a> {
-    /// Scans each work tree. One that cannot be opened is passed over.
+    /// Scans each work tree.
     pub fn take(workspace: &'a Workspace) -> Result<Self> {
         let repo = &workspace.repo;
         let branches = repo.all_branches()?;
+        let mut unopened = HashMap::new();
         let open = |tree: WorkTree| {
-            Workspace::open(Repo::open_other(&tree.root).ok()?, Caller::Onlooker).ok()
+            let repo = Repo::open_other(&tree.root).ok()?;
+            let branch = repo.head().ok()?.branch;
+            let opened = Workspace::open(repo, Caller::Onlooker).ok();
+            unopened.extend(
+                branch
+                    .filter(|_| opened.is_none())
+                    .map(|branch| (branch, tree.root)),
+            );
+            opened
         };
         let others = repo
             .other_work_trees()
@@ -125,6 +138,7 @@ impl<'a> Survey<'a> {
             stashes: unsaved::stashes(repo)?,
             unpushed: Unpushed::read(repo, &branches, heads.collect())?,
             checkouts,
+            unopened,
             turns,
         })
     }
@@ -158,12 +172,26 @@ impl<'a> Survey<'a> {
             }),
         };
         Ok(Here {
-            work_tree: checkout.map(|checkout| checkout.root.clone()),
+            work_tree: checkout
+                .map(|checkout| &checkout.root)
+                .or(self.unopened.get(name))
+                .cloned(),
+            is_detached: !self.tips.contains_key(name)
+                && scan.is_some_and(|scan| scan.head.branch.is_none()),
+            operation: checkout.and_then(|there| {
+                there
+                    .workspace
+                    .as_ref()
+                    .unwrap_or(self.workspace)
+                    .repo
+                    .operation()
+                    .ok()?
+            }),
             uncommitted: scan
                 .filter(|scan| scan.error.is_none())
                 .map(|scan| scan.dirty.len()),
             unpushed: own_tip.map_or(0, |tip| self.unpushed.count(tip)),
-            stashes: self.stashes.get(name).copied().unwrap_or(0),
+            stashes: unsaved::stashes_on(&self.workspace.repo, &self.stashes, name),
             check: state_of(checks, is_current),
             agent: self.turn_on(name, checkout),
             last_commit: tip.and_then(|tip| self.workspace.repo.commit(tip).ok()?),
@@ -226,8 +254,11 @@ fn last_edit(checkout: &Checkout) -> Option<i64> {
 }
 
 impl Here {
-    /// Tells whether the work tree or the stash holds work, or an agent is in the middle of some.
+    /// Tells whether the work tree or the stash may hold work, or git or an agent is in the middle of some.
     pub fn has_loose_work(&self) -> bool {
-        self.uncommitted.is_some_and(|files| files > 0) || self.stashes > 0 || self.agent.is_some()
+        self.work_tree.is_some() && self.uncommitted != Some(0)
+            || self.operation.is_some()
+            || self.stashes > 0
+            || self.agent.is_some()
     }
 }

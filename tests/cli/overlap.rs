@@ -154,3 +154,83 @@ fn a_branch_says_when_it_has_been_merged_and_not_when_it_was_only_cut() {
     );
     assert_eq!(drift(&w, "base"), "");
 }
+
+#[test]
+fn a_reset_of_the_base_brings_an_overlap_back() {
+    let w = after(
+        "git switch -qc o; ec 5 theirs; git switch -q main; git merge -q o; git switch -qc feat origin/main; e 5 ours; h status; git branch -f main origin/main",
+    );
+    drift(&w, "overlap").has("o also changes `app.py:5`");
+}
+
+#[test]
+fn unpushed_commits_of_the_base_count() {
+    let w = after(
+        "git switch -qc feat; e 5 ours; git commit -qam Ours; git switch -q main; ec 5 theirs; git switch -q feat",
+    );
+    assert_eq!(
+        drift(&w, "base"),
+        "main is 1 commit ahead. It changed `app.py`."
+    );
+}
+
+#[test]
+fn a_namesake_on_a_remote_is_another_branch_unless_it_was_made_here() {
+    let w = after(
+        "git switch -qc fix; e 5 ours; git commit -qam Ours; git push -q origin fix; e 5 again; git commit -qa --amend -m Again",
+    );
+    assert_eq!(drift(&w, "overlap"), "");
+    w.clone_as("ben").sh(&format!(
+        "{EDIT}git switch -qc other; ec 5 theirs; git push -qf origin other:fix"
+    ));
+    w.cd("app").sh("git fetch -q");
+    drift(&w, "overlap").has("origin/fix by ben also changes `app.py:5`");
+}
+
+#[test]
+fn an_amended_parent_and_its_child_do_not_overlap() {
+    let w = after(
+        "git switch -qc parent; ec 5 one; git switch -qc child; c other; git switch -q parent; e 5 two; git commit -qa --amend -m Two",
+    );
+    assert_eq!(drift(&w, "overlap"), "");
+    w.sh("git switch -q child");
+    assert_eq!(drift(&w, "overlap"), "");
+}
+
+#[test]
+fn uncommitted_lines_are_found_in_a_file_that_their_commit_renamed() {
+    let w = after(
+        "git worktree add -qb other ../w; (cd ../w; git mv app.py new.py; git commit -qm Move; seq 30 | sed 5s/5/x/ >new.py); git switch -qc feat; e 5 ours",
+    );
+    drift(&w, "overlap").has("also changes `app.py:5`");
+}
+
+#[test]
+fn a_change_made_again_after_its_revert_is_not_merged() {
+    let w = after(
+        "git switch -qc an-old-one; c one; git switch -q main; ec 5 x; git revert --no-edit HEAD; git push -q; git switch -qc redo; e 5 x; git commit -qam Again; h next Finish",
+    );
+    w.out("h list").has("Next: Finish").lacks("merged");
+}
+
+#[test]
+fn a_merged_branch_is_called_so_from_elsewhere_and_on_return() {
+    let w = after(
+        "h install; git switch -qc feat; ec 5 x; h next Finish; git switch -q main; git merge -q feat",
+    );
+    w.out("h resume feat").has("has been merged into main");
+    w.sh("git switch feat").stderr_has("merged. Next: Finish");
+}
+
+#[test]
+fn a_renamed_branch_keeps_its_stash_and_its_prompt() {
+    let w = after("git switch -qc old; h next Finish; e 5 x; git stash -q; git branch -m new");
+    w.out("h status --short").has("Finish");
+    w.out("h list").has("1 stash");
+}
+
+#[test]
+fn a_work_tree_with_broken_settings_is_still_listed() {
+    let w = after("git worktree add -qb other ../w; echo 'path: [' >../w/.handoff.yml");
+    w.out("h list").has("other").has("not scanned");
+}

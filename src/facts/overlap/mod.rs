@@ -82,6 +82,15 @@ pub fn find(
         project,
         tip,
         span,
+        rewritten: rewritten(
+            project,
+            head.branch.as_deref(),
+            &span
+                .commits
+                .iter()
+                .map(|commit| key_of(&commit.id))
+                .collect(),
+        )?,
         scan,
         is_trunk: branches::base_of(project, head.branch.as_deref())?
             .tips
@@ -96,7 +105,7 @@ pub fn find(
     if search.ours_since(&span.fork)?.is_empty() {
         return Ok(Vec::new());
     }
-    let mut known: Outlines = project.store.cached(outlines::CACHE);
+    let mut known = outlines::kept(project, &search.bases);
     let mut kept = Outlines::new();
     let mut found: Vec<Overlap> = Vec::new();
     for other in others::all(project, head, &search.bases, &known)? {
@@ -108,12 +117,29 @@ pub fn find(
         found.extend(overlap);
     }
     if search.has_learnt {
-        project.store.keep_cached(outlines::CACHE, &kept);
+        outlines::keep(project, search.bases, kept);
     }
     found.sort_by_key(|overlap| overlap.places.is_empty());
     let mut named = HashSet::new();
     found.retain(|overlap| overlap.branch.is_none() || named.insert(overlap.branch.clone()));
     Ok(found)
+}
+
+/// Returns the commits that were made on a local branch, and are not among those that it has now.
+fn rewritten(
+    project: Project<'_>,
+    branch: Option<&str>,
+    now: &HashSet<Key>,
+) -> Result<HashSet<Key>> {
+    let Some(branch) = branch else {
+        return Ok(HashSet::new());
+    };
+    let made = branches::made_on(project.repo, &format!("refs/heads/{branch}"))?;
+    Ok(made
+        .iter()
+        .map(key_of)
+        .filter(|key| !now.contains(key))
+        .collect())
 }
 
 /// One of this branch's files. It is read only if another branch changes it too.
@@ -130,6 +156,7 @@ struct Search<'a> {
     project: Project<'a>,
     tip: &'a ObjectId,
     span: &'a Span,
+    rewritten: HashSet<Key>,
     scan: Option<&'a Scan>,
     is_trunk: bool,
     bases: Vec<ObjectId>,
@@ -144,7 +171,7 @@ struct Search<'a> {
 
 /// How another branch stands to this one.
 enum Kinship {
-    /// It is an ancestor or a descendant, or has no work of its own.
+    /// It is an ancestor or a descendant, or was one before a rewrite, or has no work of its own.
     Lineal,
     /// Both stand on this commit, which the base lacks.
     Sibling(ObjectId),
@@ -179,6 +206,15 @@ impl Search<'_> {
             return Ok(Kinship::Lineal);
         };
         let theirs = outline.commits.set();
+        let theirs_before = rewritten(self.project, other.branch.as_deref(), &theirs)?;
+        let stands_on_theirs = self
+            .span
+            .commits
+            .iter()
+            .any(|commit| theirs_before.contains(&key_of(&commit.id)));
+        if stands_on_theirs || !self.rewritten.is_disjoint(&theirs) {
+            return Ok(Kinship::Lineal);
+        }
         let mut own = self.span.commits.iter().map(|commit| &commit.id);
         Ok(
             match own.find(|id| theirs.contains(&key_of(id)) || *id == fork) {
@@ -318,6 +354,7 @@ impl Search<'_> {
         ) else {
             return Ok(());
         };
+        let mut theirs = own_work::Files::new();
         let is_sparse = tree.git_dir.join("info/sparse-checkout").exists();
         let filtered =
             repo.filters_of(&ours.values().map(|file| &file.old_path).collect::<Vec<_>>())?;
@@ -325,13 +362,18 @@ impl Search<'_> {
             .iter()
             .filter(|(_, file)| !filtered.contains_key(&file.old_path))
         {
+            let old = repo.version_in(&then, path)?.map(|version| version.id);
+            if old.is_some() && theirs.is_empty() && repo.version_in(&now, path)?.is_none() {
+                theirs = own_work::committed(self.project, start, &other.tip)?;
+            }
+            // Their commits may have renamed it.
+            let path = theirs.get(path).map_or(path, |work| &work.path);
             let committed = repo.version_in(&now, path)?.map(|version| version.id);
             let Ok(on_disk) =
                 files::inside(&tree.root, path).and_then(|file| files::read(&file, MAX_READ_BYTES))
             else {
                 continue;
             };
-            let old = repo.version_in(&then, path)?.map(|version| version.id);
             let edit = match (&on_disk, &committed) {
                 (None, Some(_)) if !is_sparse => Edit {
                     old,

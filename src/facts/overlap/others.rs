@@ -32,11 +32,13 @@ pub fn all(
     let repo = project.repo;
     let mut others = Vec::new();
     for tree in repo.other_work_trees() {
-        if let Ok(Head {
-            branch,
-            commit: Some(tip),
-        }) = Repo::open_other(&tree.root).and_then(|other| other.head())
+        if let Ok(there) = Repo::open_other(&tree.root)
+            && let Ok(Head {
+                branch,
+                commit: Some(tip),
+            }) = there.head()
         {
+            let branch = branch.or_else(|| there.branch_in_operation());
             others.push(Other {
                 branch,
                 tip,
@@ -59,8 +61,10 @@ pub fn all(
         .collect();
     let mut new = Vec::new();
     for branch in repo.all_branches()? {
-        let name = branch.short_name().to_owned();
-        let is_no_other = Some(&name) == current.as_ref()
+        let mut name = branch.short_name().to_owned();
+        let is_local = branch.name.starts_with("refs/heads/");
+        let is_a_namesake = Some(&name) == current.as_ref();
+        let is_no_other = is_a_namesake && is_local
             || Some(&branch.name) == upstream.as_ref()
             || name == "HEAD"
             || trunks.contains(&name)
@@ -68,7 +72,9 @@ pub fn all(
         if is_no_other || !seen.insert((Some(name.clone()), branch.tip.clone())) {
             continue;
         }
-        let is_local = branch.name.starts_with("refs/heads/");
+        if is_a_namesake {
+            name = branch.name.trim_start_matches("refs/remotes/").to_owned();
+        }
         let other = Other {
             branch: Some(name),
             tip: branch.tip,

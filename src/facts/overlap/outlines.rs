@@ -10,12 +10,12 @@ use crate::facts::own_work::{self, Span};
 use crate::facts::project::Project;
 use crate::model::{Key, Keys, ObjectId};
 
-pub const CACHE: &str = "branches.json";
+const CACHE: &str = "branches.json";
 
 /// What a commit has beyond the base. All of it can be worked out again.
 ///
-/// A base only gains, so an outline from an older one lists too much and never too little. It is made anew before it
-/// is used to say anything.
+/// An outline from before the base gained commits lists too much and never too little. It is made anew before it is
+/// used to say anything. If the base loses commits, all are thrown away.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Outline {
     /// Stands for the base that it was made with.
@@ -32,6 +32,31 @@ pub struct Outline {
 
 /// The outlines by commit.
 pub type Outlines = BTreeMap<String, Outline>;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Kept {
+    bases: Vec<ObjectId>,
+    outlines: Outlines,
+}
+
+/// Returns those of earlier runs.
+pub fn kept(project: Project<'_>, bases: &[ObjectId]) -> Outlines {
+    let kept: Kept = project.store.cached(CACHE);
+    let is_still_there = |old| {
+        bases
+            .iter()
+            .any(|base| project.repo.is_ancestor(old, base).unwrap_or(false))
+    };
+    match kept.bases.iter().all(is_still_there) {
+        true => kept.outlines,
+        false => Outlines::new(),
+    }
+}
+
+/// Keeps them for the next run.
+pub fn keep(project: Project<'_>, bases: Vec<ObjectId>, outlines: Outlines) {
+    project.store.keep_cached(CACHE, &Kept { bases, outlines });
+}
 
 /// Returns the key by which an outline knows a commit.
 pub fn key_of(commit: &ObjectId) -> Key {

@@ -28,6 +28,8 @@ pub struct Repo {
     pub(super) may_fetch: bool,
     /// HEAD as git has it, and as it counts. Working out the second may take a look at every branch.
     pub(super) last_head: RefCell<Option<[Head; 2]>>,
+    /// All branches, kept until this run starts a git command, which may move one.
+    pub(super) last_branches: RefCell<Option<Vec<BranchRef>>>,
 }
 
 impl Repo {
@@ -56,6 +58,7 @@ impl Repo {
 
     /// Starts a `git` command in this repository.
     pub fn git(&self, args: &[&str]) -> Git {
+        self.last_branches.take();
         self.program.git(args)
     }
 
@@ -164,7 +167,12 @@ impl Repo {
 
     /// Returns the local and remote branches.
     pub fn all_branches(&self) -> Result<Vec<BranchRef>> {
-        self.read("branch_refs", |reader| reader.branch_refs())
+        let all = match self.last_branches.take() {
+            Some(all) => all,
+            None => self.read("branch_refs", |reader| reader.branch_refs())?,
+        };
+        self.last_branches.replace(Some(all.clone()));
+        Ok(all)
     }
 
     /// Returns the clone's own configuration as it is now.

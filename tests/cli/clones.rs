@@ -124,7 +124,7 @@ fn a_merged_branch_is_seen_whatever_the_remote_and_the_default_branch_are_called
     for clone in ["app", "new"] {
         w.cd(clone)
             .out("git fetch -q; h pull --all; h list")
-            .has("(merged)");
+            .has("1 merged branch has notes left: feat");
     }
 }
 

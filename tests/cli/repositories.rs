@@ -88,7 +88,7 @@ fn with_a_git_directory_elsewhere() {
 
 #[test]
 fn outside_a_repository() {
-    assert_snapshot!(World::empty().run("h"), @"
+    assert_snapshot!(World::empty().run("h status"), @"
     [stderr]
     error: this is not a git repository
     hint: go into one, or run `git init`

@@ -12,6 +12,7 @@ mod git;
 mod handoffs;
 mod hooks;
 mod install;
+mod lasting;
 mod memory;
 mod model;
 mod outgoing;

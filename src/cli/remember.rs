@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use super::out;
 use super::outcome::Outcome;
 use super::values::{kinds, words};
-use crate::memory::Details;
+use crate::lasting::file::Details;
 use crate::memory::remember::{self, Miss, Remembered};
 use crate::model::{Kind, Note};
 use crate::workspace::Workspace;

@@ -9,7 +9,7 @@ use super::outcome::Outcome;
 use super::values::words;
 use super::{list, out};
 use crate::git::{Repo, is_safe_path};
-use crate::memory;
+use crate::lasting::folder;
 use crate::model::text::{count, one_line};
 use crate::model::{Kind, Problem, RepoPath, time_of};
 use crate::why::{self, Explanation, Link, Provenance, Reason};
@@ -96,7 +96,7 @@ fn locate(repo: &Repo, given: &str) -> Result<Place> {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let Place { path, line } = locate(&workspace.repo, &args.place)?;
     let explanation = out::progress("Following the code", || {
-        why::explain(workspace, path.clone(), line, &memory::lasting(workspace))
+        why::explain(workspace, path.clone(), line, &folder::lasting(workspace))
     })?;
     let Explanation {
         reasons,

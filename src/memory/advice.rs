@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::file::Memory;
 use super::rank::tokens;
 use crate::check::citations;
+use crate::lasting::file::Memory;
 
 const PASSING: [&str; 10] = [
     "currently",

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::file::Memory;
-use super::folder;
 use crate::document::Document;
 use crate::handoffs::catalog;
 use crate::handoffs::sources::{self, Source, Wanted};
+use crate::lasting::file::Memory;
+use crate::lasting::folder;
 use crate::model::{Closings, Ending, Id, Key, Kind, Note, State, Time};
 use crate::store::Series;
 use crate::workspace::Workspace;

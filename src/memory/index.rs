@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::folder;
 use crate::document::inline::{code, encode};
 use crate::document::{Document, NO_LINT, splice_standalone};
 use crate::handoffs::Handoff;
+use crate::lasting::folder;
 use crate::model::text::one_line;
 use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, MEMORY_INDEX, RESUME_POINT, RepoPath};
 use crate::render::{MOMENT, notes};

@@ -2,14 +2,10 @@
 
 mod advice;
 mod corpus;
-mod file;
-mod folder;
 pub mod index;
 mod rank;
 mod recall;
 pub mod remember;
 pub mod search;
 
-pub use file::Details;
-pub use folder::lasting;
 pub use recall::recall;

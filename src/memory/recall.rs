@@ -1,9 +1,9 @@
 //! Picks the lasting memory for a brief.
 
-use super::folder;
 use super::rank::{Ranking, Words};
 use crate::check::citations;
 use crate::handoffs::Handoff;
+use crate::lasting::folder;
 use crate::model::Kind;
 use crate::render::brief::Recalled;
 use crate::render::notes;

@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 
 use super::advice::advice;
-use super::file::{Details, Memory, Provenance};
+use super::index;
 use super::search::{self, Trial};
-use super::{folder, index};
 use crate::check::wording;
 use crate::document::{Document, Entry, NO_LINT};
+use crate::lasting::file::{Details, Memory, Provenance};
+use crate::lasting::folder;
 use crate::model::text::one_line;
 use crate::model::{Ending, Kind, Language, Note, Phrase, Problem, RepoPath, Saved, now};
 use crate::session::lint;

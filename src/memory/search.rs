@@ -7,8 +7,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::corpus::{self, Fates, Item};
-use super::file::{Memory, Retirement};
 use super::rank::{Ranking, Words, tokens};
+use crate::lasting::file::{Memory, Retirement};
 use crate::model::{Ending, Id, time_of};
 use crate::workspace::Workspace;
 

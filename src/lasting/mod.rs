@@ -1,0 +1,4 @@
+//! Reads lasting memory: one insight to a file.
+
+pub mod file;
+pub mod folder;

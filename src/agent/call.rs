@@ -77,6 +77,23 @@ impl Call {
             .collect()
     }
 
+    /// Returns the files that a tool has read or edited, as it names them.
+    pub(super) fn files(&self) -> Vec<&str> {
+        let input = &self.payload["tool_input"];
+        let named = ["file_path", "path", "notebook_path"].map(|key| input[key].as_str());
+        let patches = [input, &input["command"], &input["input"]].map(Value::as_str);
+        let patched = patches
+            .into_iter()
+            .flatten()
+            .flat_map(str::lines)
+            .filter_map(|line| {
+                ["*** Update File: ", "*** Add File: ", "*** Delete File: "]
+                    .iter()
+                    .find_map(|start| line.strip_prefix(start))
+            });
+        named.into_iter().flatten().chain(patched).collect()
+    }
+
     /// Changes the record of the agent's session in a work tree.
     pub(super) fn update<T>(
         &self,

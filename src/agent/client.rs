@@ -7,6 +7,9 @@ pub enum AgentHook {
     Start,
     #[strum(serialize = "agent-prompt")]
     Prompt,
+    /// After a tool has read or edited a file.
+    #[strum(serialize = "agent-file")]
+    File,
     #[strum(serialize = "agent-turn-end")]
     TurnEnd,
     /// For a client that sends the answer apart from the end of the turn.
@@ -94,6 +97,8 @@ impl Hooks {
 pub(super) struct Event {
     pub name: &'static str,
     pub hook: AgentHook,
+    /// The tools that it is for, as a regular expression.
+    pub matcher: Option<&'static str>,
 }
 
 /// Something that a client cannot do.
@@ -113,14 +118,29 @@ pub(super) enum Gap {
 }
 
 const fn on(name: &'static str, hook: AgentHook) -> Event {
-    Event { name, hook }
+    Event {
+        name,
+        hook,
+        matcher: None,
+    }
 }
 
-const USUAL_EVENTS: &[Event] = &[
-    on("SessionStart", AgentHook::Start),
-    on("UserPromptSubmit", AgentHook::Prompt),
-    on("Stop", AgentHook::TurnEnd),
-];
+const fn after_tools(name: &'static str, matcher: &'static str) -> Event {
+    Event {
+        name,
+        hook: AgentHook::File,
+        matcher: Some(matcher),
+    }
+}
+
+const fn usual_events(file_tools: &'static str) -> [Event; 4] {
+    [
+        on("SessionStart", AgentHook::Start),
+        on("UserPromptSubmit", AgentHook::Prompt),
+        after_tools("PostToolUse", file_tools),
+        on("Stop", AgentHook::TurnEnd),
+    ]
+}
 
 pub static CLIENTS: [Client; 6] = [
     Client {
@@ -132,7 +152,7 @@ pub static CLIENTS: [Client; 6] = [
             shared_file: ".claude/settings.json",
             personal_file: Some(".claude/settings.local.json"),
             home_file: ".claude/settings.json",
-            events: USUAL_EVENTS,
+            events: &usual_events("Read|Edit|MultiEdit|Write|NotebookEdit"),
             entry: include_str!("../../hooks/agent-nested.json"),
             dialect: Dialect::Nested,
             answer_key: Some("last_assistant_message"),
@@ -151,7 +171,7 @@ pub static CLIENTS: [Client; 6] = [
             shared_file: ".codex/hooks.json",
             personal_file: None,
             home_file: ".codex/hooks.json",
-            events: USUAL_EVENTS,
+            events: &usual_events("apply_patch"),
             entry: include_str!("../../hooks/agent-codex.json"),
             dialect: Dialect::Nested,
             answer_key: Some("last_assistant_message"),
@@ -179,6 +199,7 @@ pub static CLIENTS: [Client; 6] = [
             events: &[
                 on("SessionStart", AgentHook::Start),
                 on("BeforeAgent", AgentHook::Prompt),
+                after_tools("AfterTool", "read_file|replace|write_file"),
                 on("AfterAgent", AgentHook::TurnEnd),
                 on("PreCompress", AgentHook::Compress),
             ],
@@ -213,6 +234,7 @@ pub static CLIENTS: [Client; 6] = [
             events: &[
                 on("sessionStart", AgentHook::Start),
                 on("beforeSubmitPrompt", AgentHook::Prompt),
+                after_tools("postToolUse", "Read|Write"),
                 on("afterAgentResponse", AgentHook::Answer),
                 on("stop", AgentHook::TurnEnd),
             ],
@@ -241,7 +263,7 @@ pub static CLIENTS: [Client; 6] = [
             personal_file: None,
             home_file: ".copilot/hooks/git-handoff.json",
             // These names, and not its own in camel case, bring payloads in the others' shape.
-            events: USUAL_EVENTS,
+            events: &usual_events("Read|Edit|Write|view|edit|create|apply_patch"),
             entry: include_str!("../../hooks/agent-copilot.json"),
             dialect: Dialect::TopLevel,
             answer_key: None,

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::call::Call;
 use super::client::AgentHook;
+use super::file;
 use super::quotes::{self, BRIEF_OPENING, OUR_CLOSING, OUR_VOICE};
 use crate::brief::{Additions, Briefing};
 use crate::facts::worktree::Scan;
@@ -41,11 +42,18 @@ impl Responder<'_> {
         match self.call.hook {
             AgentHook::Start => return self.start(),
             AgentHook::Prompt => return self.prompt(),
+            AgentHook::File => {
+                let context = file::context(self.workspace, self.call)?;
+                return Ok(context.map(|context| self.call.with_context(&context)));
+            }
             AgentHook::TurnEnd => self.end_turn()?,
             AgentHook::Answer => self.keep_answer(&self.workspace.load()?)?,
             // The automatic event comes before every request, whether or not anything is then compressed.
             AgentHook::Compress if self.call.field("trigger") == "auto" => {}
-            AgentHook::Compress => self.update(|session| session.needs_brief = true)?,
+            AgentHook::Compress => self.update(|session| {
+                session.needs_brief = true;
+                session.heard.clear();
+            })?,
         }
         Ok(None)
     }
@@ -89,6 +97,10 @@ impl Responder<'_> {
                 session.content = None;
             }
             see(session, content);
+            // What it was told is no longer in its context.
+            if matches!(self.call.field("source"), "compact" | "clear") {
+                session.heard.clear();
+            }
             session.needs_brief = self.call.is_deaf_start();
         });
         let briefing = self.gather(handoff)?;

@@ -4,6 +4,7 @@ mod call;
 mod client;
 mod destination;
 pub mod doctor;
+mod file;
 mod gaps;
 mod hooks;
 mod instructions;

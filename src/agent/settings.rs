@@ -120,7 +120,12 @@ pub(super) fn with_hooks(
     let events = object
         .object_value_or_create("hooks")
         .ok_or_else(|| unreadable(path, "`hooks` is not an object"))?;
-    for Event { name, hook } in hooks.events {
+    for Event {
+        name,
+        hook,
+        matcher,
+    } in hooks.events
+    {
         let entries = events
             .array_value_or_create(name)
             .ok_or_else(|| unreadable(path, &format!("`{name}` is not a list")))?;
@@ -134,7 +139,11 @@ pub(super) fn with_hooks(
                     "\"@ANY_SHELL@\"",
                     &spelled(command_for_any_shell(client, *hook, audience)),
                 );
-            entries.append(input(serde_json::from_str(&entry)?));
+            let mut entry: Value = serde_json::from_str(&entry)?;
+            if let Some(matcher) = *matcher {
+                entry["matcher"] = matcher.into();
+            }
+            entries.append(input(entry));
         }
     }
     let mut json = root.to_string();

@@ -2,6 +2,7 @@
 
 pub mod around;
 pub mod clone;
+mod reasons;
 pub mod stranded;
 
 use std::collections::HashMap;
@@ -14,7 +15,7 @@ use crate::handoffs::sources::{self, Branch, Wanted};
 use crate::handoffs::{Handoff, HandoffCopy, catalog, vanished};
 use crate::model::text::{count, one_line, some_of};
 use crate::model::{Head, Kind, Language, Measurement, now};
-use crate::render::brief::{self, Extras, LastSession, Recalled};
+use crate::render::brief::{self, Extras, LastSession};
 use crate::render::screen::Screen;
 use crate::render::{MOMENT, ago};
 use crate::store::Series;
@@ -26,8 +27,6 @@ pub const NEWER_HANDOFF: &str = "A newer handoff of this branch";
 /// What the features above this layer add to a brief.
 #[derive(Clone, Copy)]
 pub struct Additions {
-    /// Picks the lasting memory for a handoff.
-    pub recall: fn(&Workspace, &Handoff) -> Recalled,
     /// Lists the questions that wait for this user, and are not in the handoff.
     pub addressed: fn(&Workspace, &Handoff, &[Branch]) -> Result<Vec<String>>,
     /// Lists the answers to this user's questions that no brief has shown yet.
@@ -78,7 +77,7 @@ impl Briefing {
                 warnings.push(notice.to_string());
             }
         }
-        let memory = (additions.recall)(workspace, &handoff);
+        let memory = reasons::recall(workspace, &handoff);
         let addressed = (additions.addressed)(workspace, &handoff, &branches)?;
         let has_work =
             !handoff.snapshot.commits.is_empty() || !handoff.snapshot.uncommitted.is_empty();

@@ -10,7 +10,7 @@ use crate::handoffs::catalog;
 use crate::model::Diagnosis;
 use crate::store::{Series, Store};
 use crate::workspace::{Caller, Notice, Workspace};
-use crate::{agent, install};
+use crate::{agent, install, lasting};
 
 /// The arguments of `doctor`.
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn unreadable_notes(workspace: &Workspace) -> Vec<Diagnosis> {
-    crate::lasting::folder::lasting(workspace);
+    lasting::in_force(workspace);
     catalog::list(workspace, None, Series::Finalized);
     let mut report = Vec::new();
     for notice in workspace.take_notices() {

@@ -6,7 +6,7 @@ use crate::brief::{self, Additions, Briefing};
 use crate::model::Baseline;
 use crate::render::screen::Screen;
 use crate::workspace::{Notice, Workspace};
-use crate::{agent, config, memory, share, team};
+use crate::{agent, config, share, team};
 use anyhow::Result;
 use serde_json::json;
 
@@ -15,7 +15,6 @@ const NO_HANDOFF: &str = "There is no handoff for this branch yet. `git handoff 
 
 /// What every brief takes from the features.
 pub const ADDITIONS: Additions = Additions {
-    recall: memory::recall,
     addressed: team::addressed::describe,
     answers: team::news::for_the_brief,
     quoted: agent::quotes::describe,

@@ -61,6 +61,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     };
     let more = results.len().saturating_sub(limit);
     results.truncate(limit);
+    search::mark_gone(workspace, &mut results);
     if args.json {
         let fetched = list::fetched_json(workspace);
         out::json(json!({"version": 1, "results": results, "more": more, "fetched": fetched}))?;
@@ -104,6 +105,12 @@ fn print(result: &SearchResult) -> Result<()> {
     origin.extend(result.author.as_ref().map(|author| one_line(author, 60)));
     origin.push(one_line(&result.path, 300));
     origin.extend(result.retired.map(|retired| retired.to_string()));
+    origin.extend(
+        result
+            .gone
+            .iter()
+            .map(|path| format!("{} is gone", one_line(path, 100))),
+    );
     match result.ending {
         None | Some(Ending::Archived) if result.closed => origin.push("closed".to_owned()),
         Some(ending) => origin.push(format!("closed ({ending})")),

@@ -9,20 +9,22 @@ use super::outcome::Outcome;
 use super::values::words;
 use super::{list, out};
 use crate::git::{Repo, is_safe_path};
-use crate::lasting::folder;
 use crate::model::text::{count, one_line};
-use crate::model::{Kind, Problem, RepoPath, time_of};
+use crate::model::{Problem, RepoPath, time_of};
+use crate::why::recall::{Bearing, Work};
 use crate::why::{self, Explanation, Link, Provenance, Reason};
 use crate::workspace::Workspace;
 
 const MAX_SHOWN: usize = 5;
+/// The characters of each part of a reason.
+const MAX_WORDS: usize = 400;
 
 /// The arguments of `why`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file, or one line of it
+    /// A file, or one line of it [default: all that this branch changes]
     #[arg(value_name = "PATH[:LINE]", value_parser = words())]
-    place: String,
+    place: Option<String>,
     /// Show every reason, and not only the best five
     #[arg(long)]
     all: bool,
@@ -92,11 +94,14 @@ fn locate(repo: &Repo, given: &str) -> Result<Place> {
     }
 }
 
-/// Prints the recorded reasons behind a file or a line.
+/// Prints the recorded reasons behind a file, a line or the branch's changes.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
-    let Place { path, line } = locate(&workspace.repo, &args.place)?;
+    let Some(place) = &args.place else {
+        return of_the_work(workspace, args);
+    };
+    let Place { path, line } = locate(&workspace.repo, place)?;
     let explanation = out::progress("Following the code", || {
-        why::explain(workspace, path.clone(), line, &folder::lasting(workspace))
+        why::explain(workspace, path.clone(), line)
     })?;
     let Explanation {
         reasons,
@@ -134,6 +139,53 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+fn of_the_work(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    let bearings = out::progress("Following the code", || {
+        let handoff = workspace.load_and_scan()?;
+        Work::of(
+            workspace.project(),
+            &handoff.snapshot.head,
+            handoff.scan.as_deref(),
+        )?
+        .all_reasons(workspace)
+    })?;
+    if args.json {
+        let with_its_place = |bearing: &Bearing| {
+            let mut json = reason_json(&bearing.reason);
+            json["path"] = json!(bearing.path);
+            json["line"] = json!(bearing.line);
+            json
+        };
+        let reasons: Vec<_> = bearings.iter().map(with_its_place).collect();
+        out::json(
+            json!({"version": 1, "path": null, "line": null, "reasons": reasons, "earlier": [], "fetched": list::fetched_json(workspace)}),
+        )?;
+        return Ok(Outcome::Fine);
+    }
+    if bearings.is_empty() {
+        out::line("No recorded reason bears on this branch's changes.")?;
+        list::say_how_old(workspace);
+        return Ok(Outcome::Fine);
+    }
+    for bearing in &bearings {
+        let tie = match bearing.reason.link {
+            Link::CitesFile => "is named by",
+            Link::CitesLine => "changes a line named by",
+            _ => "changes a line written for",
+        };
+        out::wrapped(format!(
+            "{} {tie}: {}",
+            bearing.place(),
+            bearing.reason.statement(MAX_WORDS)
+        ))?;
+        if !bearing.source().is_empty() {
+            out::labelled(out::DIM, &format!("  {}", bearing.source()), "")?;
+        }
+    }
+    list::say_when_fetched(workspace);
+    Ok(Outcome::Fine)
+}
+
 fn day(at: Option<i64>) -> Option<String> {
     Some(time_of(at?)?.date_naive().to_string())
 }
@@ -164,7 +216,7 @@ struct Printer {
 impl Printer {
     fn list(&self, reasons: &[Reason]) -> Result<()> {
         for reason in reasons.iter().take(self.limit) {
-            out::line(statement(reason))?;
+            out::line(reason.statement(MAX_WORDS))?;
             out::labelled(out::DIM, &format!("  {}", self.source(reason)), "")?;
         }
         if reasons.len() > self.limit {
@@ -177,17 +229,7 @@ impl Printer {
     }
 
     fn source(&self, reason: &Reason) -> String {
-        let written = reason.note.written();
-        let mut who = Vec::from_iter(written.author.map(|author| one_line(&author, 60)));
-        who.extend(day(written.at));
-        who.extend(
-            reason
-                .branch
-                .iter()
-                .map(|branch| format!("on {}", one_line(branch, 100))),
-        );
-        who.extend(reason.memory.iter().map(|path| format!("in {path}")));
-        let mut parts = vec![who.join(", ")];
+        let mut parts = vec![reason.origin()];
         match &reason.commit {
             Some(commit) if reason.link == Link::SameChange => {
                 parts.push(format!("made the same change as {}", commit.short()))
@@ -212,31 +254,6 @@ impl Printer {
         };
         format!("{}.{since}", parts.join("; "))
     }
-}
-
-fn statement(reason: &Reason) -> String {
-    let note = &reason.note;
-    let short = |text: &str| one_line(text, 400).trim_end_matches('.').to_owned();
-    let mut text = match note.kind {
-        _ if reason.link == Link::CommitMessage => String::new(),
-        Kind::Decision => String::new(),
-        Kind::Failed => "Tried and failed: ".to_owned(),
-        kind => format!("{}{}: ", kind.name()[..1].to_uppercase(), &kind.name()[1..]),
-    };
-    if let Some(question) = &note.question {
-        text.extend([&short(question), " "]);
-    }
-    text.push_str(&short(&note.text));
-    if let Some(why) = &note.why {
-        text.extend([": ", &short(why)]);
-    }
-    if !note.rejected.is_empty() {
-        text.extend([". Rejected: ", &short(&note.rejected.join("; "))]);
-    }
-    if !text.ends_with(['?', '!', '…', '。']) {
-        text.push('.');
-    }
-    text
 }
 
 fn reason_json(reason: &Reason) -> Value {

@@ -15,9 +15,21 @@ const MAX_LOOKUPS: usize = 200;
 /// Returns the cited paths that git once tracked and no longer does, with and without a closing `/`.
 /// Most other missing paths are outputs, plans or short names.
 pub fn cited_in(repo: &Repo, document: &Document) -> Result<HashSet<String>> {
-    let cited: BTreeSet<_> = document
-        .prose_lines()
-        .flat_map(|(_, line)| citations::find(line))
+    cited_by(repo, document.prose_lines().map(|(_, line)| line))
+}
+
+/// Returns the first of the paths that are `gone` which a text cites.
+pub fn first_in(text: &str, gone: &HashSet<String>) -> Option<String> {
+    citations::find(text)
+        .into_iter()
+        .map(|cited| cited.path)
+        .find(|path| gone.contains(path))
+}
+
+/// As `cited_in`, for any texts.
+pub fn cited_by<'a>(repo: &Repo, texts: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
+    let cited: BTreeSet<_> = texts
+        .flat_map(citations::find)
         .map(|cited| cited.path)
         .collect();
     let is_missing = |path: &RepoPath| {

@@ -43,15 +43,15 @@ fn unquoted(name: &[u8]) -> RepoPath {
 
 impl Repo {
     /// Follows lines to the commits that wrote them, through renames, moves and changes of spacing.
-    /// Without a commit, it starts from the work tree.
+    /// Without a commit, it starts from the work tree. Without ranges, it takes the whole file.
     pub fn follow_lines(
         &self,
         path: &RepoPath,
         commit: Option<&ObjectId>,
-        lines: Option<RangeInclusive<u32>>,
+        ranges: &[RangeInclusive<u32>],
     ) -> Result<Vec<BlamedLine>> {
         let mut git = self.blame_past_reformats()?.arg("-w").arg("-M").arg("-C");
-        if let Some(lines) = lines {
+        for lines in ranges {
             git = git.arg(format!("-L{},{}", lines.start(), lines.end()));
         }
         if let Some(commit) = commit {

@@ -10,8 +10,9 @@ use super::committed::Age;
 use super::elsewhere::{self, OnOtherBranch};
 use super::shared::{Shared, place_name, reference_for};
 use super::{HandoffCopy, committed, migrate};
+use crate::document::Document;
 use crate::model::MAX_HANDOFF_BYTES;
-use crate::model::{BranchRecord, Closings, Key};
+use crate::model::{BranchRecord, Closings, Id, Key, Kind};
 use crate::store::{Asked, BranchDir, CachedInfo, Listing, RemoteCache};
 use crate::workspace::Workspace;
 use crate::workspace::project_files::FileSource;
@@ -176,6 +177,15 @@ impl Source {
         bytes.unwrap_or_default()
     }
 
+    /// Returns a text that changes with the copy, and is quicker to get.
+    pub fn version(&self) -> String {
+        match self {
+            Source::Own(dir) | Source::Guest(dir) => dir.version(),
+            Source::Fetched(fetched) => fetched.listing.pushed.to_string(),
+            Source::Committed { .. } | Source::OnOtherBranch(_) => Id::of(self.bytes()).to_string(),
+        }
+    }
+
     /// As `bytes`, as text.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.bytes()).into_owned()
@@ -193,6 +203,32 @@ impl Source {
             Source::Committed { .. } | Source::OnOtherBranch(_) => BranchRecord::default(),
         })
     }
+}
+
+/// Stores a branch's latest copy, whose text is `document`'s. A commit changes no reason, so what was worked out from
+/// those still holds after it.
+pub fn store_latest(
+    workspace: &Workspace,
+    dir: &BranchDir,
+    bytes: &[u8],
+    document: &Document,
+) -> Result<()> {
+    dir.set_latest(bytes)?;
+    let reasons = document
+        .notes()
+        .filter(|note| Kind::REASONS.contains(&note.kind) && note.home().is_none());
+    let words: String = reasons
+        .map(|note| format!("{}{}{}", note.id(), note.wording(), note.done))
+        .collect();
+    let key = if words.is_empty() {
+        words
+    } else {
+        Id::of(words).to_string()
+    };
+    if dir.set_reasons(&key)? {
+        workspace.store.note_change_of_reasons();
+    }
+    Ok(())
 }
 
 /// The copies of one branch's handoff.

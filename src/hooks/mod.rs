@@ -7,6 +7,7 @@ mod greeting;
 mod guard;
 mod reminders;
 mod respond;
+mod warning;
 
 pub use event::{Event, Pushed};
 pub use guard::{are_switched_off, guarded, is_enabled, mark_seen};

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::background::{self, FELT};
 use super::event::Event;
-use super::greeting;
 use super::reminders::{self, Response};
+use super::{greeting, warning};
 use crate::config::{PrePush, Remind};
 use crate::document::Document;
 use crate::handoffs::Handoff;
@@ -111,12 +111,21 @@ fn compose(
 ) -> Response {
     let mut response = Response::default();
     match event.hook {
-        GitHook::PostCommit => response.lines.extend(reminders::after_commit(
-            handoff,
-            workspace.settings.remind,
-            local,
-            &workspace.store,
-        )),
+        GitHook::PostCommit => {
+            let remind = workspace.settings.remind;
+            if remind != Remind::Never {
+                // `why` says what cannot be read.
+                response
+                    .lines
+                    .extend(warning::after_commit(workspace, head, handoff).unwrap_or_default());
+            }
+            response.lines.extend(reminders::after_commit(
+                handoff,
+                remind,
+                local,
+                &workspace.store,
+            ));
+        }
         GitHook::PrePush if event.may_push(head) => {
             let settings = &workspace.settings;
             response = reminders::before_push(handoff, settings.pre_push, local, &workspace.store);

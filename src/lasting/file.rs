@@ -27,6 +27,8 @@ pub struct Memory {
     pub supersedes: Option<String>,
     pub retired: Option<Retirement>,
     pub provenance: Provenance,
+    /// It is one of the project's decision records.
+    pub is_a_record: bool,
 }
 
 /// Whose insight it is, and the session that had it, by which `why` finds it from that session's commits.
@@ -43,6 +45,10 @@ pub struct Provenance {
 pub enum Retirement {
     Expired,
     Superseded,
+    Deprecated,
+    Rejected,
+    /// A decision record that does not apply yet.
+    Proposed,
 }
 
 /// What a new memory has beside its note.
@@ -102,6 +108,7 @@ impl Memory {
             until: details.until,
             supersedes: details.supersedes.clone(),
             retired: None,
+            is_a_record: false,
         }
     }
 
@@ -211,6 +218,7 @@ impl Memory {
                 session: matter.string("session").and_then(|key| key.parse().ok()),
             },
             retired: None,
+            is_a_record: false,
         })
     }
 

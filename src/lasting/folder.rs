@@ -1,24 +1,21 @@
 //! Reads the memory folder.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::{Result, bail};
-use chrono::{Local, NaiveTime};
 
 use super::file::{Memory, Retirement, stem_of};
 use crate::model::text::one_line;
-use crate::model::{
-    Kind, Lasting, MEMORY_INDEX, Note, Problem, RESUME_POINT, Record, RepoPath, SHARED_DIRS, Stamp,
-    now,
-};
+use crate::model::{Kind, MEMORY_INDEX, Problem, RESUME_POINT, RepoPath, SHARED_DIRS, now};
 use crate::store::files;
 use crate::workspace::project_files::{FileSource, ProjectFile};
 use crate::workspace::{Notice, Workspace};
 
-const MAX_FILE_BYTES: u64 = 256 << 10;
+pub(super) const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// Returns `None` for Markdown that is no memory.
-fn read(file: &FileSource, path: &str) -> Result<Option<Memory>> {
+fn read_file(file: &FileSource, path: &str) -> Result<Option<Memory>> {
     let (text, _) = files::decode(file.path(), &file.bytes(MAX_FILE_BYTES)?)?;
     let memory = Memory::parse(path.to_owned(), &text)?;
     let is_named_as_ours = Kind::LASTING
@@ -33,10 +30,10 @@ fn read(file: &FileSource, path: &str) -> Result<Option<Memory>> {
 fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
     let mut all = Vec::new();
     for ProjectFile { name, path, source } in workspace.markdown_in(folder_name) {
-        if path == workspace.path || name == MEMORY_INDEX || name == RESUME_POINT {
+        if path == workspace.path || is_generated(&name) {
             continue;
         }
-        match read(&source, &path) {
+        match read_file(&source, &path) {
             Ok(memory) => all.extend(memory),
             Err(error) => workspace.notify(Notice::unreadable(&path, source.path(), &error)),
         }
@@ -44,12 +41,55 @@ fn read_folder(workspace: &Workspace, folder_name: &str) -> Vec<Memory> {
     all
 }
 
-/// Reads every memory, newest first, marking those that no longer apply. Other files in the folders are passed over.
-pub fn load(workspace: &Workspace) -> Vec<Memory> {
-    let mut all: Vec<_> = SHARED_DIRS
+/// Tells whether a file of a memory folder is one that the tool rewrites.
+pub fn is_generated(name: &str) -> bool {
+    name == MEMORY_INDEX || name == RESUME_POINT
+}
+
+pub(super) fn read(workspace: &Workspace) -> Vec<Memory> {
+    SHARED_DIRS
         .iter()
         .flat_map(|folder| read_folder(workspace, folder))
+        .collect()
+}
+
+/// Reads what another work tree has beside the `known` paths. A run there names the files that cannot be read.
+pub(super) fn read_elsewhere(
+    workspace: &Workspace,
+    root: &Path,
+    known: &HashSet<String>,
+) -> Vec<Memory> {
+    let mut all = Vec::new();
+    for folder in SHARED_DIRS {
+        for name in files::names_in(&root.join(folder)) {
+            let path = format!("{folder}/{name}");
+            if name.ends_with(".md")
+                && !is_generated(&name)
+                && path != workspace.path
+                && !known.contains(&path)
+                && let Ok(file) = files::inside(root, &RepoPath::new(&path))
+            {
+                all.extend(read_file(&FileSource::Disk(file), &path).unwrap_or_default());
+            }
+        }
+    }
+    // What this branch has deleted on purpose is still on the others.
+    let paths: Vec<_> = all
+        .iter()
+        .map(|memory| RepoPath::new(&memory.path))
         .collect();
+    let removed = workspace.repo.removals(&paths).unwrap_or_default();
+    all.retain(|memory| !removed.contains_key(&RepoPath::new(&memory.path)));
+    all
+}
+
+/// Reads this work tree's memory. Other files in the folders are passed over.
+pub fn load(workspace: &Workspace) -> Vec<Memory> {
+    settle(read(workspace))
+}
+
+/// Puts the newest first, and marks those that no longer apply.
+pub(super) fn settle(mut all: Vec<Memory>) -> Vec<Memory> {
     let superseded: HashSet<_> = all
         .iter()
         .filter_map(|memory| memory.supersedes.clone())
@@ -63,37 +103,6 @@ pub fn load(workspace: &Workspace) -> Vec<Memory> {
         }
     }
     all.sort_by_key(|memory| std::cmp::Reverse(memory.date));
-    all
-}
-
-/// Returns the memories that still apply, each as a note with a record. Its time is the start of its day.
-pub fn lasting(workspace: &Workspace) -> Vec<Lasting> {
-    let mut all = Vec::new();
-    for memory in load(workspace)
-        .into_iter()
-        .filter(|memory| memory.retired.is_none())
-    {
-        let day = memory.date.and_then(|date| {
-            date.and_time(NaiveTime::MIN)
-                .and_local_timezone(Local)
-                .earliest()
-        });
-        let written = Stamp {
-            author: memory.provenance.author,
-            at: day.map(|day| day.timestamp()),
-        };
-        let record = Record {
-            session: memory.provenance.session,
-            ..Record::new(memory.note.id(), written)
-        };
-        all.push(Lasting {
-            path: RepoPath::new(memory.path),
-            note: Note {
-                record: Some(record),
-                ..memory.note
-            },
-        });
-    }
     all
 }
 

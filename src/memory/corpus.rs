@@ -8,8 +8,8 @@ use chrono::NaiveDate;
 use crate::document::Document;
 use crate::handoffs::catalog;
 use crate::handoffs::sources::{self, Source, Wanted};
+use crate::lasting;
 use crate::lasting::file::Memory;
-use crate::lasting::folder;
 use crate::model::{Closings, Ending, Id, Key, Kind, Note, State, Time};
 use crate::store::Series;
 use crate::workspace::Workspace;
@@ -66,7 +66,7 @@ pub fn each(workspace: &Workspace, visit: impl FnMut(&Item<'_>)) -> Result<Fates
         fates: Fates::default(),
         shown: HashSet::new(),
     };
-    for memory in folder::load(workspace) {
+    for memory in lasting::all(workspace) {
         walk.fates
             .first_seen
             .insert(memory.note.id_by_words(), memory.date);

@@ -1,11 +1,8 @@
-//! Lasting memory: one insight to a file, found by search and recalled by `resume`.
+//! Writes lasting memory, and searches it with all other notes.
 
 mod advice;
 mod corpus;
 pub mod index;
 mod rank;
-mod recall;
 pub mod remember;
 pub mod search;
-
-pub use recall::recall;

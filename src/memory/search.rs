@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::corpus::{self, Fates, Item};
 use super::rank::{Ranking, Words, tokens};
+use crate::facts::stale_paths;
 use crate::lasting::file::{Memory, Retirement};
 use crate::model::{Ending, Id, time_of};
 use crate::workspace::Workspace;
@@ -27,6 +28,10 @@ pub struct SearchResult {
     pub retired: Option<Retirement>,
     pub author: Option<String>,
     pub closed: bool,
+    /// A file that it cites, and that has been deleted since.
+    pub gone: Option<String>,
+    #[serde(skip)]
+    full_text: String,
     #[serde(skip)]
     pub ending: Option<Ending>,
     #[serde(skip)]
@@ -56,6 +61,8 @@ impl SearchResult {
             retired: memory.and_then(|memory| memory.retired),
             author: author_of(item),
             closed: note.done,
+            gone: None,
+            full_text: note.full_text(),
             ending: None,
             at: written.at,
             id: note.record.as_ref().map(|record| record.id),
@@ -128,6 +135,15 @@ pub fn search(
     }
     results.sort_by_key(|result| result.retired.is_some());
     Ok(results)
+}
+
+/// Marks the results that cite a file which is gone. Where history cannot be read, none is known to.
+pub fn mark_gone(workspace: &Workspace, results: &mut [SearchResult]) {
+    let texts = results.iter().map(|result| result.full_text.as_str());
+    let gone = stale_paths::cited_by(&workspace.repo, texts).unwrap_or_default();
+    for result in results {
+        result.gone = stale_paths::first_in(&result.full_text, &gone);
+    }
 }
 
 /// A memory, and the query that should find it.

@@ -69,14 +69,28 @@ impl Kind {
         Kind::Convention,
     ];
     /// The kinds that `remember` stores.
-    pub const LASTING: [Kind; 6] = [
+    pub const LASTING: [Kind; 7] = [
         Kind::Decision,
         Kind::Preference,
         Kind::Correction,
         Kind::Convention,
         Kind::Gotcha,
+        Kind::Failed,
         Kind::Question,
     ];
+    /// The kinds that say why code is as it is, in the order in which equals are shown.
+    pub const REASONS: [Kind; 8] = [
+        Kind::Decision,
+        Kind::Failed,
+        Kind::Gotcha,
+        Kind::Requirement,
+        Kind::Correction,
+        Kind::Convention,
+        Kind::Preference,
+        Kind::Assumption,
+    ];
+    /// The reasons that warn of a mistake.
+    pub const WARNINGS: [Kind; 3] = [Kind::Failed, Kind::Gotcha, Kind::Correction];
     /// The kinds that `done` ticks.
     pub const TICKABLE: [Kind; 5] = [
         Kind::Next,

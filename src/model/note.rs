@@ -36,6 +36,8 @@ pub struct Note {
 /// A note in lasting memory, and its file.
 pub struct Lasting {
     pub path: RepoPath,
+    /// It is one of the project's decision records.
+    pub is_a_record: bool,
     pub note: Note,
 }
 

@@ -195,6 +195,7 @@ impl Update<'_> {
         }
         renamed_there::mark(self.workspace, self.cache, &tips, &mut contents.handoffs)?;
         self.cache.set_contents(&contents)?;
+        self.workspace.store.note_change_of_reasons();
         for branch in before.keys() {
             self.cache.discard(branch)?;
         }
@@ -378,6 +379,7 @@ pub(super) fn forget(remote: &Remote<'_>) -> Result<()> {
         })?;
         cache.set_contents(&contents)?;
         cache.discard(&branch)?;
+        workspace.store.note_change_of_reasons();
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What the hooks know of coding agents' sessions. Nothing here is part of a handoff, so none of it is ever shared.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -39,6 +40,8 @@ pub struct AgentSession {
     pub started_by: Vec<String>,
     pub started_again: Option<Time>,
     pub quotes: Vec<Quote>,
+    /// The reasons that it has been told, and their files.
+    pub heard: BTreeSet<Key>,
 }
 
 /// When a session began.

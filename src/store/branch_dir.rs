@@ -261,6 +261,24 @@ impl BranchDir {
         files::replace_copy(&self.folder.join("latest.md"), bytes)
     }
 
+    /// Returns a text that changes with that copy.
+    pub fn version(&self) -> String {
+        format!(
+            "{} {}",
+            self.name,
+            files::version_of(&self.folder.join("latest.md"))
+        )
+    }
+
+    /// Keeps what stands for the copy's reasons, and tells whether that is news.
+    pub fn set_reasons(&self, key: &str) -> Result<bool> {
+        let is_new = self.lines("reasons")? != key;
+        if is_new {
+            files::replace_copy(&self.folder.join("reasons"), key.as_bytes())?;
+        }
+        Ok(is_new)
+    }
+
     /// Returns the version last shared with another branch or a remote, the base of the next merge.
     pub fn base(&self, partner: &str) -> Result<Option<Vec<u8>>> {
         files::read(&self.base_path(partner), MAX_HANDOFF_BYTES)

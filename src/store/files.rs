@@ -253,6 +253,15 @@ pub fn as_spelled_on_disk(root: &Path, path: &RepoPath) -> RepoPath {
     RepoPath::new(parts.join("/"))
 }
 
+/// Returns a text that changes when a file is written, or a folder's entries are.
+pub fn version_of(path: &Path) -> String {
+    let found = fs::metadata(path).ok();
+    format!(
+        "{:?}",
+        found.map(|found| (found.len(), found.modified().ok()))
+    )
+}
+
 /// Returns the names in a folder, sorted. A missing folder is empty.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

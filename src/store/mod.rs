@@ -87,7 +87,7 @@ pub enum Ledger {
     Settled,
     /// Refs that have held a handoff, alone and with the address of their host.
     Hosted,
-    /// Questions and answers of others that the user has been shown.
+    /// Questions, answers and warnings of others that the user has been shown.
     Told,
 }
 
@@ -193,6 +193,17 @@ impl Store {
         {
             let _ = files::replace_copy(&self.folder.join("cache").join(name), &json);
         }
+    }
+
+    /// Records that some handoff's reasons may have changed. In a store that cannot be written, none has.
+    pub fn note_change_of_reasons(&self) {
+        let mark = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+        let _ = files::replace_copy(&self.folder.join("reasons-changed"), mark.as_bytes());
+    }
+
+    /// Returns a text that changes with each of those.
+    pub fn last_change_of_reasons(&self) -> String {
+        fs::read_to_string(self.folder.join("reasons-changed")).unwrap_or_default()
     }
 
     /// Returns the folder for half-written files, which must not show in `git status`.

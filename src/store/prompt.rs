@@ -33,12 +33,7 @@ impl Store {
             file,
             &stored,
         ];
-        let seen = paths.map(|path| {
-            fs::metadata(path)
-                .ok()
-                .map(|found| (found.len(), found.modified().ok()))
-        });
-        Id::of(format!("{seen:?}"))
+        Id::of(paths.map(|path| files::version_of(path)).concat())
     }
 
     /// Keeps the line for this work tree. Without it, the prompt is only slower.

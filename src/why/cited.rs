@@ -19,12 +19,57 @@ pub struct Mention {
     pub is_outdated: Option<bool>,
 }
 
+/// Tells which file a citation means.
+pub struct FileNames<'a> {
+    project: Project<'a>,
+    tracked: OnceCell<Vec<RepoPath>>,
+}
+
+impl<'a> FileNames<'a> {
+    /// Reads nothing yet.
+    pub fn new(project: Project<'a>) -> Self {
+        Self {
+            project,
+            tracked: OnceCell::new(),
+        }
+    }
+
+    /// `names` are those of one file. People often give only the end of a path, which must then fit no other.
+    pub fn is_one_of(&self, cited: &str, names: &[RepoPath]) -> bool {
+        if names.contains(&RepoPath::new(cited)) {
+            return true;
+        }
+        let tail = format!("/{cited}");
+        let fits = |path: &RepoPath| {
+            path.as_bytes().ends_with(tail.as_bytes()) || path.as_bytes() == cited.as_bytes()
+        };
+        names.iter().any(fits) && {
+            let tracked = self
+                .tracked
+                .get_or_init(|| self.project.repo.tracked_paths().unwrap_or_default());
+            tracked
+                .iter()
+                .all(|path| !fits(path) || names.contains(path))
+        }
+    }
+}
+
+/// Returns the anchor of one citation in a note.
+pub fn anchor_of<'a>(note: &Note, cited: &Citation, anchors: &'a [Anchor]) -> Option<&'a Anchor> {
+    let key = note.key();
+    anchors.iter().find(|anchor| {
+        anchor.note == key
+            && anchor.line == cited.line
+            && *anchor.cited.as_ref().unwrap_or(&anchor.path) == cited.path
+    })
+}
+
 /// Reads citations against one piece of code.
 pub struct Citing<'a> {
     project: Project<'a>,
     code: &'a Code,
     keys: Vec<Key>,
-    tracked: OnceCell<Vec<RepoPath>>,
+    files: FileNames<'a>,
 }
 
 impl<'a> Citing<'a> {
@@ -34,7 +79,7 @@ impl<'a> Citing<'a> {
             project,
             code,
             keys: anchors::line_keys(&code.content),
-            tracked: OnceCell::new(),
+            files: FileNames::new(project),
         }
     }
 
@@ -50,14 +95,9 @@ impl<'a> Citing<'a> {
 
     /// Returns a note's closest mention. Asked about a line, one of another line is none.
     pub fn mention_in(&self, note: &Note, anchors: &[Anchor]) -> Option<Mention> {
-        let key = note.key();
         let mut mentions = Vec::new();
         for cited in citations::find(&note.full_text()) {
-            let anchor = anchors.iter().find(|anchor| {
-                anchor.note == key
-                    && anchor.line == cited.line
-                    && *anchor.cited.as_ref().unwrap_or(&anchor.path) == cited.path
-            });
+            let anchor = anchor_of(note, &cited, anchors);
             if self.is_the_file(anchor.map_or(&cited.path, |anchor| &anchor.path)) {
                 mentions.extend(self.mention(&cited, anchor));
             }
@@ -86,24 +126,8 @@ impl<'a> Citing<'a> {
         Ok(Vec::new())
     }
 
-    /// People often give only the end of a path, which must then fit no other file.
     fn is_the_file(&self, cited: &str) -> bool {
-        let names = &self.code.names;
-        if names.contains(&RepoPath::new(cited)) {
-            return true;
-        }
-        let tail = format!("/{cited}");
-        let fits = |path: &RepoPath| {
-            path.as_bytes().ends_with(tail.as_bytes()) || path.as_bytes() == cited.as_bytes()
-        };
-        names.iter().any(fits) && {
-            let tracked = self
-                .tracked
-                .get_or_init(|| self.project.repo.tracked_paths().unwrap_or_default());
-            tracked
-                .iter()
-                .all(|path| !fits(path) || names.contains(path))
-        }
+        self.files.is_one_of(cited, &self.code.names)
     }
 
     fn mention(&self, cited: &Citation, anchor: Option<&Anchor>) -> Option<Mention> {

@@ -11,7 +11,7 @@ use crate::model::text::count;
 use crate::model::{AddedLines, Commit, Key, ObjectId, Problem, RepoPath};
 
 /// Lines on each side that are followed too. Git knows a move only by a block of some length.
-const NEIGHBOURS: u32 = 5;
+pub const NEIGHBOURS: u32 = 5;
 /// Of a whole file, those that wrote the most of it.
 const MAX_COMMITS: usize = 30;
 const MAX_EARLIER_VERSIONS: usize = 3;
@@ -72,7 +72,7 @@ impl Code {
         }
         match line {
             Some(line) => {
-                let window = repo.follow_lines(&code.path, None, Some(around(line)))?;
+                let window = repo.follow_lines(&code.path, None, &[around(line)])?;
                 code.changes
                     .extend(change_at(project, line, &window, &code.content)?);
                 code.blamed = window.into_iter().find(|blamed| blamed.number == line);
@@ -95,7 +95,7 @@ impl Code {
         let repo = project.repo;
         let text: Vec<_> = self.content.lines().collect();
         let mut by_commit: HashMap<ObjectId, Vec<BlamedLine>> = HashMap::new();
-        for blamed in repo.follow_lines(&self.path, None, None)? {
+        for blamed in repo.follow_lines(&self.path, None, &[])? {
             if let Some(commit) = blamed.commit.clone() {
                 by_commit.entry(commit).or_default().push(blamed);
             }
@@ -148,7 +148,7 @@ impl Code {
             let window = project.repo.follow_lines(
                 &previous.path,
                 Some(&previous.commit),
-                Some(around(line)),
+                &[around(line)],
             )?;
             let Some(change) = change_at(project, line, &window, &before)? else {
                 break;

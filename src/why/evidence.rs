@@ -7,50 +7,25 @@ use anyhow::Result;
 use super::cited::{Citing, Mention};
 use super::code::{Change, Code};
 use super::leads::{self, Lead};
+use super::reason::{Link, Reason, session_of};
+use super::withdrawals::{self, Withdrawals};
 use super::work::Sought;
-use super::{Link, Reason};
 use crate::check::trailers;
 use crate::facts::branches;
 use crate::handoffs::sources::{self, Branch, Source, Wanted};
-use crate::model::{Anchor, Closings, Ending, Key, Kind, Lasting, Note, Record, Stamp};
+use crate::model::{Anchor, Kind, Lasting, Note, Record, Stamp};
 use crate::workspace::Workspace;
 
-/// The kinds of note that say why, in the order in which equals are shown.
-const KINDS: [Kind; 8] = [
-    Kind::Decision,
-    Kind::Failed,
-    Kind::Gotcha,
-    Kind::Requirement,
-    Kind::Correction,
-    Kind::Convention,
-    Kind::Preference,
-    Kind::Assumption,
-];
-
-struct Ranked {
-    reason: Reason,
-    change: usize,
+/// A reason, with what puts it in its place.
+pub struct Ranked {
+    pub reason: Reason,
+    /// The index of the change that it is tied to.
+    pub change: usize,
     /// The commits of its branch between the note's writing and the change.
     distance: usize,
     is_inherited: bool,
     /// Its session made the commit, but it names only other files.
     is_about_other_code: bool,
-}
-
-/// The notes that one branch has withdrawn.
-struct Withdrawals {
-    closings: Closings,
-    /// `None` if they count for every note. Work in flight speaks only for the notes of its own sessions.
-    sessions: Option<HashSet<Key>>,
-}
-
-impl Withdrawals {
-    fn cached(&self, note: &Note) -> bool {
-        let is_theirs = |sessions: &HashSet<Key>| {
-            session_of(note).is_some_and(|session| sessions.contains(&session))
-        };
-        self.sessions.as_ref().is_none_or(is_theirs) && note.is_closed_in(&self.closings)
-    }
 }
 
 struct Collector<'a> {
@@ -70,7 +45,7 @@ pub fn gather(
     code: Option<&Code>,
     changes: &[Change],
     memory: &[Lasting],
-) -> Result<Vec<Reason>> {
+) -> Result<Vec<Ranked>> {
     let project = workspace.project();
     let mut collector = Collector {
         workspace,
@@ -121,53 +96,44 @@ impl Collector<'_> {
             let Ok(Some(copy)) = source.read(self.workspace) else {
                 continue;
             };
-            let record = source.record()?;
-            let mut sessions: HashSet<_> = record
-                .commits
-                .iter()
-                .filter_map(|commit| commit.session)
-                .collect();
-            sessions.extend(copy.state.as_ref().map(|state| state.session.key()));
-            let mut withdrawn = record.closings.all().to_vec();
-            withdrawn.extend(
-                copy.state
-                    .iter()
-                    .flat_map(|state| state.closings.all())
-                    .cloned(),
-            );
-            withdrawn.retain(|closing| matches!(closing.ending, Ending::Dropped | Ending::Deleted));
-            self.withdrawals.push(Withdrawals {
-                closings: Closings::from_iter(withdrawn),
-                sessions: (!is_in_history).then(|| sessions.clone()),
-            });
+            let withdrawals = Withdrawals::of(&copy, &source.record()?, is_in_history);
             let anchors = copy.state.as_ref().map_or(&[][..], |state| &state.anchors);
             for note in copy
                 .document
                 .notes()
-                .filter(|note| KINDS.contains(&note.kind))
+                .filter(|note| Kind::REASONS.contains(&note.kind))
             {
                 let Some(mut ranked) = self.weigh(note, anchors) else {
                     continue;
                 };
-                ranked.is_inherited =
-                    session_of(note).is_none_or(|session| !sessions.contains(&session));
+                ranked.is_inherited = !withdrawals.owns(note);
                 if ranked.reason.branch.is_none() && !branch.is_detached {
                     ranked.reason.branch = Some(branch.name.clone());
                 }
                 self.found.push(ranked);
             }
+            self.withdrawals.push(withdrawals);
         }
         Ok(())
     }
 
-    fn read_memory(&mut self, Lasting { path, note }: &Lasting) -> Result<()> {
+    fn read_memory(
+        &mut self,
+        Lasting {
+            path,
+            note,
+            is_a_record,
+        }: &Lasting,
+    ) -> Result<()> {
         let anchors = match &self.citing {
             Some(citing) => citing.anchors_of_memory(path, note)?,
             None => Vec::new(),
         };
         let mut ranked = self.weigh(note, &anchors);
         let is_unclaimed = |change: &usize| self.leads.iter().all(|lead| lead.change != *change);
+        // Records often arrive in bulk, with code that they are not about.
         if ranked.is_none()
+            && !is_a_record
             && let Some(change) = (0..self.sought.len())
                 .filter(is_unclaimed)
                 .find(|change| self.sought[*change].adds(path))
@@ -193,7 +159,7 @@ impl Collector<'_> {
             }
         };
         let mut notes = trailers::notes(&commit.message);
-        notes.retain(|note| KINDS.contains(&note.kind));
+        notes.retain(|note| Kind::REASONS.contains(&note.kind));
         // A squash's message lists its commits, which is no reason.
         let is_new = |reason: &String| {
             !reason.starts_with("* ")
@@ -274,13 +240,8 @@ impl Collector<'_> {
         Some(ranked)
     }
 
-    fn in_order(mut self) -> Vec<Reason> {
-        // A note that was withdrawn is no reason, also where a commit's trailer still says it.
-        let is_withdrawn = |note: &Note| {
-            self.withdrawals
-                .iter()
-                .any(|withdrawals| withdrawals.cached(note))
-        };
+    fn in_order(mut self) -> Vec<Ranked> {
+        let is_withdrawn = withdrawals::test(&self.withdrawals);
         self.found
             .retain(|ranked| !is_withdrawn(&ranked.reason.note));
         self.found.sort_by_key(|ranked| {
@@ -290,7 +251,9 @@ impl Collector<'_> {
             } else {
                 reason.link
             };
-            let kind = KINDS.iter().position(|kind| *kind == reason.note.kind);
+            let kind = Kind::REASONS
+                .iter()
+                .position(|kind| *kind == reason.note.kind);
             let newest_first = std::cmp::Reverse(reason.note.last_changed());
             (
                 link,
@@ -303,34 +266,25 @@ impl Collector<'_> {
             )
         });
         let mut seen = HashSet::new();
-        let mut reasons: Vec<_> = self.found.into_iter().map(|ranked| ranked.reason).collect();
-        reasons.retain(|reason| {
+        self.found.retain(|Ranked { reason, .. }| {
             let ids = [reason.note.id(), reason.note.id_by_words()];
             let is_new = ids.iter().all(|id| !seen.contains(id));
             seen.extend(ids);
             is_new
         });
-        reasons
+        self.found
     }
-}
-
-fn session_of(note: &Note) -> Option<Key> {
-    note.record.as_ref()?.session
 }
 
 fn only_cited(note: &Note, mention: Mention) -> Ranked {
     let reason = Reason {
-        note: note.clone(),
         link: if mention.is_of_the_line {
             Link::CitesLine
         } else {
             Link::CitesFile
         },
-        commit: None,
-        was_squashed: false,
-        branch: None,
-        memory: None,
         is_outdated: mention.is_outdated,
+        ..Reason::citing(note.clone())
     };
     Ranked {
         reason,

@@ -1,52 +1,23 @@
-//! `why`: the recorded reasons behind a file or a line. It links by evidence, and never by closeness in time.
+//! The recorded reasons behind a file, a line or a change. It links by evidence, and never by closeness in time.
 
 mod cited;
 mod code;
 mod evidence;
+mod index;
 mod leads;
+mod reason;
+pub mod recall;
+mod withdrawals;
 mod work;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use crate::model::{Lasting, Note, ObjectId, RepoPath};
+use crate::lasting;
+use crate::model::RepoPath;
 use crate::workspace::Workspace;
 use code::Code;
-
-/// What ties a reason to the code, the strongest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Link {
-    CitesLine,
-    /// A trailer of the commit.
-    InCommit,
-    /// The note's session made the commit, and the note names the file.
-    SessionAndFile,
-    Session,
-    /// The body of the commit's message.
-    CommitMessage,
-    /// The commit is a squash of the note's session and perhaps others, or added the note's file.
-    Squash,
-    /// The note's session made the same small change as a session of the default branch, which may have copied it.
-    SameChange,
-    CitesFile,
-}
-
-/// One recorded reason.
-#[derive(Clone)]
-pub struct Reason {
-    /// For `Link::CommitMessage`, the subject and the body.
-    pub note: Note,
-    pub link: Link,
-    /// The commit that wrote the code, unless the note only cites it.
-    pub commit: Option<ObjectId>,
-    pub was_squashed: bool,
-    pub branch: Option<String>,
-    /// Its file in lasting memory.
-    pub memory: Option<RepoPath>,
-    /// Whether the code has changed since. `None` if that was not measured.
-    pub is_outdated: Option<bool>,
-}
+pub use index::Index;
+pub use reason::{Link, Reason, session_of};
 
 /// Where a line comes from.
 pub enum Provenance {
@@ -67,28 +38,29 @@ pub struct Explanation {
 }
 
 /// Gathers the reasons from every handoff that this clone can read, from lasting memory and from the commits.
-pub fn explain(
-    workspace: &Workspace,
-    path: RepoPath,
-    line: Option<u32>,
-    memory: &[Lasting],
-) -> Result<Explanation> {
+pub fn explain(workspace: &Workspace, path: RepoPath, line: Option<u32>) -> Result<Explanation> {
     let project = workspace.project();
     // Takes in what was typed in the file.
     workspace.load()?;
+    let memory = &lasting::in_force(workspace);
     let code = Code::read(project, path, line)?;
     let commits = Vec::from_iter(code.changes.iter().map(|change| change.commit.clone()));
     // A squash is known by all that it changed.
     project.repo.fetch_changes_of(&commits);
-    let reasons = evidence::gather(workspace, Some(&code), &code.changes, memory)?;
+    let changes;
+    let gather = |code, changes| {
+        let found = evidence::gather(workspace, code, changes, memory)?;
+        anyhow::Ok(Vec::from_iter(found.into_iter().map(|found| found.reason)))
+    };
+    let reasons = gather(Some(&code), &code.changes)?;
     let mut earlier = Vec::new();
     if reasons
         .iter()
         .all(|reason| matches!(reason.link, Link::CommitMessage | Link::CitesFile))
     {
-        let changes = code.earlier_changes(project)?;
+        changes = code.earlier_changes(project)?;
         if !changes.is_empty() {
-            earlier = evidence::gather(workspace, None, &changes, memory)?;
+            earlier = gather(None, &changes)?;
         }
     }
     let provenance = match (code.changes.into_iter().next(), code.blamed) {

@@ -143,7 +143,7 @@ fn every_archived_handoff_and_draft_is_listed_and_opens() {
 #[test]
 fn lasting_memory_is_recalled() {
     recorded_world()
-        .sh("h resume")
+        .sh("h resume; h search seed")
         .stdout_has("Prices are in cents — Why: floats lost a cent")
         .stdout_has("The seed data has no");
 }

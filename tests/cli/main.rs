@@ -53,6 +53,7 @@ mod prompt;
 mod read_only;
 mod reading;
 mod real_filters;
+mod recall;
 mod records;
 mod reminders;
 mod remotes;

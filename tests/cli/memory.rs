@@ -80,10 +80,11 @@ fn a_memory_needs_a_reason() {
 #[test]
 fn resume_recalls_corrections_then_what_bears_on_the_files_in_play() {
     let w = World::new();
-    w.sh("h remember gotcha 'Invoices round up' --why law; h remember gotcha 'Alpha' --why io");
+    w.sh("h remember gotcha 'Invoices round up in invoice.rs' --why law; h remember gotcha 'Alpha' --why io");
     w.sh("h remember correction 'Say colour' --why british; echo x > invoice.rs");
     w.out("h resume")
-        .in_order(&["Say colour", "Invoices", "Alpha"]);
+        .in_order(&["Say colour", "Invoices", "2 notes"])
+        .lacks("Alpha");
 }
 
 #[test]
@@ -96,8 +97,8 @@ fn an_expired_memory_is_not_recalled() {
 #[test]
 fn a_superseded_memory_is_found_only_by_search() {
     let w = World::new();
-    w.sh("h remember decision 'Use MySQL' --why habit");
-    w.sh("h remember decision 'Use Postgres' --why jsonb --supersedes use-mysql");
+    w.sh("h remember decision 'Use MySQL' --why 'habit of db.rs'");
+    w.sh("h remember decision 'Use Postgres' --why 'jsonb in db.rs' --supersedes use-mysql; touch db.rs");
     w.out("h resume").has("Use Postgres").lacks("MySQL");
     w.out("h search mysql").has("superseded");
 }

@@ -4,17 +4,19 @@ use std::collections::HashMap;
 
 use crate::model::{InHand, Measurement, Note, Snapshot, Time};
 
-/// Lasting memory as lines for the brief, the most relevant first.
+/// Lasting memory and earlier reasons as lines for the brief, the most relevant first.
 #[derive(Default)]
 pub struct Recalled {
     pub corrections: Vec<String>,
-    pub others: Vec<String>,
+    pub reasons: Vec<String>,
+    /// The lasting notes and decision records that are no corrections.
+    pub lasting: usize,
 }
 
 impl Recalled {
-    /// Tells whether there is no lasting memory.
+    /// Tells whether there is nothing of either.
     pub fn is_empty(&self) -> bool {
-        self.corrections.is_empty() && self.others.is_empty()
+        self.corrections.is_empty() && self.reasons.is_empty() && self.lasting == 0
     }
 }
 

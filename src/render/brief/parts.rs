@@ -8,6 +8,7 @@ use super::opening::{age_mark, marks};
 use super::work;
 use crate::document::inline::decode;
 use crate::document::{Entry, Passage};
+use crate::model::text::count;
 use crate::model::{Answer, Drift, DriftKind, Kind, Language, Note};
 use crate::render::screen::{Item, YELLOW};
 use crate::render::time::{DAY, MOMENT};
@@ -97,6 +98,11 @@ pub fn all(view: &View<'_>, extras: &Extras, rest_of_step: Option<String>) -> Ve
     brief.list("The rest of the next step", rest_of_step);
     brief.open_notes();
     brief.list("Checks", work::checks(view, &extras.measurement.drift));
+    brief.add(
+        "Recorded earlier about this code",
+        "Earlier",
+        extras.memory.reasons.clone(),
+    );
     brief.uncommitted();
     brief.add("Branches last worked on", "Branches", extras.recent.clone());
     if document.is_blank() {
@@ -107,7 +113,12 @@ pub fn all(view: &View<'_>, extras: &Extras, rest_of_step: Option<String>) -> Ve
         "Notes",
         document.filed_plain_notes().filter_map(Passage::item),
     );
-    brief.add("Lasting memory", "Remember", extras.memory.others.clone());
+    let lasting = extras.memory.lasting;
+    let pointer = format!(
+        "{}, which `git handoff search WORDS` finds",
+        count(lasting, "note")
+    );
+    brief.add("Lasting memory", "Memory", (lasting > 0).then_some(pointer));
 
     brief.worth = Worth::History;
     for (kind, lines) in old {

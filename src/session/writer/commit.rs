@@ -10,6 +10,7 @@ use super::{archive, blocks};
 use crate::document::Document;
 use crate::facts::privacy;
 use crate::facts::snapshot;
+use crate::handoffs::sources;
 use crate::handoffs::work_file;
 use crate::handoffs::{Handoff, vanished};
 use crate::handoffs::{HandoffCopy, migrate};
@@ -258,7 +259,7 @@ impl Transaction<'_> {
             identity.write_info(Key::of("no work tree"))?;
         }
         if dir.latest()?.as_ref() != Some(&bytes) {
-            dir.set_latest(&bytes)?;
+            sources::store_latest(workspace, dir, &bytes, document)?;
         }
         if !is_only_stored {
             identity.write_info(workspace.store.worktree)?;

@@ -12,6 +12,7 @@ use crate::facts::history::MAX_WALK;
 use crate::git::is_branch_name;
 use crate::handoffs::branch_index::BranchIndex;
 use crate::handoffs::recorder::Recorder;
+use crate::handoffs::sources;
 use crate::handoffs::work_file::WorkFile;
 use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::{Home, Id, Kind, Note, ObjectId, Origin, State, Written};
@@ -286,7 +287,7 @@ impl Search<'_> {
             Recorder::of_typed(workspace, state, &path)
                 .complete(&mut file.document, &state.closings);
             file.document.set_state(state)?;
-            dir.set_latest(&file.bytes())?;
+            sources::store_latest(workspace, dir, &file.bytes(), &file.document)?;
         }
         stored.document = file.document;
         Ok(())

@@ -8,6 +8,7 @@ use super::reconcile;
 use super::reconcile::Reconciled;
 use crate::facts::branches;
 use crate::handoffs::HandoffCopy;
+use crate::handoffs::sources;
 use crate::model::{Id, State};
 use crate::store::BranchDir;
 use crate::workspace::{Notice, Visibility};
@@ -201,7 +202,7 @@ fn put_away(context: &OpenContext<'_>, owner: &Identity, file: HandoffCopy) -> R
         file.document.set_state(&state)?;
         file.state = Some(state);
     }
-    owner.dir.set_latest(&file.bytes())?;
+    sources::store_latest(context.workspace, &owner.dir, &file.bytes(), &file.document)?;
     owner.write_info(context.workspace.store.worktree)?;
     Ok(file)
 }

@@ -3,7 +3,7 @@
 mod model;
 mod stage;
 
-use model::Step::{Run, Say};
+use model::Step::{Open, Run, Say};
 use stage::Agent::{self, Claude, Codex, Copilot, Gemini};
 use stage::{STEP, Stage, until};
 
@@ -220,4 +220,26 @@ fn gemini_gets_the_brief_after_clear_and_compress() {
     briefs_with_a_prompt("Third answer.");
     stage.model.heard().concat().times("A newer step", 1);
     w.sh(&format!("{tmux} kill-server"));
+}
+
+#[test]
+#[ignore = "needs the agents' clients"]
+fn each_hears_a_reason_once_when_it_opens_the_file() {
+    for agent in AGENTS {
+        let stage = also_at_home(agent);
+        stage.w.sh("printf 'old\\nold\\n' >cache.py; c base; git push -q; h remember failed 'Memoizing in cache.py' --why 'gained nothing'");
+        let file = stage.w.at("cache.py").display().to_string().leak();
+        let run = stage.run(
+            agent,
+            "",
+            "Speed it up",
+            &[Open(file), Open(file), Say("Done.")],
+        );
+        let counts: Vec<_> = run
+            .heard
+            .iter()
+            .map(|request| request.matches("gained nothing").count())
+            .collect();
+        assert_eq!(counts, [0, 1, 1]);
+    }
 }

@@ -11,6 +11,8 @@ use tiny_http::{Header, Request, Response, Server};
 pub enum Step {
     Say(&'static str),
     Run(&'static str),
+    /// Reads a file with the client's own tool. Codex has none, and patches the file's first line, `old`.
+    Open(&'static str),
     /// Never answers.
     Hang,
 }
@@ -113,6 +115,18 @@ impl Play {
         {
             Step::Hang => None,
             Step::Say(text) => Some(Reply::Text(text)),
+            Step::Open(file) => {
+                let patch = format!(
+                    "apply_patch <<'E'\n*** Begin Patch\n*** Update File: {file}\n@@\n-old\n+new\n*** End Patch\nE"
+                );
+                let (tool, arguments) = match tool {
+                    "Bash" => ("Read", json!({"file_path": file})),
+                    "bash" => ("view", json!({"path": file})),
+                    "run_shell_command" => ("read_file", json!({"file_path": file})),
+                    _ => (tool, json!({"cmd": patch})),
+                };
+                Some(Reply::Call { tool, arguments })
+            }
             Step::Run(command) if tool == "exec_command" => Some(Reply::Call {
                 tool,
                 arguments: json!({"cmd": command}),

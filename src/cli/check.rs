@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::outcome::Outcome;
+use super::values::words;
 use super::{open, out};
 use crate::check::{Finding, Level};
 use crate::document::Document;
@@ -21,6 +22,9 @@ use crate::workspace::Workspace;
 pub struct Args {
     /// Any Markdown handoff [default: this branch's]
     file: Option<PathBuf>,
+    /// Check this branch's handoff, also from a detached HEAD, and that it covers the last commit
+    #[arg(long, value_name = "B", conflicts_with = "file", value_parser = words())]
+    branch: Option<String>,
     /// Exit 1 on warnings too
     #[arg(long)]
     strict: bool,
@@ -43,6 +47,12 @@ pub fn describe(file: &str, finding: &Finding) -> String {
 
 /// Lints the handoff, or the named file.
 pub fn run(args: &Args) -> Result<Outcome> {
+    if let Some(branch) = &args.branch {
+        return open::here(|workspace| {
+            let findings = out::scanning(|| lint::of_branch(workspace, branch))?;
+            report(Some(workspace), &findings, branch, args)
+        });
+    }
     let Some(file) = &args.file else {
         return open::here(|workspace| {
             // A refresh would mend some of what is to be reported.
@@ -65,6 +75,15 @@ fn check(workspace: Option<&Workspace>, file: &Path, name: &str, args: &Args) ->
         )
     };
     let findings = out::scanning(|| lint::of_file(workspace, &Document::parse(text)))?;
+    report(workspace, &findings, name, args)
+}
+
+fn report(
+    workspace: Option<&Workspace>,
+    findings: &[Finding],
+    name: &str,
+    args: &Args,
+) -> Result<Outcome> {
     let at = |level| {
         findings
             .iter()
@@ -76,7 +95,7 @@ fn check(workspace: Option<&Workspace>, file: &Path, name: &str, args: &Args) ->
     } else if findings.is_empty() {
         out::line(format!("{name}: no findings"))?;
     } else {
-        for finding in &findings {
+        for finding in findings {
             out::line(describe(name, finding))?;
         }
         let counts = counts([

@@ -285,8 +285,8 @@ fn print_findings(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
 fn print_summary(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
     let templates = workspace.templates()?;
     let view = handoff.view(workspace.settings.language);
-    let summary = templates.format("summary", &view)?;
-    let prompt = templates.format("prompt", &view)?;
+    let summary = templates.format("summary", &view, Vec::new())?;
+    let prompt = templates.format("prompt", &view, Vec::new())?;
     out::line(decode(&format!("{summary}\n---\n\n{prompt}\n---")))
 }
 

@@ -1,5 +1,7 @@
 //! Opens the workspace for a command, and afterwards says what the run noticed, also if it failed.
 
+use std::io::IsTerminal;
+
 use anyhow::Result;
 
 use super::out;
@@ -26,7 +28,10 @@ pub fn for_work(
     command: impl FnOnce(&Workspace) -> Result<Outcome>,
 ) -> Result<Outcome> {
     for_set_up(repo, |workspace| {
-        install::mention_if_missing(workspace)?;
+        // A job or a script can do nothing about hooks.
+        if std::io::stderr().is_terminal() {
+            install::mention_if_missing(workspace)?;
+        }
         let outcome = command(workspace);
         // Afterwards, since the command may have made the files. What it did must not be called a failure over this.
         let _ = install::exposure::mention(workspace);

@@ -12,6 +12,7 @@ use crate::render::MOMENT;
 use crate::session::Target;
 use crate::share::options::{Occasion, PushOptions};
 use crate::share::pull::{self, Arrival};
+use crate::share::pull_request::{self, Posted};
 use crate::share::withdrawal::{self, IfUnseen, Withdrawal};
 use crate::share::{self, fetch_all, other_branch, push};
 use crate::team::news;
@@ -31,6 +32,9 @@ pub struct Push {
     /// Carry every handoff that was shared elsewhere to this remote, as when a project moves
     #[arg(long, requires = "remote", conflicts_with_all = ["work", "branch", "delete"])]
     all: bool,
+    /// Keep it as one comment on the branch's open pull request too
+    #[arg(long, conflicts_with_all = ["all", "delete"])]
+    pr: bool,
     /// Send nothing, and print the text that would go
     #[arg(long)]
     dry_run: bool,
@@ -87,6 +91,9 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         verify: verify_unless(args.no_verify),
         occasion,
     };
+    if args.pr {
+        return send_and_post(&target, &options);
+    }
     if !args.delete {
         send(&target, &options)?;
         return Ok(Outcome::Fine);
@@ -106,6 +113,9 @@ pub fn push(workspace: &Workspace, args: &Push) -> Result<Outcome> {
         out::tell(
             "a host may still serve it; if it held a secret, rotate that, then erase it here with `git handoff drop --purge`",
         );
+    }
+    if !args.dry_run && pull_request::withdraw(&target, &options)? {
+        out::line("Deleted its comment on the pull request.")?;
     }
     Ok(Outcome::Fine)
 }
@@ -179,8 +189,48 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
         .map_or(Ok(Outcome::Fine), |problem| bail!(problem))
 }
 
-/// Pushes, and says what went.
+fn send_and_post(target: &Target<'_>, options: &PushOptions<'_>) -> Result<Outcome> {
+    send_the_ref(target, options)?;
+    if options.occasion == Occasion::Trial {
+        out::line(format!(
+            "\nThe comment would read:\n\n{}",
+            pull_request::preview(target, options)?
+        ))?;
+    } else {
+        say_posted(out::progress("Posting", || {
+            pull_request::post(target, options)
+        })?)?;
+    }
+    Ok(Outcome::Fine)
+}
+
+fn say_posted(posted: Posted) -> Result<()> {
+    out::line(match posted {
+        Posted::Added(url) => format!("Added the comment {url}"),
+        Posted::Edited(url) => format!("Updated the comment {url}"),
+        Posted::Unchanged(url) => format!("The comment is up to date: {url}"),
+    })
+}
+
+/// Pushes, edits any comment that this clone has posted, and says what went.
 pub fn send(target: &Target<'_>, options: &PushOptions<'_>) -> Result<()> {
+    send_the_ref(target, options)?;
+    if options.occasion == Occasion::Trial {
+        return Ok(());
+    }
+    match out::progress("Posting", || pull_request::follow(target, options)) {
+        Ok(posted) => posted.map_or(Ok(()), say_posted),
+        Err(error) => {
+            out::warn(format!(
+                "the comment on the pull request was not updated: {error}"
+            ));
+            out::hints(&error);
+            Ok(())
+        }
+    }
+}
+
+fn send_the_ref(target: &Target<'_>, options: &PushOptions<'_>) -> Result<()> {
     let sent = out::progress("Sending", || push::push(target, options))?;
     if let Some(tally) = sent.merged {
         out::tell(format!("merged the remote's handoff first: {tally}"));

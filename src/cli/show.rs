@@ -77,7 +77,7 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
         out::json(prepared.handoff.view(export.language()).json())?;
         return Ok(Outcome::Fine);
     }
-    let text = export.render(prepared.handoff)?;
+    let text = export.render(prepared)?;
     match &args.output {
         None => out::line(text)?,
         Some(given) => out::line(export.write_new_file(given.as_deref(), &text)?.display())?,

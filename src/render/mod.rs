@@ -2,6 +2,7 @@
 
 pub mod brief;
 mod facts;
+pub mod forge;
 pub mod glance;
 mod guard;
 pub mod notes;

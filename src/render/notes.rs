@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::view::View;
 use crate::document::Reading;
-use crate::document::inline::{code, encode};
+use crate::document::inline::{code, encode, literal};
 use crate::model::text::one_line;
 use crate::model::{Answer, Field, Kind, Language, Note, Phrase, TaskState};
 use strum::VariantArray;
@@ -97,6 +97,17 @@ pub fn prompt(view: &View<'_>) -> String {
 
 fn line(note: &Note, language: Language) -> String {
     spell(note, language, encode)
+}
+
+fn with_author(note: &Note, language: Language) -> String {
+    match note.written().author {
+        Some(author) => format!(
+            "{} ({})",
+            line(note, language),
+            literal(&one_line(&author, 60))
+        ),
+        None => line(note, language),
+    }
 }
 
 /// Returns the notes on one line after a bold label, or no line if there are none.
@@ -226,6 +237,20 @@ pub fn lines(view: &View<'_>) -> Map<String, Value> {
             document
                 .of(Kind::Task)
                 .map(|note| line(note, language))
+                .collect(),
+        ),
+        (
+            "decided",
+            document
+                .open(Kind::Decision)
+                .map(|note| with_author(note, language))
+                .collect(),
+        ),
+        (
+            "asked",
+            document
+                .open(Kind::Question)
+                .map(|note| with_author(note, language))
                 .collect(),
         ),
         ("rejected", rejected(view).into()),

@@ -246,9 +246,11 @@ impl Templates {
         Ok(bodies)
     }
 
-    /// Renders a whole handoff in a format.
-    pub fn format(&self, name: &str, view: &View<'_>) -> Result<String> {
-        let text = self.render(registered_name(name, Purpose::Format), &whole_data(view))?;
+    /// Renders a whole handoff in a format. `earlier` are the lines of the earlier reasons that it touches.
+    pub fn format(&self, name: &str, view: &View<'_>, earlier: Vec<String>) -> Result<String> {
+        let mut data = whole_data(view);
+        data.data_mut()["lines"]["earlier"] = earlier.into();
+        let text = self.render(registered_name(name, Purpose::Format), &data)?;
         let text = text.trim_end();
         if name == "paste" {
             let fence = "`".repeat((inline::longest_backtick_run(text) + 1).max(4));

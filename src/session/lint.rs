@@ -2,11 +2,17 @@
 
 use anyhow::Result;
 
+use crate::check::Level;
 use crate::check::{self, Evidence, Finding};
 use crate::document::Document;
 use crate::facts::stale_paths;
 use crate::facts::worktree::Scan;
+use crate::facts::{branches, own_work};
+use crate::handoffs::shared::Shared;
+use crate::handoffs::sources::Source;
 use crate::handoffs::{Handoff, HandoffCopy};
+use crate::handoffs::{catalog, sources};
+use crate::model::ObjectId;
 use crate::model::{CheckRun, Freshness, Problem, now};
 use crate::secrets::{self, Secret};
 use crate::workspace::Workspace;
@@ -68,6 +74,73 @@ pub fn of_file(workspace: Option<&Workspace>, document: &Document) -> Result<Vec
         checks.retain(|check| scan.freshness(workspace.project(), check) == Freshness::Current);
     }
     findings(workspace, &document, &checks.iter().collect::<Vec<_>>())
+}
+
+/// Lints a branch's handoff as this clone knows it, and warns if the shared one was written before the last commit.
+pub fn of_branch(workspace: &Workspace, name: &str) -> Result<Vec<Finding>> {
+    let repo = &workspace.repo;
+    let handoff = catalog::resolve(workspace, workspace.load_and_scan()?, Some(name))?;
+    let mut found = of_handoff(workspace, &handoff)?;
+    let mut shared = Vec::new();
+    for branch in sources::named(workspace, name)?.iter().take(1) {
+        shared.extend(
+            branch
+                .dir()
+                .map(Shared::all)
+                .into_iter()
+                .flatten()
+                .map(|shared| shared.text),
+        );
+        shared.extend(
+            branch
+                .sources
+                .iter()
+                .filter(|source| matches!(source, Source::Fetched(_)))
+                .map(Source::text),
+        );
+    }
+    let mut written_at: Vec<_> = shared
+        .into_iter()
+        .filter_map(|text| Document::parse(text).state().ok()??.head)
+        .collect();
+    if written_at.is_empty() {
+        written_at.extend(handoff.snapshot.head.commit);
+    }
+    let head = repo.head()?;
+    let tip = match branches::tip_on_a_remote(repo, name)? {
+        Some(tip) => Some(tip),
+        None => repo
+            .branch_tip(name)?
+            .or(repo.resolve(&format!("refs/remotes/{name}"))?)
+            .or(head.commit.filter(|_| head.branch.is_none())),
+    };
+    if let (Some(then), Some(tip)) = (written_at.last(), tip)
+        && !written_at
+            .iter()
+            .any(|then| covers(workspace, then, &tip).unwrap_or(false))
+    {
+        found.push(Finding {
+            rule: "older-than-branch",
+            level: Level::Warning,
+            line: 1,
+            message: format!(
+                "the handoff was written at {}, and the branch has moved on to {}",
+                then.short(),
+                tip.short()
+            ),
+            fix: "bring it up to date, and run `git handoff push`",
+        });
+    }
+    Ok(found)
+}
+
+/// A commit of nothing but notes is no work that the handoff lacks.
+fn covers(workspace: &Workspace, then: &ObjectId, tip: &ObjectId) -> Result<bool> {
+    let repo = &workspace.repo;
+    Ok(then == tip
+        || repo.commit(then)?.is_some()
+            && (repo.is_ancestor(tip, then)?
+                || own_work::committed(workspace.project(), then, tip)?.is_empty()))
 }
 
 /// Lints any document. `current` are the recorded checks that ran on this very code.

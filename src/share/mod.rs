@@ -14,6 +14,7 @@ mod namesake;
 pub mod options;
 pub mod other_branch;
 pub mod pull;
+pub mod pull_request;
 pub mod push;
 mod pushed;
 mod refusal;

@@ -117,6 +117,17 @@ pub struct Stored {
     pub path: PathBuf,
 }
 
+/// The comment that this clone keeps current on the branch's pull request.
+#[derive(Serialize, Deserialize)]
+pub struct PostedComment {
+    pub site: String,
+    /// The project that the branch is pushed to, and the one that has the pull request, each as `OWNER/NAME`.
+    pub head: String,
+    pub project: String,
+    pub number: u64,
+    pub id: u64,
+}
+
 impl BranchDir {
     /// Locates a branch folder. Nothing is created.
     pub(super) fn new(branches: PathBuf, name: &str) -> Self {
@@ -261,7 +272,20 @@ impl BranchDir {
         files::replace_copy(&self.folder.join("latest.md"), bytes)
     }
 
-    /// Returns a text that changes with that copy.
+    /// Returns `None` if this clone has posted none.
+    pub fn comment(&self) -> Option<PostedComment> {
+        serde_json::from_slice(&fs::read(self.folder.join("comment.json")).ok()?).ok()?
+    }
+
+    /// Records the comment, or forgets it.
+    pub fn set_comment(&self, comment: Option<&PostedComment>) -> Result<()> {
+        files::replace(
+            &self.folder.join("comment.json"),
+            &serde_json::to_vec(&comment)?,
+        )
+    }
+
+    /// Returns a text that changes with the latest copy.
     pub fn version(&self) -> String {
         format!(
             "{} {}",

@@ -22,7 +22,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use agents::{AgentFiles, AgentSession, AgentStart, Quote, Reminder, Role};
-pub use branch_dir::{BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, Series, Withheld, Work};
+pub use branch_dir::{
+    BranchDir, BranchInfo, Loss, LostNote, MAX_DRAFTS, PostedComment, Series, Withheld, Work,
+};
 pub use cache::{Asked, CachedInfo, Contents, Listing, RemoteCache};
 pub use clone_state::Invocation;
 pub use local::{HookRun, Swallowed, WorktreeFiles, WorktreeState};

@@ -50,6 +50,7 @@ mod own_work;
 mod places;
 mod project_hooks;
 mod prompt;
+mod pull_request;
 mod read_only;
 mod reading;
 mod real_filters;

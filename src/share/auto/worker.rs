@@ -14,6 +14,7 @@ use crate::model::text::{generated_line, one_line, some_of};
 use crate::session::Target;
 use crate::share::host::Host;
 use crate::share::options::{Occasion, PushOptions};
+use crate::share::pull_request;
 use crate::share::remote::Remote;
 use crate::share::{fetch_all, push};
 use crate::workspace::{Caller, Notice, Visibility, Workspace};
@@ -157,6 +158,7 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
         deadline: Some(DEADLINE),
     };
     push::push(&target, &options)?;
+    pull_request::follow(&target, &options)?;
     Ok(())
 }
 

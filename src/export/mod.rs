@@ -1,19 +1,20 @@
 //! Prepares a handoff for other eyes: masked, narrowed to a scope, in another language or format.
 
+pub mod pull_request;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::document::{Position, inline};
-use crate::facts::history::{self, Since};
-use crate::facts::{Project, changes, privacy, snapshot};
-use crate::handoffs::{Handoff, catalog};
+use crate::document::inline;
+use crate::facts::{Project, changes, privacy};
+use crate::handoffs::Handoff;
 use crate::model::text::{one_line, printable, slug};
-use crate::model::{Freshness, Kind, Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
-use crate::outgoing::{Audience, Outgoing};
-use crate::render::{Surface, Templates, View};
-use crate::store::{Series, files};
+use crate::model::{Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
+use crate::outgoing::Audience;
+use crate::render::{Surface, Templates, View, forge};
+use crate::store::files;
 use crate::workspace::Workspace;
 
 /// The format that is the file itself.
@@ -22,7 +23,8 @@ pub const WHOLE_FILE: &str = "handoff";
 pub const PASTE: &str = "paste";
 /// The one format that is plain text.
 const PROMPT: &str = "prompt";
-const PULL_REQUEST: &str = "pr";
+/// The one format that is the outgoing view.
+pub const PULL_REQUEST: &str = "pr";
 
 /// What `show` was asked for.
 pub struct Export<'a> {
@@ -41,6 +43,8 @@ pub struct Prepared {
     pub handoff: Handoff,
     /// There is a scope, and nothing mentions it.
     pub missed_scope: bool,
+    /// For a pull request, the earlier reasons that it touches.
+    earlier: Vec<String>,
 }
 
 impl Export<'_> {
@@ -61,20 +65,18 @@ impl Export<'_> {
     /// Widens or narrows the handoff as asked, and takes out what must not leave.
     pub fn prepare(&self, mut handoff: Handoff) -> Result<Prepared> {
         self.with_templates(|templates| require_format(templates, self.format))?;
+        let mut earlier = Vec::new();
         if let Some(workspace) = self.workspace
             && self.format == PULL_REQUEST
         {
-            add_earlier_work(workspace, &mut handoff)?;
             let audience = Audience::of_the_branch(workspace, &handoff)?;
-            let outgoing = Outgoing::of(workspace, &handoff, &audience)?;
-            outgoing.say_what_stayed(workspace);
-            handoff = outgoing.into_handoff();
-            widen_to_branch(workspace, &mut handoff)?;
-            handoff.state.checks = handoff.current_checks().into_iter().cloned().collect();
-            handoff
-                .snapshot
-                .freshness
-                .retain(|freshness| *freshness == Freshness::Current);
+            handoff = pull_request::view(workspace, handoff, &audience)?;
+            earlier =
+                pull_request::earlier_reasons(workspace, &handoff, &workspace.repo.remotes())?;
+            earlier.retain(|line| {
+                self.scope
+                    .is_none_or(|scope| line.to_lowercase().contains(&scope.to_lowercase()))
+            });
         }
         let mut missed_scope = false;
         if let Some(scope) = self.scope {
@@ -95,11 +97,17 @@ impl Export<'_> {
         Ok(Prepared {
             handoff: handoff.masked(),
             missed_scope,
+            earlier,
         })
     }
 
     /// Renders a prepared handoff in the format.
-    pub fn render(&self, mut handoff: Handoff) -> Result<String> {
+    pub fn render(&self, prepared: Prepared) -> Result<String> {
+        let Prepared {
+            mut handoff,
+            earlier,
+            ..
+        } = prepared;
         let language = self.language();
         self.with_templates(|templates| {
             // The file's own blocks are in its language, and cover the whole session.
@@ -116,11 +124,11 @@ impl Export<'_> {
                 let bodies = templates.blocks(&handoff.document.block_names(), &view)?;
                 handoff.document.fill_blocks(&bodies);
             }
-            let text = templates.format(self.format, &handoff.view(language))?;
-            Ok(if self.format == PROMPT {
-                inline::decode(&text)
-            } else {
-                text
+            let text = templates.format(self.format, &handoff.view(language), earlier)?;
+            Ok(match self.format {
+                PROMPT => inline::decode(&text),
+                PULL_REQUEST => forge::defuse(&text),
+                _ => text,
             })
         })
     }
@@ -237,56 +245,5 @@ fn narrow_facts(
         .uncommitted
         .retain(|change| is_in_scope(&change.path));
     snapshot.todos.retain(|todo| is_in_scope(&todo.path));
-    Ok(())
-}
-
-/// Lists the commits of the whole branch, and not only the session's.
-fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
-    let head = handoff.snapshot.head.clone();
-    let Some(tip) = &head.commit else {
-        return Ok(());
-    };
-    let session = &handoff.state.session;
-    let hidden = history::forks_here(&workspace.repo, session)?;
-    // The default branch has no start to go back to.
-    if hidden.is_empty() || workspace.repo.commit(tip)?.is_none() {
-        return Ok(());
-    }
-    let from_the_start = Since {
-        commit: None,
-        time: session.started,
-    };
-    let range = history::gained(&workspace.repo, tip, from_the_start, &hidden)?;
-    let without_merges = range
-        .commits
-        .iter()
-        .rev()
-        .filter(|commit| commit.parents.len() < 2);
-    handoff.snapshot.commits = without_merges.map(snapshot::summarise).collect();
-    handoff.snapshot.commits_cut = range.cut;
-    Ok(())
-}
-
-/// Adds the work that the branch's earlier sessions finished.
-fn add_earlier_work(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
-    if handoff.state.session.forks.is_empty() {
-        return Ok(());
-    }
-    let dir = workspace.dir_of(&handoff.state);
-    let mut present = handoff.document.words();
-    let mut done_earlier = Vec::new();
-    for listed in catalog::list(workspace, Some(&dir), Series::Finalized)
-        .iter()
-        .rev()
-    {
-        for note in listed.document()?.of(Kind::Done) {
-            if present.insert(note.id_by_words()) {
-                done_earlier.push(note.clone());
-            }
-        }
-    }
-    handoff
-        .document
-        .add(&done_earlier, Position::First, workspace.settings.language);
     Ok(())
 }

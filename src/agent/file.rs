@@ -39,7 +39,7 @@ pub fn context(workspace: &Workspace, call: &Call) -> Result<Option<String>> {
         .files()
         .into_iter()
         .filter_map(|named| locate(workspace, &folder, named));
-    let files = Vec::from_iter(paths.map(Touched::whole));
+    let files = Vec::from_iter(paths.map(|path| Touched::on_disk(workspace.project(), path)));
     if files.is_empty() {
         return Ok(None);
     }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::out;
 use super::outcome::Outcome;
 use crate::git::{self, Repo};
-use crate::install;
 use crate::workspace::{Caller, Workspace};
+use crate::{install, why};
 
 /// Runs a command that sets the repository up.
 pub fn for_set_up(
@@ -32,7 +32,12 @@ pub fn for_work(
         if std::io::stderr().is_terminal() {
             install::mention_if_missing(workspace)?;
         }
+        let reasons = workspace.store.last_change_of_reasons();
         let outcome = command(workspace);
+        // So that no hook has to wait for the index. One that cannot be built now is built when it is needed.
+        if workspace.store.last_change_of_reasons() != reasons {
+            let _ = why::Index::open(workspace);
+        }
         // Afterwards, since the command may have made the files. What it did must not be called a failure over this.
         let _ = install::exposure::mention(workspace);
         outcome

@@ -137,7 +137,8 @@ pub fn by_id(workspace: &Workspace, id: &str) -> Result<Listed> {
         let cause = format!("there is no handoff \"{}\"", one_line(id, 60));
         let way_out = "`git handoff log --all` lists finalized ones, \
                        and `git handoff log --drafts` the drafts";
-        bail!(Problem::refusal(cause).hint(way_out))
+        let problem = Problem::refusal(cause).hint(way_out);
+        bail!(problem.hint("`git handoff pull --all` fetches those that their authors have pushed"))
     };
     if matches.iter().any(|other| other.id != first.id) {
         bail!(

@@ -36,7 +36,7 @@ pub fn after_commit(
     let mut found = recall::citing(
         workspace,
         &mut index,
-        &Vec::from_iter(paths.map(Touched::whole)),
+        &Vec::from_iter(paths.map(|path| Touched::on_disk(workspace.project(), path))),
     )?;
     let is_own = |note: &Note| {
         session_of(note) == Some(handoff.state.session.key())
@@ -89,6 +89,7 @@ fn describe(bearing: &Bearing) -> String {
             .and_then(time_of)
             .map(|at| at.date_naive().to_string()),
     );
+    origin.extend(bearing.is_gone.then(|| "the file is gone".to_owned()));
     if !origin.is_empty() {
         line.push_str(&format!(" ({})", origin.join(", ")));
     }

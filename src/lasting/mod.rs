@@ -66,6 +66,7 @@ pub fn in_force(workspace: &Workspace) -> Vec<Lasting> {
                 ..memory.note
             },
             is_a_record: memory.is_a_record,
+            until: memory.until,
         });
     }
     notes

@@ -60,6 +60,7 @@ pub fn read(workspace: &Workspace) -> Vec<Memory> {
 struct Section {
     heading: String,
     paragraphs: Vec<String>,
+    links: Vec<String>,
 }
 
 /// The first section has no heading, and holds any front matter.
@@ -75,6 +76,7 @@ fn sections(text: &str) -> Vec<Section> {
             Event::Text(text) => words.push_str(&text),
             Event::Code(text) => words.push_str(&format!("`{text}`")),
             Event::SoftBreak | Event::HardBreak => words.push('\n'),
+            Event::Start(Tag::Link { dest_url, .. }) => section.links.push(dest_url.to_string()),
             Event::End(TagEnd::TableCell) => words.push_str(": "),
             Event::End(TagEnd::CodeBlock) => words.clear(),
             Event::End(TagEnd::Heading(_)) => {
@@ -83,7 +85,7 @@ fn sections(text: &str) -> Vec<Section> {
                     &mut section,
                     Section {
                         heading,
-                        paragraphs: Vec::new(),
+                        ..Section::default()
                     },
                 ));
             }
@@ -132,7 +134,7 @@ fn field(all: &[Section], name: &str) -> Option<String> {
     Some(value.trim_matches([' ', '"', '\'', ':']).to_owned()).filter(|value| !value.is_empty())
 }
 
-/// Tools add "Superseded by" under "Accepted", so the last line that says one of them counts.
+/// Tools add "Superseded by" under "Accepted", so the last line that opens with a verdict counts. "On" opens "on hold".
 fn retirement(status: &str) -> Option<Retirement> {
     let verdict = |line: &str| match line
         .split(|c: char| !c.is_alphabetic())
@@ -142,7 +144,7 @@ fn retirement(status: &str) -> Option<Retirement> {
         "superseded" | "superceded" => Some(Some(Retirement::Superseded)),
         "deprecated" => Some(Some(Retirement::Deprecated)),
         "rejected" => Some(Some(Retirement::Rejected)),
-        "proposed" | "draft" => Some(Some(Retirement::Proposed)),
+        "proposed" | "draft" | "pending" | "on" => Some(Some(Retirement::Proposed)),
         _ => None,
     };
     status.to_lowercase().lines().rev().find_map(verdict)?
@@ -160,14 +162,41 @@ fn title(heading: &str) -> &str {
     words.filter(|_| after != rest).unwrap_or(heading)
 }
 
+/// Returns the path from the top that a link in a record leads to. One to the web or to another record is none.
+fn target_of(link: &str, record: &str) -> Option<String> {
+    if link.contains(':') || !link.starts_with(['/', '.']) || link.starts_with("./") {
+        return None;
+    }
+    let mut parts: Vec<_> = record
+        .split('/')
+        .filter(|_| !link.starts_with('/'))
+        .collect();
+    parts.pop();
+    for part in link.split('/').filter(|part| !part.is_empty()) {
+        match part {
+            ".." => drop(parts.pop()?),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
 /// Returns `None` for a file with no title or no decision.
 fn parse(path: String, text: &str) -> Option<Memory> {
     let all = sections(text);
     let outcome = under(&all, &["decision outcome"]);
     let decision = under(&all, &["decision", "decisions", "proposal"]);
     let context = under(&all, &["context", "context and problem statement"]);
-    // MADR's outcome says "because". In Nygard's layout the title is the decision, and the context its reason.
-    let why = outcome.first().or(context.first()).or(decision.first())?;
+    // MADR's outcome says "because". In Nygard's layout the reason is the context.
+    let mut parts = vec![one_line(&outcome.join(" "), 400)];
+    if outcome.is_empty() {
+        parts = vec![
+            one_line(&decision.join(" "), 240),
+            one_line(&context.join(" "), 160),
+        ];
+    }
+    parts.retain(|part| !part.is_empty());
+    let why = Some(parts.join(" ")).filter(|why| !why.is_empty())?;
     let is_of_the_choice = |section: &&Section| {
         section.paragraphs.as_slice() == outcome
             || section.paragraphs.as_slice() == decision
@@ -175,11 +204,17 @@ fn parse(path: String, text: &str) -> Option<Memory> {
             || section.heading.to_lowercase().contains("consequences")
     };
     let note = Note {
-        why: Some(one_line(why, 400)),
+        why: Some(why),
         details: all
             .iter()
             .filter(is_of_the_choice)
-            .flat_map(|section| section.paragraphs.clone())
+            .flat_map(|section| {
+                let linked = section
+                    .links
+                    .iter()
+                    .filter_map(|link| target_of(link, &path));
+                section.paragraphs.iter().cloned().chain(linked)
+            })
             .collect(),
         ..Note::new(Kind::Decision, one_line(title(&all.get(1)?.heading), 300))
     };
@@ -210,7 +245,7 @@ mod tests {
     }
 
     #[test]
-    fn nygards_layout_gives_its_title_and_context() {
+    fn nygards_layout_gives_its_title_decision_and_context() {
         let text = "# 3. Keep cents\n\nDate: 2026-01-02\n\n## Status\n\nAccepted\n\n## Context\n\nFloats lost\none in `a.py`.\n\n## Decision\n\nIntegers.\n";
         for text in [
             text.to_owned(),
@@ -219,7 +254,10 @@ mod tests {
         ] {
             let record = read(&text);
             assert_eq!(record.note.text, "Keep cents");
-            assert_eq!(record.note.why.unwrap(), "Floats lost one in `a.py`.");
+            assert_eq!(
+                record.note.why.unwrap(),
+                "Integers. Floats lost one in `a.py`."
+            );
             assert_eq!(record.date.unwrap().to_string(), "2026-01-02");
             assert!(record.retired.is_none());
         }
@@ -236,6 +274,14 @@ mod tests {
         );
         assert_eq!(record.provenance.author.as_deref(), Some("Ann"));
         assert!(!record.note.full_text().contains("old.py"));
+    }
+
+    #[test]
+    fn a_list_after_because_is_the_reason_and_a_link_names_its_file() {
+        let record =
+            read("# T\n\n## Decision Outcome\n\nX, because\n\n* [this](../../src/a.py) is fast\n");
+        assert_eq!(record.note.why.as_deref(), Some("X, because this is fast"));
+        assert_eq!(record.note.details.last().unwrap(), "src/a.py");
     }
 
     #[test]

@@ -38,6 +38,7 @@ pub struct Lasting {
     pub path: RepoPath,
     /// It is one of the project's decision records.
     pub is_a_record: bool,
+    pub until: Option<chrono::NaiveDate>,
     pub note: Note,
 }
 

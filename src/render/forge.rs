@@ -13,11 +13,11 @@ use crate::document::inline::{code, decode};
 static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         (?<name>
-          (?: (?:^|\B) \\? @ [A-Za-z0-9] (?: [A-Za-z0-9/.\\_-]* [A-Za-z0-9] )?
-            | [A-Za-z0-9./_-]* \\? [\#!] [0-9]+ | (?i:\bGH-) [0-9]+
+          (?: (?-u:\B) \\? @ [A-Za-z0-9] (?: [A-Za-z0-9/.\\_-]* [A-Za-z0-9] )?
+            | (?: [A-Za-z0-9._-]+ / )? [A-Za-z0-9._-]* \\? [\#!] [0-9]+ | (?i-u:\bGH-) [0-9]+
             | https?://[^\s]+/(?:issues|pulls?)/[0-9]+ )
           (?: @ [A-Za-z0-9/-]+ )* )
-        | \\. | &\#[0-9]+; | (?<mark> \$ )";
+        | https?://[!-~]+ | \\. | &\#[0-9]+; | (?<mark> \$ )";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -30,6 +30,8 @@ fn survey(markdown: &str) -> (Vec<Range<usize>>, Vec<usize>) {
             Event::Start(Tag::CodeBlock(_)) => is_in_code = true,
             Event::End(TagEnd::CodeBlock) => is_in_code = false,
             Event::Start(Tag::Image { .. }) => openings.push(range.start),
+            // That is how a note's line break is written.
+            Event::InlineHtml(tag) if &*tag == "<br>" => {}
             Event::Html(_) | Event::InlineHtml(_) => openings.extend(
                 markdown[range.clone()]
                     .match_indices('<')
@@ -124,6 +126,7 @@ mod tests {
                 "closes https://example.com/a/b/issues/7",
                 "closes `https://example.com/a/b/issues/7`",
             ),
+            ("请@ann看", "请`@ann`看"),
             ("`x`@acme/team", "`x` `@acme/team`"),
             (
                 "$5 or \\$6 <details> ![a](b)",
@@ -136,8 +139,13 @@ mod tests {
 
     #[test]
     fn code_and_addresses_stay() {
-        let text = "## Title\n\n`@cache #1 $x` ann@example.com\n\n```\n@ann\n```\n";
+        let text = "## Title\n\n`@cache #1 $x` ann@example.com https://example.com/@bob/spec#12\n\n```\n@ann\n```\n";
         assert_eq!(defuse(text), text);
+    }
+
+    #[test]
+    fn a_line_break_stays_one() {
+        assert_eq!(defuse("- one<br>@ann"), "- one<br>`@ann`");
     }
 
     #[test]

@@ -8,6 +8,7 @@ use crate::document::Document;
 use crate::facts::stale_paths;
 use crate::facts::worktree::Scan;
 use crate::facts::{branches, own_work};
+use crate::git::Repo;
 use crate::handoffs::shared::Shared;
 use crate::handoffs::sources::Source;
 use crate::handoffs::{Handoff, HandoffCopy};
@@ -106,14 +107,7 @@ pub fn of_branch(workspace: &Workspace, name: &str) -> Result<Vec<Finding>> {
     if written_at.is_empty() {
         written_at.extend(handoff.snapshot.head.commit);
     }
-    let head = repo.head()?;
-    let tip = match branches::tip_on_a_remote(repo, name)? {
-        Some(tip) => Some(tip),
-        None => repo
-            .branch_tip(name)?
-            .or(repo.resolve(&format!("refs/remotes/{name}"))?)
-            .or(head.commit.filter(|_| head.branch.is_none())),
-    };
+    let tip = last_commit_of(repo, name)?;
     if let (Some(then), Some(tip)) = (written_at.last(), tip)
         && !written_at
             .iter()
@@ -132,6 +126,27 @@ pub fn of_branch(workspace: &Workspace, name: &str) -> Result<Vec<Finding>> {
         });
     }
     Ok(found)
+}
+
+/// Returns the newer of the branch here and on a remote. A job may have its commit only as a detached HEAD.
+fn last_commit_of(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
+    let fetched =
+        branches::tip_on_a_remote(repo, name)?.or(repo.resolve(&format!("refs/remotes/{name}"))?);
+    let mut here = repo.branch_tip(name)?;
+    let head = repo.head()?;
+    if here.is_none()
+        && head.branch.is_none()
+        && let Some(id) = head.commit
+    {
+        // A host's trial merge is not the branch's work, and nor is another branch.
+        let is_anothers = repo.commit(&id)?.is_some_and(|commit| commit.is_merge())
+            || repo.all_branches()?.iter().any(|branch| branch.tip == id);
+        here = Some(id).filter(|_| fetched.is_none() || !is_anothers);
+    }
+    Ok(match (here, fetched) {
+        (Some(here), Some(fetched)) if !repo.is_ancestor(&fetched, &here)? => Some(fetched),
+        (here, fetched) => here.or(fetched),
+    })
 }
 
 /// A commit of nothing but notes is no work that the handoff lacks.

@@ -123,6 +123,7 @@ impl Collector<'_> {
             path,
             note,
             is_a_record,
+            ..
         }: &Lasting,
     ) -> Result<()> {
         let anchors = match &self.citing {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::cited::anchor_of;
@@ -20,7 +21,7 @@ use crate::workspace::Workspace;
 
 const PARTS: u8 = 64;
 const MAX_CITATIONS: usize = 50;
-/// Of each folder of memory, the files whose own times are looked at. Of the others, only the names are.
+/// Of each folder of memory, the last files by name, whose own times are looked at. Of the others, only the names are.
 const MAX_DATED_FILES: usize = 200;
 
 /// One citation in one reason.
@@ -38,13 +39,16 @@ pub struct Entry {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Reading {
     entries: Vec<Entry>,
-    has_reasons: bool,
+    /// The wording of each reason, by its id.
+    wordings: BTreeMap<Id, Id>,
     withdrawals: Withdrawals,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Contents {
     stamp: Option<Id>,
+    /// The first day after which a memory no longer applies.
+    until: Option<NaiveDate>,
     has_reasons: bool,
     /// Stands for what each part holds. An empty part has no file.
     parts: BTreeMap<u8, Key>,
@@ -73,13 +77,15 @@ fn part_of(file_name: &[u8]) -> u8 {
 /// Changes with any reason. It costs the same however many handoffs there are.
 fn stamp(workspace: &Workspace) -> Id {
     let repo = &workspace.repo;
-    let mut seen = vec![
-        workspace.store.last_change_of_reasons(),
-        now().date_naive().to_string(),
-    ];
-    // A fetch may bring handoffs that are committed on other branches.
-    seen.push(files::version_of(&repo.git_dir.join("FETCH_HEAD")));
-    seen.extend(committed::folders().map(|folder| files::version_of(&repo.root.join(folder))));
+    let mut seen = vec![workspace.store.last_change_of_reasons()];
+    let of_handoffs = committed::folders().map(|folder| repo.root.join(folder));
+    // Where handoffs are committed, a fetch may bring some on other branches.
+    if of_handoffs.iter().any(|folder| folder.exists()) {
+        seen.extend(of_handoffs.iter().map(|folder| files::version_of(folder)));
+        seen.push(
+            Id::of(std::fs::read(repo.git_dir.join("FETCH_HEAD")).unwrap_or_default()).to_string(),
+        );
+    }
     let own_name = Path::new(&workspace.path).file_name().unwrap_or_default();
     for folder in lasting::folders(workspace) {
         let mut names = files::names_in(&folder);
@@ -92,6 +98,7 @@ fn stamp(workspace: &Workspace) -> Id {
         seen.extend(
             names
                 .iter()
+                .rev()
                 .take(MAX_DATED_FILES)
                 .map(|name| files::version_of(&folder.join(name))),
         );
@@ -159,7 +166,7 @@ fn read(workspace: &Workspace, source: &Source, branch: Option<&String>) -> Opti
             },
             anchors,
         ));
-        reading.has_reasons = true;
+        reading.wordings.insert(note.id(), note.wording());
     }
     Some(reading)
 }
@@ -174,7 +181,12 @@ impl<'a> Index<'a> {
         };
         index.contents = workspace.store.cached(&index.file("contents"));
         let stamp = Some(stamp(workspace));
-        if index.contents.stamp != stamp {
+        if index.contents.stamp != stamp
+            || index
+                .contents
+                .until
+                .is_some_and(|until| until < now().date_naive())
+        {
             index.contents.stamp = stamp;
             index.build()?;
         }
@@ -249,9 +261,10 @@ impl<'a> Index<'a> {
     fn build(&mut self) -> Result<()> {
         let store = &self.workspace.store;
         let memory = lasting::in_force(self.workspace);
+        self.contents.until = memory.iter().filter_map(|lasting| lasting.until).min();
         let readings = self.read_handoffs()?;
         self.contents.has_reasons =
-            !memory.is_empty() || readings.iter().any(|reading| reading.has_reasons);
+            !memory.is_empty() || readings.iter().any(|reading| !reading.wordings.is_empty());
         let mut entries = Vec::new();
         for lasting in memory
             .into_iter()
@@ -266,24 +279,25 @@ impl<'a> Index<'a> {
             ));
         }
         let is_withdrawn = withdrawals::test(readings.iter().map(|reading| &reading.withdrawals));
-        let of_handoffs = readings.iter().flat_map(|reading| &reading.entries);
-        entries.extend(
-            of_handoffs
-                .filter(|entry| !is_withdrawn(&entry.reason.note))
-                .cloned(),
-        );
-
-        // A branch's own copy comes first, and has the note's present words.
-        let mut first_words = HashMap::new();
+        // A branch's own copy comes first, and has a note's present words.
+        let mut present = HashMap::new();
+        for reading in &readings {
+            for (id, wording) in &reading.wordings {
+                present.entry(id).or_insert(wording);
+            }
+            let holds = |entry: &&Entry| {
+                let id = entry.reason.note.id();
+                !is_withdrawn(&entry.reason.note)
+                    && present.get(&id).copied() == reading.wordings.get(&id)
+            };
+            entries.extend(reading.entries.iter().filter(holds).cloned());
+        }
         self.loaded.clear();
         for entry in entries {
-            let note = &entry.reason.note;
-            if *first_words.entry(note.id()).or_insert(note.id_by_words()) == note.id_by_words() {
-                self.loaded
-                    .entry(part_of(RepoPath::new(&entry.path).file_name()))
-                    .or_default()
-                    .push(entry);
-            }
+            self.loaded
+                .entry(part_of(RepoPath::new(&entry.path).file_name()))
+                .or_default()
+                .push(entry);
         }
         let before = std::mem::take(&mut self.contents.parts);
         for (number, entries) in &self.loaded {

@@ -20,7 +20,7 @@ use crate::facts::own_work::{self, Now, Span, bytes_of};
 use crate::facts::worktree::Scan;
 use crate::git::{Hunk, hunks};
 use crate::lasting;
-use crate::model::{AddedLines, Anchor, Head, Id, Key, Kind, ObjectId, RepoPath};
+use crate::model::{AddedLines, Anchor, Head, Id, Key, Kind, Note, ObjectId, RepoPath};
 use crate::workspace::{Caller, Workspace};
 
 /// Of a change's files, those that are compared line by line.
@@ -37,6 +37,7 @@ pub struct Bearing {
     pub path: RepoPath,
     /// In the file as it is now.
     pub line: Option<u32>,
+    pub is_gone: bool,
 }
 
 impl Bearing {
@@ -50,6 +51,7 @@ impl Bearing {
     /// Says who wrote it, and whether the code that it cites has changed since.
     pub fn source(&self) -> String {
         let since = match (self.reason.is_outdated, self.line) {
+            _ if self.is_gone => "the file is gone",
             (Some(true), Some(_)) => "the line has changed since",
             (Some(true), None) => "the file has changed since",
             _ => "",
@@ -80,16 +82,31 @@ pub struct Touched {
     /// As it was before.
     old: Vec<u8>,
     hunks: Vec<Hunk>,
+    is_gone: bool,
 }
 
 impl Touched {
     /// Returns one whose changes are not looked at.
-    pub fn whole(path: RepoPath) -> Self {
+    fn whole(path: RepoPath) -> Self {
         Self {
             old_path: path.clone(),
             path,
             old: Vec::new(),
             hunks: Vec::new(),
+            is_gone: false,
+        }
+    }
+
+    /// As `whole`, for a file of the work tree.
+    pub fn on_disk(project: Project<'_>, path: RepoPath) -> Self {
+        Self {
+            is_gone: project
+                .repo
+                .root
+                .join(path.to_path())
+                .symlink_metadata()
+                .is_err(),
+            ..Self::whole(path)
         }
     }
 
@@ -107,14 +124,21 @@ impl Touched {
 
     /// A warning counts for its whole file, and any other reason only for the lines that it cites.
     fn weigh(&self, project: Project<'_>, entry: Entry) -> Option<Bearing> {
+        let is_whole = self.old.is_empty() && self.hunks.is_empty();
         let Entry {
             mut reason,
-            line,
+            path,
+            mut line,
             last_line,
-            anchor,
-            ..
+            mut anchor,
         } = entry;
-        let is_whole = self.old.is_empty() && self.hunks.is_empty();
+        if let (Some(file), Some(number)) = (&reason.memory, line) {
+            match is_whole {
+                // Only history says where that line is now.
+                true => line = None,
+                false => anchor = anchor_in_memory(project, file, &format!("`{path}:{number}`")),
+            }
+        }
         let on_disk = project.read_small(&self.path).filter(|_| is_whole);
         let keys = anchors::line_keys(on_disk.as_ref().unwrap_or(&self.old));
         // A note may be newer than the start of the change, and cite the code as it is now.
@@ -158,11 +182,23 @@ impl Touched {
             reason,
             path: self.path.clone(),
             line: place,
+            is_gone: self.is_gone,
         })
     }
 }
 
-/// Returns the reasons that cite the files. It reads no history.
+/// Lasting memory keeps no anchors. Its line numbers mean the code as of its file's last commit.
+fn anchor_in_memory(project: Project<'_>, file: &RepoPath, place: &str) -> Option<Anchor> {
+    let commit = project
+        .repo
+        .last_change(&project.repo.head().ok()?.commit?, file)
+        .ok()??;
+    anchors::at_commit(project, [&Note::new(Kind::Decision, place)], &commit)
+        .ok()?
+        .pop()
+}
+
+/// Returns the reasons that cite the files. For whole files it reads no history.
 pub fn citing(
     workspace: &Workspace,
     index: &mut Index<'_>,
@@ -244,6 +280,7 @@ impl Work {
                     old_path,
                     old,
                     hunks,
+                    is_gone: work.now == Now::Gone,
                 },
                 None => Touched {
                     old_path,
@@ -351,6 +388,7 @@ impl Work {
                     reason,
                     path: file.path.clone(),
                     line,
+                    is_gone: file.is_gone,
                 });
             }
         }

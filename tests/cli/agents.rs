@@ -134,7 +134,7 @@ fn settings_keep_their_keys_order_and_comments() {
     w.read(GEMINI.settings)
         .has("{\n    // dark is nicer\n    \"theme\"")
         .has("mine")
-        .times("alias.handoff-hook", 4);
+        .times("alias.handoff-hook", 5);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn doctor_names_the_hooks_of_the_first_release_and_install_replaces_them() {
     w.sh("h install --agent claude");
     w.read(CLAUDE.settings)
         .lacks("agent-stop")
-        .times("git-handoff hook", 3);
+        .times("git-handoff hook", 4);
     w.out("h doctor").lacks("lacks our");
     w.is_clean();
 }
@@ -202,9 +202,14 @@ fn codex_is_fine_only_once_its_hooks_are_approved_and_have_run() {
     };
     w.write(
         "../.codex/config.toml",
-        ["session_start", "user_prompt_submit", "stop"]
-            .map(approval)
-            .concat(),
+        [
+            "session_start",
+            "user_prompt_submit",
+            "post_tool_use",
+            "stop",
+        ]
+        .map(approval)
+        .concat(),
     );
     w.exits(1, "h doctor").stdout_has("never run");
     CODEX.begin(&w);

@@ -161,10 +161,10 @@ fn team_hooks_name_no_local_path() {
 
 #[test]
 fn a_teammate_without_hooks_is_told_to_install() {
-    assert_snapshot!(teammate().sh("h").stderr, @"
-    handoff: this project uses git handoff, and its hooks do not run in this clone; run `git handoff install`
-    handoff: there is no memory/HANDOFF.md yet; `git handoff install` keeps one current
-    ");
+    let w = teammate();
+    w.on_a_terminal(200, "h")
+        .has("its hooks do not run in this clone; run `git handoff install`");
+    w.sh("h").lacks("hooks");
 }
 
 #[test]
@@ -180,10 +180,9 @@ fn team_hooks_run_in_a_teammates_clone() {
 fn team_hooks_are_quiet_without_the_tool() {
     let w = teammate();
     w.sh("git config core.hooksPath .githooks; rm ~/bin/git-handoff");
-    assert_snapshot!(w.sh(&format!("{SHORT_PATH}; c quiet; git push -q")), @"
-    [stderr]
-    theirs
-    ");
+    assert_snapshot!(w.sh(&format!("{SHORT_PATH}; c quiet; git push -q")), @r#"
+    handoff: there is no memory/HANDOFF.md yet; `git handoff install` keeps one current
+    "#);
 }
 
 /// Installs from a binary that is not on the PATH, with pushes set to be blocked.

@@ -178,7 +178,8 @@ fn a_decision_record_counts_until_it_is_superseded() {
     let w = after("mkdir -p design; echo design >.adr-dir");
     w.write("design/0003-cents.md", RECORD);
     w.out("h search cents").has("design/0003-cents.md");
-    w.out("h why app.py").has("Keep cents: Floats lost one");
+    w.out("h why app.py")
+        .has("Keep cents: Integers. Floats lost one");
     read(&w, "one", "app.py").has("Keep cents");
     w.edit("design/0003-cents.md", "Accepted", "Superseded by 4");
     read(&w, "two", "app.py").lacks("Keep cents");
@@ -203,4 +204,28 @@ fn a_memory_of_a_deleted_file_is_marked() {
     );
     w.out("h search parser").has("old.py is gone");
     w.out("h resume").has("(old.py is gone)");
+}
+
+#[test]
+fn a_line_that_a_memory_cites_is_followed_when_it_moves() {
+    let w = after(
+        "h remember decision 'Keep app.py:5' --why speed; c Remember; { seq 10; cat app.py; } >~/x; cp ~/x app.py; c Moved; git switch -q main; git merge -q lesson; git push -q; e 5 x",
+    );
+    w.out("h why").lacks("speed");
+    w.out(&format!("{EDIT}e 15 x; h why"))
+        .has("app.py:15 changes a line named by");
+}
+
+#[test]
+fn a_reworded_reason_is_not_told_as_a_remote_still_has_it() {
+    let w =
+        after("h note gotcha 'app.py is slow'; h push; h pull --all; h edit slow 'db.py is slow'");
+    assert_eq!(read(&w, "one", "app.py"), "{}\n");
+}
+
+#[test]
+fn a_reason_for_a_deleted_file_says_so() {
+    after(&format!("{TRIED}; git rm -q app.py"))
+        .out("h why")
+        .has("the file is gone");
 }

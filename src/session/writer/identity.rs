@@ -140,6 +140,7 @@ impl Branch<'_> {
                     identity.dir.retire()?;
                 }
                 old.move_to(&identity.dir)?;
+                self.workspace.store.note_change_of_reasons();
                 identity.dir.set_info(&identity.info)?;
             }
             None => {}

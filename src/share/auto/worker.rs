@@ -158,7 +158,11 @@ fn send(workspace: &Workspace, remote: Option<&str>, branch: &str, pushed: &Push
         deadline: Some(DEADLINE),
     };
     push::push(&target, &options)?;
-    pull_request::follow(&target, &options)?;
+    if let Err(error) = pull_request::follow(&target, &options) {
+        workspace.notify(Notice::Other(format!(
+            "the comment on the pull request was not updated: {error}"
+        )));
+    }
     Ok(())
 }
 

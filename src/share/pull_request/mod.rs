@@ -172,7 +172,11 @@ fn text(remote: &Remote<'_>, remotes: &[String], occasion: Occasion) -> Result<S
         one_line(&remote.branch(), 100).replace('`', "")
     );
     let fitted = render::forge::fit(&render::forge::defuse(&printable(&text)), MAX_BYTES, &more);
-    Ok(format!("{MARK}\n{}\n\n{FOOTER}", fitted.trim_end()))
+    // A document's headings would shout in a conversation.
+    let smaller = format!("\n{}", fitted.trim_end())
+        .replace("\n## ", "\n#### ")
+        .replace("\n# ", "\n### ");
+    Ok(format!("{MARK}{smaller}\n\n{FOOTER}"))
 }
 
 impl<'a> Site<'a> {
@@ -227,20 +231,25 @@ impl<'a> Site<'a> {
                 utf8_percent_encode(&head, NON_ALPHANUMERIC)
             ));
         }
+        let mut outcome = Ok(None);
         for project in projects {
-            let found = self.forge.find(
-                &format!("list the pull requests of {project}"),
-                &format!("/repos/{project}/pulls?{query}"),
-                is_ours,
-            )?;
-            if let Some(number) = found.and_then(|pull| pull["number"].as_u64()) {
-                return Ok(Some(PullRequest {
-                    project: project.to_owned(),
-                    number,
-                }));
+            let deed = format!("list the pull requests of {project}");
+            match self
+                .forge
+                .find(&deed, &format!("/repos/{project}/pulls?{query}"), is_ours)
+            {
+                Ok(None) => {}
+                Ok(Some(pull)) => {
+                    return Ok(pull["number"].as_u64().map(|number| PullRequest {
+                        project: project.to_owned(),
+                        number,
+                    }));
+                }
+                // A project that refuses must not hide the pull request of another.
+                Err(error) => outcome = Err(error),
             }
         }
-        Ok(None)
+        outcome
     }
 
     /// Anyone can type the mark, so the comment must also be this user's.

@@ -62,10 +62,11 @@ fn the_documented_job_passes_until_the_branch_outruns_its_handoff() {
     let checkout = "cd; rm -rf job; git init -q job; cd job; git remote add origin \"file://$HOME/origin.git\"; git fetch -q --depth 1 origin feat; git switch -q --detach FETCH_HEAD";
     let job = format!("{checkout}; BRANCH=feat\n{}", documented_job());
     w.sh(&job).stdout_has("feat: no findings").lacks("hook");
-    w.sh("c two; git push -q");
-    w.attempt(&job).exits(1).stdout_has("older-than-branch");
+    w.sh("c two");
     w.exits(1, "h check --branch feat --strict")
         .stdout_has("older-than-branch");
+    w.sh("git push -q");
+    w.attempt(&job).exits(1).stdout_has("older-than-branch");
     w.sh("h finalize -y --no-open-decisions --push");
     w.sh(&job);
 }

@@ -28,8 +28,8 @@ pub fn for_work(
     command: impl FnOnce(&Workspace) -> Result<Outcome>,
 ) -> Result<Outcome> {
     for_set_up(repo, |workspace| {
-        // A job or a script can do nothing about hooks.
-        if std::io::stderr().is_terminal() {
+        // A job never wants hooks. Whoever has installed them must hear that they have stopped, also through an agent.
+        if std::io::stderr().is_terminal() || workspace.store.expects_hooks() {
             install::mention_if_missing(workspace)?;
         }
         let reasons = workspace.store.last_change_of_reasons();

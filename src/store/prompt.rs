@@ -33,7 +33,7 @@ impl Store {
             file,
             &stored,
         ];
-        Id::of(paths.map(|path| files::version_of(path)).concat())
+        Id::of(paths.map(files::version_of).concat())
     }
 
     /// Keeps the line for this work tree. Without it, the prompt is only slower.

@@ -151,12 +151,10 @@ fn an_everyday_command_says_when_the_hooks_were_displaced() {
         "mkdir .hooks; git config core.hooksPath .hooks",
     ] {
         let w = World::new();
-        let said = |script: &str| w.on_a_terminal(200, script);
-        said("h status").lacks("no longer run");
+        w.sh("h status").lacks("no longer run");
         w.sh(&format!("{displace}; h status"))
-            .lacks("no longer run");
-        said("h status").has("the hooks no longer run");
-        said("h uninstall; h status").lacks("no longer run");
+            .stderr_has("the hooks no longer run");
+        w.sh("h uninstall; h status").lacks("no longer run");
     }
 }
 

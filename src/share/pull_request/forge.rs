@@ -55,6 +55,11 @@ fn variable(name: &str) -> Option<String> {
 impl Forge {
     /// Finds out which API a host speaks, without a token, and then looks for one.
     pub fn connect(repo: &Repo, address: &Address) -> Result<Self> {
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange; Cargo.toml says why it is used"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
         let config = ureq::Agent::config_builder()
             .timeout_global(Some(TIMEOUT))
             .max_redirects(0)
@@ -63,6 +68,7 @@ impl Forge {
             .tls_config(
                 TlsConfig::builder()
                     .root_certs(RootCerts::PlatformVerifier)
+                    .unversioned_rustls_crypto_provider(provider.into())
                     .build(),
             );
         let mut forge = Self {

@@ -180,9 +180,10 @@ fn team_hooks_run_in_a_teammates_clone() {
 fn team_hooks_are_quiet_without_the_tool() {
     let w = teammate();
     w.sh("git config core.hooksPath .githooks; rm ~/bin/git-handoff");
-    assert_snapshot!(w.sh(&format!("{SHORT_PATH}; c quiet; git push -q")), @r#"
-    handoff: there is no memory/HANDOFF.md yet; `git handoff install` keeps one current
-    "#);
+    assert_snapshot!(w.sh(&format!("{SHORT_PATH}; c quiet; git push -q")), @"
+    [stderr]
+    theirs
+    ");
 }
 
 /// Installs from a binary that is not on the PATH, with pushes set to be blocked.

@@ -209,7 +209,8 @@ fn a_memory_of_a_deleted_file_is_marked() {
 #[test]
 fn a_line_that_a_memory_cites_is_followed_when_it_moves() {
     let w = after(
-        "git switch -qc lesson; h remember decision 'Keep app.py:5' --why speed; c Remember; { seq 10; cat app.py; } >~/x; cp ~/x app.py; c Moved; git switch -q main; git merge -q lesson; git push -q; e 5 x",
+        "git switch -qc lesson; h remember decision 'Keep app.py:5' --why speed; c Remember; git switch -q main; git merge -q lesson
+                   { seq 10; cat app.py; } >~/x; cp ~/x app.py; c Moved; git push -q; e 5 x",
     );
     w.out("h why").lacks("speed");
     w.out(&format!("{EDIT}e 15 x; h why"))

@@ -1,19 +1,16 @@
 //! The reads, answered in this process by gix.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use gix::diff::index::ChangeRef as Staged;
 use gix::diff::tree::recorder::Change;
 use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::objs::TreeRefIter;
-use gix::status::plumbing::index_as_worktree::EntryStatus;
-use gix::status::{Item, UntrackedFiles, index_worktree, tree_index::TrackRenames};
 
 use super::reader::{
-    BranchRef, Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero,
+    BranchRef, Filters, Person, Reader, RefReader, ReflogEntry, Untracked, plausible_or_zero,
 };
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
@@ -28,7 +25,7 @@ fn theirs(id: &ObjectId) -> Result<gix::ObjectId> {
     Ok(gix::ObjectId::from_hex(id.as_str().as_bytes())?)
 }
 
-fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
+pub(super) fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
     Some(Version {
         id: ours(id).ok()?,
         mode: Mode::from_bits(bits.into())?,
@@ -55,6 +52,11 @@ impl GixReader {
     /// Returns the configuration as gix has read it.
     pub fn config(&self) -> GitConfig {
         settings_in(self.0.config_snapshot().plumbing())
+    }
+
+    /// Tells whether `git replace` has put some objects in the place of others.
+    pub fn replaces_objects(&self) -> bool {
+        self.0.objects.store_ref().replacements().next().is_some()
     }
 
     fn describe(&self, commit: &gix::Commit<'_>) -> Result<Commit> {
@@ -117,55 +119,7 @@ fn settings_in(file: &gix::config::File) -> GitConfig {
     config
 }
 
-fn record_staged(entry: &mut Dirty, change: &Staged<'_, '_>) {
-    entry.staged = true;
-    (entry.in_head, entry.in_index) = match change {
-        Staged::Deletion { entry_mode, id, .. } => (version(entry_mode.bits(), id), None),
-        Staged::Modification {
-            previous_entry_mode,
-            previous_id,
-            entry_mode,
-            id,
-            ..
-        } => (
-            version(previous_entry_mode.bits(), previous_id),
-            version(entry_mode.bits(), id),
-        ),
-        Staged::Addition { entry_mode, id, .. } | Staged::Rewrite { entry_mode, id, .. } => {
-            (None, version(entry_mode.bits(), id))
-        }
-    };
-}
-
-fn record_unstaged(dirty: &mut Dirty, change: index_worktree::Item) {
-    let index_worktree::Item::Modification { entry, status, .. } = change else {
-        dirty.untracked = true;
-        return;
-    };
-    match status {
-        EntryStatus::Conflict { entries, .. } => {
-            let in_head = entries[1]
-                .as_ref()
-                .and_then(|ours| version(ours.mode.bits(), &ours.id));
-            *dirty = Dirty {
-                path: dirty.path.clone(),
-                in_head,
-                conflicted: true,
-                ..Dirty::default()
-            };
-        }
-        EntryStatus::IntentToAdd => dirty.unstaged = true,
-        _ => {
-            dirty.unstaged = true;
-            if !dirty.staged {
-                dirty.in_head = version(entry.mode.bits(), &entry.id);
-                dirty.in_index = dirty.in_head.clone();
-            }
-        }
-    }
-}
-
-impl Reader for GixReader {
+impl RefReader for GixReader {
     fn head(&self) -> Result<Head> {
         let head = self.0.head()?;
         let name = head.referent_name().map(|name| name.as_bstr().to_string());
@@ -221,6 +175,28 @@ impl Reader for GixReader {
         Ok(all)
     }
 
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
+        let Some(found) = self.0.try_find_reference(name)? else {
+            return Ok(Vec::new());
+        };
+        let mut log = found.log_iter();
+        let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
+            id: ObjectId::parse(&line.new_oid.to_str_lossy()),
+            time: line.signature.seconds(),
+            message: line.message.to_string(),
+        };
+        Ok(log
+            .all()?
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(limit)
+            .map(entry)
+            .collect())
+    }
+}
+
+impl Reader for GixReader {
     fn local_config(&self) -> Result<GitConfig> {
         let path = self.0.common_dir().join("config");
         Ok(settings_in(&gix::config::File::from_path_no_includes(
@@ -262,26 +238,6 @@ impl Reader for GixReader {
                 .transpose()?
         };
         Ok(upstream.map(|name| name.as_bstr().to_string()))
-    }
-
-    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
-        let Some(found) = self.0.try_find_reference(name)? else {
-            return Ok(Vec::new());
-        };
-        let mut log = found.log_iter();
-        let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
-            id: ObjectId::parse(&line.new_oid.to_str_lossy()),
-            time: line.signature.seconds(),
-            message: line.message.to_string(),
-        };
-        Ok(log
-            .all()?
-            .into_iter()
-            .flatten()
-            .flatten()
-            .take(limit)
-            .map(entry)
-            .collect())
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
@@ -453,36 +409,12 @@ impl Reader for GixReader {
         Ok(filters)
     }
 
-    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>> {
-        let untracked = match untracked {
-            Untracked::List => UntrackedFiles::Files,
-            Untracked::Skip => UntrackedFiles::None,
+    fn status(&self, tree: Option<&ObjectId>, untracked: Untracked) -> Result<Vec<Dirty>> {
+        let tree = match tree {
+            Some(tree) => theirs(tree)?,
+            None => self.0.object_hash().empty_tree(),
         };
-        // The pattern makes it cover the whole tree from any subfolder.
-        let items = self
-            .0
-            .status(gix::progress::Discard)?
-            .untracked_files(untracked)
-            .tree_index_track_renames(TrackRenames::Disabled)
-            .into_iter([":/".into()])?;
-        let mut dirty = BTreeMap::new();
-        for item in items {
-            let item = item?;
-            if matches!(&item, Item::IndexWorktree(item) if item.summary().is_none()) {
-                continue;
-            }
-            let path = RepoPath::new(item.location());
-            let entry = dirty.entry(path.clone()).or_insert(Dirty {
-                path,
-                ..Dirty::default()
-            });
-            match item {
-                Item::TreeIndex(_) if entry.conflicted => {}
-                Item::TreeIndex(change) => record_staged(entry, &change),
-                Item::IndexWorktree(change) => record_unstaged(entry, change),
-            }
-        }
-        Ok(dirty.into_values().collect())
+        super::gix_status::dirty_paths(&self.0, &tree, untracked)
     }
 
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>> {

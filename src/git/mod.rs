@@ -6,6 +6,7 @@ mod diff;
 mod exclude;
 mod filters;
 mod gix_reader;
+mod gix_status;
 mod index_file;
 mod jj;
 pub mod lfs;
@@ -17,6 +18,7 @@ mod program;
 mod program_reader;
 mod queries;
 mod reader;
+mod reftable;
 mod repo;
 mod scratch_index;
 #[cfg(all(test, unix))]

@@ -9,6 +9,7 @@ use super::gix_reader::GixReader;
 use super::jj;
 use super::program::{Git, read_config};
 use super::program_reader::ProgramReader;
+use super::reftable::Reftable;
 use super::repo::Repo;
 use super::trace;
 use crate::model::Problem;
@@ -71,11 +72,32 @@ impl Repo {
             }
         };
         jj::refuse_other_workspace(folder, Some(&repo.root))?;
+        if repo.gix.is_some() {
+            repo.notice_reftable();
+        }
         // gix does not see `git -c key=value`.
         if repo.gix.is_none() || std::env::var_os("GIT_CONFIG_PARAMETERS").is_some() {
             repo.config = read_config(repo.git(&["config"]))?;
+            repo.notice_reftable();
         }
         Ok(repo)
+    }
+
+    /// gix still reads everything but the refs, unless a ref would change what it reads.
+    fn notice_reftable(&mut self) {
+        let format = self.config.get("extensions.refStorage");
+        if self.reftable.is_some() || format != Some("reftable") {
+            return;
+        }
+        let reftable = Reftable::new(&self.root, &self.git_dir, &self.common_dir);
+        let names_a_ref =
+            |key: &str| key.starts_with("includeif.onbranch:") || key == "mailmap.blob";
+        if self.config.entries().any(|(key, _)| names_a_ref(key)) || reftable.may_replace_objects()
+        {
+            trace::event(|| "gix left the repository to git: its refs bear on the rest".to_owned());
+            self.gix = None;
+        }
+        self.reftable = Some(reftable);
     }
 }
 
@@ -96,11 +118,12 @@ fn open_with_gix(folder: &Path, environment: Environment) -> Result<Repo> {
     let common_dir = dunce::canonicalize(opened.common_dir())?;
     let gix = GixReader::new(opened);
     let config = gix.config();
-    for extension in config
-        .entries()
-        .filter_map(|(key, _)| key.strip_prefix("extensions."))
-    {
-        if !EXTENSIONS_GIX_READS.contains(&extension.to_lowercase().as_str()) {
+    for (key, value) in config.entries() {
+        let Some(extension) = key.strip_prefix("extensions.").map(str::to_lowercase) else {
+            continue;
+        };
+        let is_reftable = extension == "refstorage" && value == "reftable";
+        if !is_reftable && !EXTENSIONS_GIX_READS.contains(&extension.as_str()) {
             bail!("it has the extension {extension}");
         }
     }
@@ -111,6 +134,7 @@ fn open_with_gix(folder: &Path, environment: Environment) -> Result<Repo> {
         common_dir,
         gix: Some(gix),
         program,
+        reftable: None,
         config,
         unreadable: Default::default(),
         may_fetch: false,
@@ -155,6 +179,7 @@ fn open_with_git(folder: &Path, environment: Environment) -> Result<Repo> {
         common_dir,
         gix: None,
         program,
+        reftable: None,
         config: Default::default(),
         unreadable: Default::default(),
         may_fetch: false,

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::cat_file::{Answer, ObjectReader};
 use super::program::{Git, path_list, read_config, records};
 use super::reader::{
-    BranchRef, Filters, Person, Reader, ReflogEntry, Untracked, plausible_or_zero,
+    BranchRef, Filters, Person, Reader, RefReader, ReflogEntry, Untracked, plausible_or_zero,
 };
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
 
@@ -98,6 +98,41 @@ impl ProgramReader {
                 .untracked = true;
         }
         Ok(dirty.into_values().collect())
+    }
+
+    /// Returns the log of a ref that exists, oldest first.
+    pub fn reflog(&self, name: &str) -> Result<Vec<ReflogEntry>> {
+        let log = self
+            .git(&[
+                "log",
+                "-g",
+                "-z",
+                "--date=unix",
+                "--format=%H%n%gD%n%gs",
+                name,
+                "--",
+            ])
+            .bytes()?;
+        let parse = |record: &[u8]| {
+            let record = record.to_str_lossy();
+            let mut fields = record.splitn(3, '\n');
+            let id = ObjectId::parse(fields.next()?);
+            let time = fields
+                .next()?
+                .rsplit_once('{')?
+                .1
+                .trim_end_matches('}')
+                .parse()
+                .ok()?;
+            Some(ReflogEntry {
+                id,
+                time,
+                message: fields.next()?.to_owned(),
+            })
+        };
+        let mut entries: Vec<_> = records(&log).filter_map(parse).collect();
+        entries.reverse();
+        Ok(entries)
     }
 
     fn line(&self, args: &[&str]) -> Result<Option<String>> {
@@ -207,7 +242,7 @@ fn parse_status(record: &[u8]) -> Option<Dirty> {
     }
 }
 
-impl Reader for ProgramReader {
+impl RefReader for ProgramReader {
     fn head(&self) -> Result<Head> {
         // One call answers both, unless the branch has no commit yet.
         if let Ok(answer) = self
@@ -252,6 +287,17 @@ impl Reader for ProgramReader {
         self.branch_refs_with(&[])
     }
 
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
+        if self.resolve(name)?.is_none() {
+            return Ok(Vec::new());
+        }
+        let mut entries = self.reflog(name)?;
+        entries.truncate(limit);
+        Ok(entries)
+    }
+}
+
+impl Reader for ProgramReader {
     fn local_config(&self) -> Result<GitConfig> {
         read_config(self.git(&["config", "--local"]))
     }
@@ -278,44 +324,6 @@ impl Reader for ProgramReader {
             ])
             .text()?;
         Ok(name.lines().next().map(str::to_owned))
-    }
-
-    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
-        if self.resolve(name)?.is_none() {
-            return Ok(Vec::new());
-        }
-        let log = self
-            .git(&[
-                "log",
-                "-g",
-                "-z",
-                "--date=unix",
-                "--format=%H%n%gD%n%gs",
-                name,
-                "--",
-            ])
-            .bytes()?;
-        let parse = |record: &[u8]| {
-            let record = record.to_str_lossy();
-            let mut fields = record.splitn(3, '\n');
-            let id = ObjectId::parse(fields.next()?);
-            let time = fields
-                .next()?
-                .rsplit_once('{')?
-                .1
-                .trim_end_matches('}')
-                .parse()
-                .ok()?;
-            Some(ReflogEntry {
-                id,
-                time,
-                message: fields.next()?.to_owned(),
-            })
-        };
-        let mut entries: Vec<_> = records(&log).filter_map(parse).collect();
-        entries.reverse();
-        entries.truncate(limit);
-        Ok(entries)
     }
 
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>> {
@@ -480,7 +488,7 @@ impl Reader for ProgramReader {
         read_attribute(self.git(&["check-attr", "-z", "--stdin", "filter"]), paths)
     }
 
-    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>> {
+    fn status(&self, _: Option<&ObjectId>, untracked: Untracked) -> Result<Vec<Dirty>> {
         match untracked {
             Untracked::List => self.status_with(&[]),
             Untracked::Skip => self.status_with(&["--untracked-files=no"]),

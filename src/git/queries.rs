@@ -134,8 +134,8 @@ impl Repo {
                 return Ok(Some(operation));
             }
         }
-        // A reftable repository, which gix does not open, has no file for a ref.
-        if self.gix.is_none() {
+        // Reftable has no file for a ref. Git writes the message before either, and looking for that starts no process.
+        if self.reftable.is_some() && self.git_dir.join("MERGE_MSG").exists() {
             for (name, operation) in REFS {
                 if self.resolve(name)?.is_some() {
                     return Ok(Some(operation));

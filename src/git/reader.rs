@@ -50,17 +50,21 @@ pub(super) enum Untracked {
     Skip,
 }
 
-/// The questions that gix and the program must answer alike.
-pub(super) trait Reader {
+/// The questions about refs, which every reader must answer alike.
+pub(super) trait RefReader {
     fn head(&self) -> Result<Head>;
     fn resolve(&self, name: &str) -> Result<Option<ObjectId>>;
     fn symbolic_target(&self, name: &str) -> Result<Option<String>>;
     fn branches(&self) -> Result<Vec<String>>;
     fn branch_refs(&self) -> Result<Vec<BranchRef>>;
+    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>>;
+}
+
+/// The other questions that gix and the program must answer alike.
+pub(super) trait Reader {
     fn local_config(&self) -> Result<GitConfig>;
     fn folder_in(&self, commits: &[ObjectId], folder: &str) -> Result<Vec<Option<ObjectId>>>;
     fn upstream_ref(&self, branch: &str) -> Result<Option<String>>;
-    fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>>;
     fn commit(&self, id: &ObjectId) -> Result<Option<Commit>>;
     fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId], limit: usize) -> Result<Vec<Commit>>;
     fn canonical_emails(&self, people: &[Person<'_>]) -> Result<Vec<String>>;
@@ -73,7 +77,8 @@ pub(super) trait Reader {
     fn unwatched_paths(&self) -> Result<Vec<RepoPath>>;
     fn is_ignored(&self, path: &RepoPath) -> Result<bool>;
     fn filters_of(&self, paths: &[&RepoPath]) -> Result<Filters>;
-    fn status(&self, untracked: Untracked) -> Result<Vec<Dirty>>;
+    /// `tree` is that of HEAD, which gix cannot always look up.
+    fn status(&self, tree: Option<&ObjectId>, untracked: Untracked) -> Result<Vec<Dirty>>;
     fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<ObjectId>>;
 }
 

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::gix_reader::{self, GixReader};
 use super::program::Git;
 use super::program_reader::ProgramReader;
-use super::reader::{BranchRef, Filters, Person, Reader, ReflogEntry, Untracked};
+use super::reader::{BranchRef, Filters, Person, Reader, RefReader, ReflogEntry, Untracked};
+use super::reftable::Reftable;
 use super::{index_file, trace};
 use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
 
@@ -21,6 +22,8 @@ pub struct Repo {
     pub common_dir: PathBuf,
     pub(super) gix: Option<GixReader>,
     pub(super) program: ProgramReader,
+    /// Set if the refs are in a format that gix cannot read.
+    pub(super) reftable: Option<Reftable>,
     pub(super) config: GitConfig,
     /// The last blob that could not be read. Many callers go on without one, and the user must still hear of it.
     pub(super) unreadable: Cell<Option<ObjectId>>,
@@ -32,15 +35,33 @@ pub struct Repo {
     pub(super) last_branches: RefCell<Option<Vec<BranchRef>>>,
 }
 
+fn or_else_git<T>(
+    name: &str,
+    from_gix: Option<Result<T>>,
+    ask_git: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    match from_gix {
+        Some(Ok(answer)) => return Ok(answer),
+        Some(Err(error)) => trace::event(|| format!("gix left {name} to git: {error:#}")),
+        None => {}
+    }
+    ask_git()
+}
+
 impl Repo {
     fn read<T>(&self, name: &str, ask: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
-        if let Some(gix) = &self.gix {
-            match ask(gix) {
-                Ok(answer) => return Ok(answer),
-                Err(error) => trace::event(|| format!("gix left {name} to git: {error:#}")),
-            }
+        or_else_git(name, self.gix.as_ref().map(|gix| ask(gix)), || {
+            ask(&self.program)
+        })
+    }
+
+    fn read_refs<T>(&self, name: &str, ask: impl Fn(&dyn RefReader) -> Result<T>) -> Result<T> {
+        match &self.reftable {
+            Some(reftable) => ask(reftable),
+            None => or_else_git(name, self.gix.as_ref().map(|gix| ask(gix)), || {
+                ask(&self.program)
+            }),
         }
-        ask(&self.program)
     }
 
     /// As `read`, unless git would scan faster: gix uses neither fsmonitor nor the untracked cache. Nor does it
@@ -79,7 +100,7 @@ impl Repo {
 
     /// Returns the current branch and commit. Under jj, the nearest bookmark is the branch.
     pub fn head(&self) -> Result<Head> {
-        let raw = self.read("head", |reader| reader.head())?;
+        let raw = self.read_refs("head", |reader| reader.head())?;
         if let Some([before, head]) = &*self.last_head.borrow()
             && *before == raw
         {
@@ -114,17 +135,17 @@ impl Repo {
 
     /// Returns the commit that a full ref name points at.
     pub fn resolve(&self, name: &str) -> Result<Option<ObjectId>> {
-        self.read("resolve", |reader| reader.resolve(name))
+        self.read_refs("resolve", |reader| reader.resolve(name))
     }
 
     /// Returns the full name that a symbolic ref points at.
     pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
-        self.read("symbolic_target", |reader| reader.symbolic_target(name))
+        self.read_refs("symbolic_target", |reader| reader.symbolic_target(name))
     }
 
     /// Returns the names of the local branches.
     pub fn branches(&self) -> Result<Vec<String>> {
-        self.read("branches", |reader| reader.branches())
+        self.read_refs("branches", |reader| reader.branches())
     }
 
     /// Returns the full name of a branch's upstream ref, which may no longer exist.
@@ -134,7 +155,7 @@ impl Repo {
 
     /// Returns the oldest `limit` entries of a ref's log.
     pub fn reflog_start(&self, name: &str, limit: usize) -> Result<Vec<ReflogEntry>> {
-        self.read("reflog_start", |reader| reader.reflog_start(name, limit))
+        self.read_refs("reflog_start", |reader| reader.reflog_start(name, limit))
     }
 
     /// Returns `None` for a commit that is not in this clone, and an error for one that cannot be read.
@@ -169,7 +190,7 @@ impl Repo {
     pub fn all_branches(&self) -> Result<Vec<BranchRef>> {
         let all = match self.last_branches.take() {
             Some(all) => all,
-            None => self.read("branch_refs", |reader| reader.branch_refs())?,
+            None => self.read_refs("branch_refs", |reader| reader.branch_refs())?,
         };
         self.last_branches.replace(Some(all.clone()));
         Ok(all)
@@ -253,7 +274,8 @@ impl Repo {
             Some(false) => Untracked::Skip,
             _ => Untracked::List,
         };
-        self.scan("status", |reader| reader.status(untracked))
+        let tree = self.tree_of(self.head()?.commit.as_ref())?;
+        self.scan("status", |reader| reader.status(tree.as_ref(), untracked))
     }
 
     /// As `status`, with no setting hiding anything.

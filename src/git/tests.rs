@@ -3,7 +3,7 @@
 use super::gix_reader::GixReader;
 use super::program::read_config;
 use super::program_reader::ProgramReader;
-use super::reader::{Person, Reader, Untracked};
+use super::reader::{Person, Reader, RefReader, Untracked};
 use crate::model::{GitConfig, ObjectId, RepoPath};
 
 const HISTORY: &str = r#"
@@ -132,7 +132,7 @@ fn both_readers_give_the_same_answers() {
         );
         assert_eq!(
             (
-                same!(status(Untracked::List)).len(),
+                same!(status(Some(&old), Untracked::List)).len(),
                 same!(hash_files(&[&RepoPath::new("é")])).len()
             ),
             (13, 1)

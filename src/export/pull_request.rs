@@ -154,7 +154,7 @@ fn widen_to_branch(workspace: &Workspace, handoff: &mut Handoff) -> Result<()> {
         commit: None,
         time: session.started,
     };
-    let range = history::gained(&workspace.repo, tip, from_the_start, &hidden)?;
+    let range = history::gained(workspace.project(), tip, from_the_start, &hidden)?;
     let without_merges = range
         .commits
         .iter()

@@ -61,7 +61,7 @@ pub fn of_commit(project: Project<'_>, commit: &Commit) -> Result<AddedLines> {
         None => Ok(Some(Vec::new())),
     };
     let mut deltas = repo.changes_of(commit)?;
-    let renames = changes::renames(repo, &deltas);
+    let renames = changes::renames(project, &deltas);
     deltas.retain(|delta| project.reports(&delta.path) && !renames.contains_key(&delta.path));
     deltas.truncate(MAX_FILES);
     let filtered = repo.filters_of(&Vec::from_iter(deltas.iter().map(|delta| &delta.path)))?;

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 
-use super::project::{MAX_READ_BYTES, Project};
+use super::comparison::{self, Comparison, Likeness};
+use super::project::Project;
 use super::todos;
-use crate::git::{Repo, diff_lines, pair_renames};
+use crate::git::pair_renames;
 use crate::model::{
-    Action, Commit, Delta, Dirty, FileChange, LineCounts, Mode, RepoPath, Stage, Todo, Version,
+    Action, Commit, Delta, Dirty, FileChange, Id, LineCounts, RepoPath, Stage, Todo, Version,
 };
 
 /// Files of one list whose lines are counted and searched for TODOs.
@@ -78,7 +80,7 @@ pub struct Rename {
 }
 
 /// Finds the renames among some changes, by each file's new name.
-pub fn renames(repo: &Repo, deltas: &[Delta]) -> HashMap<RepoPath, Rename> {
+pub fn renames(project: Project<'_>, deltas: &[Delta]) -> HashMap<RepoPath, Rename> {
     let mut deleted = Vec::new();
     let mut added = Vec::new();
     for delta in deltas {
@@ -91,8 +93,9 @@ pub fn renames(repo: &Repo, deltas: &[Delta]) -> HashMap<RepoPath, Rename> {
     let deleted_ids: Vec<_> = deleted.iter().map(|(_, version)| &version.id).collect();
     let added_ids: Vec<_> = added.iter().map(|(_, version)| &version.id).collect();
     // A file that cannot be read is listed as deleted or added, which is true as well.
-    let pairs = pair_renames(&deleted_ids, &added_ids, |id| {
-        repo.blob(id, MAX_READ_BYTES).ok()?
+    let likeness = Likeness::new(project);
+    let pairs = pair_renames(&deleted_ids, &added_ids, |old, new| {
+        likeness.percent(old, new)
     });
     let mut renames = HashMap::new();
     for (target, source) in pairs {
@@ -141,9 +144,9 @@ fn stage(entry: &Dirty) -> Stage {
 
 /// The TODO lines that the session added to one file.
 struct NewTodos {
-    comments: HashSet<Vec<u8>>,
+    comments: HashSet<Id>,
     /// Those of them that a commit added.
-    committed: HashSet<Vec<u8>>,
+    committed: HashSet<Id>,
     /// The file before the session.
     before: Option<Version>,
 }
@@ -163,18 +166,6 @@ impl<'a> Lister<'a> {
         }
     }
 
-    /// Returns `None` for a file that cannot be read, whose lines then go uncounted.
-    fn load(&self, version: Option<&Version>) -> Option<Vec<u8>> {
-        match version {
-            None => Some(Vec::new()),
-            Some(Version {
-                mode: Mode::Submodule,
-                ..
-            }) => None,
-            Some(version) => self.project.repo.blob(&version.id, MAX_READ_BYTES).ok()?,
-        }
-    }
-
     /// Returns the files whose lines may be counted and quoted. The blocks leave with the handoff, and git would
     /// send a filtered file only in its filtered form.
     fn unfiltered(&self, paths: &[&RepoPath]) -> Result<HashSet<RepoPath>> {
@@ -190,9 +181,9 @@ impl<'a> Lister<'a> {
             .collect())
     }
 
-    fn diff(&mut self, path: &RepoPath, old: Option<&Version>, new: &[u8]) -> Option<LineCounts> {
-        let diff = diff_lines(&self.load(old)?, new)?;
-        for todo in todos::added(new, &diff) {
+    /// Collects a comparison's TODO lines, and returns its counts.
+    fn take(&mut self, path: &RepoPath, old: Option<&Version>, found: Comparison) -> LineCounts {
+        for todo in found.todos {
             let of_file = self
                 .new_todos
                 .entry(path.clone())
@@ -201,9 +192,9 @@ impl<'a> Lister<'a> {
                     committed: HashSet::new(),
                     before: old.cloned(),
                 });
-            of_file.comments.insert(todo.comment.to_vec());
+            of_file.comments.insert(todo.comment);
         }
-        Some(diff.counts)
+        found.counts
     }
 
     fn count_history(
@@ -216,7 +207,8 @@ impl<'a> Lister<'a> {
         let mut under_old_name = rename.map(|rename| &rename.version);
         for delta in &history.0 {
             let old = under_old_name.take().or(delta.old.as_ref());
-            let counts = self.diff(path, old, &self.load(delta.new.as_ref())?)?;
+            let found = comparison::of_versions(self.project, old, delta.new.as_ref())?;
+            let counts = self.take(path, old, found);
             sum.added += counts.added;
             sum.removed += counts.removed;
         }
@@ -231,10 +223,7 @@ impl<'a> Lister<'a> {
             old: history.before().cloned(),
             new: history.after().cloned(),
         };
-        let renames = renames(
-            self.project.repo,
-            &files.iter().map(overall).collect::<Vec<_>>(),
-        );
+        let renames = renames(self.project, &files.iter().map(overall).collect::<Vec<_>>());
         for rename in renames.values() {
             files.remove(&rename.from);
         }
@@ -272,7 +261,7 @@ impl<'a> Lister<'a> {
             .filter(|entry| entry.staged && !entry.untracked)
             .map(staged_delta)
             .collect();
-        let renames = renames(self.project.repo, &staged);
+        let renames = renames(self.project, &staged);
         let sources: HashSet<_> = renames.values().map(|rename| &rename.from).collect();
         let listed: Vec<_> = dirty
             .iter()
@@ -340,7 +329,8 @@ impl<'a> Lister<'a> {
         } else {
             self.project.read_small(path)?
         };
-        self.diff(path, old, &new)
+        let found = comparison::with_content(self.project, old, &new)?;
+        Some(self.take(path, old, found))
     }
 
     /// Finds the added TODO lines where they stand now. Those removed since are gone.
@@ -350,19 +340,22 @@ impl<'a> Lister<'a> {
             let Some(now) = self.project.read_small(path) else {
                 continue;
             };
-            let Some(diff) = self
-                .load(new_todos.before.as_ref())
-                .and_then(|before| diff_lines(&before, &now))
-            else {
+            let before = new_todos.before.as_ref();
+            let Some(added) = comparison::with_content(self.project, before, &now) else {
                 continue;
             };
-            for todo in todos::added(&now, &diff) {
-                if new_todos.comments.contains(todo.comment) {
+            let lines: Vec<_> = now.lines().collect();
+            for todo in added.todos {
+                if new_todos.comments.contains(&todo.comment)
+                    && let Some(text) = lines
+                        .get(todo.line as usize - 1)
+                        .and_then(|line| todos::words_in(line))
+                {
                     found.push(Todo {
                         path: path.clone(),
                         line: todo.line,
-                        text: todo.words(),
-                        is_committed: new_todos.committed.contains(todo.comment),
+                        text,
+                        is_committed: new_todos.committed.contains(&todo.comment),
                     });
                 }
             }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::project::Project;
 use super::same_commit::drop_rewrites;
-use super::{authors, branches, own_commits};
+use super::{authors, branches, own_commits, walks};
 use crate::git::Repo;
 use crate::model::{Commit, Key, ObjectId, Session, State, Time};
 use crate::store::Ledger;
@@ -33,12 +33,13 @@ pub struct Since<'a> {
 
 /// Returns the commits that `tip` has gained and `hidden` lack, newest first, leaving out mere rewrites.
 pub fn gained(
-    repo: &Repo,
+    project: Project<'_>,
     tip: &ObjectId,
     since: Since<'_>,
     hidden: &[ObjectId],
 ) -> Result<CommitRange> {
-    let walk = |hidden: &[ObjectId]| repo.commits(tip, hidden, MAX_WALK);
+    let repo = project.repo;
+    let walk = |hidden: &[ObjectId]| walks::commits(project, tip, hidden);
     let range = |commits: Vec<Commit>| CommitRange {
         cut: commits.len() == MAX_WALK,
         commits,
@@ -107,12 +108,7 @@ pub fn own_since(
         Some(tip) if project.repo.commit(tip)?.is_none() => {
             bail!("this clone does not have the commit {}", tip.short())
         }
-        Some(tip) => gained(
-            project.repo,
-            tip,
-            since,
-            &forks_here(project.repo, session)?,
-        )?,
+        Some(tip) => gained(project, tip, since, &forks_here(project.repo, session)?)?,
         None => CommitRange::default(),
     };
     authors::retain_own(project, session, &mut range.commits)?;

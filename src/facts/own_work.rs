@@ -90,7 +90,7 @@ pub type Files = BTreeMap<RepoPath, FileWork>;
 pub fn committed(project: Project<'_>, start: &ObjectId, tip: &ObjectId) -> Result<Files> {
     let mut deltas = patches::deltas_between(project.repo, Some(start), tip)?;
     deltas.retain(|delta| project.reports(&delta.path));
-    let renames = changes::renames(project.repo, &deltas);
+    let renames = changes::renames(project, &deltas);
     let mut files = Files::new();
     for delta in deltas
         .iter()

@@ -1,5 +1,6 @@
 //! What every question about the facts starts from.
 
+use super::cache::{Answers, SessionCache};
 use crate::config::Settings;
 use crate::git::{Repo, is_safe_path};
 use crate::model::{COMMITTED, Kind, RepoPath, SHARED_DIRS};
@@ -14,9 +15,15 @@ pub struct Project<'a> {
     pub repo: &'a Repo,
     pub settings: &'a Settings,
     pub store: &'a Store,
+    pub cache: &'a SessionCache,
 }
 
-impl Project<'_> {
+impl<'a> Project<'a> {
+    /// Returns what earlier hooks have worked out, if this run may use that.
+    pub(super) fn answers(self) -> Option<&'a Answers> {
+        self.cache.answers(self.store)
+    }
+
     /// Tells whether a path is the tool's own, and so never counts as a change.
     pub fn owns(self, path: &RepoPath) -> bool {
         if *path == self.settings.path {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::changes::Lister;
 use super::history::{self, CommitRange};
 use super::project::Project;
+use super::walks;
 use super::worktree::{Scan, describe, tree_equals, version_key};
 use crate::check::trailers;
 use crate::git::Repo;
@@ -14,7 +15,8 @@ use crate::model::{
 };
 use crate::secrets;
 
-fn upstream(repo: &Repo, head: &Head) -> Result<Option<Upstream>> {
+fn upstream(project: Project<'_>, head: &Head) -> Result<Option<Upstream>> {
+    let repo = project.repo;
     let Head {
         branch: Some(branch),
         commit: Some(tip),
@@ -47,7 +49,7 @@ fn upstream(repo: &Repo, head: &Head) -> Result<Option<Upstream>> {
             gone: true,
         }));
     };
-    let [ahead, behind] = repo.ahead_behind(tip, &base)?;
+    let [ahead, behind] = walks::ahead_behind(project, tip, &base)?;
     Ok(Some(Upstream {
         name,
         ahead,
@@ -97,11 +99,11 @@ pub fn without_scan(project: Project<'_>, head: &Head, range: &Result<CommitRang
 /// Adds the files that the commits changed, and the upstream.
 fn add_history(
     snapshot: &mut Snapshot,
-    repo: &Repo,
+    project: Project<'_>,
     lister: &mut Lister<'_>,
     range: &Result<CommitRange>,
 ) -> Result<()> {
-    snapshot.upstream = upstream(repo, &snapshot.head)?;
+    snapshot.upstream = upstream(project, &snapshot.head)?;
     if let Ok(range) = range {
         snapshot.changes = lister.committed(&range.commits)?;
     }
@@ -130,7 +132,7 @@ pub fn gather(
 ) -> Snapshot {
     let mut snapshot = without_scan(project, &scan.head, range);
     let mut lister = Lister::new(project);
-    let history = add_history(&mut snapshot, project.repo, &mut lister, range);
+    let history = add_history(&mut snapshot, project, &mut lister, range);
     let surroundings = add_surroundings(&mut snapshot, project.repo);
     if let Err(error) = history.and(surroundings) {
         snapshot.history_error = Some(describe(&error));
@@ -158,7 +160,7 @@ pub fn of_commits(project: Project<'_>, state: &State, head: &Head) -> Snapshot 
     let range = history::stored_commits(project, state, head.commit.as_ref());
     let mut snapshot = without_scan(project, head, &range);
     let mut lister = Lister::new(project);
-    if let Err(error) = add_history(&mut snapshot, project.repo, &mut lister, &range) {
+    if let Err(error) = add_history(&mut snapshot, project, &mut lister, &range) {
         snapshot.history_error = Some(describe(&error));
     }
     snapshot

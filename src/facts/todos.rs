@@ -45,14 +45,15 @@ fn comment_in(line: &[u8]) -> Option<&[u8]> {
     (is_word && (follows_comment_mark || is_labelled)).then(|| comment.trim_end())
 }
 
-impl AddedTodo<'_> {
-    /// Returns what it says, without `TODO:` and the end of the comment.
-    pub fn words(&self) -> String {
-        let comment = self.comment.to_str_lossy();
-        let words = comment
-            .strip_prefix("TODO")
-            .unwrap_or(&comment)
-            .trim_start_matches([':', ' ']);
-        generated_line(words.trim_end_matches("-->").trim_end_matches("*/"), 120)
-    }
+/// Returns what a line's TODO says, without `TODO:` and the end of the comment.
+pub fn words_in(line: &[u8]) -> Option<String> {
+    let comment = comment_in(line)?.to_str_lossy();
+    let words = comment
+        .strip_prefix("TODO")
+        .unwrap_or(&comment)
+        .trim_start_matches([':', ' ']);
+    Some(generated_line(
+        words.trim_end_matches("-->").trim_end_matches("*/"),
+        120,
+    ))
 }

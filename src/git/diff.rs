@@ -89,21 +89,20 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Option<Vec<Hunk>> {
 pub fn pair_renames(
     deleted: &[&ObjectId],
     added: &[&ObjectId],
-    load: impl Fn(&ObjectId) -> Option<Vec<u8>>,
+    shared_percent: impl Fn(&ObjectId, &ObjectId) -> Option<usize>,
 ) -> HashMap<usize, usize> {
     let mut pairs = identical_pairs(deleted, added);
     if pairs.len() == deleted.len() || pairs.len() == added.len() {
         return pairs;
     }
     let mut used: HashSet<_> = pairs.values().copied().collect();
-    let sources = line_sets(deleted, &used, &load);
-    let targets = line_sets(added, &pairs.keys().copied().collect(), &load);
+    let sources = (0..deleted.len()).filter(|source| !used.contains(source));
+    let targets = (0..added.len()).filter(|target| !pairs.contains_key(target));
     let mut scored = Vec::new();
-    for (source, old) in &sources {
-        for (target, new) in &targets {
-            let percent = old.intersection(new).count() * 100 / old.len().max(new.len()).max(1);
-            if percent >= 50 {
-                scored.push((std::cmp::Reverse(percent), *target, *source));
+    for source in sources.take(MAX_RENAME_CANDIDATES) {
+        for target in targets.clone().take(MAX_RENAME_CANDIDATES) {
+            if let Some(percent @ 50..) = shared_percent(deleted[source], added[target]) {
+                scored.push((std::cmp::Reverse(percent), target, source));
             }
         }
     }
@@ -128,22 +127,6 @@ fn identical_pairs(deleted: &[&ObjectId], added: &[&ObjectId]) -> HashMap<usize,
         }
     }
     pairs
-}
-
-/// Returns the index and the distinct lines of the first files that are not paired yet.
-fn line_sets(
-    ids: &[&ObjectId],
-    paired: &HashSet<usize>,
-    load: impl Fn(&ObjectId) -> Option<Vec<u8>>,
-) -> Vec<(usize, HashSet<Vec<u8>>)> {
-    let unpaired = (0..ids.len()).filter(|index| !paired.contains(index));
-    let mut sets = Vec::new();
-    for index in unpaired.take(MAX_RENAME_CANDIDATES) {
-        if let Some(bytes) = load(ids[index]) {
-            sets.push((index, bytes.lines().map(Vec::from).collect()));
-        }
-    }
-    sets
 }
 
 #[cfg(test)]

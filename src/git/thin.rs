@@ -115,6 +115,12 @@ impl Repo {
         listed.lines().filter_map(ObjectId::parse).collect()
     }
 
+    /// Tells whether a commit's history is sure to stay as it reads now: none of it is cut off or replaced.
+    pub fn has_fixed_history(&self) -> bool {
+        let has_no_replacements = self.gix.as_ref().is_some_and(|gix| !gix.replaces_objects());
+        has_no_replacements && !self.common_dir.join("shallow").exists()
+    }
+
     /// Tells whether a commit's parents are cut off, so that nobody can say here what it changed.
     pub fn is_an_edge(&self, commit: &Commit) -> bool {
         commit.parents.is_empty() && self.shallow_edges().contains(&commit.id)

@@ -36,6 +36,7 @@ pub fn guarded<T>(
     let store = Store::new(&repo.common_dir, &repo.git_dir);
     let result = Workspace::open(repo, Caller::Hook).and_then(|workspace| {
         let done = work(&workspace);
+        workspace.keep_cache();
         workspace.remember_clone();
         done
     });

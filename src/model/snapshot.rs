@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Key, ObjectId, RepoPath};
 
@@ -16,7 +16,7 @@ pub struct Head {
 }
 
 /// A commit as git stores it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,
@@ -136,7 +136,7 @@ pub enum Stage {
 }
 
 /// How many lines a change adds and removes, and where.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LineCounts {
     pub added: u32,
     pub removed: u32,

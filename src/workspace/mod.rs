@@ -16,7 +16,7 @@ use anyhow::{Result, bail};
 pub use notice::Notice;
 
 use crate::config::{self, Origin, Settings};
-use crate::facts::Project;
+use crate::facts::{Project, SessionCache};
 use crate::git::Repo;
 use crate::model::text::with_lf;
 use crate::model::{MAX_HANDOFF_BYTES, Problem, RepoPath, Session, State, now};
@@ -37,6 +37,7 @@ pub struct Workspace {
     /// The handoff's path from the top of the work tree.
     pub path: String,
     pub caller: Caller,
+    cache: SessionCache,
     templates: OnceCell<Templates>,
     notices: RefCell<Vec<Notice>>,
 }
@@ -89,6 +90,7 @@ impl Workspace {
             repo,
             settings,
             caller,
+            cache: SessionCache::new(caller == Caller::Hook),
             templates: OnceCell::new(),
             notices: RefCell::new(notices),
         };
@@ -105,7 +107,13 @@ impl Workspace {
             repo: &self.repo,
             settings: &self.settings,
             store: &self.store,
+            cache: &self.cache,
         }
+    }
+
+    /// Keeps what this run has worked out, for the next hook.
+    pub fn keep_cache(&self) {
+        self.cache.keep(&self.store);
     }
 
     /// Returns this work tree's own files in the store.

@@ -23,6 +23,7 @@ mod format_v1;
 mod format_v2;
 mod formats;
 mod git_as_usual;
+mod hook_cost;
 mod hosts;
 mod identity;
 mod in_flight;

@@ -208,7 +208,7 @@ fn renamed_in_commit(
     deltas.retain(|delta| {
         (delta.path == *path || delta.old.is_none()) && project.reports(&delta.path)
     });
-    Ok(new_name(changes::renames(project.repo, &deltas), path))
+    Ok(new_name(changes::renames(project, &deltas), path))
 }
 
 /// Finds a staged rename, or else an untracked file with the very lines that the cited one had.
@@ -219,7 +219,7 @@ fn renamed_in_work_tree(
     anchor: &Anchor,
 ) -> Option<RepoPath> {
     let staged: Vec<_> = scan.dirty.iter().map(changes::staged_delta).collect();
-    if let Some(new) = new_name(changes::renames(project.repo, &staged), path) {
+    if let Some(new) = new_name(changes::renames(project, &staged), path) {
         return Some(new);
     }
     let is_copy = |path: &&RepoPath| {

@@ -34,9 +34,9 @@ pub(super) fn measure(
         commit: written.head.as_ref(),
         time: written.at,
     };
-    let since_notes = of_code(project, history::gained(repo, tip, since, &[])?);
+    let since_notes = of_code(project, history::gained(project, tip, since, &[])?);
     let since_status = match document.status().found() {
-        Some(status) => of_code(project, gained_since(repo, &status.note, written, tip)?),
+        Some(status) => of_code(project, gained_since(project, &status.note, written, tip)?),
         None => CommitRange::default(),
     };
     if document
@@ -59,7 +59,7 @@ pub(super) fn measure(
 
 /// Returns nothing for a status that is as new as the newest note, or of unknown date.
 fn gained_since(
-    repo: &Repo,
+    project: Project<'_>,
     status: &Note,
     written: &Written,
     tip: &ObjectId,
@@ -80,11 +80,11 @@ fn gained_since(
         return Ok(CommitRange::default());
     };
     let commit = recorded
-        .map(|digits| repo.commit_starting(digits))
+        .map(|digits| project.repo.commit_starting(digits))
         .transpose()?
         .flatten();
     let commit = commit.as_ref();
-    let mut range = history::gained(repo, tip, Since { commit, time }, &[])?;
+    let mut range = history::gained(project, tip, Since { commit, time }, &[])?;
     if commit.is_none() {
         let walked = range.commits.len();
         range

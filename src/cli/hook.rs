@@ -75,6 +75,9 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
     let Ok(hook) = name.parse::<GitHook>() else {
         bail!("there is no hook \"{name}\"")
     };
+    if Event::is_of_no_concern(hook, &arguments) {
+        return Ok(ExitCode::SUCCESS);
+    }
     hooks::prepare();
     // Hooks also fire where there can be no handoff, as in a bare repository.
     let Ok(repo) = Repo::discover() else {

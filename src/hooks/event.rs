@@ -18,16 +18,18 @@ pub struct Event {
 }
 
 impl Event {
-    /// Tells whether the work tree is in a passing state, or another hook covers this event.
-    pub(super) fn is_to_be_skipped(&self, repo: &Repo, head: &Head) -> Result<bool> {
-        let argument = |index: usize| self.arguments.get(index).map(String::as_str);
+    /// Tells whether the arguments alone show that there is nothing to do.
+    pub fn is_of_no_concern(hook: GitHook, arguments: &[String]) -> bool {
+        let argument = |index: usize| arguments.get(index).map(String::as_str);
         // An amend has been through post-commit already.
-        let is_amend = self.hook == GitHook::PostRewrite && argument(0) == Some("amend");
+        let is_amend = hook == GitHook::PostRewrite && argument(0) == Some("amend");
         // pre-commit checks files out to hide unstaged work for a moment; that tree is not the true one.
-        let is_file_checkout = self.hook == GitHook::PostCheckout && argument(2) == Some("0");
-        if is_amend || is_file_checkout {
-            return Ok(true);
-        }
+        let is_file_checkout = hook == GitHook::PostCheckout && argument(2) == Some("0");
+        is_amend || is_file_checkout
+    }
+
+    /// Tells whether the work tree is in a passing state.
+    pub(super) fn is_in_passing(repo: &Repo, head: &Head) -> Result<bool> {
         Ok(head.branch.is_none()
             && matches!(
                 repo.operation()?,

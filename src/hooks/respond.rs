@@ -18,11 +18,12 @@ use crate::session::{HeadCommit, HookRefresh, Scanning};
 use crate::store::{Busy, HookRun, WorktreeState};
 use crate::workspace::{Visibility, Workspace};
 
-/// Builds the heading table and compiles the blocks on another core, while this one reads the repository.
+/// Builds the tables of headings and secrets, and compiles the blocks, on another core, while this one reads the repository.
 pub fn prepare() {
     let _ = std::thread::Builder::new().spawn(|| {
         Document::skeleton(Language::ENGLISH);
         Templates::compile_usual_blocks();
+        crate::secrets::prepare();
     });
 }
 
@@ -33,10 +34,11 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
     // Looking at another commit changes no handoff.
     let is_only_a_look =
         event.hook == GitHook::PostCheckout && head.branch.is_none() && workspace.file()?.exists();
-    if is_only_a_look || event.is_to_be_skipped(repo, &head)? {
+    if is_only_a_look || Event::is_in_passing(repo, &head)? {
         return Ok(Response::default());
     }
-    if let Some(earlier) = workspace.worktree().state().hooks.get(event.hook.name())
+    let before = workspace.worktree().state();
+    if let Some(earlier) = before.hooks.get(event.hook.name())
         && event.repeats(earlier, &head)
     {
         let refused = earlier.refused && event.may_push(&head);
@@ -51,15 +53,14 @@ pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {
         });
     }
 
-    let has_come_from_another =
-        event.is_a_switch() && workspace.worktree().state().branch != head.branch;
+    let has_come_from_another = event.is_a_switch() && before.branch != head.branch;
     let refresh = HookRefresh {
         head_commit: if event.hook == GitHook::PostCommit {
             HeadCommit::JustMade
         } else {
             HeadCommit::Earlier
         },
-        scanning: if workspace.worktree().state().slow || repo.is_large() {
+        scanning: if before.slow || repo.is_large() {
             Scanning::Skip
         } else {
             Scanning::Now

@@ -126,8 +126,8 @@ impl Note {
     }
 
     fn hash(&self, text: &str) -> Id {
-        let words: Vec<_> = text.split_whitespace().collect();
-        Id::of(format!("{} {}", self.kind, words.join(" ")))
+        let words = super::text::single_spaced(text);
+        Id::of([self.kind.name(), " ", &words].concat())
     }
 
     /// Attaches a record, which then knows the note by its present words.

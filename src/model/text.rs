@@ -38,7 +38,7 @@ pub fn decode(bytes: &[u8]) -> Option<(String, FileEncoding)> {
 
 /// Returns the line ending that most of the text uses.
 pub fn newline_of(text: &str) -> &'static str {
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() {
+    if text.contains('\r') && text.matches("\r\n").count() * 2 > text.matches('\n').count() {
         "\r\n"
     } else {
         "\n"
@@ -176,6 +176,22 @@ pub fn limit_nesting(yaml: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Returns the words with one space between each two.
+pub fn single_spaced(text: &str) -> std::borrow::Cow<'_, str> {
+    // A hook hashes every note many times, and most are lines of plain words.
+    let mut after_a_space = true;
+    let is_plain = text.bytes().all(|byte| {
+        let is_fine = byte.is_ascii_graphic() || matches!(byte, b' ' | b'\n') && !after_a_space;
+        after_a_space = !byte.is_ascii_graphic();
+        is_fine
+    });
+    match is_plain && !after_a_space {
+        true if text.contains('\n') => text.replace('\n', " ").into(),
+        true => text.into(),
+        false => Vec::from_iter(text.split_whitespace()).join(" ").into(),
+    }
 }
 
 #[cfg(test)]

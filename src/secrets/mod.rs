@@ -51,6 +51,11 @@ impl Secret {
     }
 }
 
+/// Builds the tables that the first search would otherwise wait for.
+pub fn prepare() {
+    prefixes::prepare();
+}
+
 /// Returns the findings in order, except on lines that allow one.
 pub fn find(text: &str) -> Vec<Secret> {
     detect(text, Certainty::Finding)

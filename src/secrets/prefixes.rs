@@ -71,6 +71,11 @@ static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     builder.build(SHAPES.iter().map(|shape| shape.prefix)).ok()
 });
 
+/// Builds the automaton.
+pub(super) fn prepare() {
+    LazyLock::force(&PREFIXES);
+}
+
 /// No token is longer, so that a text full of prefixes is still read in linear time.
 const LONGEST: usize = 4096;
 

@@ -78,7 +78,6 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
     if Event::is_of_no_concern(hook, &arguments) {
         return Ok(ExitCode::SUCCESS);
     }
-    hooks::prepare();
     // Hooks also fire where there can be no handoff, as in a bare repository.
     let Ok(repo) = Repo::discover() else {
         return Ok(ExitCode::SUCCESS);

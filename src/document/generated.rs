@@ -10,7 +10,9 @@ const MAX_LINE: usize = 2000;
 
 /// Ignores spacing and escapes, which a formatter may change.
 fn letters(text: &str) -> String {
-    text.replace([' ', '\t', '\r', '\\'], "")
+    let mut letters = text.to_owned();
+    letters.retain(|c| !matches!(c, ' ' | '\t' | '\r' | '\\'));
+    letters
 }
 
 /// Returns the key under which a generated line is recorded.

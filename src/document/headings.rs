@@ -1,5 +1,6 @@
 //! Recognises headings, labels and fixed phrases, in every language and the spellings people use.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -21,9 +22,9 @@ pub const KEY_CONTEXT: u8 = 5;
 
 #[derive(Default)]
 struct Table {
-    headings: HashMap<String, Meaning>,
+    headings: HashMap<Cow<'static, str>, Meaning>,
     prefixes: Vec<(&'static str, Meaning)>,
-    fields: HashMap<String, Field>,
+    fields: HashMap<Cow<'static, str>, Field>,
     text_columns: Vec<&'static str>,
     placeholders: Vec<&'static str>,
     none_phrases: Vec<&'static str>,
@@ -32,13 +33,12 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
+    table.headings.reserve(800);
     for line in include_str!("../../templates/labels/headings.txt").lines() {
         let Some((key, spellings)) = line.split_once(" = ") else {
             continue;
         };
-        for spelling in spellings.split(',') {
-            table.add_spelling(key, spelling.trim_ascii());
-        }
+        table.add_spellings(key, spellings.split(',').map(str::trim_ascii));
     }
     for (key, phrase) in Language::ALL.into_iter().flat_map(Language::entries) {
         table.add_phrase(key, phrase);
@@ -46,8 +46,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     table
 });
 
-fn field_of_key(key: &str) -> Option<Field> {
-    let phrase: Phrase = key.parse().ok()?;
+fn field_of(phrase: Phrase) -> Option<Field> {
     Field::VARIANTS
         .iter()
         .copied()
@@ -55,23 +54,26 @@ fn field_of_key(key: &str) -> Option<Field> {
 }
 
 impl Table {
-    /// Takes one way that people write a heading, a field's label or a table's main column.
-    fn add_spelling(&mut self, key: &str, spelling: &'static str) {
+    /// Takes the ways that people write one heading, a field's label or a table's main column.
+    fn add_spellings(&mut self, key: &str, spellings: impl Iterator<Item = &'static str>) {
         let meaning = if key == "past" {
             Some(Meaning::Past)
         } else {
             Kind::parse(key).map(Meaning::Notes)
         };
         if let Some(meaning) = meaning {
-            if let Some(prefix) = spelling.strip_suffix('*') {
-                self.prefixes.push((prefix, meaning));
-            } else {
-                self.headings.insert(spelling.to_owned(), meaning);
+            for spelling in spellings {
+                if let Some(prefix) = spelling.strip_suffix('*') {
+                    self.prefixes.push((prefix, meaning));
+                } else {
+                    self.headings.insert(spelling.into(), meaning);
+                }
             }
-        } else if let Some(field) = field_of_key(key) {
-            self.fields.insert(spelling.to_owned(), field);
+        } else if let Some(field) = key.parse().ok().and_then(field_of) {
+            self.fields
+                .extend(spellings.map(|spelling| (spelling.into(), field)));
         } else {
-            self.text_columns.push(spelling);
+            self.text_columns.extend(spellings);
         }
     }
 
@@ -80,25 +82,30 @@ impl Table {
         if let Some(kind) = key.strip_prefix("kind_").and_then(Kind::parse) {
             // The topic is the title, and has no section.
             if kind != Kind::Topic {
-                self.headings.insert(words(text), Meaning::Notes(kind));
+                self.headings
+                    .insert(words(text).into(), Meaning::Notes(kind));
             }
             return;
         }
-        if let Some(field) = field_of_key(key) {
-            self.fields.insert(words(text), field);
+        let Ok(phrase) = key.parse() else {
+            return;
+        };
+        if let Some(field) = field_of(phrase) {
+            self.fields.insert(words(text).into(), field);
             return;
         }
         let mut add_frame = |number| {
-            self.headings.insert(words(text), Meaning::Frame(number));
+            self.headings
+                .insert(words(text).into(), Meaning::Frame(number));
         };
-        match key.parse() {
-            Ok(Phrase::WhatChanged) => add_frame(2),
-            Ok(Phrase::KeyContext) => add_frame(KEY_CONTEXT),
-            Ok(Phrase::MemoryUpdates) => add_frame(6),
-            Ok(Phrase::SessionMetadata) => add_frame(7),
-            Ok(Phrase::NotFilledIn | Phrase::NoneRecorded) => self.placeholders.push(text),
-            Ok(Phrase::NoOpenDecisions) => self.none_phrases.push(text),
-            Ok(Phrase::Title) => self.titles.push(text),
+        match phrase {
+            Phrase::WhatChanged => add_frame(2),
+            Phrase::KeyContext => add_frame(KEY_CONTEXT),
+            Phrase::MemoryUpdates => add_frame(6),
+            Phrase::SessionMetadata => add_frame(7),
+            Phrase::NotFilledIn | Phrase::NoneRecorded => self.placeholders.push(text),
+            Phrase::NoOpenDecisions => self.none_phrases.push(text),
+            Phrase::Title => self.titles.push(text),
             _ => {}
         }
     }
@@ -156,7 +163,7 @@ pub fn meaning(title: &str) -> Option<Meaning> {
 
 /// Returns the field that a label such as `Why` names, in any language.
 pub fn field(label: &str) -> Option<Field> {
-    TABLE.fields.get(&words(label)).copied()
+    TABLE.fields.get(words(label).as_str()).copied()
 }
 
 /// Tells whether a column with this header holds the note's own text.

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::lines;
 use super::lines::{Layout, Role, STATE_OPENER, opens_state};
 use crate::model::Home;
 use crate::model::Keys;
@@ -66,7 +65,12 @@ pub(super) fn version_1_numbers(text: &str, layout: &Layout) -> BTreeMap<Key, u3
 
 /// Returns the keys of the generated lines from a comment that stands alone.
 pub fn generated(comment: &str) -> Keys {
-    field(comment, &lines::scan(comment), "generated")
+    let keys = comment
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("generated: "));
+    keys.and_then(|keys| serde_json::from_value(value(keys)?).ok())
+        .unwrap_or_default()
 }
 
 /// Returns a comment that stands alone with other such keys.

@@ -11,4 +11,4 @@ mod warning;
 
 pub use event::{Event, Pushed};
 pub use guard::{are_switched_off, guarded, is_enabled, mark_seen};
-pub use respond::{prepare, respond};
+pub use respond::respond;

@@ -9,23 +9,12 @@ use super::event::Event;
 use super::reminders::{self, Response};
 use super::{greeting, warning};
 use crate::config::{PrePush, Remind};
-use crate::document::Document;
 use crate::handoffs::Handoff;
-use crate::model::{GitHook, Head, Language, now};
+use crate::model::{GitHook, Head, now};
 use crate::outgoing::unsent;
-use crate::render::Templates;
 use crate::session::{HeadCommit, HookRefresh, Scanning};
 use crate::store::{Busy, HookRun, WorktreeState};
 use crate::workspace::{Visibility, Workspace};
-
-/// Builds the tables of headings and secrets, and compiles the blocks, on another core, while this one reads the repository.
-pub fn prepare() {
-    let _ = std::thread::Builder::new().spawn(|| {
-        Document::skeleton(Language::ENGLISH);
-        Templates::compile_usual_blocks();
-        crate::secrets::prepare();
-    });
-}
 
 /// Refreshes the handoff for an event, and returns what to say.
 pub fn respond(workspace: &Workspace, event: &Event) -> Result<Response> {

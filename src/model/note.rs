@@ -327,10 +327,14 @@ impl Note {
 
     /// Returns every word of the note, for searching.
     pub fn full_text(&self) -> String {
-        let mut parts = vec![self.text.clone()];
-        parts.extend(self.fields().map(|(_, value)| value));
-        parts.extend(self.details.iter().cloned());
-        parts.join("\n")
+        let mut all = self.text.clone();
+        for (_, value) in self.fields() {
+            all.extend(["\n", &value]);
+        }
+        for detail in &self.details {
+            all.extend(["\n", detail]);
+        }
+        all
     }
 }
 

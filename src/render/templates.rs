@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use handlebars::{
@@ -98,16 +97,6 @@ fn with_helpers() -> Handlebars<'static> {
     registry
 }
 
-/// The blocks of a usual handoff. They are shared, so that another thread can compile them ahead.
-static USUAL_BLOCKS: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
-    let mut registry = with_helpers();
-    for (name, source) in BLOCKS.into_iter().filter(|block| block.0 != "snapshot") {
-        // One that failed here would be compiled again on use, and report its error there.
-        let _ = registry.register_template_string(name, source);
-    }
-    registry
-});
-
 /// The one name that is both a block and a format. Includes mean the block.
 const SUMMARY_FORMAT: &str = "summary-format";
 
@@ -126,11 +115,6 @@ impl Templates {
             team,
             ..Self::default()
         }
-    }
-
-    /// Compiles the built-in blocks ahead of their use.
-    pub fn compile_usual_blocks() {
-        LazyLock::force(&USUAL_BLOCKS);
     }
 
     /// Tells whether a block of this name can be rendered.
@@ -179,9 +163,6 @@ impl Templates {
     }
 
     fn render(&self, name: &str, data: &Context) -> Result<String> {
-        if self.team.is_empty() && is_known_block(name) && USUAL_BLOCKS.has_template(name) {
-            return Ok(USUAL_BLOCKS.render_with_context(name, data)?);
-        }
         let sources = self.sources();
         let broken = |cause: String| {
             anyhow!(

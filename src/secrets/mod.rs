@@ -51,11 +51,6 @@ impl Secret {
     }
 }
 
-/// Builds the tables that the first search would otherwise wait for.
-pub fn prepare() {
-    prefixes::prepare();
-}
-
 /// Returns the findings in order, except on lines that allow one.
 pub fn find(text: &str) -> Vec<Secret> {
     detect(text, Certainty::Finding)
@@ -103,10 +98,13 @@ pub fn mask_json(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
             }
         }
         Value::Object(map) => {
-            for (key, mut inner) in std::mem::take(map) {
-                mask_json(&mut inner, mask);
-                // Keys may be file names, which a mere suspicion must not change.
-                map.insert(self::mask(&key).into_owned(), inner);
+            for inner in map.values_mut() {
+                mask_json(inner, mask);
+            }
+            // Keys may be file names, which a mere suspicion must not change.
+            if map.keys().any(|key| !find(key).is_empty()) {
+                let masked = |(key, inner): (String, Value)| (self::mask(&key).into_owned(), inner);
+                *map = std::mem::take(map).into_iter().map(masked).collect();
             }
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
@@ -114,6 +112,14 @@ pub fn mask_json(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
 }
 
 fn detect(text: &str, least: Certainty) -> Vec<Secret> {
+    // Most texts in a handoff's state are one short word.
+    if text.len() < 20
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    {
+        return Vec::new();
+    }
     let mut matches = tokens::find(text);
     matches.extend(prefixes::find(text));
     matches.extend(urls::find(text));

@@ -2,8 +2,6 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use super::matches::{Certainty, Match};
 use super::placeholders::is_example_token;
 use super::randomness::looks_generated;
@@ -64,16 +62,29 @@ pub(super) static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     shapes
 });
 
-/// This kind is the quickest to build, which is what counts in a hook.
-static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA));
-    builder.build(SHAPES.iter().map(|shape| shape.prefix)).ok()
+/// The shapes by their first byte, the shorter prefixes first. An automaton takes longer to build than a hook searches.
+static BY_FIRST_BYTE: LazyLock<Vec<Vec<&Shape>>> = LazyLock::new(|| {
+    let mut table = vec![Vec::new(); 256];
+    for shape in SHAPES.iter() {
+        table[usize::from(shape.prefix.as_bytes()[0])].push(shape);
+    }
+    for shapes in &mut table {
+        shapes.sort_by_key(|shape| shape.prefix.len());
+    }
+    table
 });
 
-/// Builds the automaton.
-pub(super) fn prepare() {
-    LazyLock::force(&PREFIXES);
+/// Returns each prefix in a text, with the offset that it starts at.
+fn prefixes_in(text: &[u8]) -> impl Iterator<Item = (usize, &'static Shape)> {
+    let table = &*BY_FIRST_BYTE;
+    text.windows(2).enumerate().flat_map(move |(at, pair)| {
+        let is_there = move |shape: &&&Shape| {
+            let prefix = shape.prefix.as_bytes();
+            prefix.get(1).is_none_or(|second| *second == pair[1]) && text[at..].starts_with(prefix)
+        };
+        let shapes = table[usize::from(pair[0])].iter().filter(is_there);
+        shapes.map(move |shape| (at, *shape))
+    })
 }
 
 /// No token is longer, so that a text full of prefixes is still read in linear time.
@@ -87,21 +98,18 @@ pub(super) fn find(text: &str) -> Vec<Match> {
         return matches;
     }
     let mut examined = 0;
-    for hit in PREFIXES
-        .iter()
-        .flat_map(|prefixes| prefixes.find_overlapping_iter(text))
-    {
-        let shape = &SHAPES[hit.pattern()];
-        if hit.start() < examined || !shape.may_follow(&text[..hit.start()]) {
+    for (start, shape) in prefixes_in(text.as_bytes()) {
+        let end = start + shape.prefix.len();
+        if start < examined || !shape.may_follow(&text[..start]) {
             continue;
         }
-        let rest = text[hit.end()..].bytes().take(LONGEST);
+        let rest = text[end..].bytes().take(LONGEST);
         let length = rest.take_while(|byte| shape.alphabet.has(*byte)).count();
-        let body = text[hit.end()..hit.end() + length].trim_end_matches('.');
+        let body = text[end..end + length].trim_end_matches('.');
         if body.len() < shape.shortest {
             continue;
         }
-        let span = hit.start()..hit.end() + body.len();
+        let span = start..end + body.len();
         examined = span.end;
         let is_words = body.contains(['_', '-', '.', '/'])
             && body.bytes().filter(u8::is_ascii_digit).count() < 4;

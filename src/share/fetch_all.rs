@@ -34,6 +34,8 @@ pub struct Survey {
     /// The branches whose handoffs are new or have changed.
     pub changed: Vec<String>,
     pub withdrawn: usize,
+    /// Handoffs that were fetched from an earlier address, and that this one lacks.
+    pub elsewhere: usize,
 }
 
 /// Fetches the handoffs that have changed. One that cannot be read is a notice.
@@ -57,6 +59,7 @@ pub fn fetch(
         tips: BTreeMap::new(),
         changed: Vec::new(),
         withdrawn: 0,
+        elsewhere: 0,
     };
     let mut answer = String::new();
     for found in &refs {
@@ -88,7 +91,7 @@ pub fn fetch(
             .keys()
             .map(|branch| reference_for(workspace, branch));
         host.note_as_hosted(&workspace.store, &Vec::from_iter(hosted))?;
-        withhold_those_of_other_branches(workspace, &survey)?;
+        withhold_those_of_other_branches(workspace, &host, &survey)?;
         if contents
             .handoffs
             .values()
@@ -97,7 +100,7 @@ pub fn fetch(
             answer = None;
         }
     }
-    report_withdrawn(workspace, &survey)?;
+    report_withdrawn(workspace, &host, &survey)?;
     cache.set_asked(&Asked {
         remote: host.shown_name(),
         is_named: repo.has_remote_named(&host.name),
@@ -108,14 +111,14 @@ pub fn fetch(
 }
 
 /// Tells of each branch here whose shared handoff the remote has no more.
-fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
+fn report_withdrawn(workspace: &Workspace, host: &Host<'_>, survey: &Survey) -> Result<()> {
     for branch in workspace.repo.branches()? {
         if !survey.tips.contains_key(&branch) {
-            let place = place_name(&survey.shown_name, &reference_for(workspace, &branch));
             sync::report_withdrawal(
                 workspace,
                 &workspace.store.branch_dir(Some(&branch)),
-                &place,
+                host,
+                &reference_for(workspace, &branch),
             )?;
         }
     }
@@ -123,7 +126,11 @@ fn report_withdrawn(workspace: &Workspace, survey: &Survey) -> Result<()> {
 }
 
 /// Nobody is at work on a branch that this clone does not have, so its withdrawal is recorded without a word.
-fn withhold_those_of_other_branches(workspace: &Workspace, survey: &Survey) -> Result<()> {
+fn withhold_those_of_other_branches(
+    workspace: &Workspace,
+    host: &Host<'_>,
+    survey: &Survey,
+) -> Result<()> {
     let here: HashSet<_> = workspace.repo.branches()?.into_iter().collect();
     for dir in workspace.store.branch_and_guest_dirs() {
         if let Some(branch) = dir
@@ -133,11 +140,7 @@ fn withhold_those_of_other_branches(workspace: &Workspace, survey: &Survey) -> R
             && !here.contains(&branch)
             && !survey.tips.contains_key(&branch)
             && dir.withheld().is_none()
-            && Shared::with(
-                &dir,
-                &place_name(&survey.shown_name, &reference_for(workspace, &branch)),
-            )?
-            .is_some()
+            && sync::was_shared_at(workspace, &dir, host, &reference_for(workspace, &branch))?
         {
             dir.withhold(Withheld::Unawares)?;
         }
@@ -193,6 +196,14 @@ impl Update<'_> {
                 },
             );
         }
+        // The project has moved, and `push --all` has yet to bring these along.
+        let is_elsewhere = |branch: &String, _: &mut Listing| {
+            let reference = reference_for(self.workspace, branch);
+            self.host.is_new_to(&self.workspace.store, &reference)
+        };
+        let elsewhere: Vec<_> = before.extract_if(.., is_elsewhere).collect();
+        survey.elsewhere = elsewhere.len();
+        contents.handoffs.extend(elsewhere);
         renamed_there::mark(self.workspace, self.cache, &tips, &mut contents.handoffs)?;
         self.cache.set_contents(&contents)?;
         self.workspace.store.note_change_of_reasons();
@@ -318,6 +329,13 @@ impl Survey {
         }
         if self.changed.is_empty() && self.withdrawn == 0 && !self.tips.is_empty() {
             line.push_str("; nothing new");
+        }
+        if self.elsewhere > 0 {
+            line.push_str(&format!(
+                "; {} from its earlier address, which `git handoff push --all {}` carries over",
+                self.elsewhere,
+                shell_words::quote(&self.shown_name)
+            ));
         }
         line
     }

@@ -145,6 +145,11 @@ impl<'a> Host<'a> {
             .then(|| known.contains_key(&here))
     }
 
+    /// Tells whether a ref has held a handoff only at other addresses. Its absence here is then no withdrawal.
+    pub fn is_new_to(&self, store: &Store, reference: &str) -> bool {
+        self.has_hosted(store, reference) == Some(false)
+    }
+
     /// Returns the commit at one ref.
     pub fn find(&self, reference: &str) -> Result<Option<ObjectId>> {
         let mut listed = self.list(&[&self.address, reference])?.into_iter();

@@ -83,7 +83,12 @@ pub fn pull(workspace: &Workspace, options: &PullOptions<'_>) -> Result<PullResu
     // This also settles which branch folder is the branch's, and so what it has shared before.
     let ours = workspace.load_and_scan()?;
     let Some((remote, pushed)) = find_pushed(&chosen, &ours, options)? else {
-        sync::report_withdrawal(workspace, &chosen.target.dir(), &chosen.place())?;
+        sync::report_withdrawal(
+            workspace,
+            &chosen.target.dir(),
+            &chosen.host,
+            &chosen.reference,
+        )?;
         return Ok(PullResult::Nothing(nothing_there(&chosen)?));
     };
     if sync::is_a_namesakes(&remote, &pushed, &ours)? {

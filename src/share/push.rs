@@ -293,7 +293,8 @@ fn find_former<'a>(remote: &Remote<'a>, occasion: Occasion) -> Result<Option<For
         sync::report_withdrawal(
             remote.target.workspace,
             &remote.target.dir(),
-            &place.place(),
+            &place.host,
+            &place.reference,
         )?;
     }
     Ok(former)

@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::branch_record;
+use super::host::Host;
 use super::merge::Tally;
 use super::pushed::HandoffCommit;
 use super::remote::Remote;
 use crate::document::Document;
-use crate::handoffs::shared::Shared;
+use crate::handoffs::shared::{Shared, place_name};
 use crate::handoffs::{Handoff, migrate};
 use crate::model::{Closings, ObjectId};
 use crate::session::{HandoffMut, Incoming};
@@ -68,8 +69,27 @@ impl Relation {
 pub fn was_withdrawn(remote: &Remote<'_>, theirs: Option<&HandoffCommit>) -> Result<bool> {
     Ok(match theirs {
         Some(pushed) => matches!(relation(remote, pushed)?, Relation::Replaces),
-        None => Shared::with(&remote.target.dir(), &remote.place())?.is_some(),
+        None => {
+            let dir = remote.target.dir();
+            was_shared_at(
+                remote.target.workspace,
+                &dir,
+                &remote.host,
+                &remote.reference,
+            )?
+        }
     })
+}
+
+/// Tells whether this clone has shared a handoff under a ref, at the address that the remote has now.
+pub fn was_shared_at(
+    workspace: &Workspace,
+    dir: &BranchDir,
+    host: &Host<'_>,
+    reference: &str,
+) -> Result<bool> {
+    let place = place_name(&host.shown_name(), reference);
+    Ok(Shared::with(dir, &place)?.is_some() && !host.is_new_to(&workspace.store, reference))
 }
 
 /// Tells whether a handoff commit is the handoff of another branch that has, or had, the same name.
@@ -158,7 +178,8 @@ pub fn take_in(remote: &Remote<'_>, pushed: &HandoffCommit) -> Result<Option<Tal
         report_withdrawal(
             remote.target.workspace,
             &remote.target.dir(),
-            &remote.place(),
+            &remote.host,
+            &remote.reference,
         )?;
     }
     if let Some(record) = &pushed.record {
@@ -218,8 +239,14 @@ pub const ADVICE: &str =
 
 /// To be called on finding that a place has no handoff, or one that was sent anew. If this clone had shared
 /// one there, that was withdrawn: sync stops, and the user is told once.
-pub fn report_withdrawal(workspace: &Workspace, dir: &BranchDir, place: &str) -> Result<()> {
-    if dir.withheld().is_none() && Shared::with(dir, place)?.is_some() {
+pub fn report_withdrawal(
+    workspace: &Workspace,
+    dir: &BranchDir,
+    host: &Host<'_>,
+    reference: &str,
+) -> Result<()> {
+    if dir.withheld().is_none() && was_shared_at(workspace, dir, host, reference)? {
+        let place = place_name(&host.shown_name(), reference);
         dir.withhold(Withheld::Unawares)?;
         workspace.notify(Notice::Other(format!(
             "the handoff that you shared on {place} is gone: someone withdrew it, or renamed its branch. Yours stays here until you push it by hand; {ADVICE}"

@@ -157,6 +157,9 @@ pub fn guard(
     let withheld = match dir.withheld() {
         Some(withheld) => withheld,
         None if sync::was_withdrawn(remote, theirs)? => Withheld::Unawares,
+        None if theirs.is_none() && occasion == Occasion::Automatic => {
+            return refuse_a_move(remote);
+        }
         None => return Ok(()),
     };
     let cause = format!(
@@ -180,4 +183,24 @@ pub fn guard(
             .hint(sync::ADVICE)
             .hint("to send your copy all the same, run `git handoff push`")
     )
+}
+
+/// Another address may be a new host, or the old one after a withdrawal. Only a person can tell.
+fn refuse_a_move(remote: &Remote<'_>) -> Result<()> {
+    let store = &remote.target.workspace.store;
+    if remote.host.is_new_to(store, &remote.reference)
+        && Shared::with(&remote.target.dir(), &remote.place())?.is_some()
+    {
+        let name = remote.host.shown_name();
+        bail!(
+            Problem::refusal(format!(
+                "{name} has a new address that lacks this handoff, so nothing was pushed"
+            ))
+            .hint(format!(
+                "if the project has moved: git handoff push --all {}",
+                shell_words::quote(&name)
+            ))
+        );
+    }
+    Ok(())
 }

@@ -190,3 +190,26 @@ fn push_all_reports_what_arrived() {
         .stdout_has("Sent 1 handoff to new: ours")
         .lacks("refPrefix");
 }
+
+#[test]
+fn fetching_from_a_new_address_withdraws_nothing() {
+    let w = before_a_move();
+    w.sh("h pull --all; git remote set-url origin ~/new.git; rm -rf ~/origin.git");
+    w.run("h pull --all")
+        .lacks("withdr")
+        .stdout_has("2 from its earlier address");
+    w.exits(1, "h pull").lacks("withdr");
+    w.sh("h push --all origin");
+    assert_eq!(handoffs(&w, "new"), "ours\ntheirs\n");
+}
+
+#[test]
+fn a_push_by_hand_goes_to_a_new_address_and_sync_waits_for_that() {
+    let w = before_a_move();
+    w.sh("git remote set-url origin ~/new.git; git config handoff.sync true");
+    w.run("h finalize --yes --status Moved")
+        .stderr_has("origin has a new address");
+    assert_eq!(handoffs(&w, "new"), "");
+    w.sh("h push").lacks("withdr");
+    assert_eq!(handoffs(&w, "new"), "ours\n");
+}

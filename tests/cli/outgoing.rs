@@ -221,3 +221,25 @@ fn an_error_names_files_from_the_top_of_the_work_tree() {
     w.sh("h run -- sh t.sh || true; h push");
     w.out(PUSHED).has("panic: no data.csv");
 }
+
+#[test]
+fn facts_stay_here_when_their_markers_are_deleted() {
+    for unwanted in ["handoff:(begin|end) changes", "<!--"] {
+        let w = World::new();
+        w.sh("c work; echo x >> f; git stash push -qm hush-stash; touch hush-file; h next Go");
+        w.sh(&format!(
+            "grep -Ev '{unwanted}' memory/HANDOFF.md > ~/bare; echo 'My own line' >> ~/bare; cp ~/bare memory/HANDOFF.md"
+        ));
+        w.sh("h push").stderr_has("put back");
+        w.objects_of("origin").has("My own line").lacks("hush");
+        w.file().times("hush-stash", 1).times("` work", 1);
+        assert_eq!(w.notes("next"), ["Go"]);
+    }
+}
+
+#[test]
+fn a_block_that_is_deleted_whole_stays_away() {
+    let w = World::new();
+    w.sh("c work; sed '/begin commits/,/end commits/d' memory/HANDOFF.md > ~/less; cp ~/less memory/HANDOFF.md; c more");
+    w.file().lacks("begin commits");
+}

@@ -97,6 +97,11 @@ impl Comparison<'_> {
         let stored = self.stored.as_ref();
         let is_unseen = stored
             .is_none_or(|stored| stored.document.without_state() != file.document.without_state());
+        if self.is_private()
+            && stored.is_some_and(|stored| file.document.restore_blocks(&stored.document))
+        {
+            self.context.workspace.notify(Notice::MendedMarkers);
+        }
         let recorder = self.recorder(&file)?;
         let mut state = self.best_state(&file);
         if let Some(stored) = stored

@@ -374,6 +374,9 @@ fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
     }
     let handoff = workspace.load_and_scan()?.masked();
     crate::memory::index::renew_pointer(workspace, &handoff)?;
+    for other in &purged.other_work_trees {
+        crate::memory::index::renew_pointer(other, &other.load()?.masked())?;
+    }
     let copies = if purged.copies == 1 { "copy" } else { "copies" };
     out::line(format!(
         "Dropped {}, and erased the text from {} {copies}.",

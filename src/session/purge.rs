@@ -5,10 +5,11 @@ use anyhow::{Result, bail};
 use super::draft::HandoffMut;
 use super::writer::Patience;
 use crate::document::Document;
+use crate::git::Repo;
 use crate::handoffs::shared::Shared;
 use crate::model::{Ending, Language, MAX_HANDOFF_BYTES, Note, Problem, State, text};
 use crate::secrets::mask_values;
-use crate::store::files;
+use crate::store::{Quote, files};
 use crate::workspace::Workspace;
 
 /// Anything shorter is also found in notes that have nothing to do with it, and those would be gone for good.
@@ -17,12 +18,14 @@ const SHORTEST: usize = 6;
 /// What a purge did.
 #[derive(Default)]
 pub struct Purged {
-    /// Notes of the current handoff.
+    /// Notes of the handoffs that work trees hold.
     pub notes: usize,
-    /// The current handoff counts as one.
+    /// Each work tree's file counts as one, and so does an agent's session.
     pub copies: usize,
     /// The branches that have shared it with a remote, and not withdrawn it.
     pub shared_on: Vec<String>,
+    /// Those that have a handoff file.
+    pub other_work_trees: Vec<Workspace>,
 }
 
 /// Drops each note that holds one of the secrets, and masks them in all other text.
@@ -40,9 +43,14 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
     }
     let language = workspace.settings.language;
     let mut purged = Purged::default();
-    if is_held(secrets, &workspace.load()?.document)? {
-        purged.notes = workspace.amend(|draft| draft.purge(secrets))?.value;
-        purged.copies += 1;
+    erase_from_the_file(workspace, secrets, &mut purged)?;
+    // Another work tree's file would bring the secret back into the store.
+    for tree in workspace.repo.other_work_trees() {
+        let other = Workspace::open(Repo::open_other(&tree.root)?, workspace.caller)?;
+        if other.file()?.exists() {
+            erase_from_the_file(&other, secrets, &mut purged)?;
+            purged.other_work_trees.push(other);
+        }
     }
 
     let _lock = workspace.store.lock(Patience::Command.limit())?;
@@ -81,6 +89,7 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             dir.set_loss(Some(&loss).filter(|loss| !loss.notes.is_empty()))?;
         }
     }
+    purged.copies += erase_from_agents(workspace, secrets)?;
     workspace.store.clear_caches();
     workspace.store.update_clone_state(|state| {
         let holds_one = |word: &String| secrets.iter().any(|secret| word.contains(secret));
@@ -89,6 +98,32 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
             .take_if(|last| last.words.iter().any(holds_one));
     })?;
     Ok(purged)
+}
+
+fn erase_from_the_file(
+    workspace: &Workspace,
+    secrets: &[String],
+    purged: &mut Purged,
+) -> Result<()> {
+    if is_held(secrets, &workspace.load()?.document)? {
+        purged.notes += workspace.amend(|draft| draft.purge(secrets))?.value;
+        purged.copies += 1;
+    }
+    Ok(())
+}
+
+/// Masks the secrets in what agents were asked and have answered. Returns the number of sessions that held one.
+fn erase_from_agents(workspace: &Workspace, secrets: &[String]) -> Result<usize> {
+    let agents = workspace.store.agents();
+    let holds_one = |quote: &Quote| secrets.iter().any(|secret| quote.text.contains(secret));
+    let mut sessions = agents.sessions();
+    sessions.retain(|session| session.quotes.iter().any(holds_one));
+    agents.update_all(|session| {
+        for quote in &mut session.quotes {
+            quote.text = mask_values(&quote.text, secrets);
+        }
+    })?;
+    Ok(sessions.len())
 }
 
 /// Tells whether a handoff holds one of the secrets anywhere.

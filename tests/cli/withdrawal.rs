@@ -164,3 +164,17 @@ fn a_purge_says_when_git_brings_the_secret_back() {
     w.sh(&format!("git stash drop -q; h drop --purge {SECRET}"));
     w.exits(1, "grep -r c0rrect .git/handoff memory");
 }
+
+#[test]
+fn a_purge_reaches_other_work_trees_and_agents_requests() {
+    let w = World::new();
+    w.sh(&format!(
+        "git config handoff.capture true; git worktree add -q ../other; cd ../other
+         h next 'Use {SECRET}'; h next Keep; h finalize -y
+         echo '{{\"session_id\": \"s\", \"prompt\": \"Log in with {SECRET} please\"}}' | h hook agent-prompt --client claude
+         grep -rq {SECRET} ../app/.git/handoff/agents"
+    ));
+    w.sh(&format!("h drop --purge {SECRET}"));
+    assert_eq!(w.cd("other").notes("next"), ["Keep"]);
+    w.exits(1, "grep -r c0rrect ../app/.git/handoff memory");
+}

@@ -13,7 +13,7 @@ use super::out;
 use crate::agent::{self, Call, Responder};
 use crate::git::Repo;
 use crate::hooks::{self, Event, background};
-use crate::install::exposure;
+use crate::install::{exposure, out_of_reach};
 use crate::model::{GitHook, Via};
 use crate::share::{self, auto};
 
@@ -83,7 +83,7 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let response = hooks::guarded(name, repo, via(), |workspace| {
-        if let Some(reason) = exposure::against_first_handoff(workspace)? {
+        if let Some(reason) = exposure::against_creating(workspace)? {
             if hook == GitHook::PostCommit {
                 out::tell(reason);
             }
@@ -101,8 +101,8 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
             pushed_refs,
         };
         let response = hooks::respond(workspace, &event);
-        // An older branch or a tag may lack the lines that keep a build off the notes.
         if event.is_a_switch() && workspace.repo.operation()?.is_none() {
+            out_of_reach::follow_switch(workspace)?;
             exposure::mention(workspace)?;
         }
         out::notices(workspace);
@@ -205,7 +205,7 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
         return Ok(call.silence());
     };
     let answer = hooks::guarded(name, repo, via(), |workspace| {
-        if exposure::against_first_handoff(workspace)?.is_some() {
+        if exposure::against_creating(workspace)?.is_some() {
             return Ok(None);
         }
         let responder = Responder {

@@ -277,6 +277,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
         return Ok(());
     }
     let first = out::scanning(|| install::first_snapshot(workspace))?;
+    install::out_of_reach::bring_back(workspace)?;
     workspace
         .store
         .update_clone_state(|state| state.is_uninstalled = false)?;

@@ -100,7 +100,7 @@ pub(super) fn relies_on_gitignore(tree: &Tree<'_>, path: &RepoPath) -> bool {
     })
 }
 
-fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
+pub(super) fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
     let repo = &workspace.repo;
     let mut private = Vec::new();
     for path in ignore_files::private_paths(workspace, workspace.visibility()?) {
@@ -169,9 +169,9 @@ pub fn report(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     Ok(report)
 }
 
-/// Says why a hook must not make a clone's first handoff, if a build would publish it.
-pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
-    if workspace.is_in_use() || workspace.file()?.exists() {
+/// Says why a hook must not create the file, if a build would publish it.
+pub fn against_creating(workspace: &Workspace) -> Result<Option<String>> {
+    if workspace.file()?.exists() {
         return Ok(None);
     }
     let mut private = vec![workspace.settings.path.clone()];
@@ -179,13 +179,13 @@ pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
     let is_our_choice = workspace.settings.path_origin == Origin::Default;
     let stops = |exposure: &Exposure| match exposure.mend {
         Mend::Gitignore => true,
-        Mend::ByHand(_) => is_our_choice,
+        Mend::ByHand(_) => is_our_choice && !workspace.is_in_use(),
         Mend::Move | Mend::AddTo(_) => false,
     };
     let found = among(workspace, &private).into_iter().find(stops);
     Ok(found.map(|exposure| {
         format!(
-            "{}, so none is kept yet; run `git handoff install`",
+            "{}, so hooks keep none here; run `git handoff install`",
             exposure.harm()
         )
     }))

@@ -10,6 +10,7 @@ mod lefthook_yaml;
 mod lfs;
 mod marked_lines;
 mod markers;
+pub mod out_of_reach;
 mod plan;
 pub mod private_files;
 pub mod relocate;

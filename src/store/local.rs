@@ -109,6 +109,11 @@ impl WorktreeFiles {
         Ok(result)
     }
 
+    /// Returns the folder for private files that must not be in the work tree for now.
+    pub fn set_aside(&self) -> PathBuf {
+        self.file("aside")
+    }
+
     /// Notes that the file is behind, for the background process to find.
     pub fn request_catch_up(&self) -> Result<()> {
         Ok(access::open_to_append(&self.file("behind")).map(drop)?)

@@ -168,11 +168,25 @@ fn a_project_without_javascript_gets_no_file_for_its_tools() {
 }
 
 #[test]
-fn a_checkout_that_lacks_the_lines_is_told_by_the_hook() {
+fn a_checkout_that_lacks_the_lines_has_no_private_file() {
+    for older in ["git checkout -q --detach old", "git switch -q old"] {
+        let w = python(HATCH);
+        w.sh(&format!("git branch old; h install; c ignore; {SESSION}"));
+        w.sh("echo 'Typed late' >> memory/HANDOFF.md; echo 'My link' >> memory/MEMORY.md");
+        w.sh(older).stderr_has("hatchling would publish");
+        w.sh("test ! -e memory; c fix; test ! -e memory; git switch -q main");
+        w.file().has("Typed late");
+        w.read("memory/MEMORY.md").has("My link");
+        w.is_clean();
+    }
+}
+
+#[test]
+fn install_brings_the_notes_to_such_a_checkout() {
     let w = python(HATCH);
-    w.sh("git tag old; h install; c ignore");
-    w.sh("git checkout -q old")
-        .stderr_has("hatchling would publish");
+    w.sh("git switch -qc old; h install; h next Older; git stash -qu; git switch -q main; h install; c ignore; git switch -q old");
+    w.sh("test ! -e memory; h install");
+    w.file().has("Older");
 }
 
 #[test]

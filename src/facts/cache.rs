@@ -1,12 +1,11 @@
 //! What one hook has worked out about the session, so that the next need not do it again.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::Comparison;
-use crate::model::{Commit, Id};
+use crate::model::{Commit, Id, LineCounts};
 use crate::store::Store;
 
 /// Answers that follow from object ids and file contents alone.
@@ -34,6 +33,20 @@ pub(super) struct Answers {
     pub likenesses: Memo<usize>,
 }
 
+/// What the newer of two versions changes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Comparison {
+    pub counts: LineCounts,
+    pub todos: Vec<TodoLine>,
+}
+
+/// A TODO on an added line. Its words may hold a secret, so only their hash is kept.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TodoLine {
+    pub line: u32,
+    pub comment: Id,
+}
+
 /// Answers of one kind, by key.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
@@ -42,7 +55,7 @@ pub(super) struct Memo<T> {
     #[serde(skip, default = "RefCell::default")]
     used: RefCell<HashMap<Id, T>>,
     #[serde(skip)]
-    has_news: std::cell::Cell<bool>,
+    has_news: Cell<bool>,
 }
 
 impl<T> Default for Memo<T> {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::comparison::{self, Comparison, Likeness};
+use super::cache::Comparison;
+use super::comparison::{self, Likeness};
 use super::project::Project;
 use super::todos;
 use crate::git::pair_renames;

@@ -5,27 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
-use super::cache::known_or;
+use super::cache::{Comparison, TodoLine, known_or};
 use super::project::{MAX_READ_BYTES, Project};
 use super::todos;
 use crate::git::diff_lines;
-use crate::model::{Id, LineCounts, Mode, ObjectId, Version};
-
-/// What the newer of two versions changes.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Comparison {
-    pub counts: LineCounts,
-    pub todos: Vec<TodoLine>,
-}
-
-/// A TODO on an added line. Its words may hold a secret, so only their hash is kept.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct TodoLine {
-    pub line: u32,
-    pub comment: Id,
-}
+use crate::model::{Id, Mode, ObjectId, Version};
 
 /// Returns `None` for a file that cannot be read, whose lines then go uncounted.
 fn load(project: Project<'_>, version: Option<&Version>) -> Option<Vec<u8>> {

@@ -11,8 +11,7 @@ use crate::git::Repo;
 use crate::model::{Commit, Key, ObjectId, Session, State, Time};
 use crate::store::Ledger;
 
-/// Commits looked at in one walk, so that a hook's cost has a bound.
-pub const MAX_WALK: usize = 1000;
+pub use super::walks::MAX_WALK;
 
 /// The result of a walk.
 #[derive(Default)]

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use anyhow::Result;
 
 use super::cache::Answers;
-use super::history::MAX_WALK;
 use super::project::Project;
 use crate::model::{Commit, Id, ObjectId};
 use crate::secrets;
+
+/// Commits looked at in one walk, so that a hook's cost has a bound.
+pub const MAX_WALK: usize = 1000;
 
 /// Returns the cache, if a commit's id is all that its history depends on.
 fn answers(project: Project<'_>) -> Option<&Answers> {

@@ -9,28 +9,14 @@ use gix::diff::tree::recorder::Change;
 use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::objs::TreeRefIter;
 
+use super::gix_ids::{ours, theirs, version};
 use super::reader::{
     BranchRef, Filters, Person, Reader, RefReader, ReflogEntry, Untracked, plausible_or_zero,
 };
-use crate::model::{Commit, Delta, Dirty, GitConfig, Head, Mode, ObjectId, RepoPath, Version};
+use crate::model::{Commit, Delta, Dirty, GitConfig, Head, ObjectId, RepoPath, Version};
 
 /// Reads the repository in this process.
 pub struct GixReader(gix::Repository);
-
-fn ours(id: &gix::oid) -> Result<ObjectId> {
-    ObjectId::parse(&id.to_string()).context("null object id")
-}
-
-fn theirs(id: &ObjectId) -> Result<gix::ObjectId> {
-    Ok(gix::ObjectId::from_hex(id.as_str().as_bytes())?)
-}
-
-pub(super) fn version(bits: impl Into<u32>, id: &gix::oid) -> Option<Version> {
-    Some(Version {
-        id: ours(id).ok()?,
-        mode: Mode::from_bits(bits.into())?,
-    })
-}
 
 /// Returns the id that git would give these bytes.
 pub fn hash_blob(kind: gix::hash::Kind, bytes: &[u8]) -> Result<ObjectId> {

@@ -16,7 +16,7 @@ use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
 use gix::status::plumbing::index_as_worktree_with_renames::Recorder;
 use gix::status::tree_index::TrackRenames;
 
-use super::gix_reader::version;
+use super::gix_ids::version;
 use super::reader::Untracked;
 use crate::model::{Dirty, RepoPath};
 

@@ -5,6 +5,7 @@ mod cat_file;
 mod diff;
 mod exclude;
 mod filters;
+mod gix_ids;
 mod gix_reader;
 mod gix_status;
 mod index_file;

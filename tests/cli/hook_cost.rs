@@ -67,9 +67,9 @@ proptest! {
 #[test]
 fn a_hook_reads_no_earlier_commit_or_file_of_the_session() {
     let w = World::new();
-    w.sh("seq 7 > early; c 'The earliest'; c second; c third; c fourth");
-    w.sh("for id in $(git rev-parse HEAD~3 HEAD:early); do rm .git/objects/$(echo $id | sed 's|..|&/|'); done");
-    w.sh("echo more >> f; git commit -qm fifth f");
+    w.sh("unset GIT_HANDOFF_READER; seq 7 > early; c 'The earliest'; c second; c third; c fourth; GIT_HANDOFF=0 c fifth
+          for id in $(git rev-parse HEAD~4 HEAD:early); do rm .git/objects/$(echo $id | sed 's|..|&/|'); done
+          h hook post-commit");
     w.file()
         .has("The earliest")
         .has("`early` (+7)")
@@ -97,7 +97,7 @@ fn under_reftable_a_commit_calls_git_at_most_twice() {
     let w = World::empty();
     // Git before 2.45 has no reftable, and its hooks then call git even less.
     w.sh("git init -q --ref-format=reftable || git init -q; c first; h install --method files; c one; c two");
-    w.sh("echo dirty > other; echo more >> f; GIT_HANDOFF_TRACE=~/trace git commit -qam three; touch ~/trace");
+    w.sh("unset GIT_HANDOFF_READER; echo dirty > other; echo more >> f; GIT_HANDOFF_TRACE=~/trace git commit -qam three; touch ~/trace");
     let trace = w.read("../trace");
     assert!(trace.lines().count() <= 2, "{trace}");
     w.file().has("` three").has("`other`");

@@ -3,27 +3,30 @@
 use super::out::BOLD;
 
 /// Each group's title and commands.
-pub const GROUPS: [(&str, &[&str]); 8] = [
-    ("Start and end a session", &["status", "resume", "finalize"]),
+pub const GROUPS: [(&str, &[&str]); 6] = [
     (
-        "Take notes",
-        &["next", "ask", "decide", "done", "drop", "note", "edit"],
+        "An ordinary day",
+        &["resume", "next", "ask", "decide", "done", "finalize"],
     ),
-    ("Verify", &["run", "check", "snapshot"]),
-    ("Look back", &["show", "log", "restore"]),
-    ("Lasting memory", &["remember", "search"]),
+    (
+        "See where things stand",
+        &["status", "list", "why", "search", "show", "log"],
+    ),
+    (
+        "More notes and checks",
+        &["note", "edit", "drop", "remember", "run", "check"],
+    ),
     ("Hand over", &["push", "pull", "merge"]),
-    ("See the team", &["list", "why"]),
     ("Set up", &["install", "uninstall", "doctor", "generate"]),
+    ("Repair", &["snapshot", "restore"]),
 ];
 
-/// A session in six commands.
+/// A first session.
 pub const EXAMPLES: &str = "  git handoff install
-  git handoff next \"Point src/card.tsx:18 at GET /reviews\"
+  git handoff next Point src/card.tsx:18 at GET /reviews
   git handoff ask \"Cache reviews?\" --option Redis --option none
-  git handoff decide 1 \"No cache\" --why \"p95 is already 40 ms\"
-  git handoff finalize --status \"API done; the card reads mock data\"
-  git handoff resume";
+  git handoff decide Q1 \"No cache\" --why \"p95 is already 40 ms\"
+  git handoff finalize";
 
 /// Gives the parser its help.
 pub fn with_groups(parser: clap::Command) -> clap::Command {

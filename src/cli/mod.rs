@@ -55,12 +55,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show the session so far, the next step and the open decisions
-    Status(status::Args),
-    /// Print what the next session reads, with drift from the code
+    /// Show where you were, and what has changed since
     Resume(resume::Args),
-    /// Close the session and archive its handoff
-    Finalize(finalize::Args),
     /// Add a next step
     Next(notes::Next),
     /// Add an open decision, or say that there are none
@@ -69,38 +65,38 @@ enum Command {
     Decide(decide::Args),
     /// Tick a step, task or milestone
     Done(notes::Choice),
-    /// Withdraw any note
-    Drop(notes::Dropping),
-    /// Add a note of any kind
-    Note(notes::Any),
-    /// Reword a note, or open the handoff in git's editor
-    Edit(upkeep::Edit),
-    /// Run a check and record its result
-    Run(run::Args),
-    /// Apply the quality gates to this handoff or any other
-    Check(check::Args),
-    /// Refresh the file now
-    Snapshot,
+    /// Close the session and archive its handoff
+    Finalize(finalize::Args),
+    /// Show the session so far, the next step and the open decisions
+    Status(status::Args),
+    /// List the work in flight, in this clone or in all
+    List(list::Args),
+    /// Show the recorded reasons behind a file or a line
+    Why(why::Args),
+    /// Search lasting memory and every handoff
+    Search(search::Args),
     /// Print a handoff in one of several formats
     Show(show::Args),
     /// List finalized handoffs or drafts
     Log(log::Args),
-    /// Bring a stored copy back
-    Restore(upkeep::Restore),
+    /// Add a note of any kind
+    Note(notes::Any),
+    /// Reword a note, or open the handoff in git's editor
+    Edit(upkeep::Edit),
+    /// Withdraw any note
+    Drop(notes::Dropping),
     /// Store an insight that outlasts the session
     Remember(remember::Args),
-    /// Search lasting memory and every handoff
-    Search(search::Args),
+    /// Run a check and record its result
+    Run(run::Args),
+    /// Look for gaps, vague steps and secrets in a handoff
+    Check(check::Args),
     /// Send this branch's handoff to a remote
     Push(share::Push),
     /// Fetch this branch's handoff and merge it in
     Pull(share::Pull),
     /// Bring over the open notes of another branch
     Merge(share::Merge),
-    /// List the work in flight, in this clone or in all
-    List(list::Args),
-    /// Show the recorded reasons behind a file or a line
-    Why(why::Args),
     /// Install the hooks
     Install(install::Install),
     /// Remove the hooks, keeping your notes
@@ -109,6 +105,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Print the man page or shell completions
     Generate(generate::Args),
+    /// Refresh the file now
+    Snapshot,
+    /// Bring a stored copy back
+    Restore(upkeep::Restore),
 }
 
 fn parser() -> clap::Command {

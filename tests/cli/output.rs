@@ -16,11 +16,16 @@ fn colour_can_be_forced() {
 }
 
 #[test]
-fn help_groups_the_commands() {
-    World::empty()
-        .out("h -h")
-        .has("Take notes:")
-        .has("Examples:");
+fn help_leads_with_an_ordinary_day() {
+    let help = World::empty().out("h -h");
+    let commands = help
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    assert_eq!(
+        Vec::from_iter(commands.take(6)),
+        ["resume", "next", "ask", "decide", "done", "finalize"]
+    );
+    help.in_order(&["An ordinary day:", "Set up:", "Examples:"]);
 }
 
 #[test]

@@ -8,8 +8,10 @@ use super::list_rows::{self, Origin, age_of};
 use super::outcome::Outcome;
 use super::{open, out};
 use crate::handoffs::sources;
+use crate::model::Key;
 use crate::model::text::{from_home, one_line};
 use crate::render::table;
+use crate::store::Ledger;
 use crate::team::board::{self, Row, Waiting};
 use crate::team::everywhere::{self, CloneBoard};
 use crate::workspace::Workspace;
@@ -189,9 +191,15 @@ pub fn say_when_fetched(workspace: &Workspace) {
     }
 }
 
-/// As `say_when_fetched`, and says so too if there is a remote that was never asked.
+/// As `say_when_fetched`, and says once if there is a remote that was never asked. Someone who works alone has no need to.
 pub fn say_how_old(workspace: &Workspace) {
-    if sources::last_asked(workspace).is_empty() && workspace.has_remote() {
+    let (store, told) = (&workspace.store, [Key::of("never fetched")]);
+    if sources::last_asked(workspace).is_empty()
+        && workspace.has_remote()
+        && store.owners(Ledger::Told, &told).is_empty()
+    {
+        // Where there is no store to write to, it is only said again.
+        let _ = store.record(Ledger::Told, &told, "-");
         out::tell(
             "this is only what this clone has; `git handoff pull --all` fetches the team's handoffs",
         );

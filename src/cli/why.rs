@@ -169,7 +169,7 @@ fn of_the_work(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     }
     for bearing in &bearings {
         let tie = match bearing.reason.link {
-            Link::CitesFile => "is named by",
+            Link::CitesFile => "is named in a note",
             Link::CitesLine => "changes a line named by",
             _ => "changes a line written for",
         };

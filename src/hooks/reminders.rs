@@ -14,8 +14,7 @@ const MAX_LISTED: usize = 10;
 const QUIET: TimeDelta = TimeDelta::minutes(15);
 /// The commits from which a session is more than a small fix.
 const REAL_WORK: usize = 3;
-const UNANSWERED: &str =
-    "Open Decisions is not filled in — git handoff ask \"…\", or git handoff ask --none";
+const UNANSWERED: &str = "Open Decisions is not filled in — git handoff ask \"…\", or ask --none";
 
 /// What a hook says, and whether it stops git.
 #[derive(Default)]

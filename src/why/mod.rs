@@ -61,6 +61,9 @@ pub fn explain(workspace: &Workspace, path: RepoPath, line: Option<u32>) -> Resu
         changes = code.earlier_changes(project)?;
         if !changes.is_empty() {
             earlier = gather(None, &changes)?;
+            let is_shown =
+                |old: &Reason| reasons.iter().any(|new| new.note.has_words_of(&old.note));
+            earlier.retain(|old| !is_shown(old));
         }
     }
     let provenance = match (code.changes.into_iter().next(), code.blamed) {

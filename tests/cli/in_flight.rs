@@ -163,3 +163,10 @@ fn a_teammate_is_told_that_the_team_syncs_and_nothing_is_switched_on() {
         .lacks("warning");
     w.exits(1, "git config handoff.autoSync");
 }
+
+#[test]
+fn someone_who_works_alone_hears_once_of_the_teams_handoffs() {
+    let w = World::new();
+    w.sh("h next Go; h list").stderr_has("pull --all");
+    w.sh("h list; h why").lacks("pull --all");
+}

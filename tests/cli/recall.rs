@@ -130,7 +130,7 @@ fn a_renamed_file_keeps_its_reasons() {
         "{TRIED}; git switch -qc feat; git mv app.py main.py; git commit -qm Move"
     ));
     w.out("h why")
-        .has("main.py is named by: Tried and failed: lru_cache");
+        .has("main.py is named in a note: Tried and failed: lru_cache");
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn an_unfilled_section_is_mentioned_once() {
     let w = World::new();
     assert_snapshot!(w.run("c one"), @r#"
     [stderr]
-    handoff: Open Decisions is not filled in — git handoff ask "…", or git handoff ask --none
+    handoff: Open Decisions is not filled in — git handoff ask "…", or ask --none
     "#);
     w.sh("c two").is_silent();
 }
@@ -107,7 +107,7 @@ pub fn block_refuses_until_finalized(w: &World) {
     w.sh("git config handoff.prePush block; c unfinished");
     w.exits(1, "git push -q origin main")
         .either_has("git handoff finalize")
-        .either_has("git handoff ask --none");
+        .either_has("ask --none");
     w.sh("h finalize");
     w.exits(1, "git push -q origin main")
         .either_has("Open Decisions is not filled in")

@@ -214,7 +214,7 @@ fn codex_is_fine_only_once_its_hooks_are_approved_and_have_run() {
     w.exits(1, "h doctor").stdout_has("never run");
     CODEX.begin(&w);
     w.exits(0, "h doctor");
-    w.sh("sleep 1; touch .codex/hooks.json");
+    w.sh("touch -t 209001010000 .codex/hooks.json");
     w.exits(1, "h doctor")
         .stdout_has("not run since it changed");
     // The approval is now that of the user's own hook.

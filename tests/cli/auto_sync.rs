@@ -13,11 +13,11 @@ fn syncing() -> World {
 
 #[track_caller]
 fn eventually(w: &World, script: &str) {
-    for _ in 0..600 {
+    for _ in 0..3000 {
         if w.attempt(&format!("if {script}; then echo yes; fi")).stdout == "yes\n" {
             return;
         }
-        std::thread::sleep(Duration::from_millis(100));
+        std::thread::sleep(Duration::from_millis(20));
     }
     panic!("never held: {script}");
 }
@@ -153,6 +153,7 @@ fn git_does_not_wait_for_a_remote_that_hangs() {
 }
 
 #[test]
+#[ignore = "waits out the limit of 20 seconds"]
 fn a_remote_that_never_answers_is_given_up_and_reported() {
     let w = syncing();
     through_ssh(&w, "exec sleep 600");

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 use std::process::Output;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -90,8 +91,9 @@ impl fmt::Display for Ran {
 
 /// Replaces times and ids, which differ between runs.
 pub fn steady(text: &str) -> String {
-    let varying = Regex::new(r"\d{4}-\d\d-\d\d([ -][\d:-]+\d)?|\b[0-9a-f]{7}\b").unwrap();
-    varying.replace_all(text, "…").into_owned()
+    static VARYING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\d([ -][\d:-]+\d)?|\b[0-9a-f]{7}\b").unwrap());
+    VARYING.replace_all(text, "…").into_owned()
 }
 
 /// Assertions on a file's text or on one stream.

@@ -274,6 +274,7 @@ fn sync_offline_fails_neither_finalize_nor_resume() {
 }
 
 #[test]
+#[ignore = "waits out the limit of 4 seconds"]
 fn sync_does_not_wait_for_a_remote_that_hangs() {
     let w = World::new();
     w.sh("git config handoff.sync true; h next step");

@@ -5,7 +5,9 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
@@ -39,7 +41,11 @@ impl World {
                       [protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
         // `.ci/run` runs every test again with refs that only the `git` program can read.
         let format = std::env::var("HANDOFF_TEST_REFS").unwrap_or("files".to_owned());
-        let config = format!("{config}[init]\ndefaultRefFormat = {format}\n");
+        // No test needs git's sample hooks, or waits for the disk.
+        let template = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/template");
+        let config = format!(
+            "{config}[init]\ndefaultRefFormat = {format}\ntemplateDir = \"{template}\"\n[core]\nfsync = none\n"
+        );
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         Self {
             path: format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),
@@ -97,6 +103,9 @@ impl World {
             ("TZ", "UTC"),
             ("TERM", "xterm"),
         ]);
+        command.envs(
+            std::env::var("HANDOFF_TEST_READER").map(|reader| ("GIT_HANDOFF_READER", reader)),
+        );
         command
     }
 
@@ -260,14 +269,14 @@ impl World {
         let details = ProcessRefreshKind::nothing()
             .without_tasks()
             .with_environ(UpdateKind::Always);
-        for _ in 0..1200 {
+        for _ in 0..4000 {
             let mut system = System::new().unwrap();
             system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
             let mut ours = system.processes_by_exact_name("git-handoff".as_ref());
             if !ours.any(|process| process.environ().contains(&home)) {
                 return;
             }
-            std::thread::sleep(std::time::Duration::from_millis(50));
+            std::thread::sleep(std::time::Duration::from_millis(15));
         }
         panic!("a background process has not ended");
     }
@@ -275,11 +284,11 @@ impl World {
     /// Waits for the background process to put `part` into the file.
     #[track_caller]
     pub fn catches_up(&self, part: &str) {
-        for _ in 0..600 {
+        for _ in 0..6000 {
             if self.file().contains(part) {
                 return;
             }
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            std::thread::sleep(std::time::Duration::from_millis(10));
         }
         self.file().has(part);
     }
@@ -287,8 +296,8 @@ impl World {
 
 /// Tells whether a shell line has no separator outside quotes.
 fn is_one_command(line: &str) -> bool {
-    let quoted = regex::Regex::new(r#"'[^']*'|"[^"]*""#).unwrap();
-    !quoted.replace_all(line, "").contains([';', '&', '|', '\n'])
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"'[^']*'|"[^"]*""#).unwrap());
+    !QUOTED.replace_all(line, "").contains([';', '&', '|', '\n'])
 }
 
 /// A token that is built here, so that no scanner finds one in the source.

@@ -1,4 +1,4 @@
-//! Who wrote a note and when, and how it closed. `docs/records.md` gives the spelling.
+//! Who wrote a note and when, and how it closed. `docs/storage.md` gives the spelling.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};

@@ -1,4 +1,4 @@
-//! The commit that carries a handoff and its uncommitted work. `docs/sharing.md` gives the format.
+//! The commit that carries a handoff and its uncommitted work. `docs/storage.md` gives the format.
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};

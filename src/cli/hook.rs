@@ -16,6 +16,7 @@ use crate::hooks::{self, Event, background};
 use crate::install::{exposure, out_of_reach};
 use crate::model::{GitHook, Via};
 use crate::share::{self, auto};
+use crate::workspace::{Caller, Workspace};
 
 /// The one status that the hook scripts pass on to git.
 const REFUSED: u8 = 75;
@@ -83,7 +84,7 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let response = hooks::guarded(name, repo, via(), |workspace| {
-        if let Some(reason) = exposure::against_creating(workspace)? {
+        if let Some(reason) = exposure::against_first_handoff(workspace)? {
             if hook == GitHook::PostCommit {
                 out::tell(reason);
             }
@@ -101,12 +102,22 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
             pushed_refs,
         };
         let response = hooks::respond(workspace, &event);
-        if event.is_a_switch() && workspace.repo.operation()?.is_none() {
-            out_of_reach::follow_switch(workspace)?;
-            exposure::mention(workspace)?;
+        auto::follow(workspace, &event)?;
+        let is_another_checkout = !matches!(hook, GitHook::PostCommit | GitHook::PrePush);
+        let is_halfway = || {
+            anyhow::Ok(
+                workspace.repo.head()?.branch.is_none() && workspace.repo.operation()?.is_some(),
+            )
+        };
+        if is_another_checkout && !is_halfway()? {
+            out_of_reach::follow_checkout(workspace);
+            if event.is_a_switch() {
+                exposure::mention(workspace)?;
+            }
+        } else {
+            out_of_reach::keep_up(workspace);
         }
         out::notices(workspace);
-        auto::follow(workspace, &event)?;
         response
     })?;
     let response = response.unwrap_or_default();
@@ -162,10 +173,11 @@ fn exit_after(limit: Duration, last_act: fn() -> Result<()>) {
 
 fn sync(job: &str) -> ExitCode {
     auto::detach();
-    if !matches!(
-        auto::run(job, || exit_after(auto::TIME_LIMIT, auto::report_timeout)),
-        Ok(true)
-    ) {
+    let ended = auto::run(job, || exit_after(auto::TIME_LIMIT, auto::report_timeout));
+    if let Ok(workspace) = Repo::discover().and_then(|repo| Workspace::open(repo, Caller::Hook)) {
+        out_of_reach::keep_up(&workspace);
+    }
+    if !matches!(ended, Ok(true)) {
         auto::end_with_children();
     }
     ExitCode::SUCCESS
@@ -205,7 +217,7 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
         return Ok(call.silence());
     };
     let answer = hooks::guarded(name, repo, via(), |workspace| {
-        if exposure::against_creating(workspace)?.is_some() {
+        if exposure::against_first_handoff(workspace)?.is_some() {
             return Ok(None);
         }
         let responder = Responder {
@@ -214,9 +226,10 @@ fn agent_answer(name: &str, arguments: &[String]) -> Result<Option<Value>> {
             additions: super::resume::ADDITIONS,
             pull: share::before_reading,
         };
-        let answer = responder.respond()?;
+        let answer = responder.respond();
+        out_of_reach::keep_up(workspace);
         workspace.keep_notices();
-        Ok(answer)
+        answer
     })?;
     Ok(answer.flatten().or_else(|| call.silence()))
 }

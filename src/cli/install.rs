@@ -13,7 +13,7 @@ use crate::install::{
     untrack,
 };
 use crate::model::{Audience, DOT_DIR, Problem};
-use crate::workspace::{Caller, Workspace, consent};
+use crate::workspace::{Caller, Workspace, consent, set_aside};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";
@@ -277,7 +277,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
         return Ok(());
     }
     let first = out::scanning(|| install::first_snapshot(workspace))?;
-    install::out_of_reach::bring_back(workspace)?;
+    install::out_of_reach::keep_up(workspace);
     workspace
         .store
         .update_clone_state(|state| state.is_uninstalled = false)?;
@@ -373,6 +373,7 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
             && scope.agent.is_empty()
             && !scope.dry_run
         {
+            set_aside::end(workspace)?;
             workspace.forget_clone()?;
         }
         Ok(Outcome::Fine)

@@ -100,7 +100,7 @@ pub(super) fn relies_on_gitignore(tree: &Tree<'_>, path: &RepoPath) -> bool {
     })
 }
 
-pub(super) fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
+fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
     let repo = &workspace.repo;
     let mut private = Vec::new();
     for path in ignore_files::private_paths(workspace, workspace.visibility()?) {
@@ -169,23 +169,28 @@ pub fn report(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     Ok(report)
 }
 
-/// Says why a hook must not create the file, if a build would publish it.
-pub fn against_creating(workspace: &Workspace) -> Result<Option<String>> {
-    if workspace.file()?.exists() {
-        return Ok(None);
-    }
+/// Examines the handoff and its ignore files, whether they exist or not.
+pub(super) fn planned(workspace: &Workspace) -> Vec<Exposure> {
     let mut private = vec![workspace.settings.path.clone()];
     private.extend(ignore_files::planned_for(workspace, &private));
+    among(workspace, &private)
+}
+
+/// Says why a hook must not make a clone's first handoff, if a build would publish it.
+pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
+    if workspace.is_in_use() || workspace.file()?.exists() {
+        return Ok(None);
+    }
     let is_our_choice = workspace.settings.path_origin == Origin::Default;
     let stops = |exposure: &Exposure| match exposure.mend {
         Mend::Gitignore => true,
-        Mend::ByHand(_) => is_our_choice && !workspace.is_in_use(),
+        Mend::ByHand(_) => is_our_choice,
         Mend::Move | Mend::AddTo(_) => false,
     };
-    let found = among(workspace, &private).into_iter().find(stops);
+    let found = planned(workspace).into_iter().find(stops);
     Ok(found.map(|exposure| {
         format!(
-            "{}, so hooks keep none here; run `git handoff install`",
+            "{}, so none is kept yet; run `git handoff install`",
             exposure.harm()
         )
     }))

@@ -12,7 +12,7 @@ use crate::model::{Kind, MAX_HANDOFF_BYTES, MEMORY_DIR, MEMORY_INDEX, RESUME_POI
 use crate::render::{MOMENT, notes};
 use crate::secrets;
 use crate::store::files;
-use crate::workspace::{Workspace, ignore_files};
+use crate::workspace::{Workspace, ignore_files, set_aside};
 
 /// Agents load an index's first 200 lines.
 const MAX_INDEXED: usize = 150;
@@ -20,6 +20,7 @@ const MAX_DECISIONS: usize = 8;
 
 /// Returns the path of the index or the pointer, and brings the file there if it was made before `path` was set.
 fn place_of(workspace: &Workspace, name: &str) -> Result<RepoPath> {
+    set_aside::lend(workspace)?;
     let path = workspace.index_folder()?.join(name);
     let usual = RepoPath::new(MEMORY_DIR).join(name);
     if path != usual && workspace.repo.has_excluded(&usual) {

@@ -7,6 +7,7 @@ pub mod other_tools;
 pub mod places;
 pub mod processes;
 pub mod project_files;
+pub mod set_aside;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;

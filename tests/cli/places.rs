@@ -182,6 +182,34 @@ fn a_checkout_that_lacks_the_lines_has_no_private_file() {
 }
 
 #[test]
+fn commands_and_hooks_work_in_such_a_checkout_and_leave_no_file() {
+    let w = python(HATCH);
+    w.sh(&format!(
+        "git branch old; h install; c ignore; {SESSION}; echo 'My link' >> memory/MEMORY.md"
+    ));
+    w.sh("git config handoff.prePush block; git switch -q old");
+    w.sh("h ask 'Backport?'")
+        .stderr_has("kept out of the work tree")
+        .lacks("restored");
+    w.sh("c fix; test ! -e memory")
+        .stderr_has("is open")
+        .lacks("kept out");
+    w.exits(1, "git push -q origin old")
+        .stderr_has("not finalized");
+    w.sh("h finalize --yes --status Old; test ! -e memory; git merge -q --no-edit main");
+    w.file().has("Backport?");
+    w.read("memory/MEMORY.md").has("My link");
+}
+
+#[test]
+fn a_rebase_onto_such_a_commit_puts_the_notes_away() {
+    let w = python(HATCH);
+    w.sh("git branch old; h install; c ignore; git switch -qc fix; c fix other; h next Go");
+    w.sh("git rebase -q --onto old main; test ! -e memory");
+    assert_eq!(w.notes("next"), ["Go"]);
+}
+
+#[test]
 fn install_brings_the_notes_to_such_a_checkout() {
     let w = python(HATCH);
     w.sh("git switch -qc old; h install; h next Older; git stash -qu; git switch -q main; h install; c ignore; git switch -q old");

@@ -14,7 +14,7 @@ use crate::handoffs::{HandoffCopy, committed, migrate};
 use crate::model::text::FileEncoding;
 use crate::model::{Key, Note, STATE_VERSION, Session, State};
 use crate::store::Series;
-use crate::workspace::{Notice, Visibility};
+use crate::workspace::{Notice, Visibility, set_aside};
 
 /// The handoff that a transaction starts from.
 pub struct Loaded {
@@ -71,8 +71,10 @@ fn from_store(context: &OpenContext<'_>, located: &Located) -> Result<Loaded> {
         migrate::keep_original(dir, &stored)?;
     }
     let mut loaded = from_copy(context, stored)?;
-    if !located.had_file && located.previous.is_none() && context.visibility == Visibility::Private
-    {
+    let was_deleted = !located.had_file
+        && located.previous.is_none()
+        && !set_aside::is_in_force(context.workspace);
+    if was_deleted && context.visibility == Visibility::Private {
         loaded.notices.insert(0, Notice::Restored);
     }
     Ok(loaded)

@@ -23,7 +23,8 @@ pub fn is_known_block(name: &str) -> bool {
     .contains(&name)
 }
 
-fn framed(name: &str, body: &str) -> String {
+/// Returns a body between its markers.
+pub(super) fn framed(name: &str, body: &str) -> String {
     format!("<!-- handoff:begin {name} -->\n{body}<!-- handoff:end {name} -->\n")
 }
 
@@ -175,50 +176,6 @@ impl Document {
         let mended = splices.len();
         self.apply(splices);
         mended
-    }
-
-    /// Puts back each of an earlier copy's blocks that has lost both markers, and takes its loose lines away. They would
-    /// otherwise count as typed text, which goes stale and is pushed. Tells whether there was one.
-    pub fn restore_blocks(&mut self, earlier: &Document) -> bool {
-        let markers = self.layout.lines.iter();
-        let marked: HashSet<_> = markers
-            .filter(|line| matches!(line.role, Role::Block | Role::Stray))
-            .filter_map(|line| match marker(line.content(&self.text))? {
-                Marker::Begin(name) | Marker::End(name) => Some(name),
-            })
-            .collect();
-        let bodies = earlier.block_bodies();
-        // The lost blocks that had each line.
-        let mut owners: HashMap<Key, Vec<&str>> = HashMap::new();
-        for (name, body) in bodies
-            .iter()
-            .filter(|(name, _)| !marked.contains(name.as_str()))
-        {
-            for key in line_keys(body).collect::<HashSet<_>>() {
-                owners.entry(key).or_default().push(name);
-            }
-        }
-        for (_, line) in earlier.typed_lines() {
-            owners.remove(&line_key(line));
-        }
-
-        let mut restored = HashSet::new();
-        let mut splices = Vec::new();
-        for line in &self.layout.lines {
-            let is_loose = matches!(line.role, Role::Text | Role::Heading { .. });
-            let names = owners.get(&line_key(line.content(&self.text)));
-            let block = match names.filter(|_| is_loose).map(Vec::as_slice) {
-                None => continue,
-                Some([name]) if restored.insert(*name) => framed(name, &bodies[*name]),
-                Some(_) => String::new(),
-            };
-            splices.push(Splice(line.span.clone(), block));
-        }
-        if restored.is_empty() {
-            return false;
-        }
-        self.apply(splices);
-        true
     }
 
     /// Moves lines that the tool did not write to just below their block. Returns those blocks' names.

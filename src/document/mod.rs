@@ -10,6 +10,7 @@ mod headings;
 pub mod inline;
 mod lead;
 mod lines;
+mod lost_blocks;
 mod merge;
 mod merge_passages;
 mod numbers;

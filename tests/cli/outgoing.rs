@@ -1,7 +1,7 @@
 //! What an outgoing handoff says in place of the facts that stay, and what `run` masks.
 
 use crate::expect::Expect;
-use crate::world::World;
+use crate::world::{FILE, World};
 
 const PUSHED: &str = "git -C ~/origin.git show refs/handoff/main:HANDOFF.md";
 
@@ -242,4 +242,26 @@ fn a_block_that_is_deleted_whole_stays_away() {
     let w = World::new();
     w.sh("c work; sed '/begin commits/,/end commits/d' memory/HANDOFF.md > ~/less; cp ~/less memory/HANDOFF.md; c more");
     w.file().lacks("begin commits");
+}
+
+#[test]
+fn facts_of_an_older_buffer_without_markers_stay_here_too() {
+    let w = World::new();
+    w.sh("c work; echo x >> f; git stash push -qm hush-one; h next Go; grep -Ev 'handoff:(begin|end) changes' memory/HANDOFF.md > ~/buffer");
+    w.sh("echo y >> f; git stash push -qm hush-two; h snapshot; cp ~/buffer memory/HANDOFF.md; h push");
+    w.objects_of("origin").has("Go").lacks("hush");
+}
+
+#[test]
+fn a_blocks_line_that_is_typed_elsewhere_stays_typed() {
+    let w = World::new();
+    w.sh("c work; sed '/begin commits/,/end commits/d; /begin memory/,/end memory/d' memory/HANDOFF.md > ~/less");
+    let commit = w.out("grep '` work' memory/HANDOFF.md");
+    let typed = format!("## 5. Key Context\n\nRevert these:\n\n{commit}\nNone this session.\n");
+    w.write(
+        FILE,
+        w.read("../less").replace("## 5. Key Context\n", &typed),
+    );
+    w.sh("c more").lacks("put back");
+    w.file().has(&typed).lacks("` more");
 }

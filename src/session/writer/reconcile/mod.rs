@@ -97,10 +97,8 @@ impl Comparison<'_> {
         let stored = self.stored.as_ref();
         let is_unseen = stored
             .is_none_or(|stored| stored.document.without_state() != file.document.without_state());
-        if self.is_private()
-            && stored.is_some_and(|stored| file.document.restore_blocks(&stored.document))
-        {
-            self.context.workspace.notify(Notice::MendedMarkers);
+        if let Some(stored) = stored.filter(|_| self.is_private()) {
+            self.restore_blocks(&mut file.document, stored);
         }
         let recorder = self.recorder(&file)?;
         let mut state = self.best_state(&file);
@@ -139,6 +137,19 @@ impl Comparison<'_> {
             ..state
         });
         Ok(file)
+    }
+
+    fn restore_blocks(&self, file: &mut Document, stored: &HandoffCopy) {
+        let workspace = self.context.workspace;
+        // An editor's buffer may be from before the last commits.
+        let mut generated = self.generated.clone();
+        if let Some(id) = self.identity.info.id {
+            let revision = workspace.store.revision(stored.document.revision(id));
+            generated.extend(revision.earlier_lines().0);
+        }
+        if file.restore_blocks(&stored.document, &generated) {
+            workspace.notify(Notice::MendedMarkers);
+        }
     }
 
     fn is_private(&self) -> bool {

@@ -61,7 +61,8 @@ pub fn fetch(
         withdrawn: 0,
         elsewhere: 0,
     };
-    let mut answer = String::new();
+    // At another address, the same refs are news too.
+    let mut answer = host.repository();
     for found in &refs {
         answer.extend([found.id.as_str(), &found.name]);
         if let Some(branch) = branch_for(workspace, &found.name) {
@@ -196,7 +197,7 @@ impl Update<'_> {
                 },
             );
         }
-        // The project has moved, and `push --all` has yet to bring these along.
+        // If the project has moved, `push --all` has yet to bring these along.
         let is_elsewhere = |branch: &String, _: &mut Listing| {
             let reference = reference_for(self.workspace, branch);
             self.host.is_new_to(&self.workspace.store, &reference)
@@ -332,7 +333,7 @@ impl Survey {
         }
         if self.elsewhere > 0 {
             line.push_str(&format!(
-                "; {} from its earlier address, which `git handoff push --all {}` carries over",
+                "; it lacks {} from its earlier address. If the project has moved, and nobody withdrew those: git handoff push --all {}",
                 self.elsewhere,
                 shell_words::quote(&self.shown_name)
             ));

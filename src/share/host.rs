@@ -115,14 +115,17 @@ impl<'a> Host<'a> {
         Ok(listed.lines().filter_map(parse).collect())
     }
 
-    /// A remote keeps its name when the project moves, so only its address tells a new host from the old one.
+    /// Names the repository. A remote keeps its name when the project moves, so only its address can.
+    pub fn repository(&self) -> String {
+        let key = format!("remote.{}.url", self.address);
+        repository_at(self.repo.config().get(&key).unwrap_or(&self.address))
+    }
+
     fn keys_of(&self, reference: &str) -> [Key; 2] {
-        let url = self
-            .repo
-            .config()
-            .get(&format!("remote.{}.url", self.address))
-            .unwrap_or(&self.address);
-        [Key::of(reference), Key::of(format!("{url} {reference}"))]
+        [
+            Key::of(reference),
+            Key::of(format!("{} {reference}", self.repository())),
+        ]
     }
 
     /// Records that these refs hold handoffs at this address.
@@ -238,4 +241,30 @@ fn separate_push_urls(repo: &Repo, remote: &str) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     Ok(push_urls.lines().map(str::to_owned).collect())
+}
+
+/// Returns what stays of a URL when only the way to reach the repository changes, as from HTTPS to SSH.
+fn repository_at(url: &str) -> String {
+    let Ok(parsed) = gix::url::parse(url) else {
+        return url.to_owned();
+    };
+    let path = parsed.path.to_string();
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    format!("{}/{path}", parsed.host().unwrap_or_default()).to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::repository_at;
+
+    #[test]
+    fn a_repository_is_the_same_by_any_protocol() {
+        for url in [
+            "https://token@Example.com/acme/app/",
+            "git@example.com:acme/app.git",
+            "ssh://git@example.com:2222/acme/app.git",
+        ] {
+            assert_eq!(repository_at(url), "example.com/acme/app");
+        }
+    }
 }

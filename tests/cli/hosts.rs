@@ -213,3 +213,11 @@ fn a_push_by_hand_goes_to_a_new_address_and_sync_waits_for_that() {
     w.sh("h push").lacks("withdr");
     assert_eq!(handoffs(&w, "new"), "ours\n");
 }
+
+#[test]
+fn another_spelling_of_the_address_undoes_no_withdrawal() {
+    let w = before_a_move();
+    w.sh("h pull --all; git remote set-url origin ~/origin.git; h pull --all");
+    w.sh("git push -q origin :refs/handoff/theirs; git remote set-url origin file://$HOME/origin.git/");
+    w.run("h pull --all").stdout_has("1 withdrawn");
+}

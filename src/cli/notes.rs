@@ -373,9 +373,13 @@ fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
         );
     }
     let handoff = workspace.load_and_scan()?.masked();
-    crate::memory::index::renew_pointer(workspace, &handoff)?;
+    if crate::memory::index::has_pointer(workspace)? {
+        crate::memory::index::write_pointer(workspace, &handoff)?;
+    }
     for other in &purged.other_work_trees {
-        crate::memory::index::renew_pointer(other, &other.load()?.masked())?;
+        if crate::memory::index::has_pointer(other)? {
+            crate::memory::index::write_pointer(other, &other.load()?.masked())?;
+        }
     }
     let copies = if purged.copies == 1 { "copy" } else { "copies" };
     out::line(format!(
@@ -388,6 +392,15 @@ fn purge(workspace: &Workspace, secrets: &[String]) -> Result<Outcome> {
             "it was also shared; to withdraw it: git handoff push --delete --branch {}",
             shell_words::quote(branch)
         ));
+    }
+    if !purged.not_reached.is_empty() {
+        bail!(
+            Problem::refusal(format!(
+                "the text may still be in {}",
+                purged.not_reached.join("; ")
+            ))
+            .hint("mend that, then run this again")
+        );
     }
     if purge::is_held(secrets, &handoff.document)? {
         bail!(

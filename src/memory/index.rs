@@ -150,13 +150,10 @@ fn key_decisions(handoff: &Handoff) -> String {
     list
 }
 
-/// Writes the resume point anew, if there is one.
-pub fn renew_pointer(workspace: &Workspace, handoff: &Handoff) -> Result<()> {
+/// Tells whether the work tree has a resume point.
+pub fn has_pointer(workspace: &Workspace) -> Result<bool> {
     let path = workspace.index_folder()?.join(RESUME_POINT);
-    if workspace.repo.root.join(path.to_path()).exists() {
-        write_pointer(workspace, handoff)?;
-    }
-    Ok(())
+    Ok(workspace.repo.root.join(path.to_path()).exists())
 }
 
 /// Writes the resume point, and lists it in the memory index.

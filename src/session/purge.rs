@@ -24,8 +24,9 @@ pub struct Purged {
     pub copies: usize,
     /// The branches that have shared it with a remote, and not withdrawn it.
     pub shared_on: Vec<String>,
-    /// Those that have a handoff file.
     pub other_work_trees: Vec<Workspace>,
+    /// Each work tree whose file could not be changed, with the cause.
+    pub not_reached: Vec<String>,
 }
 
 /// Drops each note that holds one of the secrets, and masks them in all other text.
@@ -46,10 +47,18 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
     erase_from_the_file(workspace, secrets, &mut purged)?;
     // Another work tree's file would bring the secret back into the store.
     for tree in workspace.repo.other_work_trees() {
-        let other = Workspace::open(Repo::open_other(&tree.root)?, workspace.caller)?;
-        if other.file()?.exists() {
-            erase_from_the_file(&other, secrets, &mut purged)?;
-            purged.other_work_trees.push(other);
+        let mut erase_there = || {
+            let other = Workspace::open(Repo::open_other(&tree.root)?, workspace.caller)?;
+            if other.file()?.exists() {
+                erase_from_the_file(&other, secrets, &mut purged)?;
+            }
+            anyhow::Ok(other)
+        };
+        match erase_there() {
+            Ok(other) => purged.other_work_trees.push(other),
+            Err(error) => purged
+                .not_reached
+                .push(format!("{}: {error:#}", tree.root.display())),
         }
     }
 

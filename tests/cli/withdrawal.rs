@@ -178,3 +178,14 @@ fn a_purge_reaches_other_work_trees_and_agents_requests() {
     assert_eq!(w.cd("other").notes("next"), ["Keep"]);
     w.exits(1, "grep -r c0rrect ../app/.git/handoff memory");
 }
+
+#[test]
+fn a_purge_goes_on_past_a_work_tree_that_it_cannot_read() {
+    let w = World::new();
+    w.sh(&format!(
+        "git worktree add -q ../other; printf 'a\\377 b' > ../other/memory/HANDOFF.md; h next 'Use {SECRET}'; h finalize -y"
+    ));
+    w.exits(1, &format!("h drop --purge {SECRET}"))
+        .stderr_has("may still be in");
+    w.exits(1, "grep -r c0rrect .git/handoff memory");
+}

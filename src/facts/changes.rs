@@ -349,7 +349,7 @@ impl<'a> Lister<'a> {
             for todo in added.todos {
                 if new_todos.comments.contains(&todo.comment)
                     && let Some(text) = lines
-                        .get(todo.line as usize - 1)
+                        .get((todo.line as usize).wrapping_sub(1))
                         .and_then(|line| todos::words_in(line))
                 {
                     found.push(Todo {

@@ -21,7 +21,10 @@ pub struct Project<'a> {
 impl<'a> Project<'a> {
     /// Returns what earlier hooks have worked out, if this run may use that.
     pub(super) fn answers(self) -> Option<&'a Answers> {
-        self.cache.answers(self.store)
+        // `git replace` changes what an id stands for.
+        self.cache
+            .answers(self.store)
+            .filter(|_| !self.repo.may_replace_objects())
     }
 
     /// Tells whether a path is the tool's own, and so never counts as a change.

@@ -16,7 +16,7 @@ pub const MAX_WALK: usize = 1000;
 fn answers(project: Project<'_>) -> Option<&Answers> {
     project
         .answers()
-        .filter(|_| project.repo.has_fixed_history())
+        .filter(|_| project.repo.shallow_edges().is_empty())
 }
 
 /// Returns the walk from `tip`, if that stands directly on a commit from which `earlier` has the whole walk.
@@ -35,7 +35,7 @@ fn continued(mut earlier: Vec<Commit>, tip: Commit) -> Option<Vec<Commit>> {
     (!was_cut || earlier.len() == MAX_WALK).then_some(earlier)
 }
 
-/// Git keeps a message with a secret only until it is amended and collected, so no second copy is made.
+/// Git keeps a message with a secret only until it is amended and collected, so one that seems to hold one is not copied.
 fn may_be_kept(commit: &Commit) -> bool {
     matches!(secrets::mask_generated(&commit.message), Cow::Borrowed(_))
 }

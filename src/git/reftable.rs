@@ -60,7 +60,7 @@ fn is_listed(name: &str) -> bool {
 }
 
 impl Reftable {
-    /// Starts no process until something is asked.
+    /// Takes the folders of a work tree and of its clone.
     pub fn new(root: &Path, git_dir: &Path, common_dir: &Path) -> Self {
         Self {
             program: ProgramReader::new(root, git_dir),

@@ -115,10 +115,9 @@ impl Repo {
         listed.lines().filter_map(ObjectId::parse).collect()
     }
 
-    /// Tells whether a commit's history is sure to stay as it reads now: none of it is cut off or replaced.
-    pub fn has_fixed_history(&self) -> bool {
-        let has_no_replacements = self.gix.as_ref().is_some_and(|gix| !gix.replaces_objects());
-        has_no_replacements && !self.common_dir.join("shallow").exists()
+    /// Tells whether `git replace` may have put some objects in the place of others. Only gix knows that for free.
+    pub fn may_replace_objects(&self) -> bool {
+        self.gix.as_ref().is_none_or(|gix| gix.replaces_objects())
     }
 
     /// Tells whether a commit's parents are cut off, so that nobody can say here what it changed.

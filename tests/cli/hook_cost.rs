@@ -8,7 +8,7 @@ use crate::expect::Expect;
 use crate::world::{World, token};
 
 /// `N` becomes the step's number. A step may fail, as a merge with a conflict does.
-const STEPS: [&str; 24] = [
+const STEPS: [&str; 25] = [
     "seq 1N > fileN; git add fileN; git commit -qm 'Add N' -m 'Reason N.'",
     "c 'Edit N' shared",
     "c '// TODO: finish N' shared",
@@ -32,6 +32,7 @@ const STEPS: [&str; 24] = [
     "git switch -q topic || git switch -qc topic --track origin/main",
     "git switch -q main",
     "h finalize --yes --status 'Status N'",
+    "git replace \"$(git rev-parse HEAD:f)\" \"$(seq 5N | git hash-object -w --stdin)\"",
     "git replace HEAD^ \"$(git commit-tree -p HEAD~2 -m 'Replaced N' 'HEAD^^{tree}')\"",
 ];
 
@@ -53,7 +54,7 @@ proptest! {
         let w = World::new();
         w.sh("seq 40 > long; seq 9 > shared; c base; git push -q; h finalize --yes --status Begun");
         w.clone_as("ben").cd("app");
-        w.sh("c one; c two; c three");
+        w.sh("c one; c two; c three; mkdir -p .git/handoff/cache");
         for (number, step) in steps.iter().enumerate() {
             w.attempt(&step.replace('N', &number.to_string()));
             // The second run has no cache, and the next step goes on from the first one's.
@@ -79,27 +80,32 @@ fn a_hook_reads_no_earlier_commit_or_file_of_the_session() {
 #[test]
 fn a_damaged_cache_is_made_anew() {
     let w = World::new();
-    w.sh("c one; for cache in .git/handoff/cache/session-*; do echo '{\"walks\": 1' > $cache; done; c two");
+    w.sh("unset GIT_HANDOFF_READER; c one; for cache in .git/handoff/cache/session-*; do echo '{\"walks\": 1' > $cache; done; c two");
     w.file().has("` one").has("` two").has("`f` (+2)");
+    w.out("cat .git/handoff/cache/session-*").has("comparisons");
 }
 
 #[test]
 fn the_cache_holds_no_secret() {
     let w = World::new();
-    w.sh(&format!("c one; c '# TODO: use {}'; c three", token()));
+    w.sh(&format!(
+        "unset GIT_HANDOFF_READER; c one; c '# TODO: use {}'; c three",
+        token()
+    ));
     w.out("cat .git/handoff/cache/session-*")
         .has("comparisons")
         .lacks(&token());
 }
 
 #[test]
-fn under_reftable_a_commit_calls_git_at_most_twice() {
+fn under_reftable_a_commit_calls_git_twice() {
     let w = World::empty();
     // Git before 2.45 has no reftable, and its hooks then call git even less.
     w.sh("git init -q --ref-format=reftable || git init -q; c first; h install --method files; c one; c two");
     w.sh("unset GIT_HANDOFF_READER; echo dirty > other; echo more >> f; GIT_HANDOFF_TRACE=~/trace git commit -qam three; touch ~/trace");
     let trace = w.read("../trace");
-    assert!(trace.lines().count() <= 2, "{trace}");
+    let calls = if w.at(".git/reftable").exists() { 2 } else { 0 };
+    assert_eq!(trace.lines().count(), calls, "{trace}");
     w.file().has("` three").has("`other`");
 }
 

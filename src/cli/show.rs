@@ -1,6 +1,6 @@
 //! `git handoff show`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -66,6 +66,13 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
         } else {
             out::surface()
         },
+        may_be_committed: workspace
+            .zip(args.output.as_ref())
+            .is_some_and(|(workspace, given)| {
+                given
+                    .as_ref()
+                    .is_none_or(|path| is_inside(&workspace.repo.root, path))
+            }),
     };
     let prepared = export.prepare(handoff)?;
     if prepared.missed_scope
@@ -83,4 +90,15 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
         Some(given) => out::line(export.write_new_file(given.as_deref(), &text)?.display())?,
     }
     Ok(Outcome::Fine)
+}
+
+/// The file need not exist yet, nor its folder.
+fn is_inside(root: &Path, path: &Path) -> bool {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let mut existing = path
+        .ancestors()
+        .filter_map(|folder| dunce::canonicalize(folder).ok());
+    existing
+        .next()
+        .is_none_or(|folder| folder.starts_with(root))
 }

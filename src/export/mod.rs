@@ -12,7 +12,7 @@ use crate::facts::{Project, changes, privacy};
 use crate::handoffs::Handoff;
 use crate::model::text::{one_line, printable, slug};
 use crate::model::{Language, MEMORY_DIR, Problem, RepoPath, Snapshot};
-use crate::outgoing::Audience;
+use crate::outgoing::{Audience, Outgoing};
 use crate::render::{Surface, Templates, View, forge};
 use crate::store::files;
 use crate::workspace::Workspace;
@@ -36,6 +36,8 @@ pub struct Export<'a> {
     /// `None` leaves it to the settings.
     pub language: Option<Language>,
     pub surface: Surface,
+    /// It is written into the work tree, from where any `git add` takes it.
+    pub may_be_committed: bool,
 }
 
 /// A handoff that is ready to be rendered.
@@ -77,6 +79,9 @@ impl Export<'_> {
                 self.scope
                     .is_none_or(|scope| line.to_lowercase().contains(&scope.to_lowercase()))
             });
+        } else if let Some(workspace) = self.workspace.filter(|_| self.may_be_committed) {
+            let audience = Audience::of_the_branch(workspace, &handoff)?.with_every_note();
+            handoff = Outgoing::of(workspace, &handoff, &audience)?.into_handoff();
         }
         let mut missed_scope = false;
         if let Some(scope) = self.scope {

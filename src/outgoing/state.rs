@@ -64,19 +64,42 @@ pub fn of(state: &State, private: &Document, going: &Document, files: &Files<'_>
     })
 }
 
+/// Tells whether a failure speaks of a file whose name stays here. Runners name its module, or its path.
+fn fails_in_a_private_file(run: &CheckRun, files: &Files<'_>) -> bool {
+    let is_mentioned = |stem: &str| {
+        let mut lines = run.failed_tests.iter().chain(&run.errors);
+        let is_in_a_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        lines.any(|line| line.split(|c| !is_in_a_name(c)).any(|word| word == stem))
+    };
+    run.content.files.keys().any(|name| {
+        let file = name.rsplit('/').next().unwrap_or(name);
+        let stem = file.split('.').next().unwrap_or(file);
+        !stem.is_empty() && is_mentioned(stem) && !files.may_name(&RepoPath::new(name))
+    })
+}
+
 fn check(run: &CheckRun, files: &Files<'_>) -> CheckRun {
     let mut theirs = files.theirs.iter().flat_map(|state| &state.checks);
     let has_public_errors = run.errors_are_reported || theirs.any(|held| held.errors == run.errors);
     // Where the code that it ran on stays here, no other clone can compare it with its own.
     let is_comparable = files.content(&run.content) == run.content && run.hidden_edits.is_none();
+    let is_known = files.theirs.iter().any(|state| {
+        let mut held = state.checks.iter();
+        held.any(|held| (&held.failed_tests, &held.errors) == (&run.failed_tests, &run.errors))
+    });
+    let is_private = !is_known && fails_in_a_private_file(run, files);
+    let (failed_tests, more_failed) = match is_private {
+        true => (Vec::new(), run.more_failed + run.failed_tests.len()),
+        false => (run.failed_tests.clone(), run.more_failed),
+    };
     CheckRun {
         command: run.command.clone(),
         exit: run.exit,
         interrupted: run.interrupted,
         at: run.at,
-        failed_tests: run.failed_tests.clone(),
-        more_failed: run.more_failed,
-        errors: if has_public_errors {
+        failed_tests,
+        more_failed,
+        errors: if has_public_errors && !is_private {
             run.errors.clone()
         } else {
             Vec::new()

@@ -265,3 +265,30 @@ fn a_blocks_line_that_is_typed_elsewhere_stays_typed() {
     w.sh("c more").lacks("put back");
     w.file().has(&typed).lacks("` more");
 }
+
+#[test]
+fn a_copy_in_the_work_tree_holds_only_what_may_leave() {
+    let w = World::new();
+    w.sh("c work; echo x >> f; git stash push -qm hush-stash; touch hush-file; h next Go");
+    w.sh("h show --output; h show --output new/copy.md; h show --output ../mine.md");
+    w.read("memory/session-handoff.md").has("Go").lacks("hush");
+    w.read("new/copy.md").has("Go").lacks("hush");
+    w.read("../mine.md").has("hush-stash");
+}
+
+#[test]
+fn failures_in_an_untracked_file_go_only_as_a_count() {
+    let w = World::new();
+    w.script(
+        "../pytest",
+        "echo 'FAILED tests/test_hush.py::test_merger - assert 41 == 42'; exit 1",
+    );
+    w.sh("mkdir tests; touch tests/test_hush.py; h run -- ../pytest || true");
+    w.file().has("test_merger");
+    w.out("h push --dry-run")
+        .has("failed")
+        .lacks("hush")
+        .lacks("merger");
+    w.sh("git add tests; git commit -qm Tests");
+    w.out("h push --dry-run").has("test_merger");
+}

@@ -61,6 +61,16 @@ pub fn announce<'n>(
     Ok(())
 }
 
+/// Records where `merge` has taken these questions from, so that an answer which arrives there later still closes them.
+pub fn note_as_merged<'n>(
+    workspace: &Workspace,
+    branch: &str,
+    notes: impl Iterator<Item = &'n Note>,
+) -> Result<()> {
+    let keys: Vec<_> = notes.map(ledger_key).collect();
+    workspace.store.record(Ledger::Merged, &keys, branch)
+}
+
 /// A copy that has been reworded since is other work.
 fn ledger_key(note: &Note) -> Key {
     Key::of(format!("{} {}", note.id(), note.id_by_words()))
@@ -82,6 +92,7 @@ impl<'a> Homes<'a> {
         let open: Vec<_> = document.notes().filter(|note| note.is_open()).collect();
         let keys: Vec<_> = open.iter().map(|note| ledger_key(note)).collect();
         let announced = store.owners(Ledger::Settled, &keys);
+        let merged = store.owners(Ledger::Merged, &keys);
         let mut all = Vec::new();
         for note in open {
             let by_a_copy = announced.get(&ledger_key(note)).and_then(|line| {
@@ -106,7 +117,17 @@ impl<'a> Homes<'a> {
                 let closing = note.ids().find_map(|id| there.closings.get(id))?;
                 Some((closing.clone(), Some(home.clone())))
             };
-            if let Some((closing, place)) = by_a_copy.or_else(at_home) {
+            let where_it_came_from = || {
+                let source = Home {
+                    branch: merged.get(&ledger_key(note))?.clone(),
+                    handoff: None,
+                    words: note.key(),
+                };
+                let closing = self.read(&source).closings.get(note.id())?.clone();
+                // Clearing that branch's leftovers settles nothing.
+                (closing.ending == Ending::Decided).then_some((closing, Some(source)))
+            };
+            if let Some((closing, place)) = by_a_copy.or_else(at_home).or_else(where_it_came_from) {
                 let place = place.filter(|_| closing.ending == Ending::Decided);
                 all.push(Settled {
                     decision: place.and_then(|place| self.decision_on(note, place)),

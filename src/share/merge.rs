@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use crate::document::Document;
+use crate::handoffs::homes;
 use crate::handoffs::homes::Homes;
 use crate::handoffs::sources;
 use crate::model::text::{count, one_line, some_of};
@@ -110,6 +111,10 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
     for other in &mut others {
         release_from_their_commits(workspace, branch, &mut other.incoming)?;
     }
+    let asked = others
+        .iter()
+        .flat_map(|other| other.incoming.document.open(Kind::Question));
+    homes::note_as_merged(workspace, branch, asked)?;
     let merged = workspace.edit(|draft| {
         let before = draft.document().clone();
         let language = draft.language();

@@ -87,6 +87,8 @@ pub enum Ledger {
     Patches,
     /// Inherited notes that were done or decided, each with the handoff that did it and the closing.
     Settled,
+    /// Questions that `merge` has brought over, each with the branch that it came from.
+    Merged,
     /// Refs that have held a handoff, alone and with the address of their host.
     Hosted,
     /// Questions, answers and warnings of others that the user has been shown.
@@ -399,6 +401,7 @@ impl Store {
             Ledger::MadeHere => "made-here",
             Ledger::Patches => "patches",
             Ledger::Settled => "settled",
+            Ledger::Merged => "merged-notes",
             Ledger::Hosted => "hosted",
             Ledger::Told => "told",
         })

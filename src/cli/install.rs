@@ -104,7 +104,7 @@ impl Scope {
             plan.apply(workspace)?;
         }
         for change in changes {
-            out::line(change)?;
+            out::wrapped(change.to_string())?;
         }
         if plan.is_empty() && plan.obstacles.is_empty() {
             out::line(if_empty)?;
@@ -113,7 +113,7 @@ impl Scope {
             out::error(&Problem::refusal(&obstacle.cause).hint(&obstacle.fix).into());
         }
         for remark in &plan.remarks {
-            out::line(remark)?;
+            out::wrapped(remark.to_string())?;
         }
         Ok(())
     }
@@ -302,7 +302,7 @@ fn start_handoff(workspace: &Workspace, args: &Install, plan: &Plan) -> Result<(
         } else {
             "It is private to this clone: git ignores it."
         };
-        out::line(format!(
+        out::wrapped(format!(
             "{} is refreshed on every commit. {privacy}",
             workspace.path
         ))?;

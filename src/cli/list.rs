@@ -8,8 +8,8 @@ use super::list_rows::{self, Origin, age_of};
 use super::outcome::Outcome;
 use super::{open, out};
 use crate::handoffs::sources;
-use crate::model::Key;
 use crate::model::text::{from_home, one_line};
+use crate::model::{Key, now};
 use crate::render::table;
 use crate::store::Ledger;
 use crate::team::board::{self, Row, Waiting};
@@ -180,14 +180,16 @@ pub fn fetched_json(workspace: &Workspace) -> Value {
         .collect()
 }
 
-/// Says how old this clone's copy of the team's handoffs is, if it has one.
+/// Says how old this clone's copy of the team's handoffs is, if that is an hour or more.
 pub fn say_when_fetched(workspace: &Workspace) {
     for asked in sources::last_asked(workspace) {
-        let when = match age_of(Some(asked.at.timestamp())).as_str() {
-            "now" => "just now".to_owned(),
-            age => format!("{age} ago; to update: git handoff pull --all"),
-        };
-        out::tell(format!("{} was fetched {when}", asked.remote));
+        let age = age_of(Some(asked.at.timestamp()));
+        if (now() - asked.at).num_hours() > 0 {
+            out::tell(format!(
+                "{} was fetched {age} ago; to update: git handoff pull --all",
+                asked.remote
+            ));
+        }
     }
 }
 

@@ -272,7 +272,7 @@ pub fn pull(workspace: &Workspace, args: &Pull) -> Result<Outcome> {
     let outcome = pulled
         .tally
         .map_or("nothing new".to_owned(), |tally| tally.to_string());
-    out::line(format!(
+    out::wrapped(format!(
         "From {}, sent by {} on {}: {outcome}.",
         pulled.place,
         pulled.sender.author,
@@ -304,11 +304,11 @@ fn pull_all(workspace: &Workspace, remote: Option<&str>) -> Result<Outcome> {
         let _lock = workspace.store.lock_for_transport()?;
         fetch_all::fetch(workspace, remote, None)
     })?;
-    out::line(format!("{}.", survey.describe()))?;
+    out::wrapped(format!("{}.", survey.describe()))?;
     if workspace.repo.head()?.branch.is_some()
         && let Some(tally) = survey.merge_into(Target::of(workspace, None)?)?
     {
-        out::line(format!("Merged this branch's: {tally}."))?;
+        out::wrapped(format!("Merged this branch's: {tally}."))?;
     }
     if !survey.tips.is_empty() && (!survey.changed.is_empty() || workspace.settings.auto_sync) {
         let branches = sources::branches(workspace, Wanted::Live)?;
@@ -321,6 +321,6 @@ fn pull_all(workspace: &Workspace, remote: Option<&str>) -> Result<Outcome> {
 /// Brings another branch's notes into this handoff.
 pub fn merge(workspace: &Workspace, args: &Merge) -> Result<Outcome> {
     let tally = share::merge::from_branch(workspace, &args.branch)?;
-    out::line(format!("Merged the handoff of {}: {tally}.", args.branch))?;
+    out::wrapped(format!("Merged the handoff of {}: {tally}.", args.branch))?;
     Ok(Outcome::Fine)
 }

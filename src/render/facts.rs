@@ -221,7 +221,7 @@ pub fn uncommitted(snapshot: &Snapshot, language: Language) -> Vec<String> {
     lines
 }
 
-/// Describes the upstream, any operation in progress and the stashes.
+/// Describes the upstream, any operation in progress and the branch's stashes.
 pub fn surroundings(snapshot: &Snapshot, language: Language) -> String {
     let mut sentences = vec![upstream(snapshot.upstream.as_ref(), language)];
     if let Some(operation) = snapshot.operation {
@@ -234,15 +234,27 @@ pub fn surroundings(snapshot: &Snapshot, language: Language) -> String {
             &[&format!("{operation}{}", String::from_iter(branch))],
         ));
     }
-    if !snapshot.stashes.is_empty() {
-        let mut stashes: Vec<_> = snapshot
-            .stashes
+    // Another branch's stash is in that branch's handoff.
+    let is_anothers = |stash: &&String| {
+        let named = stash.strip_prefix("WIP on ").or(stash.strip_prefix("On "));
+        let branch = named.and_then(|rest| Some(rest.split_once(": ")?.0));
+        branch
+            .zip(snapshot.head.branch.as_deref())
+            .is_some_and(|(its, ours)| its != ours && its != "(no branch)")
+    };
+    let own: Vec<_> = snapshot
+        .stashes
+        .iter()
+        .filter(|stash| !is_anothers(stash))
+        .collect();
+    if !own.is_empty() {
+        let mut stashes: Vec<_> = own
             .iter()
             .take(MAX_STASHES)
             .map(|stash| literal(&one_line(stash, 80)))
             .collect();
-        if snapshot.stashes.len() > MAX_STASHES {
-            stashes.push(format!("+{}", snapshot.stashes.len() - MAX_STASHES));
+        if own.len() > MAX_STASHES {
+            stashes.push(format!("+{}", own.len() - MAX_STASHES));
         }
         sentences.push(language.fill(Phrase::Stashes, &[&stashes.join("; ")]));
     }

@@ -73,6 +73,9 @@ pub fn execute(
     Ok(check)
 }
 
+/// Branches whose last check is remembered.
+const MAX_REPEATABLE: usize = 20;
+
 /// Keeps a command for `run` to repeat. One with a secret in it is not kept, and nothing older runs in its place.
 fn remember(workspace: &Workspace, command: &[OsString], words: &[String], secrets: &[String]) {
     let line = words.join(" ");
@@ -83,21 +86,33 @@ fn remember(workspace: &Workspace, command: &[OsString], words: &[String], secre
         .strip_prefix(&workspace.repo.root)
         .ok()
         .and_then(Path::to_str);
+    let branch = workspace.repo.head().unwrap_or_default().branch;
     let invocation = folder.filter(|_| is_fit).map(|folder| Invocation {
+        branch,
         folder: folder.to_owned(),
         words: words.to_vec(),
     });
     // Where the git directory is read-only, the command must be given each time.
-    let _ = workspace
-        .store
-        .update_clone_state(|state| state.last_check = invocation);
+    let _ = workspace.store.update_clone_state(|state| {
+        let checks = &mut state.last_checks;
+        checks.retain(|old| {
+            invocation
+                .as_ref()
+                .is_some_and(|new| new.branch != old.branch)
+        });
+        checks.drain(..checks.len().saturating_sub(MAX_REPEATABLE - 1));
+        checks.extend(invocation);
+    });
 }
 
-/// Goes to the folder of the last check that was run in this clone, and returns its command.
+/// Goes to the folder of the last check that was run on this branch, or else in this clone, and returns its command.
 /// The handoff's own list is never used: it may have come from anyone.
 pub fn prepare_to_repeat(workspace: &Workspace) -> Result<Vec<OsString>> {
     let way_out = "name it: git handoff run -- COMMAND";
-    let Some(last) = workspace.store.clone_state().last_check else {
+    let branch = workspace.repo.head()?.branch;
+    let mut checks = workspace.store.clone_state().last_checks;
+    checks.sort_by_key(|check| check.branch == branch);
+    let Some(last) = checks.pop() else {
         bail!(
             Problem::trouble("no check that was run in this clone can be repeated").hint(way_out)
         );

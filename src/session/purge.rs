@@ -103,8 +103,8 @@ pub fn erase(workspace: &Workspace, secrets: &[String]) -> Result<Purged> {
     workspace.store.update_clone_state(|state| {
         let holds_one = |word: &String| secrets.iter().any(|secret| word.contains(secret));
         state
-            .last_check
-            .take_if(|last| last.words.iter().any(holds_one));
+            .last_checks
+            .retain(|last| !last.words.iter().any(holds_one));
     })?;
     Ok(purged)
 }

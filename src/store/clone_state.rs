@@ -14,8 +14,8 @@ use crate::model::Time;
 pub struct CloneState {
     /// When a hook last reminded the author of a small change to write notes.
     pub reminded: Option<Time>,
-    /// `None` too if the last one cannot be kept, as it held a secret.
-    pub last_check: Option<Invocation>,
+    /// The last check of each of the branches last worked on, the newest last.
+    pub last_checks: Vec<Invocation>,
     /// When `resume` last started a fetch.
     pub fetch_started: Option<Time>,
     /// `uninstall` has run since the last `install`, so the clone is not to be remembered again.
@@ -25,6 +25,7 @@ pub struct CloneState {
 /// A command as someone typed it in this clone.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
+    pub branch: Option<String>,
     /// Where it ran, from the top of the work tree.
     pub folder: String,
     pub words: Vec<String>,

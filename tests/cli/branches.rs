@@ -167,3 +167,11 @@ fn the_store_has_no_name_that_windows_or_macos_would_refuse_or_confuse() {
         regex::Regex::new(r#"(?m)[<>:"|?*\\]|(^|/)(con|nul|aux)([./]|$)|[. ](/|$)"#).unwrap();
     assert_eq!(refused.find(&listed), None);
 }
+
+#[test]
+fn a_stash_is_named_only_on_its_own_branch() {
+    let w = World::new();
+    w.sh("echo x >> f; git stash push -qm half-done; git switch -qc other");
+    w.out("h status").lacks("half-done");
+    w.out("git switch -q main; h status").has("half-done");
+}

@@ -220,3 +220,11 @@ fn a_check_with_a_secret_is_not_kept_for_repeating() {
     w.exits(2, "h run");
     w.read(".git/handoff/clone.json").lacks("ghp_");
 }
+
+#[test]
+fn run_alone_prefers_this_branchs_last_check() {
+    let w = World::new();
+    w.sh("h run -- echo on main; git switch -qc other; h run -- echo on other; git switch -q main");
+    w.sh("h run").stdout_has("on main");
+    w.sh("git switch -qc new; h run").stdout_has("on main");
+}

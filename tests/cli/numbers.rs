@@ -217,3 +217,12 @@ fn a_typed_number_that_only_one_list_shows_names_its_line() {
     );
     w.sh("h done 3").stdout_has("Write");
 }
+
+#[test]
+fn finalize_says_which_numbers_have_changed() {
+    let w = World::new();
+    w.sh("h next 'Fix a.py'; h next 'Fix b.py'");
+    w.sh("h finalize -y --next 'Fix d.py'")
+        .stderr_has("N1 is now N2, N2 is now N3\n");
+    w.sh("h next 'Fix e.py'; h finalize -y").lacks("is now");
+}

@@ -34,7 +34,10 @@ fn plant(w: &World, branch: &str, name: &str, content: &str) {
 
 #[test]
 fn list_shows_a_fetched_handoff_and_the_age_of_the_copy() {
-    let ran = asked_of_ben().sh("h list").stderr_has("origin was fetched");
+    let w = asked_of_ben();
+    w.sh("h list").lacks("fetched");
+    w.sh(r#"for asked in .git/handoff/fetched/*/asked.json; do sed 's/"at":"2.../"at":"2020/' $asked > ~/old; mv ~/old $asked; done"#);
+    let ran = w.sh("h list").stderr_has("origin was fetched");
     assert_snapshot!(steady(&ran.stdout), @r#"
     leeway  Dev  now  1 question  Skew works
     "#);

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 
 use super::HandoffMut;
-use crate::document::{Entry, Position};
-use crate::model::text::one_line;
+use crate::document::{Document, Entry, Position};
+use crate::model::text::{one_line, some_of};
 use crate::model::{Answer, Closing, Ending, Field, Id, Kind, Note, Problem, Record, TaskState};
+use crate::workspace::Notice;
 
 impl HandoffMut<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
@@ -224,8 +225,22 @@ impl HandoffMut<'_> {
 
     /// Numbers the steps from 1, if no typed number is in the way. Only a command that then shows them may do that.
     pub(in crate::session) fn count_steps(&mut self) {
-        if self.document.count_steps() {
-            self.start_step_numbers_anew();
+        let numbers = |document: &Document| {
+            let steps = document.open(Kind::Next);
+            Vec::from_iter(steps.map(|step| (step.id_by_words(), step.number)))
+        };
+        let before = numbers(&self.document);
+        if !self.document.count_steps() {
+            return;
+        }
+        self.start_step_numbers_anew();
+        let changes = before.into_iter().zip(numbers(&self.document));
+        let moves: Vec<_> = changes
+            .filter(|((id, old), (_, new))| old != new && !self.given.contains(id))
+            .filter_map(|((_, old), (_, new))| Some(format!("N{} is now N{}", old?, new?)))
+            .collect();
+        if !moves.is_empty() {
+            self.notices.push(Notice::Other(some_of(&moves, 6)));
         }
     }
 

@@ -41,8 +41,8 @@ fn put_away(workspace: &Workspace, exposure: &Exposure) -> Result<()> {
     }
     if workspace.caller == Caller::Command || !set_aside::is_in_force(workspace) {
         workspace.notify(Notice::Other(format!(
-            "{} here, so the file is kept out of the work tree; `git handoff install` lists it in .gitignore and brings it back",
-            exposure.harm()
+            "{} {} {} here, so it is kept out of the work tree; `git handoff install` lists it in .gitignore and brings it back",
+            exposure.tool.name, exposure.tool.harm, workspace.path
         )));
     }
     let file = workspace.file()?;

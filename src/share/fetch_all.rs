@@ -333,7 +333,7 @@ impl Survey {
         }
         if self.elsewhere > 0 {
             line.push_str(&format!(
-                "; it lacks {} from its earlier address. If the project has moved, and nobody withdrew those: git handoff push --all {}",
+                "; it lacks {} from its earlier address. If the project has moved, and nobody withdrew those, run `git handoff push --all {}`",
                 self.elsewhere,
                 shell_words::quote(&self.shown_name)
             ));

@@ -196,7 +196,8 @@ fn fetching_from_a_new_address_withdraws_nothing() {
     let w = before_a_move();
     w.sh("h pull --all; git remote set-url origin ~/new.git; rm -rf ~/origin.git");
     w.run("h pull --all")
-        .lacks("withdr")
+        .lacks("withdrawn")
+        .lacks("is gone")
         .stdout_has("2 from its earlier address");
     w.exits(1, "h pull").lacks("withdr");
     w.sh("h push --all origin");

@@ -191,7 +191,7 @@ fn commands_and_hooks_work_in_such_a_checkout_and_leave_no_file() {
     w.sh("h ask 'Backport?'")
         .stderr_has("kept out of the work tree")
         .lacks("restored");
-    w.sh("c fix; test ! -e memory")
+    w.sh("c fix other; test ! -e memory")
         .stderr_has("is open")
         .lacks("kept out");
     w.exits(1, "git push -q origin old")

@@ -28,6 +28,8 @@ fn one_call_closes_the_session_in_a_few_lines() {
               N2 Remove the mock in app.py
               N4 Delete docs/a.md
     Finalized as …. It is only in this clone; `git handoff push` or `finalize --commit` shares it.
+    [stderr]
+    handoff: N2 is now N4
     "#);
     assert_eq!(w.notes("done"), ["Load test"]);
     assert_eq!(w.notes("topic"), ["Reviews"]);

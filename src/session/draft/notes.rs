@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 
 use super::HandoffMut;
-use crate::document::{Document, Entry, Position};
+use crate::document::{Entry, Position};
+use crate::handoffs::HandoffCopy;
 use crate::model::text::{one_line, some_of};
 use crate::model::{Answer, Closing, Ending, Field, Id, Kind, Note, Problem, Record, TaskState};
 use crate::workspace::Notice;
@@ -225,22 +226,21 @@ impl HandoffMut<'_> {
 
     /// Numbers the steps from 1, if no typed number is in the way. Only a command that then shows them may do that.
     pub(in crate::session) fn count_steps(&mut self) {
-        let numbers = |document: &Document| {
-            let steps = document.open(Kind::Next);
-            Vec::from_iter(steps.map(|step| (step.id_by_words(), step.number)))
-        };
-        let before = numbers(&self.document);
-        if !self.document.count_steps() {
-            return;
+        if self.document.count_steps() {
+            self.start_step_numbers_anew();
         }
-        self.start_step_numbers_anew();
-        let changes = before.into_iter().zip(numbers(&self.document));
-        let moves: Vec<_> = changes
-            .filter(|((id, old), (_, new))| old != new && !self.given.contains(id))
-            .filter_map(|((_, old), (_, new))| Some(format!("N{} is now N{}", old?, new?)))
-            .collect();
-        if !moves.is_empty() {
-            self.notices.push(Notice::Other(some_of(&moves, 6)));
+        // The stored copy has the numbers that the user has seen.
+        let Ok(Some(seen)) = HandoffCopy::latest_on(&self.dir) else {
+            return;
+        };
+        let by_id = seen.document.by_id();
+        let change = |step: &Note| {
+            let (old, new) = (by_id.get(&step.id())?.note.number?, step.number?);
+            (old != new).then(|| format!("N{old} is now N{new}"))
+        };
+        let changes: Vec<_> = self.document.open(Kind::Next).filter_map(change).collect();
+        if !changes.is_empty() {
+            self.notices.push(Notice::Other(some_of(&changes, 6)));
         }
     }
 

@@ -70,6 +70,7 @@ pub struct Args {
 /// Everything that `finalize` writes, in order. A refusal at one step keeps what the earlier ones wrote.
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     finalize::require_own_file(workspace)?;
+    let before = workspace.load()?;
 
     // 1. What the flags and --from say goes into the handoff, and then each answer on a terminal as it is given.
     // Each write refreshes the blocks and has git ignore a new file.
@@ -95,7 +96,6 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     }
 
     // 2. The file gets fresh blocks and the `finalized` mark, and the store archives it. See `finalize::close`.
-    let before = workspace.load()?;
     let Changed {
         value: finalizing,
         handoff,
@@ -129,6 +129,10 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         // Whoever has just typed or written all of it needs only to see how it stands.
         if out::screen().is_some() || args.from.is_some() {
             print_outline(&masked)?;
+            let changes = changed_numbers(&before.document, &masked.document);
+            if !changes.is_empty() {
+                out::tell(some_of(&changes, 6));
+            }
         } else {
             print_summary(workspace, &masked)?;
             print_new_numbers(&before.document, &masked.document)?;
@@ -311,12 +315,19 @@ fn print_outline(handoff: &Handoff) -> Result<()> {
     status::print_notes(&handoff.document)
 }
 
+/// Says of each open step that was there before, and has another number now, which.
+fn changed_numbers(before: &Document, after: &Document) -> Vec<String> {
+    let by_id = before.by_id();
+    let change = |step: &Note| {
+        let (old, new) = (by_id.get(&step.id())?.note.number?, step.number?);
+        (old != new).then(|| format!("N{old} is now N{new}"))
+    };
+    after.open(Kind::Next).filter_map(change).collect()
+}
+
 /// Shows the steps if counting them again has changed a number.
 fn print_new_numbers(before: &Document, after: &Document) -> Result<()> {
-    let numbers = |document: &Document| -> Vec<_> {
-        document.open(Kind::Next).map(|step| step.number).collect()
-    };
-    if numbers(before) == numbers(after) {
+    if changed_numbers(before, after).is_empty() {
         return Ok(());
     }
     out::line("The steps have new numbers:")?;

@@ -222,7 +222,8 @@ fn a_typed_number_that_only_one_list_shows_names_its_line() {
 fn finalize_says_which_numbers_have_changed() {
     let w = World::new();
     w.sh("h next 'Fix a.py'; h next 'Fix b.py'");
-    w.sh("h finalize -y --next 'Fix d.py'")
-        .stderr_has("N1 is now N2, N2 is now N3\n");
-    w.sh("h next 'Fix e.py'; h finalize -y").lacks("is now");
+    w.on_a_terminal(80, "NO_COLOR=1 h finalize -y --next 'Fix d.py'")
+        .has("handoff: N1 is now N2, N2 is now N3\n");
+    w.sh("h finalize -y --next 'Fix e.py'")
+        .stdout_has("The steps have new numbers");
 }

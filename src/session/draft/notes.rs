@@ -6,10 +6,8 @@ use anyhow::{Result, bail};
 
 use super::HandoffMut;
 use crate::document::{Entry, Position};
-use crate::handoffs::HandoffCopy;
-use crate::model::text::{one_line, some_of};
+use crate::model::text::one_line;
 use crate::model::{Answer, Closing, Ending, Field, Id, Kind, Note, Problem, Record, TaskState};
-use crate::workspace::Notice;
 
 impl HandoffMut<'_> {
     /// Adds one note and returns it as it now stands. An open note with the same words takes in its parts.
@@ -228,19 +226,6 @@ impl HandoffMut<'_> {
     pub(in crate::session) fn count_steps(&mut self) {
         if self.document.count_steps() {
             self.start_step_numbers_anew();
-        }
-        // The stored copy has the numbers that the user has seen.
-        let Ok(Some(seen)) = HandoffCopy::latest_on(&self.dir) else {
-            return;
-        };
-        let by_id = seen.document.by_id();
-        let change = |step: &Note| {
-            let (old, new) = (by_id.get(&step.id())?.note.number?, step.number?);
-            (old != new).then(|| format!("N{old} is now N{new}"))
-        };
-        let changes: Vec<_> = self.document.open(Kind::Next).filter_map(change).collect();
-        if !changes.is_empty() {
-            self.notices.push(Notice::Other(some_of(&changes, 6)));
         }
     }
 

@@ -71,7 +71,7 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
             .is_some_and(|(workspace, given)| {
                 given
                     .as_ref()
-                    .is_none_or(|path| is_inside(&workspace.repo.root, path))
+                    .is_none_or(|path| is_in_a_work_tree(&workspace.repo, path))
             }),
     };
     let prepared = export.prepare(handoff)?;
@@ -92,13 +92,14 @@ fn show(workspace: Option<&Workspace>, handoff: Handoff, args: &Args) -> Result<
     Ok(Outcome::Fine)
 }
 
-/// The file need not exist yet, nor its folder.
-fn is_inside(root: &Path, path: &Path) -> bool {
+/// The file need not exist yet, nor its folder. A path that cannot be followed counts as inside.
+fn is_in_a_work_tree(repo: &Repo, path: &Path) -> bool {
     let path = std::path::absolute(path).unwrap_or_default();
-    let mut existing = path
-        .ancestors()
-        .filter_map(|folder| dunce::canonicalize(folder).ok());
-    existing
-        .next()
-        .is_none_or(|folder| folder.starts_with(root))
+    let mut folders = path.ancestors();
+    let Some(existing) = folders.find(|folder| folder.exists() || folder.ends_with("..")) else {
+        return true;
+    };
+    let others = repo.other_work_trees().into_iter().map(|tree| tree.root);
+    let mut roots = others.chain([repo.root.clone()]);
+    dunce::canonicalize(existing).map_or(true, |folder| roots.any(|root| folder.starts_with(root)))
 }

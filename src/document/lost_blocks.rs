@@ -12,25 +12,51 @@ use crate::model::Key;
 
 /// Far from its section, a shorter line may well have been typed.
 const DISTINCT_LINE: usize = 20;
+/// The blocks that name stashes and untracked files.
+const PRIVATE: [&str; 2] = ["changes", "snapshot"];
+
+/// Whatever took the markers away may have changed the bullets too.
+fn key_of(line: &str) -> Key {
+    match line.trim_start().strip_prefix(['*', '+']) {
+        Some(rest) if rest.starts_with(' ') => line_key(&format!("-{rest}")),
+        _ => line_key(line),
+    }
+}
+
+struct Heading {
+    index: usize,
+    level: u8,
+    key: Key,
+}
 
 impl Document {
-    /// Returns the index and the key of each heading.
-    fn heading_keys(&self) -> impl Iterator<Item = (usize, Key)> + '_ {
+    fn headings(&self) -> impl Iterator<Item = Heading> + '_ {
         let lines = self.layout.lines.iter().enumerate();
-        lines
-            .filter(|(_, line)| matches!(line.role, Role::Heading { .. }))
-            .map(|(index, line)| (index, line_key(line.content(&self.text))))
+        lines.filter_map(|(index, line)| match line.role {
+            Role::Heading { level, .. } => Some(Heading {
+                index,
+                level,
+                key: line_key(line.content(&self.text)),
+            }),
+            _ => None,
+        })
     }
 
-    /// Returns the lines below a heading, or at the top, as far as the next heading that the tool did not generate.
-    fn lines_below(&self, heading: Option<Key>, generated: &HashSet<Key>) -> Option<Range<usize>> {
-        let start = match heading {
-            Some(wanted) => self.heading_keys().find(|(_, key)| *key == wanted)?.0 + 1,
-            None => 0,
+    /// Returns the lines of a section with its subsections, or those at the top. The title has no subsections.
+    fn lines_below(&self, heading: Option<Key>, generated: &HashSet<Key>) -> Range<usize> {
+        let (start, level) = match heading {
+            None => (0, 1),
+            Some(wanted) => match self.headings().find(|heading| heading.key == wanted) {
+                Some(found) => (found.index + 1, found.level),
+                None => return 0..0,
+            },
         };
-        let mut later = self.heading_keys().filter(|(index, _)| *index >= start);
-        let end = later.find(|(_, key)| !generated.contains(key));
-        Some(start..end.map_or(self.layout.lines.len(), |(index, _)| index))
+        let end = self.headings().find(|next| {
+            next.index >= start
+                && (level == 1 || next.level <= level)
+                && !generated.contains(&next.key)
+        });
+        start..end.map_or(self.layout.lines.len(), |next| next.index)
     }
 
     /// Returns those of an earlier copy's blocks that have no marker here, by the heading that they stood under.
@@ -46,9 +72,9 @@ impl Document {
         for block in &earlier.layout.blocks {
             if !marked.contains(block.name.as_str()) {
                 let above = earlier
-                    .heading_keys()
-                    .take_while(|(index, _)| *index < block.begin);
-                let heading = above.last().map(|(_, key)| key);
+                    .headings()
+                    .take_while(|heading| heading.index < block.begin);
+                let heading = above.last().map(|heading| heading.key);
                 lost.entry(heading).or_default().push(block);
             }
         }
@@ -68,38 +94,38 @@ impl Document {
             .collect();
         let generated = generated - &typed;
         let bodies = earlier.block_bodies();
+        let keys_of = |block: &Block| HashSet::<Key>::from_iter(line_keys(&bodies[&block.name]));
+        let is_private = |block: &&Block| PRIVATE.contains(&block.name.as_str());
+        let public = earlier
+            .layout
+            .blocks
+            .iter()
+            .filter(|block| !is_private(block));
+        let public: HashSet<_> = public.flat_map(keys_of).collect();
         let content = |index: usize| self.layout.lines[index].content(&self.text);
+        let is_loose = |index: &usize| {
+            matches!(
+                self.layout.lines[*index].role,
+                Role::Text | Role::Heading { .. }
+            ) && generated.contains(&key_of(content(*index)))
+        };
         let mut replacements = BTreeMap::new();
         for (heading, blocks) in lost {
-            let keys_of =
-                |block: &Block| HashSet::<Key>::from_iter(line_keys(&bodies[&block.name]));
-            let mut loose: Vec<_> = match self.lines_below(heading, &generated) {
-                Some(section) => section
-                    .filter(|index| generated.contains(&line_key(content(*index))))
-                    .collect(),
-                // The heading was reworded too.
-                None => {
-                    let own: HashSet<_> = blocks.iter().flat_map(|block| keys_of(block)).collect();
-                    let is_own =
-                        |line: &str| line.len() >= DISTINCT_LINE && own.contains(&line_key(line));
-                    (0..self.layout.lines.len())
-                        .filter(|index| is_own(content(*index)))
-                        .collect()
-                }
+            let section = self.lines_below(heading, &generated);
+            // What must not leave is looked for everywhere, since the headings may have changed too.
+            let has_strayed = |index: usize| {
+                blocks.iter().any(is_private)
+                    && content(index).len() >= DISTINCT_LINE
+                    && !public.contains(&key_of(content(index)))
             };
-            loose.retain(|index| {
-                let role = &self.layout.lines[*index].role;
-                matches!(role, Role::Text | Role::Heading { .. })
-                    && !typed.contains(&line_key(content(*index)))
-                    && !replacements.contains_key(index)
-            });
+            let loose: Vec<_> = (0..self.layout.lines.len())
+                .filter(|index| section.contains(index) || has_strayed(*index))
+                .filter(|index| is_loose(index) && !replacements.contains_key(index))
+                .collect();
             let Some(first) = loose.first().copied() else {
                 continue;
             };
-            let found: HashSet<_> = loose
-                .iter()
-                .map(|index| line_key(content(*index)))
-                .collect();
+            let found: HashSet<_> = loose.iter().map(|index| key_of(content(*index))).collect();
             let mut back = blocks.clone();
             // Of two blocks under one heading, one may have been deleted whole.
             back.retain(|block| !keys_of(block).is_disjoint(&found));

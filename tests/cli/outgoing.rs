@@ -292,3 +292,20 @@ fn failures_in_an_untracked_file_go_only_as_a_count() {
     w.sh("git add tests; git commit -qm Tests");
     w.out("h push --dry-run").has("test_merger");
 }
+
+#[test]
+fn facts_stay_here_whatever_else_is_changed_with_the_markers() {
+    for edit in [
+        "s/^## 2.*/&\\\n\\\n### Overview/",
+        "s/^### Git State/### Repository/",
+        "s/^## 2.*/## Changes/",
+        "s/^- /* /",
+    ] {
+        let w = World::new();
+        w.sh("c work; echo x >> f; git stash push -qm hush-stash; touch hush-file; h next Go");
+        w.sh(&format!(
+            "sed -e '/handoff:begin/d; /handoff:end/d' -e '{edit}' memory/HANDOFF.md > ~/bare; cp ~/bare memory/HANDOFF.md; h push"
+        ));
+        w.objects_of("origin").has("Go").lacks("hush");
+    }
+}

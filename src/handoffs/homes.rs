@@ -64,11 +64,15 @@ pub fn announce<'n>(
 /// Records where `merge` has taken these questions from, so that an answer which arrives there later still closes them.
 pub fn note_as_merged<'n>(
     workspace: &Workspace,
+    handoff: Option<Id>,
     branch: &str,
     notes: impl Iterator<Item = &'n Note>,
 ) -> Result<()> {
     let keys: Vec<_> = notes.map(ledger_key).collect();
-    workspace.store.record(Ledger::Merged, &keys, branch)
+    let handoff = handoff.map_or("-".to_owned(), |id| id.to_string());
+    workspace
+        .store
+        .record(Ledger::Merged, &keys, &format!("{handoff} {branch}"))
 }
 
 /// A copy that has been reworded since is other work.
@@ -118,14 +122,16 @@ impl<'a> Homes<'a> {
                 Some((closing.clone(), Some(home.clone())))
             };
             let where_it_came_from = || {
+                let (handoff, branch) = merged.get(&ledger_key(note))?.split_once(' ')?;
                 let source = Home {
-                    branch: merged.get(&ledger_key(note))?.clone(),
-                    handoff: None,
+                    branch: branch.to_owned(),
+                    handoff: handoff.parse().ok(),
                     words: note.key(),
                 };
                 let closing = self.read(&source).closings.get(note.id())?.clone();
-                // Clearing that branch's leftovers settles nothing.
-                (closing.ending == Ending::Decided).then_some((closing, Some(source)))
+                // Only an answer to these very words settles it.
+                self.decision_on(note, source.clone())?;
+                Some((closing, Some(source)))
             };
             if let Some((closing, place)) = by_a_copy.or_else(at_home).or_else(where_it_came_from) {
                 let place = place.filter(|_| closing.ending == Ending::Decided);

@@ -111,10 +111,11 @@ pub fn from_branch(workspace: &Workspace, branch: &str) -> Result<Tally> {
     for other in &mut others {
         release_from_their_commits(workspace, branch, &mut other.incoming)?;
     }
-    let asked = others
-        .iter()
-        .flat_map(|other| other.incoming.document.open(Kind::Question));
-    homes::note_as_merged(workspace, branch, asked)?;
+    for OtherHandoff { incoming, dir } in &others {
+        let id = dir.as_ref().and_then(|dir| dir.info()?.id);
+        let name = incoming.state.branch.as_deref().unwrap_or(branch);
+        homes::note_as_merged(workspace, id, name, incoming.document.open(Kind::Question))?;
+    }
     let merged = workspace.edit(|draft| {
         let before = draft.document().clone();
         let language = draft.language();

@@ -287,12 +287,14 @@ fn search_keeps_apart_two_peoples_notes_with_the_same_words() {
 
 #[test]
 fn an_answer_that_arrives_after_the_branch_was_merged_closes_the_question() {
-    let w = asked_of_ben();
-    w.sh("h decide --branch leeway 1 Thirty --why drift --push");
-    w.cd("app")
-        .sh("git switch -q main; git merge -q leeway; git branch -qD leeway; h merge leeway");
-    assert_eq!(w.notes("question").len(), 1);
-    w.sh("h pull --all");
-    assert_eq!(w.notes("question").len(), 0);
-    assert_eq!(w.notes("decision"), ["Thirty"]);
+    for name in ["leeway", "origin/leeway"] {
+        let w = asked_of_ben();
+        w.cd("app").sh(&format!("h pull --all; git switch -q main; git merge -q leeway; git branch -qD leeway; h merge {name}"));
+        assert_eq!(w.notes("question").len(), 1);
+        w.cd("ben")
+            .sh("h decide --branch leeway 1 Thirty --why drift --push");
+        w.cd("app").sh("h pull --all");
+        assert_eq!(w.notes("question").len(), 0);
+        assert_eq!(w.notes("decision"), ["Thirty"]);
+    }
 }

@@ -25,12 +25,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let repo = Repo::discover()?;
     let store = Store::new(&repo.common_dir, &repo.git_dir);
     let report = match Workspace::open(repo, Caller::Command) {
-        Ok(workspace) => [
-            install::doctor::examine(&workspace)?,
-            agent::doctor::examine(&workspace),
-            unreadable_notes(&workspace),
-        ]
-        .concat(),
+        Ok(workspace) => {
+            let of_the_clone = install::doctor::examine(&workspace);
+            install::out_of_reach::keep_up(&workspace);
+            [
+                of_the_clone?,
+                agent::doctor::examine(&workspace),
+                unreadable_notes(&workspace),
+            ]
+            .concat()
+        }
         Err(error) => install::doctor::examine_broken(&store, &error),
     };
     let is_healthy = report.iter().all(|diagnosis| diagnosis.ok);

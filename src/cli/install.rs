@@ -13,7 +13,7 @@ use crate::install::{
     untrack,
 };
 use crate::model::{Audience, DOT_DIR, Problem};
-use crate::workspace::{Caller, Workspace, consent, set_aside};
+use crate::workspace::{Caller, Workspace, consent};
 
 const SYNC_REMARK: &str = "With handoff.autoSync, `git push` also sends the branch's notes, and a `git pull` that brings commits fetches the team's. \
                            Uncommitted work stays here.";
@@ -373,7 +373,7 @@ pub fn uninstall(scope: &Scope) -> Result<Outcome> {
             && scope.agent.is_empty()
             && !scope.dry_run
         {
-            set_aside::end(workspace)?;
+            install::out_of_reach::keep_up(workspace);
             workspace.forget_clone()?;
         }
         Ok(Outcome::Fine)

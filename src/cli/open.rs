@@ -39,7 +39,7 @@ pub fn for_work(
             let _ = why::Index::open(workspace);
         }
         // Afterwards, since the command may have made the files. What it did must not be called a failure over this.
-        install::out_of_reach::keep_up(workspace);
+        install::out_of_reach::after_a_command(workspace);
         let _ = install::exposure::mention(workspace);
         outcome
     })

@@ -61,7 +61,10 @@ pub fn restore(workspace: &Workspace, args: &Restore) -> Result<Outcome> {
 pub fn edit(workspace: &Workspace, args: &Edit) -> Result<Outcome> {
     match &args.note {
         Some(name) => notes::reword(workspace, &args.on, name, &args.text.join(" ")),
-        None => open_editor(workspace),
+        None => {
+            let _editing = workspace.worktree().claim_editing();
+            open_editor(workspace)
+        }
     }
 }
 

@@ -18,7 +18,14 @@ pub fn follow_checkout(workspace: &Workspace) {
     }
 }
 
-/// At the end of any other run: does the same, if the files were put away before.
+/// At the end of a command. `git reset` and an aborted merge change the checkout with no hook.
+pub fn after_a_command(workspace: &Workspace) {
+    if workspace.store.expects_hooks() || set_aside::is_in_force(workspace) {
+        follow_checkout(workspace);
+    }
+}
+
+/// At the end of any other run, which has no time to look at the project unless the files were put away before.
 pub fn keep_up(workspace: &Workspace) {
     if set_aside::is_in_force(workspace) {
         follow_checkout(workspace);
@@ -31,19 +38,28 @@ fn follow(workspace: &Workspace) -> Result<()> {
         Some(exposure) if workspace.visibility()? == Visibility::Private => {
             put_away(workspace, &exposure)
         }
+        _ if !set_aside::is_in_force(workspace) => Ok(()),
+        // The lines go again if the merge is aborted.
+        _ if workspace.repo.operation()?.is_some() => remove_files(workspace),
         _ => set_aside::end(workspace),
     }
 }
 
 fn put_away(workspace: &Workspace, exposure: &Exposure) -> Result<()> {
-    if !files::is_writable(&workspace.store.folder) {
-        return Ok(());
-    }
     if workspace.caller == Caller::Command || !set_aside::is_in_force(workspace) {
         workspace.notify(Notice::Other(format!(
             "{} {} {} here, so it is kept out of the work tree; `git handoff install` lists it in .gitignore and brings it back",
             exposure.tool.name, exposure.tool.harm, workspace.path
         )));
+    }
+    remove_files(workspace)
+}
+
+fn remove_files(workspace: &Workspace) -> Result<()> {
+    if !files::is_writable(&workspace.store.folder)
+        || workspace.worktree().claim_editing().is_none()
+    {
+        return Ok(());
     }
     let file = workspace.file()?;
     if file.exists() {

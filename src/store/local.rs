@@ -114,6 +114,12 @@ impl WorktreeFiles {
         self.file("aside")
     }
 
+    /// Returns the lock that is held while the file is open in an editor of ours, if it is free.
+    pub fn claim_editing(&self) -> Option<File> {
+        let file = access::open_to_append(&self.file("editing")).ok()?;
+        (!matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))).then_some(file)
+    }
+
     /// Notes that the file is behind, for the background process to find.
     pub fn request_catch_up(&self) -> Result<()> {
         Ok(access::open_to_append(&self.file("behind")).map(drop)?)

@@ -202,6 +202,32 @@ fn commands_and_hooks_work_in_such_a_checkout_and_leave_no_file() {
 }
 
 #[test]
+fn any_command_puts_the_notes_away_where_no_hook_could() {
+    for step in [
+        "git reset -q --hard old; h status",
+        "git switch -q old; h doctor || true",
+        "c main; git switch -q old; c old; git merge -q main || h status; git merge --abort; c more",
+        "git switch -q old; h uninstall",
+    ] {
+        let w = python(HATCH);
+        w.sh(&format!(
+            "git branch old; h install; c ignore; {SESSION}; {step}; test ! -e memory"
+        ));
+    }
+}
+
+#[test]
+fn the_file_stays_while_it_is_being_edited() {
+    let w = python(HATCH);
+    w.script(
+        "../editor",
+        "git handoff status; echo 'Typed meanwhile' >> \"$1\"",
+    );
+    w.sh("git branch old; h install; c ignore; git switch -q old; GIT_EDITOR=~/editor h edit; test ! -e memory");
+    w.out("h show").has("Typed meanwhile").has("Open Decisions");
+}
+
+#[test]
 fn a_rebase_onto_such_a_commit_puts_the_notes_away() {
     let w = python(HATCH);
     w.sh("git branch old; h install; c ignore; git switch -qc fix; c fix other; h next Go");

@@ -9,40 +9,56 @@ use super::exposure::{self, Exposure, Mend};
 use crate::store::files;
 use crate::workspace::{Caller, Notice, Visibility, Workspace, ignore_files, set_aside};
 
+/// Whether git may still take back what it has checked out.
+#[derive(Clone, Copy, PartialEq)]
+enum Checkout {
+    /// Git still shows a merge or a rebase in the hook that says it has ended.
+    Settled,
+    MayBeHalfway,
+}
+
 /// After git has changed what is checked out: puts the files away, or brings them back.
 pub fn follow_checkout(workspace: &Workspace) {
-    // Whatever called this has done its own work, and must not be called a failure.
-    if let Err(error) = follow(workspace) {
-        let line = format!("the private files could not all be moved: {error:#}");
-        workspace.notify(Notice::Other(line));
-    }
+    follow(workspace, Checkout::Settled);
 }
 
 /// At the end of a command. `git reset` and an aborted merge change the checkout with no hook.
 pub fn after_a_command(workspace: &Workspace) {
     if workspace.store.expects_hooks() || set_aside::is_in_force(workspace) {
-        follow_checkout(workspace);
+        follow(workspace, Checkout::MayBeHalfway);
     }
 }
 
 /// At the end of any other run, which has no time to look at the project unless the files were put away before.
 pub fn keep_up(workspace: &Workspace) {
     if set_aside::is_in_force(workspace) {
-        follow_checkout(workspace);
+        follow(workspace, Checkout::MayBeHalfway);
     }
 }
 
-fn follow(workspace: &Workspace) -> Result<()> {
-    let mut exposures = exposure::planned(workspace).into_iter();
-    match exposures.find(|exposure| exposure.mend == Mend::Gitignore) {
-        Some(exposure) if workspace.visibility()? == Visibility::Private => {
-            put_away(workspace, &exposure)
-        }
-        _ if !set_aside::is_in_force(workspace) => Ok(()),
-        // The lines go again if the merge is aborted.
-        _ if workspace.repo.operation()?.is_some() => remove_files(workspace),
-        _ => set_aside::end(workspace),
+/// Whatever called this has done its own work, and must not be called a failure.
+fn follow(workspace: &Workspace, checkout: Checkout) {
+    if let Err(error) = move_files(workspace, checkout) {
+        let line = format!("the private files could not all be moved: {error:#}");
+        workspace.notify(Notice::Other(line));
     }
+}
+
+fn move_files(workspace: &Workspace, checkout: Checkout) -> Result<()> {
+    let mut exposures = exposure::planned(workspace).into_iter();
+    if let Some(exposure) = exposures.find(|exposure| exposure.mend == Mend::Gitignore)
+        && workspace.visibility()? == Visibility::Private
+    {
+        return put_away(workspace, &exposure);
+    }
+    if !set_aside::is_in_force(workspace) {
+        return Ok(());
+    }
+    // The lines go again if the merge is aborted.
+    if checkout == Checkout::MayBeHalfway && workspace.repo.operation()?.is_some() {
+        return remove_files(workspace);
+    }
+    set_aside::end(workspace)
 }
 
 fn put_away(workspace: &Workspace, exposure: &Exposure) -> Result<()> {
@@ -61,6 +77,8 @@ fn remove_files(workspace: &Workspace) -> Result<()> {
     {
         return Ok(());
     }
+    // The ignore file beside it is about to go.
+    workspace.repo.exclude(&workspace.settings.path)?;
     let file = workspace.file()?;
     if file.exists() {
         // This stores whatever was typed, and the handoff comes back from there.

@@ -291,7 +291,7 @@ fn an_answer_that_arrives_after_the_branch_was_merged_closes_the_question() {
         let w = asked_of_ben();
         w.cd("app").sh(&format!("h pull --all; git switch -q main; git merge -q leeway; git branch -qD leeway; h merge {name}"));
         assert_eq!(w.notes("question").len(), 1);
-        w.cd("ben")
+        w.cd("Ben")
             .sh("h decide --branch leeway 1 Thirty --why drift --push");
         w.cd("app").sh("h pull --all");
         assert_eq!(w.notes("question").len(), 0);

@@ -43,7 +43,7 @@ pub fn context(workspace: &Workspace, call: &Call) -> Result<Option<String>> {
     if files.is_empty() {
         return Ok(None);
     }
-    let mut found = recall::citing(workspace, &mut Index::open(workspace)?, &files)?;
+    let mut found = recall::citing(workspace, &mut Index::open(workspace)?, &files, |_| true)?;
     if found.is_empty() {
         return Ok(None);
     }

@@ -1,5 +1,7 @@
 //! The line after a commit to a file of which an earlier note warns.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 
 use crate::handoffs::Handoff;
@@ -33,36 +35,24 @@ pub fn after_commit(
         .into_iter()
         .take(MAX_FILES)
         .map(|delta| delta.path);
-    let mut found = recall::citing(
-        workspace,
-        &mut index,
-        &Vec::from_iter(paths.map(|path| Touched::on_disk(workspace.project(), path))),
-    )?;
+    let files = Vec::from_iter(paths.map(|path| Touched::on_disk(workspace.project(), path)));
     let is_own = |note: &Note| {
         session_of(note) == Some(handoff.state.session.key())
             || handoff
                 .document
                 .notes()
-                .any(|own| own.home().is_none() && own.id_by_words() == note.id_by_words())
+                .any(|own| own.home().is_none() && own.has_words_of(note))
     };
-    found.retain(|Bearing { reason, .. }| {
-        Kind::WARNINGS.contains(&reason.note.kind) && !is_own(&reason.note)
-    });
-    let key_of = |bearing: &Bearing| {
-        Key::of(format!(
-            "{:?} {}",
-            handoff.state.id,
-            bearing.reason.note.id_by_words()
-        ))
+    let key_of = |note: &Note| Key::of(format!("{:?} {}", handoff.state.id, note.id_by_words()));
+    let told = LazyCell::new(|| store.keys_in(Ledger::Told));
+    let is_news = |note: &Note| {
+        Kind::WARNINGS.contains(&note.kind) && !told.contains(&key_of(note)) && !is_own(note)
     };
-    let told = store.owners(Ledger::Told, &Vec::from_iter(found.iter().map(key_of)));
-    let Some(first) = found
-        .iter()
-        .find(|bearing| !told.contains_key(&key_of(bearing)))
-    else {
+    let found = recall::citing(workspace, &mut index, &files, is_news)?;
+    let Some(first) = found.first() else {
         return Ok(None);
     };
-    store.record(Ledger::Told, &[key_of(first)], "-")?;
+    store.record(Ledger::Told, &[key_of(&first.reason.note)], "-")?;
     Ok(Some(describe(first)))
 }
 

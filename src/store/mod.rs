@@ -11,7 +11,7 @@ mod local;
 mod prompt;
 mod revisions;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -418,6 +418,15 @@ impl Store {
         lines
             .filter_map(|(key, owner)| Some((*wanted.get(key)?, owner.to_owned())))
             .collect()
+    }
+
+    /// Returns every key that has an owner.
+    pub fn keys_in(&self, ledger: Ledger) -> HashSet<Key> {
+        let text = fs::read_to_string(self.ledger_path(ledger)).unwrap_or_default();
+        let keys = text
+            .lines()
+            .filter_map(|line| line.split_once(' ')?.0.parse().ok());
+        keys.collect()
     }
 
     /// Enters keys in a ledger under their owner.

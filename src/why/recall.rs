@@ -1,5 +1,6 @@
 //! Which recorded reasons bear on some changes. `why`, the brief, a pull request and the hooks all ask here.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
@@ -85,6 +86,12 @@ pub struct Touched {
     is_gone: bool,
 }
 
+/// What a note's anchor is compared with. It is worked out once for a file, however many notes cite that.
+struct Hashes {
+    lines: Vec<Key>,
+    versions: Vec<Key>,
+}
+
 impl Touched {
     /// Returns one whose changes are not looked at.
     fn whole(path: RepoPath) -> Self {
@@ -122,8 +129,30 @@ impl Touched {
         Some((hunk.after.start + offset + 1).min(hunk.after.end.max(hunk.after.start + 1)))
     }
 
+    fn hash(&self, project: Project<'_>, is_whole: bool) -> Hashes {
+        let now = anchors::line_keys(&project.read_small(&self.path).unwrap_or_default());
+        let now_key = anchors::file_key(&now);
+        if is_whole {
+            return Hashes {
+                lines: now,
+                versions: vec![now_key],
+            };
+        }
+        let old = anchors::line_keys(&self.old);
+        // A note may be newer than the start of the change, and cite the code as it is now.
+        Hashes {
+            versions: vec![anchors::file_key(&old), now_key],
+            lines: old,
+        }
+    }
+
     /// A warning counts for its whole file, and any other reason only for the lines that it cites.
-    fn weigh(&self, project: Project<'_>, entry: Entry) -> Option<Bearing> {
+    fn weigh(
+        &self,
+        project: Project<'_>,
+        entry: Entry,
+        hashes: &OnceCell<Hashes>,
+    ) -> Option<Bearing> {
         let is_whole = self.old.is_empty() && self.hunks.is_empty();
         let Entry {
             mut reason,
@@ -139,23 +168,18 @@ impl Touched {
                 false => anchor = anchor_in_memory(project, file, &format!("`{path}:{number}`")),
             }
         }
-        let on_disk = project.read_small(&self.path).filter(|_| is_whole);
-        let keys = anchors::line_keys(on_disk.as_ref().unwrap_or(&self.old));
-        // A note may be newer than the start of the change, and cite the code as it is now.
-        let is_as_cited = |anchor: &Anchor| {
-            let now = project.read_small(&self.path).unwrap_or_default();
-            [
-                anchors::file_key(&keys),
-                anchors::file_key(&anchors::line_keys(&now)),
-            ]
-            .contains(&anchor.file)
-        };
-        reason.is_outdated = anchor.as_ref().map(|anchor| !is_as_cited(anchor));
+        let Hashes {
+            lines: keys,
+            versions,
+        } = hashes.get_or_init(|| self.hash(project, is_whole));
+        reason.is_outdated = anchor
+            .as_ref()
+            .map(|anchor| !versions.contains(&anchor.file));
         let mut place = None;
         if let Some(cited) = line {
             let start = match anchor
                 .as_ref()
-                .and_then(|anchor| anchors::locate(anchor, &keys))
+                .and_then(|anchor| anchors::locate(anchor, keys))
             {
                 Some(LineFate::At(start)) => {
                     reason.is_outdated = Some(false);
@@ -163,7 +187,7 @@ impl Touched {
                 }
                 Some(LineFate::Changed) => anchor
                     .as_ref()
-                    .and_then(|anchor| anchors::successor(anchor, &keys)),
+                    .and_then(|anchor| anchors::successor(anchor, keys)),
                 None => Some(cited),
             };
             let length = last_line.unwrap_or(cited).saturating_sub(cited);
@@ -198,11 +222,12 @@ fn anchor_in_memory(project: Project<'_>, file: &RepoPath, place: &str) -> Optio
         .pop()
 }
 
-/// Returns the reasons that cite the files. For whole files it reads no history.
+/// Returns the wanted reasons that cite the files. For whole files it reads no history, and with no such reason no file.
 pub fn citing(
     workspace: &Workspace,
     index: &mut Index<'_>,
     files: &[Touched],
+    is_wanted: impl Fn(&Note) -> bool,
 ) -> Result<Vec<Bearing>> {
     let project = workspace.project();
     let file_names = FileNames::new(project);
@@ -210,10 +235,13 @@ pub fn citing(
     for file in files {
         let mut names = vec![file.path.clone(), file.old_path.clone()];
         names.dedup();
+        let hashes = OnceCell::new();
         for name in &names {
             let entries = index.naming(name)?.into_iter();
-            let of_the_file = entries.filter(|entry| file_names.is_one_of(&entry.path, &names));
-            found.extend(of_the_file.filter_map(|entry| file.weigh(project, entry)));
+            let of_the_file = entries.filter(|entry| {
+                is_wanted(&entry.reason.note) && file_names.is_one_of(&entry.path, &names)
+            });
+            found.extend(of_the_file.filter_map(|entry| file.weigh(project, entry, &hashes)));
         }
     }
     Ok(best_first(found))
@@ -302,7 +330,9 @@ impl Work {
 
     /// Returns every reason, the best first.
     pub fn all_reasons(&self, workspace: &Workspace) -> Result<Vec<Bearing>> {
-        let mut all = citing(workspace, &mut Index::open(workspace)?, &self.files)?;
+        let mut all = citing(workspace, &mut Index::open(workspace)?, &self.files, |_| {
+            true
+        })?;
         all.extend(self.of_its_lines(workspace, MAX_FILES)?);
         Ok(best_first(all))
     }
@@ -311,7 +341,7 @@ impl Work {
     /// state of the work, and never by a hook or over the network.
     pub fn reasons_at_hand(&self, workspace: &Workspace) -> Result<Vec<Bearing>> {
         let mut index = Index::open(workspace)?;
-        let mut all = citing(workspace, &mut index, &self.files)?;
+        let mut all = citing(workspace, &mut index, &self.files, |_| true)?;
         let changes: Vec<_> = self
             .files
             .iter()

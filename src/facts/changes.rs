@@ -112,6 +112,14 @@ pub fn renames(project: Project<'_>, deltas: &[Delta]) -> HashMap<RepoPath, Rena
     renames
 }
 
+/// Finds the renames that are staged. As for git, a file that is not added yet is no rename.
+pub fn staged_renames(project: Project<'_>, dirty: &[Dirty]) -> HashMap<RepoPath, Rename> {
+    let staged = dirty
+        .iter()
+        .filter(|entry| entry.staged && !entry.untracked);
+    renames(project, &staged.map(staged_delta).collect::<Vec<_>>())
+}
+
 /// Returns how a dirty path differs between HEAD and the index.
 pub fn staged_delta(entry: &Dirty) -> Delta {
     Delta {
@@ -257,12 +265,7 @@ impl<'a> Lister<'a> {
 
     /// Lists what is not committed, in path order.
     pub fn uncommitted(&mut self, dirty: &[Dirty]) -> Result<Vec<FileChange>> {
-        let staged: Vec<_> = dirty
-            .iter()
-            .filter(|entry| entry.staged && !entry.untracked)
-            .map(staged_delta)
-            .collect();
-        let renames = renames(self.project, &staged);
+        let renames = staged_renames(self.project, dirty);
         let sources: HashSet<_> = renames.values().map(|rename| &rename.from).collect();
         let listed: Vec<_> = dirty
             .iter()

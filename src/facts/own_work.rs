@@ -118,6 +118,12 @@ pub fn committed(project: Project<'_>, start: &ObjectId, tip: &ObjectId) -> Resu
     Ok(files)
 }
 
+/// Returns the new path of each file whose rename is staged, by its path in HEAD.
+pub fn staged_moves(project: Project<'_>, dirty: &[Dirty]) -> BTreeMap<RepoPath, RepoPath> {
+    let renames = changes::staged_renames(project, dirty).into_iter();
+    renames.map(|(to, rename)| (rename.from, to)).collect()
+}
+
 /// Returns what lies between a commit and the work tree. Without a scan, that ends at HEAD.
 pub fn until_now(
     project: Project<'_>,
@@ -130,13 +136,13 @@ pub fn until_now(
         .iter()
         .map(|(old, file)| (file.path.clone(), old.clone()))
         .collect();
-    for Dirty { path, in_head, .. } in scan.iter().flat_map(|scan| &scan.dirty) {
-        let exists = project
-            .repo
-            .root
-            .join(path.to_path())
-            .symlink_metadata()
-            .is_ok();
+    let dirty = scan.map_or(&[][..], |scan| &scan.dirty);
+    let moves = staged_moves(project, dirty);
+    let new_paths: HashSet<_> = moves.values().collect();
+    for Dirty { path, in_head, .. } in dirty {
+        if new_paths.contains(path) {
+            continue;
+        }
         let unchanged = || FileWork {
             path: path.clone(),
             old: in_head.clone(),
@@ -145,7 +151,15 @@ pub fn until_now(
         let file = files
             .entry(old_paths.get(path).unwrap_or(path).clone())
             .or_insert_with(unchanged);
-        file.now = if exists { Now::OnDisk } else { Now::Gone };
+        let moved = moves.get(path);
+        if let Some(moved) = moved {
+            file.path = moved.clone();
+        }
+        let on_disk = project.repo.root.join(moved.unwrap_or(path).to_path());
+        file.now = match on_disk.symlink_metadata() {
+            Ok(_) => Now::OnDisk,
+            Err(_) => Now::Gone,
+        };
     }
     Ok(files)
 }

@@ -107,6 +107,24 @@ fn a_rename_is_followed_and_a_deletion_clashes() {
 }
 
 #[test]
+fn a_staged_rename_is_followed_in_either_work_tree() {
+    for (ours, theirs, path) in [
+        ("git mv app.py core.py", "true", "core.py"),
+        ("true", "git mv app.py core.py", "app.py"),
+    ] {
+        for (line, clashes) in [(3, true), (20, false)] {
+            let w = after(&format!(
+                "git worktree add -qb other ~/other; (cd ~/other; e {line} x; {theirs}); git switch -qc feat; e 3 y; {ours}"
+            ));
+            let said = drift(&w, "overlap");
+            assert!(said.contains(path), "{said}");
+            assert_eq!(said.contains("also changes"), clashes, "{said}");
+            assert_eq!(said.contains(&format!("`{path}:3`")), clashes, "{said}");
+        }
+    }
+}
+
+#[test]
 fn the_answer_is_the_same_without_the_cache_and_follows_the_base() {
     let w = after("git switch -qc other; ec 3 x; git switch -qc feat main; ec 3 y");
     let first = drift(&w, "overlap").has("other");

@@ -4,7 +4,7 @@ mod edits;
 mod others;
 mod outlines;
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use super::landed::Landed;
 use super::own_work::{self, FileWork, Now, Span, bytes_of};
 use super::project::{MAX_READ_BYTES, Project};
 use super::worktree::Scan;
-use crate::git::{Hunk, hunks};
+use crate::git::{Hunk, Repo, hunks};
 use crate::model::text::{from_home, one_line};
 use crate::model::{Head, Key, ObjectId, RepoPath};
 use crate::store::files;
@@ -355,6 +355,11 @@ impl Search<'_> {
             return Ok(());
         };
         let mut theirs = own_work::Files::new();
+        // Only a file that is missing there is worth a scan.
+        let moves = LazyCell::new(|| {
+            let dirty = Repo::open_other(&tree.root).and_then(|there| there.status());
+            own_work::staged_moves(self.project, &dirty.unwrap_or_default())
+        });
         let is_sparse = tree.git_dir.join("info/sparse-checkout").exists();
         let filtered =
             repo.filters_of(&ours.values().map(|file| &file.old_path).collect::<Vec<_>>())?;
@@ -369,8 +374,12 @@ impl Search<'_> {
             // Their commits may have renamed it.
             let path = theirs.get(path).map_or(path, |work| &work.path);
             let committed = repo.version_in(&now, path)?.map(|version| version.id);
-            let Ok(on_disk) =
-                files::inside(&tree.root, path).and_then(|file| files::read(&file, MAX_READ_BYTES))
+            let moved = match committed.is_some() && !tree.root.join(path.to_path()).exists() {
+                true => moves.get(path),
+                false => None,
+            };
+            let Ok(on_disk) = files::inside(&tree.root, moved.unwrap_or(path))
+                .and_then(|file| files::read(&file, MAX_READ_BYTES))
             else {
                 continue;
             };

@@ -177,7 +177,7 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     }
     if !carried.notes_only.is_empty() {
         out::tell(format!(
-            "only the notes go of {}: this clone no longer has their history, or any work that was sent with them",
+            "only the notes go of {}: this clone lacks their history, or the work that was sent with them",
             some_of(&carried.notes_only, 5)
         ));
     }

@@ -6,21 +6,34 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::repo::Repo;
+use crate::model::ObjectId;
 
 /// The `filter` attribute of its files.
 pub const FILTER: &str = "lfs";
 /// By the specification, a larger blob is no pointer.
 pub const MAX_POINTER_BYTES: u64 = 1024;
 
-/// A file's content that LFS holds in this clone.
+/// A file's content, and where LFS keeps it in this clone.
 pub struct LfsObject {
     pub oid: String,
     pub file: PathBuf,
 }
 
+impl LfsObject {
+    /// Tells whether this clone has the content.
+    pub fn is_here(&self) -> bool {
+        self.file.is_file()
+    }
+}
+
 impl Repo {
     /// Returns the object that a blob points at, if it is a pointer and the object is in this clone.
     pub fn lfs_object(&self, blob: &[u8]) -> Option<LfsObject> {
+        self.lfs_pointer(blob).filter(LfsObject::is_here)
+    }
+
+    /// As `lfs_object`, also for one that has not been downloaded.
+    pub fn lfs_pointer(&self, blob: &[u8]) -> Option<LfsObject> {
         if !blob.trim_start().starts_with(b"version ") {
             return None;
         }
@@ -40,10 +53,23 @@ impl Repo {
             .join(&oid[..2])
             .join(&oid[2..4])
             .join(oid);
-        file.is_file().then(|| LfsObject {
+        Some(LfsObject {
             oid: oid.to_owned(),
             file,
         })
+    }
+
+    /// Downloads the files of a commit, whatever the user leaves out of a checkout.
+    pub fn download_lfs(&self, remote: &str, commit: &ObjectId) -> Result<()> {
+        let git = self.git(&[
+            "lfs",
+            "fetch",
+            "--include=",
+            "--exclude=",
+            remote,
+            commit.as_str(),
+        ]);
+        git.like_the_user().run()
     }
 
     /// Uploads objects to wherever a push to the remote would.

@@ -1,7 +1,7 @@
 //! `push --all`: carries the handoffs that were shared on one host to another.
 //!
 //! Each goes as the very commit that was shared, so nothing leaves for the first time, and other clones can go on from it.
-//! If git has collected that commit and its host does not answer, the notes go alone, as they were shared.
+//! If this clone lacks that commit or its LFS files and their host does not answer, the notes go alone, as they were shared.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
@@ -13,9 +13,12 @@ use super::host::Host;
 use super::options::Occasion;
 use super::pushed::{self, HandoffCommit};
 use super::refusal;
+use super::work::large_files;
 use crate::git::Verify;
+use crate::git::lfs::LfsObject;
 use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
 use crate::handoffs::sources;
+use crate::model::text::generated_line;
 use crate::model::{BranchRecord, ObjectId, Problem};
 use crate::secrets;
 use crate::workspace::{Notice, Workspace};
@@ -44,6 +47,8 @@ struct Version {
     commit: ObjectId,
     text: String,
     record: Option<BranchRecord>,
+    /// A remote that has it, and answers.
+    source: Option<String>,
 }
 
 /// Sends every handoff that this clone has fetched or shared, and that the remote lacks.
@@ -77,25 +82,15 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
         } else if !continues(workspace, &version, there.get(&branch))? {
             leave("the remote has another version");
         } else {
-            let commit = match workspace.repo.commit(&version.commit)? {
-                Some(_) => version.commit,
-                None => {
-                    carried.notes_only.push(branch.clone());
-                    pushed::wrap(
-                        workspace,
-                        &branch,
-                        &version.text,
-                        &version.record.unwrap_or_default(),
-                        None,
-                        None,
-                    )?
+            match prepare(workspace, &branch, version) {
+                Ok(sending) if sending.is_whole => to_send.push(sending),
+                Ok(_) if there.contains_key(&branch) => leave("its work's LFS files are not here"),
+                Ok(sending) => {
+                    carried.notes_only.push(branch);
+                    to_send.push(sending);
                 }
-            };
-            to_send.push(Sending {
-                reference: reference_for(workspace, &branch),
-                branch,
-                commit,
-            });
+                Err(error) => leave(&generated_line(&format!("{error:#}"), 400)),
+            }
         }
     }
     if occasion == Occasion::Trial {
@@ -103,6 +98,9 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
             .sent
             .extend(to_send.into_iter().map(|sending| sending.branch));
         return Ok(carried);
+    }
+    for sending in &to_send {
+        large_files::upload(&workspace.repo, &host.name, &sending.lfs_objects)?;
     }
     for batch in to_send.chunks(BATCH) {
         send(workspace, &host, batch, &mut carried)?;
@@ -117,6 +115,35 @@ struct Sending {
     branch: String,
     reference: String,
     commit: ObjectId,
+    /// It goes with its history and its work.
+    is_whole: bool,
+    lfs_objects: Vec<LfsObject>,
+}
+
+fn prepare(workspace: &Workspace, branch: &str, version: Version) -> Result<Sending> {
+    let repo = &workspace.repo;
+    let reference = reference_for(workspace, branch);
+    let mut lfs_objects = None;
+    if let Some(commit) = repo.commit(&version.commit)? {
+        lfs_objects = match pushed::work_in(workspace, &commit, &reference)? {
+            Some(work) => large_files::gather(repo, &commit.id, &work, version.source.as_deref())?,
+            None => Some(Vec::new()),
+        };
+    }
+    let commit = match lfs_objects {
+        Some(_) => version.commit,
+        None => {
+            let record = version.record.unwrap_or_default();
+            pushed::wrap(workspace, branch, &version.text, &record, None, None)?
+        }
+    };
+    Ok(Sending {
+        branch: branch.to_owned(),
+        reference,
+        commit,
+        is_whole: lfs_objects.is_some(),
+        lfs_objects: lfs_objects.unwrap_or_default(),
+    })
 }
 
 /// A host may take some refs of a push and refuse others, so what was sent is read from the remote.
@@ -224,16 +251,11 @@ fn shared_versions(
         let Some(stored) = HandoffCommit::from_store(&fetched)? else {
             continue;
         };
-        if asked.contains(&fetched.asked.remote) && workspace.repo.commit(&stored.commit)?.is_none()
-        {
-            let source = Host::choose(
-                &workspace.repo,
-                "",
-                Some(&fetched.asked.remote),
-                Some(DEADLINE),
-            )?;
-            source.download(
-                &source.address,
+        let source = asked.get(&fetched.asked.remote).cloned();
+        if source.is_some() && workspace.repo.commit(&stored.commit)?.is_none() {
+            let host = Host::choose(&workspace.repo, "", source.as_deref(), Some(DEADLINE))?;
+            host.download(
+                &host.address,
                 &[&reference_for(workspace, &fetched.branch)],
                 &["--no-filter"],
             )?;
@@ -242,6 +264,7 @@ fn shared_versions(
             commit: stored.commit,
             text: stored.document.text().to_owned(),
             record: stored.record,
+            source,
         });
     }
     for dir in workspace.store.branch_and_guest_dirs() {
@@ -265,6 +288,7 @@ fn shared_versions(
                 commit: shared.pushed,
                 text: shared.text,
                 record: None,
+                source: None,
             });
         }
     }

@@ -11,13 +11,13 @@ use super::pushed::{self, HandoffCommit, SentWork};
 use super::refusal;
 use super::remote::Remote;
 use super::renamed::{self, Former};
+use super::work::large_files;
 use super::work::send::{self, OutgoingWork};
 use super::{audience, branch_record, sync, withdrawal};
 use crate::document::Document;
 use crate::git::Verify;
-use crate::git::lfs::LfsObject;
 use crate::handoffs::{Handoff, vanished};
-use crate::model::text::{count, counts, generated_line, one_line, some_of};
+use crate::model::text::{count, counts, one_line, some_of};
 use crate::model::{Kind, ObjectId, Problem};
 use crate::outgoing::Outgoing;
 use crate::secrets;
@@ -382,9 +382,9 @@ fn deliver(
             return sync::remember(remote, &commit, text);
         }
 
-        upload(
-            workspace,
-            remote,
+        large_files::upload(
+            &workspace.repo,
+            &remote.host.name,
             outgoing_work.map_or(&[], |outgoing_work| &outgoing_work.lfs_objects),
         )?;
         let Some(rejection) = remote.send(&commit, verify)? else {
@@ -432,19 +432,4 @@ fn work_still_on_offer<'a>(
         None => false,
     };
     Ok(if has_moved_past { None } else { Some(work) })
-}
-
-/// LFS's own pre-push hook may be missing or skipped, and a pointer must never arrive before its file.
-fn upload(workspace: &Workspace, remote: &Remote<'_>, objects: &[LfsObject]) -> Result<()> {
-    workspace
-        .repo
-        .upload_lfs(&remote.host.name, objects)
-        .map_err(|error| {
-            let cause = generated_line(&error.to_string(), 400);
-            Problem::refusal(format!(
-                "the work's LFS files could not be uploaded, so nothing was pushed: {cause}"
-            ))
-            .hint("check that git-lfs is installed and that `git lfs env` names the right server")
-            .into()
-        })
 }

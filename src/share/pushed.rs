@@ -205,6 +205,16 @@ impl Opener<'_> {
     }
 }
 
+/// Reads only the work of a handoff commit, for which no filter needs to be set up.
+pub fn work_in(workspace: &Workspace, commit: &Commit, place: &str) -> Result<Option<SentWork>> {
+    Opener {
+        workspace,
+        tree: &commit.tree,
+        place,
+    }
+    .work()
+}
+
 impl HandoffCommit {
     /// Tells a handoff commit from an ordinary commit.
     pub fn is_one(commit: &Commit) -> bool {

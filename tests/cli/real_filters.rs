@@ -87,6 +87,46 @@ fn lfs_work_goes_to_a_fork_and_comes_from_there() {
     }
 }
 
+/// Another clone has sent work with LFS files, some only in unpushed commits. This one has a new remote.
+fn before_a_move_with_lfs() -> World {
+    let w = with_lfs();
+    w.clone_as("laptop")
+        .sh("c early b.bin; git rm -q b.bin; c late c.bin; echo large > a.bin; h next Theirs; h push --work");
+    w.cd("app")
+        .sh("git clone -q --bare . ../new.git; git remote add new file://$HOME/new.git");
+    w
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn lfs_work_moves_to_a_new_host() {
+    let w = before_a_move_with_lfs();
+    w.sh("h push --all new; rm -rf ../origin.git; git clone -q file://$HOME/new.git ../later");
+    w.cd("later")
+        .sh("h pull --work; git cat-file --filters HEAD~:b.bin")
+        .stdout_has("early");
+    assert_eq!(w.read("a.bin"), "large\n");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn work_whose_lfs_files_are_gone_stays_behind_its_notes() {
+    let w = before_a_move_with_lfs();
+    w.sh("h pull --all; rm -rf ../origin.git; h push --all new")
+        .stderr_has("only the notes go of main");
+    w.objects_of("new").has("Theirs").lacks("oid sha256");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_move_waits_for_lfs_files_that_the_old_host_does_not_give() {
+    let w = before_a_move_with_lfs();
+    w.sh("mv ../origin.git/lfs ../lfs; h push --all new")
+        .stderr_has("not sent: main: its work's LFS files could not be downloaded");
+    w.sh("rm -rf ../origin.git/lfs; mv ../lfs ../origin.git; h push --all new")
+        .stdout_has("Sent 1 handoff");
+}
+
 #[test]
 #[ignore = "needs git-lfs"]
 fn a_secret_in_an_lfs_file_stops_the_push_before_any_upload() {

@@ -6,8 +6,11 @@ use super::relocate;
 use crate::config::Origin;
 use crate::model::{Diagnosis, RepoPath, text};
 use crate::workspace::ignore_files::{self, FOR_CARGO, FOR_GIT, FOR_PRETTIER};
-use crate::workspace::other_tools::{Remedy, TOOLS, Tool, Tree};
+use crate::workspace::other_tools::{List, Remedy, TOOLS, Tool, Tree};
 use crate::workspace::{Notice, Workspace};
+
+/// Where the store is, for a tool that takes the git directory with the rest.
+pub(super) const STORE: &str = ".git/handoff";
 
 /// Private files that one tool would read.
 pub(super) struct Exposure {
@@ -19,12 +22,12 @@ pub(super) struct Exposure {
 /// What ends an exposure.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mend {
-    /// Lines in the top `.gitignore`, which `install` adds.
-    Gitignore,
+    /// Lines in this list, which `install` adds.
+    Listing(List),
     /// A folder with a dot.
     Move,
     /// Lines in this list, which only the user changes.
-    AddTo(&'static str),
+    AddTo(List),
     ByHand(&'static str),
 }
 
@@ -35,29 +38,40 @@ fn mend_for(
     path: &str,
     has_ignore_file: impl Fn(&str) -> bool,
 ) -> Option<Mend> {
-    let unless_in = |list, mend| (!tree.lists(list, path)).then_some(mend);
-    let npm_list_beside = tree.root.join(path).with_file_name(".npmignore");
+    let unless_in = |list, mend: fn(List) -> Mend| (!tree.lists(list, path)).then(|| mend(list));
+    let npm_list_beside = tree.root.join(path).with_file_name(List::NPM.name);
     match remedy {
         Remedy::DotFolder => Some(Mend::Move),
-        Remedy::TopGitignore => unless_in(".gitignore", Mend::Gitignore),
+        Remedy::TopList(list) => unless_in(list, Mend::Listing),
         // npm reads a folder's `.gitignore` only where that has no `.npmignore`.
         Remedy::NearestGitignore
             if has_ignore_file(FOR_GIT) && !npm_list_beside.exists()
-                || has_ignore_file(".npmignore") =>
+                || has_ignore_file(List::NPM.name) =>
         {
             None
         }
-        Remedy::NearestGitignore if tree.has(".npmignore") => {
-            unless_in(".npmignore", Mend::AddTo(".npmignore"))
-        }
-        Remedy::NearestGitignore => unless_in(".gitignore", Mend::Gitignore),
+        Remedy::NearestGitignore if tree.has(List::NPM.name) => unless_in(List::NPM, Mend::AddTo),
+        Remedy::NearestGitignore => unless_in(List::GIT, Mend::Listing),
         Remedy::PrettierOptions if has_ignore_file(FOR_PRETTIER) => None,
-        Remedy::PrettierOptions if tree.lists(".prettierignore", path) => None,
-        Remedy::PrettierOptions => unless_in(".gitignore", Mend::AddTo(".gitignore")),
+        Remedy::PrettierOptions if tree.lists(List::PRETTIER, path) => None,
+        Remedy::PrettierOptions => unless_in(List::GIT, Mend::AddTo),
         Remedy::Subpackage if has_ignore_file(FOR_CARGO) => None,
         Remedy::Subpackage => Some(Mend::Move),
         Remedy::OwnList(change) => Some(Mend::ByHand(change)),
     }
+}
+
+/// Only a tool that packs everything would take an ignore file, and only an image the store.
+fn within_reach(tool: &Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<RepoPath> {
+    let mut paths = private.to_vec();
+    match tool.remedy {
+        Remedy::TopList(list) if list.is_for_an_image && tree.root.join(".git").is_dir() => {
+            paths.push(RepoPath::new(STORE))
+        }
+        Remedy::TopList(_) => {}
+        _ => paths.retain(|path| !ignore_files::is_ignore_file(path)),
+    }
+    paths
 }
 
 /// Examines private paths, with the ignore files among them taken to be in place.
@@ -67,11 +81,7 @@ pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure
     for tool in &TOOLS {
         let mut paths = Vec::new();
         let mut mend = None;
-        for path in private {
-            // Only a tool that packs everything would take an ignore file.
-            if ignore_files::is_ignore_file(path) && tool.remedy != Remedy::TopGitignore {
-                continue;
-            }
+        for path in &within_reach(tool, &tree, private) {
             let has_ignore_file = |name: &str| {
                 path.folder()
                     .is_some_and(|folder| private.contains(&folder.join(name)))
@@ -91,11 +101,13 @@ pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure
     exposures
 }
 
-/// Tells whether only the top `.gitignore` can keep a publisher off a path.
-pub(super) fn relies_on_gitignore(tree: &Tree<'_>, path: &RepoPath) -> bool {
+/// Tells whether only this list can keep a publisher off a path.
+pub(super) fn relies_on(list: List, tree: &Tree<'_>, path: &RepoPath) -> bool {
     TOOLS.iter().any(|tool| {
-        let reads_it_alone = tool.remedy == Remedy::TopGitignore
-            || tool.remedy == Remedy::NearestGitignore && path.folder().is_none();
+        let reads_it_alone = tool.remedy == Remedy::TopList(list)
+            || tool.remedy == Remedy::NearestGitignore
+                && list == List::GIT
+                && path.folder().is_none();
         reads_it_alone && (tool.reads)(tree, &path.to_string())
     })
 }
@@ -107,6 +119,9 @@ fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
         if repo.root.join(path.to_path()).exists() && !repo.is_tracked(&path)? {
             private.push(path);
         }
+    }
+    if private.is_empty() && !workspace.store.is_in_use() {
+        return Ok(Vec::new());
     }
     Ok(among(workspace, &private))
 }
@@ -134,9 +149,9 @@ impl Exposure {
         let paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
         let is_our_choice = workspace.settings.path_origin == Origin::Default;
         let (is_problem, fix) = match self.mend {
-            Mend::Gitignore => (
+            Mend::Listing(list) => (
                 true,
-                "run `git handoff install`, which lists them in .gitignore".to_owned(),
+                format!("run `git handoff install`, which lists them in {list}"),
             ),
             Mend::Move if relocate::reason(workspace)?.is_some() => (
                 true,
@@ -183,7 +198,7 @@ pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
     }
     let is_our_choice = workspace.settings.path_origin == Origin::Default;
     let stops = |exposure: &Exposure| match exposure.mend {
-        Mend::Gitignore => true,
+        Mend::Listing(_) => true,
         Mend::ByHand(_) => is_our_choice,
         Mend::Move | Mend::AddTo(_) => false,
     };

@@ -1,12 +1,13 @@
 //! Keeps the private files out of a checkout whose build would publish them.
 //!
-//! An older branch or a tag lacks the lines in `.gitignore` that keep such a build off the notes, and that is where
+//! An older branch or a tag lacks the lines in `.gitignore` or `.dockerignore` that keep such a build off the notes, and that is where
 //! releases are made. Hooks and commands work there as anywhere, and take the files away again when they end.
 
 use anyhow::Result;
 
 use super::exposure::{self, Exposure, Mend};
 use crate::store::files;
+use crate::workspace::other_tools::{List, Tool};
 use crate::workspace::{Caller, Notice, Visibility, Workspace, ignore_files, set_aside};
 
 /// Whether git may still take back what it has checked out.
@@ -45,11 +46,13 @@ fn follow(workspace: &Workspace, checkout: Checkout) {
 }
 
 fn move_files(workspace: &Workspace, checkout: Checkout) -> Result<()> {
-    let mut exposures = exposure::planned(workspace).into_iter();
-    if let Some(exposure) = exposures.find(|exposure| exposure.mend == Mend::Gitignore)
-        && workspace.visibility()? == Visibility::Private
-    {
-        return put_away(workspace, &exposure);
+    for Exposure { tool, paths, mend } in exposure::planned(workspace) {
+        if let Mend::Listing(list) = mend
+            && paths.iter().any(|path| path.to_string() != exposure::STORE)
+            && workspace.visibility()? == Visibility::Private
+        {
+            return put_away(workspace, tool, list);
+        }
     }
     if !set_aside::is_in_force(workspace) {
         return Ok(());
@@ -61,11 +64,11 @@ fn move_files(workspace: &Workspace, checkout: Checkout) -> Result<()> {
     set_aside::end(workspace)
 }
 
-fn put_away(workspace: &Workspace, exposure: &Exposure) -> Result<()> {
+fn put_away(workspace: &Workspace, tool: &Tool, list: List) -> Result<()> {
     if workspace.caller == Caller::Command || !set_aside::is_in_force(workspace) {
         workspace.notify(Notice::Other(format!(
-            "{} {} {} here, so it is kept out of the work tree; `git handoff install` lists it in .gitignore and brings it back",
-            exposure.tool.name, exposure.tool.harm, workspace.path
+            "{} {} {} here, so it is kept out of the work tree; `git handoff install` lists it in {list} and brings it back",
+            tool.name, tool.harm, workspace.path
         )));
     }
     remove_files(workspace)

@@ -12,11 +12,11 @@ use crate::config::{self, Origin};
 use crate::git::{Repo, ignore_pattern};
 use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
 use crate::store::files;
-use crate::workspace::other_tools::{Tree, uses_prettier};
+use crate::workspace::other_tools::{List, Tree, uses_prettier};
 use crate::workspace::{Workspace, ignore_files, places};
 
-const GIT_LIST: &str = ".gitignore";
-const PRETTIER_LIST: &str = ".prettierignore";
+/// Those that `install` may add private files to.
+const LISTS: [List; 4] = [List::GIT, List::DOCKER, List::DOCKERFILES_OWN, List::PODMAN];
 
 /// Plans the lines that keep the private files from being published and, for a team, from being committed.
 /// It comes last, to see the private files that the plan adds.
@@ -38,19 +38,18 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
     private.extend(ignore_files::planned_for(workspace, &private));
 
     let is_new = !workspace.file()?.exists() && !workspace.store.is_in_use();
-    let mut listed = if audience == Audience::Team {
-        notes
-    } else {
-        Vec::new()
-    };
+    let mut listed = Vec::new();
+    if audience == Audience::Team {
+        listed.extend(notes.into_iter().map(|path| (List::GIT, path)));
+    }
     for exposure in exposure::among(workspace, &private) {
         match exposure.mend {
-            Mend::Gitignore => {
+            Mend::Listing(list) => {
                 plan.remarks.push(format!(
-                    "{} {} the private files, so they are listed in {GIT_LIST}. Commit that.",
+                    "{} {} the private files, so they are listed in {list}. Commit that.",
                     exposure.tool.name, exposure.tool.harm
                 ));
-                listed.extend(exposure.paths);
+                listed.extend(exposure.paths.into_iter().map(|path| (list, path)));
             }
             Mend::ByHand(change) if is_new && workspace.settings.path_origin == Origin::Default => {
                 bail!(
@@ -65,11 +64,14 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
             _ => {}
         }
     }
-    let lines = listed.iter().map(|path| ignore_pattern(&path.to_string()));
-    marked_lines::plan_to_add(repo.root.join(GIT_LIST), lines, plan)?;
+    for list in LISTS {
+        let paths = listed.iter().filter(|(of, _)| *of == list);
+        let lines = paths.map(|(_, path)| ignore_pattern(&path.to_string()));
+        marked_lines::plan_to_add(repo.root.join(list.name), lines, plan)?;
+    }
     if audience == Audience::Team && uses_prettier(&Tree::new(&repo.root)) {
         let patterns = files_to_commit(&workspace.shared_folder());
-        marked_lines::plan_to_add(repo.root.join(PRETTIER_LIST), patterns, plan)?;
+        marked_lines::plan_to_add(repo.root.join(List::PRETTIER.name), patterns, plan)?;
     }
     if is_new
         && workspace.path == DOT_PATH
@@ -95,33 +97,35 @@ pub fn plan_unlisting(workspace: &Workspace, audience: Audience, plan: &mut Plan
     let mut staying = workspace.private_notes()?;
     staying.retain(|path| plan.keeps(&root.join(path.to_path())));
     let tree = Tree::new(root);
-    let is_needed = staying
-        .iter()
-        .any(|path| exposure::relies_on_gitignore(&tree, path));
-    if !is_needed && (audience == Audience::Team || is_only_this_clones(workspace)?) {
-        marked_lines::plan(root.join(GIT_LIST), &[], plan)?;
+    for list in LISTS.into_iter().filter(|list| tree.has(list.name)) {
+        let is_needed = staying
+            .iter()
+            .any(|path| exposure::relies_on(list, &tree, path));
+        if !is_needed && (audience == Audience::Team || is_only_this_clones(workspace, list)?) {
+            marked_lines::plan(root.join(list.name), &[], plan)?;
+        }
     }
     if audience == Audience::Team && !has_files_to_commit(root) {
-        marked_lines::plan(root.join(PRETTIER_LIST), &[], plan)?;
+        marked_lines::plan(root.join(List::PRETTIER.name), &[], plan)?;
     }
     Ok(())
 }
 
 /// Lines that are committed, or were added for the team, serve other clones too.
-fn is_only_this_clones(workspace: &Workspace) -> Result<bool> {
-    let committed = committed_list(&workspace.repo)?.unwrap_or_default();
+fn is_only_this_clones(workspace: &Workspace, list: List) -> Result<bool> {
+    let committed = committed_list(&workspace.repo, list)?.unwrap_or_default();
     Ok(!workspace.settings.has_team_file && !committed.contains_str(super::markers::BEGIN))
 }
 
-fn committed_list(repo: &Repo) -> Result<Option<Vec<u8>>> {
+fn committed_list(repo: &Repo, list: List) -> Result<Option<Vec<u8>>> {
     let Some(head) = repo.head()?.commit else {
         return Ok(None);
     };
     let Some(commit) = repo.commit(&head)? else {
         return Ok(None);
     };
-    match repo.version_in(&commit.tree, &RepoPath::new(GIT_LIST))? {
-        Some(list) => repo.blob(&list.id, config::MAX_BYTES),
+    match repo.version_in(&commit.tree, &RepoPath::new(list.name))? {
+        Some(version) => repo.blob(&version.id, config::MAX_BYTES),
         None => Ok(None),
     }
 }

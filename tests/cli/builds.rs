@@ -145,6 +145,27 @@ fn pnpm_and_yarn_with_a_pattern_for_every_folder() {
 }
 
 #[test]
+#[ignore = "needs buildah"]
+fn an_image_of_the_whole_tree() {
+    // The git directory and the list itself differ after `install`.
+    let build = "buildah --root ~/images --runroot ~/images-run --storage-driver vfs build -q --isolation chroot -o ~/out . >&2
+        if grep -rl merger ~/out; then exit 1; fi; rm -rf ~/out/app/.git ~/out/app/.*ignore ~/out/app/*.dockerignore";
+    for (recipe, list) in [
+        ("Dockerfile", ".gitignore"),
+        ("Dockerfile", "Dockerfile.dockerignore"),
+        ("Containerfile", ".containerignore"),
+    ] {
+        let w = world(false);
+        w.write(
+            recipe,
+            "FROM scratch AS tree\nCOPY . /src\nFROM scratch\nCOPY --from=tree /src /app\n",
+        );
+        w.write(list, "*.log\n");
+        builds_the_same(&w, build);
+    }
+}
+
+#[test]
 fn cargo_with_include() {
     let w = World::empty();
     // Cargo reads no other kind of refs.

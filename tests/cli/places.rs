@@ -111,6 +111,36 @@ fn those_lines_are_asked_for_at_every_command_and_stay_with_the_notes() {
     w.read(".gitignore").has(FILE);
 }
 
+fn with_an_image(ignored: &str) -> World {
+    let w = World::bare_bones();
+    w.write("Dockerfile", "FROM python\nCOPY . /app\n");
+    w.write(".dockerignore", ignored);
+    w.sh("c image");
+    w
+}
+
+#[test]
+fn an_image_of_the_whole_tree_gets_lines_for_the_notes_and_the_store() {
+    // Unlike git's, this pattern does not reach into folders.
+    let w = with_an_image("\n*.md\n");
+    w.sh("h install").stdout_has("listed in .dockerignore");
+    w.read(".dockerignore")
+        .has("\n/memory/HANDOFF.md\n")
+        .has("\n/.git/handoff\n");
+    w.sh("test ! -e .gitignore; h doctor; h uninstall");
+    w.is_clean();
+}
+
+#[test]
+fn an_image_that_leaves_them_out_already_gets_none() {
+    for ignored in ["*\n!src\n", ".git/\r\nmemory\r\n"] {
+        let w = with_an_image(ignored);
+        w.sh(&format!("h install; {SESSION}; h doctor"))
+            .lacks("Docker");
+        w.is_clean();
+    }
+}
+
 #[test]
 fn every_private_file_follows_the_path() {
     let w = World::bare_bones();

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::is_hidden;
-use super::tree::{Tree, matches, strings};
+use super::tree::{Tree, from_the_top, matches, strings};
 
 const MANIFEST: &str = "package.json";
 const PRE_COMMIT: &str = ".pre-commit-config.yaml";
@@ -15,13 +15,6 @@ fn can_be_published(tree: &Tree<'_>) -> bool {
 
 /// Tells whether `files` selects a path.
 fn is_in_files(tree: &Tree<'_>, path: &str) -> bool {
-    let from_the_top = |pattern: &str| {
-        let (sign, pattern) = pattern.split_at(usize::from(pattern.starts_with('!')));
-        match pattern.trim_start_matches("./").trim_start_matches('/') {
-            "" | "." => format!("{sign}/*"),
-            pattern => format!("{sign}/{pattern}"),
-        }
-    };
     let manifest = tree.json(MANIFEST);
     matches(strings(&manifest["files"]).map(from_the_top), path)
 }

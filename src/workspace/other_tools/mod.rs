@@ -2,11 +2,12 @@
 //!
 //! `tests/cli/builds.rs` runs each of them before and after `install`.
 
+mod containers;
 mod javascript;
 mod python;
 mod tree;
 
-pub use tree::Tree;
+pub use tree::{List, Tree};
 
 /// A tool that would break on a private file, publish it or check it.
 pub struct Tool {
@@ -23,8 +24,8 @@ pub struct Tool {
 pub enum Remedy {
     /// It skips a folder whose name starts with a dot.
     DotFolder,
-    /// It reads the `.gitignore` at the top, and no other.
-    TopGitignore,
+    /// It reads this list at the top, and no other.
+    TopList(List),
     /// It reads the `.gitignore` beside the file, or one above.
     NearestGitignore,
     /// It takes its options from a `.prettierrc.yaml` beside the file, and reads the lists at the top.
@@ -38,7 +39,7 @@ pub enum Remedy {
 const NARROW_FILES: Remedy =
     Remedy::OwnList("narrow `files` in package.json to the folders that you publish");
 
-pub const TOOLS: [Tool; 11] = [
+pub const TOOLS: [Tool; 14] = [
     Tool {
         name: "setuptools",
         harm: "would find a package in",
@@ -61,13 +62,31 @@ pub const TOOLS: [Tool; 11] = [
         name: "hatchling",
         harm: "would publish",
         reads: python::hatchling_packs,
-        remedy: Remedy::TopGitignore,
+        remedy: Remedy::TopList(List::GIT),
     },
     Tool {
         name: "Eleventy",
         harm: "would publish",
         reads: javascript::eleventy_renders,
-        remedy: Remedy::TopGitignore,
+        remedy: Remedy::TopList(List::GIT),
+    },
+    Tool {
+        name: "Docker",
+        harm: "would publish",
+        reads: containers::by_the_usual_list,
+        remedy: Remedy::TopList(List::DOCKER),
+    },
+    Tool {
+        name: "Docker",
+        harm: "would publish",
+        reads: containers::by_the_dockerfiles_own_list,
+        remedy: Remedy::TopList(List::DOCKERFILES_OWN),
+    },
+    Tool {
+        name: "Podman",
+        harm: "would publish",
+        reads: containers::by_podmans_list,
+        remedy: Remedy::TopList(List::PODMAN),
     },
     Tool {
         name: "npm",

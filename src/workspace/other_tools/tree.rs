@@ -12,6 +12,43 @@ use crate::store::files;
 
 const MAX_BYTES: u64 = 1 << 20;
 
+/// A file at the top that lists what some tool is to leave out.
+#[derive(Clone, Copy, PartialEq)]
+pub struct List {
+    pub name: &'static str,
+    /// Its patterns all start at the top, and its tool also takes the git directory.
+    pub is_for_an_image: bool,
+}
+
+impl List {
+    pub const GIT: Self = Self::like_gits(".gitignore");
+    pub const NPM: Self = Self::like_gits(".npmignore");
+    pub const PRETTIER: Self = Self::like_gits(".prettierignore");
+    pub const DOCKER: Self = Self::for_an_image(".dockerignore");
+    pub const DOCKERFILES_OWN: Self = Self::for_an_image("Dockerfile.dockerignore");
+    pub const PODMAN: Self = Self::for_an_image(".containerignore");
+
+    const fn like_gits(name: &'static str) -> Self {
+        Self {
+            name,
+            is_for_an_image: false,
+        }
+    }
+
+    const fn for_an_image(name: &'static str) -> Self {
+        Self {
+            name,
+            is_for_an_image: true,
+        }
+    }
+}
+
+impl std::fmt::Display for List {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
 /// The top of a work tree, each file read once. One that is missing or malformed shows no tool, which could not
 /// read it either.
 pub struct Tree<'a> {
@@ -82,10 +119,26 @@ impl<'a> Tree<'a> {
         self.parse(name, |text| toml::from_str(text).ok())
     }
 
-    /// Tells whether an ignore file at the top hides a path.
-    pub fn lists(&self, list: &str, path: &str) -> bool {
-        self.text(list)
-            .is_some_and(|text| matches(text.lines(), path))
+    /// Tells whether a list hides a path.
+    pub fn lists(&self, list: List, path: &str) -> bool {
+        let Some(text) = self.text(list.name) else {
+            return false;
+        };
+        if !list.is_for_an_image {
+            return matches(text.lines(), path);
+        }
+        let patterns = text.lines().map(str::trim);
+        let patterns = patterns.filter(|line| !matches!(*line, "" | "."));
+        matches(patterns.map(from_the_top), path)
+    }
+}
+
+/// Spells for `matches` a pattern that starts at the top, with or without a slash.
+pub(super) fn from_the_top(pattern: &str) -> String {
+    let (sign, pattern) = pattern.split_at(usize::from(pattern.starts_with('!')));
+    match pattern.trim_start_matches("./").trim_start_matches('/') {
+        "" | "." => format!("{sign}/*"),
+        pattern => format!("{sign}/{pattern}"),
     }
 }
 

@@ -24,6 +24,16 @@ pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
             edge.id.short()
         ));
     }
+    if let (None, None, Some(branch)) = (
+        &snapshot.head.branch,
+        &snapshot.operation,
+        &current.state.branch,
+    ) {
+        lines.push(format!(
+            "HEAD is detached, and these are the notes of {}.",
+            one_line(branch, 100)
+        ));
+    }
     let has_own_notes = current.document.notes().any(|note| note.home().is_none());
     if let Some(commit) = &snapshot.head.commit
         && snapshot.operation.is_none()

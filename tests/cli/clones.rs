@@ -143,6 +143,15 @@ fn a_checkout_of_a_branchs_commit_is_told_of_its_notes() {
 }
 
 #[test]
+fn a_checkout_of_a_tag_says_whose_notes_it_shows() {
+    let w = World::new();
+    w.sh("git tag v1; git switch -qc feat; c work; h next Ours; git checkout -q v1");
+    for command in ["h status", "h resume"] {
+        w.out(command).has("Ours").has("the notes of feat");
+    }
+}
+
+#[test]
 fn a_stopped_rebase_names_its_branch() {
     let w = World::new();
     w.sh("git switch -qc topic; c ours; h next Step; git switch -q main; c theirs; git switch -q topic; git rebase main || true");

@@ -182,7 +182,7 @@ fn lfs_objects_reach_the_remote_whoever_came_first() {
 fn the_installed_scripts_pass_shellcheck() {
     let w = world(false);
     w.write(".git/hooks/post-merge", "#!/bin/sh\necho theirs\n");
-    w.sh("chmod +x .git/hooks/post-merge; rm .git/hooks/*.sample; h install --method files; shellcheck .git/hooks/*");
+    w.sh("chmod +x .git/hooks/post-merge; h install --method files; shellcheck .git/hooks/p*");
 }
 
 #[test]

@@ -103,19 +103,16 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         };
         let response = hooks::respond(workspace, &event);
         auto::follow(workspace, &event)?;
-        let is_another_checkout = !matches!(hook, GitHook::PostCommit | GitHook::PrePush);
-        let is_halfway = || {
-            anyhow::Ok(
-                workspace.repo.head()?.branch.is_none() && workspace.repo.operation()?.is_some(),
-            )
-        };
-        if is_another_checkout && !is_halfway()? {
-            out_of_reach::follow_checkout(workspace);
-            if event.is_a_switch() {
-                exposure::mention(workspace)?;
-            }
-        } else {
-            out_of_reach::keep_up(workspace);
+        let repo = &workspace.repo;
+        let is_halfway = repo.head()?.branch.is_none() && repo.operation()?.is_some();
+        match hook {
+            _ if is_halfway => out_of_reach::keep_up(workspace),
+            GitHook::PrePush => out_of_reach::keep_up(workspace),
+            GitHook::PostCommit => out_of_reach::after_a_command(workspace),
+            _ => out_of_reach::follow_checkout(workspace),
+        }
+        if event.is_a_switch() && !is_halfway {
+            exposure::mention(workspace)?;
         }
         out::notices(workspace);
         response

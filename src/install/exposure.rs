@@ -10,17 +10,21 @@ use crate::workspace::other_tools::{List, Remedy, TOOLS, Tool, Tree};
 use crate::workspace::{Notice, Workspace};
 
 /// Where the store is, for a tool that takes the git directory with the rest.
-pub(super) const STORE: &str = ".git/handoff";
+const STORE: &str = ".git/handoff";
+/// A list may hide or admit the Markdown there apart from the rest.
+const IN_THE_STORE: [&str; 2] = [".git/handoff/any", ".git/handoff/any.md"];
 
 /// Private files that one tool would read.
 pub(super) struct Exposure {
     pub tool: &'static Tool,
+    /// Those in the work tree.
     pub paths: Vec<RepoPath>,
+    pub takes_the_store: bool,
     pub mend: Mend,
 }
 
 /// What ends an exposure.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Mend {
     /// Lines in this list, which `install` adds.
     Listing(List),
@@ -32,83 +36,117 @@ pub(super) enum Mend {
 }
 
 /// Returns what a path needs to be safe from a tool that reads it. `has_ignore_file` tells if an ignore file stands beside it.
-fn mend_for(
+fn mends_for(
     remedy: Remedy,
     tree: &Tree<'_>,
     path: &str,
     has_ignore_file: impl Fn(&str) -> bool,
-) -> Option<Mend> {
-    let unless_in = |list, mend: fn(List) -> Mend| (!tree.lists(list, path)).then(|| mend(list));
-    let npm_list_beside = tree.root.join(path).with_file_name(List::NPM.name);
-    match remedy {
+) -> Vec<Mend> {
+    let listing = |list: List| {
+        (!tree.lists(&list, path)).then(|| {
+            tree.file_behind(&list)
+                .map_or(Mend::AddTo(list), Mend::Listing)
+        })
+    };
+    let add_to = |list: List| (!tree.lists(&list, path)).then_some(Mend::AddTo(list));
+    let npm_list_beside = || tree.root.join(path).with_file_name(List::Npm.name());
+    let mend = match remedy {
+        Remedy::ImageLists(builder) => {
+            let lists = builder.lists_for(tree, path);
+            return lists.into_iter().filter_map(listing).collect();
+        }
         Remedy::DotFolder => Some(Mend::Move),
-        Remedy::TopList(list) => unless_in(list, Mend::Listing),
+        Remedy::TopGitignore => listing(List::Git),
         // npm reads a folder's `.gitignore` only where that has no `.npmignore`.
         Remedy::NearestGitignore
-            if has_ignore_file(FOR_GIT) && !npm_list_beside.exists()
-                || has_ignore_file(List::NPM.name) =>
+            if has_ignore_file(FOR_GIT) && !npm_list_beside().exists()
+                || has_ignore_file(List::Npm.name()) =>
         {
             None
         }
-        Remedy::NearestGitignore if tree.has(List::NPM.name) => unless_in(List::NPM, Mend::AddTo),
-        Remedy::NearestGitignore => unless_in(List::GIT, Mend::Listing),
+        Remedy::NearestGitignore if tree.has(List::Npm.name()) => add_to(List::Npm),
+        Remedy::NearestGitignore => listing(List::Git),
         Remedy::PrettierOptions if has_ignore_file(FOR_PRETTIER) => None,
-        Remedy::PrettierOptions if tree.lists(List::PRETTIER, path) => None,
-        Remedy::PrettierOptions => unless_in(List::GIT, Mend::AddTo),
+        Remedy::PrettierOptions if tree.lists(&List::Prettier, path) => None,
+        Remedy::PrettierOptions => add_to(List::Git),
         Remedy::Subpackage if has_ignore_file(FOR_CARGO) => None,
         Remedy::Subpackage => Some(Mend::Move),
         Remedy::OwnList(change) => Some(Mend::ByHand(change)),
-    }
-}
-
-/// Only a tool that packs everything would take an ignore file, and only an image the store.
-fn within_reach(tool: &Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<RepoPath> {
-    let mut paths = private.to_vec();
-    match tool.remedy {
-        Remedy::TopList(list) if list.is_for_an_image && tree.root.join(".git").is_dir() => {
-            paths.push(RepoPath::new(STORE))
-        }
-        Remedy::TopList(_) => {}
-        _ => paths.retain(|path| !ignore_files::is_ignore_file(path)),
-    }
-    paths
+    };
+    Vec::from_iter(mend)
 }
 
 /// Examines private paths, with the ignore files among them taken to be in place.
 pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure> {
     let tree = Tree::new(&workspace.repo.root);
-    let mut exposures = Vec::new();
+    let mut exposures: Vec<Exposure> = Vec::new();
     for tool in &TOOLS {
-        let mut paths = Vec::new();
-        let mut mend = None;
-        for path in &within_reach(tool, &tree, private) {
-            let has_ignore_file = |name: &str| {
-                path.folder()
-                    .is_some_and(|folder| private.contains(&folder.join(name)))
-            };
-            let spelled = path.to_string();
-            if (tool.reads)(&tree, &spelled)
-                && let Some(needed) = mend_for(tool.remedy, &tree, &spelled, has_ignore_file)
-            {
-                paths.push(path.clone());
-                mend = Some(needed);
+        for found in to_tool(tool, &tree, private) {
+            // Docker and Podman mostly read one list.
+            let is_known = matches!(tool.remedy, Remedy::ImageLists(_))
+                && exposures
+                    .iter()
+                    .any(|known| known.mend == found.mend && known.spelled() == found.spelled());
+            if !is_known {
+                exposures.push(found);
             }
         }
-        if let Some(mend) = mend {
-            exposures.push(Exposure { tool, paths, mend });
+    }
+    exposures
+}
+
+/// Returns one exposure for each mend that a tool needs.
+fn to_tool(tool: &'static Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<Exposure> {
+    let is_an_image = matches!(tool.remedy, Remedy::ImageLists(_));
+    // Only a tool that packs everything would take an ignore file.
+    let packs_everything = is_an_image || tool.remedy == Remedy::TopGitignore;
+    let in_the_tree = private
+        .iter()
+        .filter(|path| packs_everything || !ignore_files::is_ignore_file(path))
+        .map(|path| (path.to_string(), Some(path)));
+    let in_the_store = IN_THE_STORE.iter().filter(|_| is_an_image);
+    let mut exposures: Vec<Exposure> = Vec::new();
+    for (spelled, path) in in_the_tree.chain(in_the_store.map(|&file| (file.to_owned(), None))) {
+        if !(tool.reads)(tree, &spelled) {
+            continue;
+        }
+        let has_ignore_file = |name: &str| {
+            let folder = path.and_then(RepoPath::folder);
+            folder.is_some_and(|folder| private.contains(&folder.join(name)))
+        };
+        for mend in mends_for(tool.remedy, tree, &spelled, has_ignore_file) {
+            let known = exposures.iter().position(|known| known.mend == mend);
+            let exposure = match known {
+                Some(index) => &mut exposures[index],
+                None => exposures.push_mut(Exposure {
+                    tool,
+                    paths: Vec::new(),
+                    takes_the_store: false,
+                    mend,
+                }),
+            };
+            match path {
+                None => exposure.takes_the_store = true,
+                Some(path) if exposure.paths.contains(path) => {}
+                Some(path) => exposure.paths.push(path.clone()),
+            }
         }
     }
     exposures
 }
 
 /// Tells whether only this list can keep a publisher off a path.
-pub(super) fn relies_on(list: List, tree: &Tree<'_>, path: &RepoPath) -> bool {
+pub(super) fn relies_on(list: &List, tree: &Tree<'_>, path: &RepoPath) -> bool {
+    let spelled = path.to_string();
     TOOLS.iter().any(|tool| {
-        let reads_it_alone = tool.remedy == Remedy::TopList(list)
-            || tool.remedy == Remedy::NearestGitignore
-                && list == List::GIT
-                && path.folder().is_none();
-        reads_it_alone && (tool.reads)(tree, &path.to_string())
+        let lists = match tool.remedy {
+            Remedy::TopGitignore => vec![List::Git],
+            Remedy::NearestGitignore if path.folder().is_none() => vec![List::Git],
+            Remedy::ImageLists(builder) => builder.lists_for(tree, &spelled),
+            _ => Vec::new(),
+        };
+        let is_the_one = |read: &List| tree.file_behind(read).as_ref() == Some(list);
+        lists.iter().any(is_the_one) && (tool.reads)(tree, &spelled)
     })
 }
 
@@ -127,14 +165,21 @@ fn existing(workspace: &Workspace) -> Result<Vec<Exposure>> {
 }
 
 impl Exposure {
+    /// Returns what the tool must be kept off. The store comes second, so that a short message names it.
+    pub(super) fn spelled(&self) -> Vec<String> {
+        let mut paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
+        if self.takes_the_store {
+            paths.insert(paths.len().min(1), STORE.to_owned());
+        }
+        paths
+    }
+
     /// Says which tool would do what.
     pub(super) fn harm(&self) -> String {
-        let mut paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
-        paths.truncate(if self.mend == Mend::Move {
-            1
-        } else {
-            paths.len()
-        });
+        let mut paths = self.spelled();
+        if self.mend == Mend::Move {
+            paths.truncate(1);
+        }
         format!(
             "{} {} {}",
             self.tool.name,
@@ -146,12 +191,11 @@ impl Exposure {
     /// A problem is a harm of the tool's making. One at a place that the user chose is only noted.
     fn diagnose(&self, workspace: &Workspace) -> Result<Diagnosis> {
         const SUBJECT: &str = "private files";
-        let paths: Vec<_> = self.paths.iter().map(RepoPath::to_string).collect();
         let is_our_choice = workspace.settings.path_origin == Origin::Default;
-        let (is_problem, fix) = match self.mend {
+        let (is_problem, fix) = match &self.mend {
             Mend::Listing(list) => (
                 true,
-                format!("run `git handoff install`, which lists them in {list}"),
+                format!("run `git handoff install`, which adds lines to {list}"),
             ),
             Mend::Move if relocate::reason(workspace)?.is_some() => (
                 true,
@@ -163,9 +207,9 @@ impl Exposure {
             ),
             Mend::AddTo(list) => (
                 is_our_choice && self.tool.remedy != Remedy::PrettierOptions,
-                format!("add to {list}: {}", paths.join(" ")),
+                format!("add to {list}: {}", self.spelled().join(" ")),
             ),
-            Mend::ByHand(change) => (is_our_choice, change.to_owned()),
+            Mend::ByHand(change) => (is_our_choice, (*change).to_owned()),
         };
         Ok(if is_problem {
             Diagnosis::problem(SUBJECT, self.harm(), fix)

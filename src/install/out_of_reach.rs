@@ -23,7 +23,7 @@ pub fn follow_checkout(workspace: &Workspace) {
     follow(workspace, Checkout::Settled);
 }
 
-/// At the end of a command. `git reset` and an aborted merge change the checkout with no hook.
+/// At the end of a command or a commit, which may have brought a new build. `git reset` and an aborted merge change the checkout with no hook.
 pub fn after_a_command(workspace: &Workspace) {
     if workspace.store.expects_hooks() || set_aside::is_in_force(workspace) {
         follow(workspace, Checkout::MayBeHalfway);
@@ -46,12 +46,15 @@ fn follow(workspace: &Workspace, checkout: Checkout) {
 }
 
 fn move_files(workspace: &Workspace, checkout: Checkout) -> Result<()> {
-    for Exposure { tool, paths, mend } in exposure::planned(workspace) {
+    for Exposure {
+        tool, paths, mend, ..
+    } in exposure::planned(workspace)
+    {
         if let Mend::Listing(list) = mend
-            && paths.iter().any(|path| path.to_string() != exposure::STORE)
+            && !paths.is_empty()
             && workspace.visibility()? == Visibility::Private
         {
-            return put_away(workspace, tool, list);
+            return put_away(workspace, tool, &list);
         }
     }
     if !set_aside::is_in_force(workspace) {
@@ -64,10 +67,10 @@ fn move_files(workspace: &Workspace, checkout: Checkout) -> Result<()> {
     set_aside::end(workspace)
 }
 
-fn put_away(workspace: &Workspace, tool: &Tool, list: List) -> Result<()> {
+fn put_away(workspace: &Workspace, tool: &Tool, list: &List) -> Result<()> {
     if workspace.caller == Caller::Command || !set_aside::is_in_force(workspace) {
         workspace.notify(Notice::Other(format!(
-            "{} {} {} here, so it is kept out of the work tree; `git handoff install` lists it in {list} and brings it back",
+            "{} {} {} here, so it is kept out of the work tree; `git handoff install` adds lines to {list} and brings it back",
             tool.name, tool.harm, workspace.path
         )));
     }

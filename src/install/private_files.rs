@@ -1,5 +1,6 @@
 //! Keeps the project's other tools off the private files where that takes a change of the project's own lists.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -12,11 +13,8 @@ use crate::config::{self, Origin};
 use crate::git::{Repo, ignore_pattern};
 use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
 use crate::store::files;
-use crate::workspace::other_tools::{List, Tree, uses_prettier};
+use crate::workspace::other_tools::{List, Tree, image_lists, uses_prettier};
 use crate::workspace::{Workspace, ignore_files, places};
-
-/// Those that `install` may add private files to.
-const LISTS: [List; 4] = [List::GIT, List::DOCKER, List::DOCKERFILES_OWN, List::PODMAN];
 
 /// Plans the lines that keep the private files from being published and, for a team, from being committed.
 /// It comes last, to see the private files that the plan adds.
@@ -38,18 +36,22 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
     private.extend(ignore_files::planned_for(workspace, &private));
 
     let is_new = !workspace.file()?.exists() && !workspace.store.is_in_use();
-    let mut listed = Vec::new();
+    let mut listed: BTreeMap<String, Vec<String>> = BTreeMap::new();
     if audience == Audience::Team {
-        listed.extend(notes.into_iter().map(|path| (List::GIT, path)));
+        let notes = notes.iter().map(RepoPath::to_string);
+        listed.insert(List::Git.to_string(), notes.collect());
     }
     for exposure in exposure::among(workspace, &private) {
-        match exposure.mend {
+        match &exposure.mend {
             Mend::Listing(list) => {
                 plan.remarks.push(format!(
                     "{} {} the private files, so they are listed in {list}. Commit that.",
                     exposure.tool.name, exposure.tool.harm
                 ));
-                listed.extend(exposure.paths.into_iter().map(|path| (list, path)));
+                listed
+                    .entry(list.to_string())
+                    .or_default()
+                    .extend(exposure.spelled());
             }
             Mend::ByHand(change) if is_new && workspace.settings.path_origin == Origin::Default => {
                 bail!(
@@ -64,14 +66,13 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
             _ => {}
         }
     }
-    for list in LISTS {
-        let paths = listed.iter().filter(|(of, _)| *of == list);
-        let lines = paths.map(|(_, path)| ignore_pattern(&path.to_string()));
-        marked_lines::plan_to_add(repo.root.join(list.name), lines, plan)?;
+    for (list, paths) in listed {
+        let lines = paths.iter().map(|path| ignore_pattern(path));
+        marked_lines::plan_to_add(repo.root.join(list), lines, plan)?;
     }
     if audience == Audience::Team && uses_prettier(&Tree::new(&repo.root)) {
         let patterns = files_to_commit(&workspace.shared_folder());
-        marked_lines::plan_to_add(repo.root.join(List::PRETTIER.name), patterns, plan)?;
+        marked_lines::plan_to_add(repo.root.join(List::Prettier.name()), patterns, plan)?;
     }
     if is_new
         && workspace.path == DOT_PATH
@@ -97,34 +98,34 @@ pub fn plan_unlisting(workspace: &Workspace, audience: Audience, plan: &mut Plan
     let mut staying = workspace.private_notes()?;
     staying.retain(|path| plan.keeps(&root.join(path.to_path())));
     let tree = Tree::new(root);
-    for list in LISTS.into_iter().filter(|list| tree.has(list.name)) {
+    for list in &[vec![List::Git], image_lists(&tree)].concat() {
         let is_needed = staying
             .iter()
             .any(|path| exposure::relies_on(list, &tree, path));
         if !is_needed && (audience == Audience::Team || is_only_this_clones(workspace, list)?) {
-            marked_lines::plan(root.join(list.name), &[], plan)?;
+            marked_lines::plan(root.join(list.name()), &[], plan)?;
         }
     }
     if audience == Audience::Team && !has_files_to_commit(root) {
-        marked_lines::plan(root.join(List::PRETTIER.name), &[], plan)?;
+        marked_lines::plan(root.join(List::Prettier.name()), &[], plan)?;
     }
     Ok(())
 }
 
 /// Lines that are committed, or were added for the team, serve other clones too.
-fn is_only_this_clones(workspace: &Workspace, list: List) -> Result<bool> {
+fn is_only_this_clones(workspace: &Workspace, list: &List) -> Result<bool> {
     let committed = committed_list(&workspace.repo, list)?.unwrap_or_default();
     Ok(!workspace.settings.has_team_file && !committed.contains_str(super::markers::BEGIN))
 }
 
-fn committed_list(repo: &Repo, list: List) -> Result<Option<Vec<u8>>> {
+fn committed_list(repo: &Repo, list: &List) -> Result<Option<Vec<u8>>> {
     let Some(head) = repo.head()?.commit else {
         return Ok(None);
     };
     let Some(commit) = repo.commit(&head)? else {
         return Ok(None);
     };
-    match repo.version_in(&commit.tree, &RepoPath::new(list.name))? {
+    match repo.version_in(&commit.tree, &RepoPath::new(list.name()))? {
         Some(version) => repo.blob(&version.id, config::MAX_BYTES),
         None => Ok(None),
     }

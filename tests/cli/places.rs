@@ -132,6 +132,51 @@ fn an_image_of_the_whole_tree_gets_lines_for_the_notes_and_the_store() {
 }
 
 #[test]
+fn a_recipe_under_another_name_gets_lines_in_the_list_that_it_reads() {
+    for (recipe, list) in [
+        ("Dockerfile.prod", ".dockerignore"),
+        (
+            "docker/api.Dockerfile",
+            "docker/api.Dockerfile.dockerignore",
+        ),
+        ("Containerfile", "Containerfile.containerignore"),
+    ] {
+        let w = World::bare_bones();
+        w.write(recipe, "FROM python\nCOPY . /app\n");
+        w.write(list, "*.log\n");
+        w.sh("c image; h install; h doctor");
+        w.read(list).has("\n/memory/HANDOFF.md\n");
+        w.sh("h uninstall");
+        w.is_clean();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_list_that_links_to_gits_gets_its_lines_there() {
+    let w = with_an_image("*.log\n");
+    w.sh("mv .dockerignore .gitignore; ln -s .gitignore .dockerignore; c link; h install; h doctor; test -L .dockerignore");
+    w.read(".gitignore").has("\n/.git/handoff\n");
+}
+
+#[test]
+fn a_linked_work_tree_lists_the_store_too() {
+    let w = with_an_image("");
+    w.sh("git worktree add -q ../second; cd ../second; h install; grep -x /.git/handoff .dockerignore");
+}
+
+#[test]
+fn the_commit_that_brings_a_recipe_takes_the_notes_out_of_its_reach() {
+    let w = World::bare_bones();
+    w.sh("h install; h next Ship it");
+    w.write("Dockerfile", "FROM python\nCOPY . /app\n");
+    w.sh("git add -A; git commit -qm image; test ! -e memory/HANDOFF.md")
+        .stderr_has("Docker would publish memory/HANDOFF.md");
+    w.sh("h install");
+    w.read(FILE).has("Ship it");
+}
+
+#[test]
 fn an_image_that_leaves_them_out_already_gets_none() {
     for ignored in ["*\n!src\n", ".git/\r\nmemory\r\n"] {
         let w = with_an_image(ignored);

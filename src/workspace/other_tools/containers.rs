@@ -5,53 +5,116 @@ use std::collections::{BTreeSet, HashMap};
 use parse_dockerfile::{Flag, Instruction, Source, Stage};
 
 use super::tree::{List, Tree, matches};
+use crate::store::files;
 
-const DOCKERFILE: &str = "Dockerfile";
-const CONTAINERFILE: &str = "Containerfile";
+const DOCKERS_LIST: &str = ".dockerignore";
+const PODMANS_LIST: &str = ".containerignore";
 
+/// Where recipes stand that are built from the top, apart from the top itself.
+const FOLDERS: [&str; 4] = [".docker", "deploy", "docker", "dockerfiles"];
+
+/// A longer value is no path, and each `ENV` could double it.
+const MAX_VALUE_BYTES: usize = 256;
 /// Copies of one file that are followed in a stage, since each `COPY --from` can double them.
 const MAX_PLACES: usize = 16;
 
 /// A path from the top of the context or of an image, by its parts.
 type Place = Vec<String>;
 
-/// Where one file stands in a stage, and the stage's current folder.
+/// Where one file stands in a stage, with the stage's current folder and variables.
 #[derive(Clone, Default)]
 struct Image {
     places: BTreeSet<Place>,
     workdir: Place,
+    variables: Variables,
 }
 
-pub(super) fn by_the_usual_list(tree: &Tree<'_>, path: &str) -> bool {
-    !tree.has(List::DOCKERFILES_OWN.name) && takes(tree, DOCKERFILE, path)
-        || !tree.has(List::PODMAN.name) && takes(tree, CONTAINERFILE, path)
+#[derive(Clone, Default)]
+struct Variables(HashMap<String, String>);
+
+/// A program that builds images.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Builder {
+    Docker,
+    Podman,
 }
 
-pub(super) fn by_the_dockerfiles_own_list(tree: &Tree<'_>, path: &str) -> bool {
-    tree.has(List::DOCKERFILES_OWN.name) && takes(tree, DOCKERFILE, path)
+impl Builder {
+    /// Returns the list that it reads for each recipe that would take a path.
+    pub fn lists_for(self, tree: &Tree<'_>, path: &str) -> Vec<List> {
+        let takes = |recipe: &String| {
+            tree.text(recipe)
+                .is_none_or(|text| ends_in_the_image(&text, path))
+        };
+        recipes(tree)
+            .into_iter()
+            .filter(|recipe| self == Self::Podman || !recipe.contains("Containerfile"))
+            .filter(takes)
+            .map(|recipe| self.list_of(tree, &recipe))
+            .collect()
+    }
+
+    /// It reads only the first of these that exists.
+    fn list_of(self, tree: &Tree<'_>, recipe: &str) -> List {
+        let mut names = vec![format!("{recipe}{DOCKERS_LIST}")];
+        if self == Self::Podman {
+            names.extend([format!("{recipe}{PODMANS_LIST}"), PODMANS_LIST.to_owned()]);
+        }
+        let own = names.into_iter().find(|name| tree.root.join(name).exists());
+        List::Image(own.unwrap_or_else(|| DOCKERS_LIST.to_owned()))
+    }
 }
 
-pub(super) fn by_podmans_list(tree: &Tree<'_>, path: &str) -> bool {
-    tree.has(List::PODMAN.name)
-        && (takes(tree, CONTAINERFILE, path) || takes(tree, DOCKERFILE, path))
+/// Returns every list that some builder might read.
+pub fn image_lists(tree: &Tree<'_>) -> Vec<List> {
+    let is_a_list = |path: &String| path.ends_with(DOCKERS_LIST) || path.ends_with(PODMANS_LIST);
+    nearby_files(tree)
+        .filter(is_a_list)
+        .map(List::Image)
+        .collect()
 }
 
-fn takes(tree: &Tree<'_>, recipe: &str, path: &str) -> bool {
-    tree.has(recipe)
-        && tree
-            .text(recipe)
-            .is_some_and(|text| ends_in_the_image(&text, path))
+pub(super) fn has_a_recipe(tree: &Tree<'_>, _path: &str) -> bool {
+    !recipes(tree).is_empty()
+}
+
+fn nearby_files(tree: &Tree<'_>) -> impl Iterator<Item = String> {
+    let folders = FOLDERS.into_iter().filter(|folder| tree.has(folder));
+    let below = folders.flat_map(|folder| {
+        let names = files::names_in(&tree.root.join(folder)).into_iter();
+        names.map(move |name| format!("{folder}/{name}"))
+    });
+    tree.names().iter().cloned().chain(below)
+}
+
+/// Finds names such as `Dockerfile`, `Dockerfile.prod` and `docker/api.Dockerfile`.
+fn recipes(tree: &Tree<'_>) -> Vec<String> {
+    let is_a_recipe = |path: &String| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        (name.contains("Dockerfile")
+            || name.contains("Containerfile")
+            || name == "dockerfile"
+            || name.ends_with(".dockerfile"))
+            && !name.ends_with("ignore")
+            && !name.ends_with(".md")
+            && tree.root.join(path).is_file()
+    };
+    nearby_files(tree).filter(is_a_recipe).collect()
 }
 
 /// Follows a file through the stages. Most that copy the whole tree only build from it, and are not shipped.
 fn ends_in_the_image(recipe: &str, path: &str) -> bool {
+    // A builder may know syntax that the parser does not.
     let Ok(recipe) = parse_dockerfile::parse(recipe) else {
-        return false;
+        return true;
     };
-    let context = Image {
+    let mut context = Image {
         places: BTreeSet::from([resolve(&[], path)]),
         ..Image::default()
     };
+    for argument in recipe.global_args() {
+        context.variables.assign(&argument.arguments.value);
+    }
     // By name and by number.
     let mut earlier = HashMap::new();
     let mut last = Image::default();
@@ -66,36 +129,82 @@ fn ends_in_the_image(recipe: &str, path: &str) -> bool {
 }
 
 fn build(stage: &Stage<'_, '_>, context: &Image, earlier: &HashMap<String, Image>) -> Image {
-    let named = |name: &str| earlier.get(&name.to_lowercase());
-    let mut image = named(&stage.from.image.value).cloned().unwrap_or_default();
+    let named = |name: &str| earlier.get(&context.variables.expand(name).to_lowercase());
+    let mut image = named(&stage.from.image.value)
+        .cloned()
+        .unwrap_or_else(|| Image {
+            variables: context.variables.clone(),
+            ..Image::default()
+        });
     for instruction in stage.instructions {
-        let (options, sources, target) = match instruction {
-            Instruction::Copy(copy) => (&copy.options, &copy.src, &copy.dest),
-            Instruction::Add(add) => (&add.options, &add.src, &add.dest),
-            Instruction::Workdir(folder) => {
-                image.workdir = resolve(&image.workdir, folder.arguments.value.trim_matches('"'));
-                continue;
+        match instruction {
+            Instruction::Arg(arg) => image.variables.assign(&arg.arguments.value),
+            Instruction::Env(env) => image.variables.set(&env.arguments.value),
+            Instruction::Workdir(folder) => image.workdir = image.place_of(&folder.arguments.value),
+            Instruction::Add(add) => image.copy(context, &add.src, &add.dest.value),
+            Instruction::Copy(copy) => {
+                if let Some(origin) = stage_in(&copy.options).map_or(Some(context), named) {
+                    image.copy(origin, &copy.src, &copy.dest.value);
+                }
             }
-            _ => continue,
-        };
-        let Some(origin) = stage_in(options).map_or(Some(context), named) else {
-            continue;
-        };
-        let target = resolve(&image.workdir, &target.value);
+            _ => {}
+        }
+    }
+    image
+}
+
+impl Image {
+    fn place_of(&self, path: &str) -> Place {
+        resolve(&self.workdir, &self.variables.expand(path))
+    }
+
+    fn copy(&mut self, origin: &Image, sources: &[Source<'_>], target: &str) {
+        let target = self.place_of(target);
         for source in sources {
             let Source::Path(source) = source else {
                 continue;
             };
-            let source = resolve(&[], &source.value);
+            let source = resolve(&[], &self.variables.expand(&source.value));
             let copies = origin
                 .places
                 .iter()
                 .filter_map(|place| copied(place, &source, &target));
-            let room = MAX_PLACES.saturating_sub(image.places.len());
-            image.places.extend(copies.take(room));
+            let room = MAX_PLACES.saturating_sub(self.places.len());
+            self.places.extend(copies.take(room));
         }
     }
-    image
+}
+
+impl Variables {
+    /// One with no value stays as it is spelled.
+    fn expand(&self, text: &str) -> String {
+        let text = text.trim_matches(['"', '\'']);
+        shellexpand::env_with_context_no_errors(text, |name| self.0.get(name)).into_owned()
+    }
+
+    /// Takes `A=1 B=2`.
+    fn assign(&mut self, pairs: &str) {
+        for pair in shell_words::split(pairs).unwrap_or_default() {
+            if let Some((name, value)) = pair.split_once('=') {
+                self.insert(name, value);
+            }
+        }
+    }
+
+    /// Also takes the older `A 1`.
+    fn set(&mut self, arguments: &str) {
+        match arguments.split_once(char::is_whitespace) {
+            Some((name, value)) if !name.contains('=') => self.insert(name, value.trim()),
+            _ => self.assign(arguments),
+        }
+    }
+
+    fn insert(&mut self, name: &str, value: &str) {
+        let value = self.expand(value);
+        if value.len() <= MAX_VALUE_BYTES {
+            self.0.insert(name.to_owned(), value);
+        }
+    }
 }
 
 fn stage_in<'a>(options: &'a [Flag<'_>]) -> Option<&'a str> {
@@ -103,7 +212,6 @@ fn stage_in<'a>(options: &'a [Flag<'_>]) -> Option<&'a str> {
     Some(&from.value.as_ref()?.value)
 }
 
-/// A variable stays as it is spelled, so that two uses of it name one folder.
 fn resolve(folder: &[String], path: &str) -> Place {
     let is_absolute = path.starts_with(['/', '$']);
     let mut place = if is_absolute {
@@ -114,7 +222,7 @@ fn resolve(folder: &[String], path: &str) -> Place {
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
         match part {
             ".." => drop(place.pop()),
-            _ => place.push(part.replace(['{', '}'], "")),
+            _ => place.push(part.to_owned()),
         }
     }
     place
@@ -122,7 +230,13 @@ fn resolve(folder: &[String], path: &str) -> Place {
 
 /// Returns where a file lands, if the source is that file or a folder above it.
 fn copied(file: &[String], source: &[String], target: &[String]) -> Option<Place> {
-    let fits = |(pattern, part): (&String, &String)| pattern == part || matches([pattern], part);
+    // A variable that gets its value only at the build could name anything.
+    let fits = |(pattern, part): (&String, &String)| {
+        pattern == part
+            || pattern.starts_with('$')
+            || part.starts_with('$')
+            || matches([pattern], part)
+    };
     if source.len() > file.len() || !source.iter().zip(file).all(fits) {
         return None;
     }
@@ -150,6 +264,10 @@ mod tests {
             r#"COPY ["a.txt", ".", "/srv/"]"#,
             "COPY * /srv/",
             "COPY memory /srv",
+            r#"COPY "." "/srv""#,
+            "ARG FROM=.\nCOPY $FROM /srv",
+            "ARG FROM\nCOPY ${FROM} /srv",
+            "NEWER syntax\nCOPY . .",
         ] {
             assert!(ships(&format!("FROM python\r\n{copy}\r\n")), "{copy}");
         }
@@ -161,6 +279,7 @@ mod tests {
             "COPY src .",
             "COPY *.md .",
             "# COPY . .",
+            "ARG JAR=target/*.jar\nCOPY ${JAR} app.jar",
             "COPY --from=nginx . .",
         ] {
             assert!(!ships(&format!("FROM python\n{copy}\n")), "{copy}");
@@ -177,8 +296,20 @@ mod tests {
         ] {
             assert_eq!(ships(&format!("{BUILD}{last}\n")), expected, "{last}");
         }
-        assert!(ships(
-            "FROM a AS one\nWORKDIR $APP\nCOPY . .\nFROM b\nCOPY --from=one ${APP} /srv\n"
-        ));
+    }
+
+    #[test]
+    fn variables_are_followed_through_the_stages() {
+        for (folder, source, expected) in [
+            ("WORKDIR $APP", "${APP}", true),
+            ("ENV APP=/srv/app\nWORKDIR $APP", "/srv/app", true),
+            ("ENV APP /srv/app\nWORKDIR $APP", "/srv/app/dist", false),
+        ] {
+            let recipe = format!(
+                "FROM a AS one\n{folder}\nCOPY . .\nFROM b\nCOPY --from=one {source} /srv\n"
+            );
+            assert_eq!(ships(&recipe), expected, "{recipe}");
+        }
+        assert!(ships(&format!("ARG LAST=build\n{BUILD}FROM $LAST\n")));
     }
 }

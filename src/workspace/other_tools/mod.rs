@@ -7,6 +7,7 @@ mod javascript;
 mod python;
 mod tree;
 
+pub use containers::{Builder, image_lists};
 pub use tree::{List, Tree};
 
 /// A tool that would break on a private file, publish it or check it.
@@ -14,7 +15,7 @@ pub struct Tool {
     pub name: &'static str,
     /// What it does, to be followed by a path.
     pub harm: &'static str,
-    /// Tells whether the project uses the tool, and it would reach this path if nothing were done.
+    /// Tells whether the project uses the tool, and it could reach this path if nothing were done.
     pub reads: fn(&Tree<'_>, &str) -> bool,
     pub remedy: Remedy,
 }
@@ -24,8 +25,10 @@ pub struct Tool {
 pub enum Remedy {
     /// It skips a folder whose name starts with a dot.
     DotFolder,
-    /// It reads this list at the top, and no other.
-    TopList(List),
+    /// It reads the `.gitignore` at the top, and no other.
+    TopGitignore,
+    /// It reads one list for each recipe, and takes the git directory with the rest.
+    ImageLists(Builder),
     /// It reads the `.gitignore` beside the file, or one above.
     NearestGitignore,
     /// It takes its options from a `.prettierrc.yaml` beside the file, and reads the lists at the top.
@@ -39,7 +42,7 @@ pub enum Remedy {
 const NARROW_FILES: Remedy =
     Remedy::OwnList("narrow `files` in package.json to the folders that you publish");
 
-pub const TOOLS: [Tool; 14] = [
+pub const TOOLS: [Tool; 13] = [
     Tool {
         name: "setuptools",
         harm: "would find a package in",
@@ -62,31 +65,25 @@ pub const TOOLS: [Tool; 14] = [
         name: "hatchling",
         harm: "would publish",
         reads: python::hatchling_packs,
-        remedy: Remedy::TopList(List::GIT),
+        remedy: Remedy::TopGitignore,
     },
     Tool {
         name: "Eleventy",
         harm: "would publish",
         reads: javascript::eleventy_renders,
-        remedy: Remedy::TopList(List::GIT),
+        remedy: Remedy::TopGitignore,
     },
     Tool {
         name: "Docker",
         harm: "would publish",
-        reads: containers::by_the_usual_list,
-        remedy: Remedy::TopList(List::DOCKER),
-    },
-    Tool {
-        name: "Docker",
-        harm: "would publish",
-        reads: containers::by_the_dockerfiles_own_list,
-        remedy: Remedy::TopList(List::DOCKERFILES_OWN),
+        reads: containers::has_a_recipe,
+        remedy: Remedy::ImageLists(Builder::Docker),
     },
     Tool {
         name: "Podman",
         harm: "would publish",
-        reads: containers::by_podmans_list,
-        remedy: Remedy::TopList(List::PODMAN),
+        reads: containers::has_a_recipe,
+        remedy: Remedy::ImageLists(Builder::Podman),
     },
     Tool {
         name: "npm",

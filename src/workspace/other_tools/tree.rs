@@ -5,47 +5,38 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 
 use crate::store::files;
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// A file at the top that lists what some tool is to leave out.
-#[derive(Clone, Copy, PartialEq)]
-pub struct List {
-    pub name: &'static str,
+/// A file that lists what some tool is to leave out.
+#[derive(Clone, PartialEq)]
+pub enum List {
+    Git,
+    Npm,
+    Prettier,
     /// Its patterns all start at the top, and its tool also takes the git directory.
-    pub is_for_an_image: bool,
+    Image(String),
 }
 
 impl List {
-    pub const GIT: Self = Self::like_gits(".gitignore");
-    pub const NPM: Self = Self::like_gits(".npmignore");
-    pub const PRETTIER: Self = Self::like_gits(".prettierignore");
-    pub const DOCKER: Self = Self::for_an_image(".dockerignore");
-    pub const DOCKERFILES_OWN: Self = Self::for_an_image("Dockerfile.dockerignore");
-    pub const PODMAN: Self = Self::for_an_image(".containerignore");
-
-    const fn like_gits(name: &'static str) -> Self {
-        Self {
-            name,
-            is_for_an_image: false,
-        }
-    }
-
-    const fn for_an_image(name: &'static str) -> Self {
-        Self {
-            name,
-            is_for_an_image: true,
+    /// Returns its path from the top.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Git => ".gitignore",
+            Self::Npm => ".npmignore",
+            Self::Prettier => ".prettierignore",
+            Self::Image(name) => name,
         }
     }
 }
 
 impl std::fmt::Display for List {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.name)
+        f.write_str(self.name())
     }
 }
 
@@ -72,6 +63,10 @@ impl<'a> Tree<'a> {
     /// Tells whether the top has an entry of this name.
     pub fn has(&self, name: &str) -> bool {
         self.names.iter().any(|held| held == name)
+    }
+
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
     }
 
     /// Returns the names at the top that start with one of these.
@@ -120,17 +115,40 @@ impl<'a> Tree<'a> {
     }
 
     /// Tells whether a list hides a path.
-    pub fn lists(&self, list: List, path: &str) -> bool {
-        let Some(text) = self.text(list.name) else {
-            return false;
-        };
-        if !list.is_for_an_image {
-            return matches(text.lines(), path);
-        }
-        let patterns = text.lines().map(str::trim);
-        let patterns = patterns.filter(|line| !matches!(*line, "" | "."));
-        matches(patterns.map(from_the_top), path)
+    pub fn lists(&self, list: &List, path: &str) -> bool {
+        self.text(list.name()).is_some_and(|text| match list {
+            List::Image(_) => hides_from_an_image(&text, path),
+            _ => matches(text.lines(), path),
+        })
     }
+
+    /// Returns the list that takes new lines for this one. Of links, only the usual one to `.gitignore` is followed.
+    pub fn file_behind(&self, list: &List) -> Option<List> {
+        match self.root.join(list.name()).read_link() {
+            Err(_) => Some(list.clone()),
+            Ok(target) => {
+                let target = self.root.join(list.name()).with_file_name(target);
+                let gits = self.root.join(List::Git.name());
+                (target == gits && !gits.is_symlink()).then_some(List::Git)
+            }
+        }
+    }
+}
+
+/// Unlike in git, the last line that fits the path or any folder above it decides.
+fn hides_from_an_image(list: &str, path: &str) -> bool {
+    let lines = list.lines().map(str::trim);
+    let patterns: Vec<_> = lines
+        .filter(|line| !matches!(*line, "" | "."))
+        .map(from_the_top)
+        .collect();
+    let rules = rules_of(&patterns);
+    Path::new(path)
+        .ancestors()
+        .filter(|place| !place.as_os_str().is_empty())
+        .filter_map(|place| rules.matched(place, place != path).inner().copied())
+        .max_by_key(|rule| patterns.iter().rposition(|line| line == rule.original()))
+        .is_some_and(|rule| !rule.is_whitelist())
 }
 
 /// Spells for `matches` a pattern that starts at the top, with or without a slash.
@@ -152,12 +170,38 @@ pub(super) fn strings(list: &Value) -> impl Iterator<Item = &str> {
 
 /// Tells whether patterns in the syntax of `.gitignore` match a path, or a folder above it.
 pub(super) fn matches(patterns: impl IntoIterator<Item = impl AsRef<str>>, path: &str) -> bool {
+    rules_of(patterns)
+        .matched_path_or_any_parents(path, false)
+        .is_ignore()
+}
+
+fn rules_of(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Gitignore {
     let mut rules = GitignoreBuilder::new("");
     for pattern in patterns {
         // A malformed pattern matches nothing, as in git.
         let _ = rules.add_line(None, pattern.as_ref());
     }
-    rules
-        .build()
-        .is_ok_and(|rules| rules.matched_path_or_any_parents(path, false).is_ignore())
+    rules.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::hides_from_an_image;
+
+    #[test]
+    fn the_last_line_that_fits_decides_for_an_image() {
+        for (list, is_hidden) in [
+            ("**/*.md\n!memory\n", false),
+            ("!memory/HANDOFF.md\nmemory/\n", true),
+            ("memory\n!**/*.md\n", false),
+            ("*.md\n", false),
+            ("*\r\n!src\r\n", true),
+        ] {
+            assert_eq!(
+                hides_from_an_image(list, "memory/HANDOFF.md"),
+                is_hidden,
+                "{list}"
+            );
+        }
+    }
 }

@@ -177,8 +177,14 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     }
     if !carried.notes_only.is_empty() {
         out::tell(format!(
-            "only the notes go of {}: this clone lacks their history, or the work that was sent with them",
+            "{}: the notes go without their history and work, which this clone lacks",
             some_of(&carried.notes_only, 5)
+        ));
+    }
+    if !carried.lacking_files.is_empty() {
+        out::tell(format!(
+            "{}: some LFS files of the work are neither here nor on a remote that answers; run this again in the clone that sent it",
+            some_of(&carried.lacking_files, 5)
         ));
     }
     for left in &carried.left {

@@ -59,15 +59,25 @@ impl Repo {
         })
     }
 
-    /// Downloads the files of a commit, whatever the user leaves out of a checkout.
-    pub fn download_lfs(&self, remote: &str, commit: &ObjectId) -> Result<()> {
+    /// Downloads the files that these blobs point at and no others, whatever the user leaves out of a checkout.
+    pub fn download_lfs(&self, remote: &str, pointers: &[&ObjectId]) -> Result<()> {
+        // LFS fetches by tree, not by object.
+        let entries = pointers
+            .iter()
+            .map(|id| format!("100644 blob {id}\t{id}\n"));
+        let tree = self
+            .git(&["mktree"])
+            .input(String::from_iter(entries))
+            .id()?;
         let git = self.git(&[
+            "-c",
+            "lfs.fetchrecentalways=false",
             "lfs",
             "fetch",
             "--include=",
             "--exclude=",
             remote,
-            commit.as_str(),
+            tree.as_str(),
         ]);
         git.like_the_user().run()
     }

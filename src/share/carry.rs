@@ -1,7 +1,7 @@
 //! `push --all`: carries the handoffs that were shared on one host to another.
 //!
 //! Each goes as the very commit that was shared, so nothing leaves for the first time, and other clones can go on from it.
-//! If this clone lacks that commit or its LFS files and their host does not answer, the notes go alone, as they were shared.
+//! If this clone lacks that commit and its host does not answer, the notes go alone, as they were shared.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
@@ -14,8 +14,8 @@ use super::options::Occasion;
 use super::pushed::{self, HandoffCommit};
 use super::refusal;
 use super::work::large_files;
+use crate::facts::branches;
 use crate::git::Verify;
-use crate::git::lfs::LfsObject;
 use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
 use crate::handoffs::sources;
 use crate::model::text::generated_line;
@@ -36,6 +36,8 @@ pub struct Carried {
     /// Those of them that went without their history and work.
     pub notes_only: Vec<String>,
     pub already_there: usize,
+    /// The branches whose work is on the remote without all of its LFS files.
+    pub lacking_files: Vec<String>,
     /// A branch and the reason, on a line each.
     pub left: Vec<String>,
     /// Set if the remote refused. What is in `sent` went before that.
@@ -66,6 +68,7 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
         ..Carried::default()
     };
     let withdrawn = withdrawn(workspace, &host, &there)?;
+    let holds = commits_held(workspace, &host)?;
     let mut to_send = Vec::new();
     for (branch, versions) in shared_versions(workspace, &asked)? {
         let mut leave = |why: &str| carried.left.push(format!("{branch}: {why}"));
@@ -73,24 +76,31 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
             leave("it differs between the remotes that it came from");
             continue;
         };
-        if there.get(&branch) == Some(&version.commit) {
-            carried.already_there += 1;
-        } else if withdrawn.contains(&branch) {
-            leave("it was withdrawn");
-        } else if !secrets::find(&version.text).is_empty() {
-            leave("it seems to hold a secret");
-        } else if !continues(workspace, &version, there.get(&branch))? {
-            leave("the remote has another version");
-        } else {
-            match prepare(workspace, &branch, version) {
-                Ok(sending) if sending.is_whole => to_send.push(sending),
-                Ok(_) if there.contains_key(&branch) => leave("its work's LFS files are not here"),
-                Ok(sending) => {
-                    carried.notes_only.push(branch);
-                    to_send.push(sending);
+        let is_there = there.get(&branch) == Some(&version.commit);
+        let obstacle = match is_there {
+            true => None,
+            false if withdrawn.contains(&branch) => Some("it was withdrawn"),
+            false => obstacle(workspace, &version, there.get(&branch))?,
+        };
+        if let Some(why) = obstacle {
+            leave(why);
+            continue;
+        }
+        // Also for one that is there, so that a second run brings the files that the first could not.
+        if occasion != Occasion::Trial {
+            match carry_files(workspace, &host, &branch, &version, is_there, &holds) {
+                Ok(0) => {}
+                Ok(_) => carried.lacking_files.push(branch.clone()),
+                Err(error) => {
+                    let cause = generated_line(&error.to_string(), 400);
+                    leave(&format!("its LFS files could not be uploaded: {cause}"));
+                    continue;
                 }
-                Err(error) => leave(&generated_line(&format!("{error:#}"), 400)),
             }
+        }
+        match is_there {
+            true => carried.already_there += 1,
+            false => to_send.push(prepare(workspace, branch, version, &mut carried)?),
         }
     }
     if occasion == Occasion::Trial {
@@ -99,10 +109,11 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
             .extend(to_send.into_iter().map(|sending| sending.branch));
         return Ok(carried);
     }
-    for sending in &to_send {
-        large_files::upload(&workspace.repo, &host.name, &sending.lfs_objects)?;
-    }
-    for batch in to_send.chunks(BATCH) {
+    // Some hosts refuse a whole push for one LFS file that they lack.
+    let (lacking, whole): (Vec<_>, Vec<_>) = to_send
+        .into_iter()
+        .partition(|sending| carried.lacking_files.contains(&sending.branch));
+    for batch in whole.chunks(BATCH).chain(lacking.chunks(BATCH)) {
         send(workspace, &host, batch, &mut carried)?;
         if carried.refusal.is_some() {
             break;
@@ -111,38 +122,80 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
     Ok(carried)
 }
 
+/// Says why a version may not take the place of what the remote has, if it may not.
+fn obstacle(
+    workspace: &Workspace,
+    version: &Version,
+    there: Option<&ObjectId>,
+) -> Result<Option<&'static str>> {
+    if !secrets::find(&version.text).is_empty() {
+        return Ok(Some("it seems to hold a secret"));
+    }
+    Ok((!continues(workspace, version, there)?).then_some("the remote has another version"))
+}
+
+/// Returns the commits whose LFS files are not ours to carry: the remote's branches, and the base as it was fetched,
+/// which moves with the project.
+fn commits_held(workspace: &Workspace, host: &Host<'_>) -> Result<Vec<ObjectId>> {
+    let repo = &workspace.repo;
+    let heads = host.list(&["--heads", &host.address])?.into_iter();
+    let ours = &workspace.settings.ref_prefix;
+    let heads = heads.filter(|head| !head.name.starts_with(ours.as_str()));
+    let mut held = repo.known_commits(&Vec::from_iter(heads.map(|head| head.id)))?;
+    let base = branches::base_of(workspace.project(), None)?.tips;
+    let mut fetched = repo.all_branches()?;
+    fetched.retain(|branch| branch.name.starts_with("refs/remotes/") && base.contains(&branch.tip));
+    held.extend(fetched.into_iter().map(|branch| branch.tip));
+    Ok(held)
+}
+
+/// Uploads the LFS files of a version's work. Returns how many of them were nowhere to be had.
+fn carry_files(
+    workspace: &Workspace,
+    host: &Host<'_>,
+    branch: &str,
+    version: &Version,
+    is_there: bool,
+    holds: &[ObjectId],
+) -> Result<usize> {
+    let repo = &workspace.repo;
+    let Some(commit) = repo.commit(&version.commit)? else {
+        return Ok(0);
+    };
+    let Some(work) = pushed::work_in(workspace, &commit, &reference_for(workspace, branch))? else {
+        return Ok(0);
+    };
+    let mut sources = Vec::from_iter(version.source.as_deref());
+    // Only a download shows whether the remote has a file.
+    sources.extend(is_there.then_some(host.name.as_str()));
+    let files = large_files::pointers_in(repo, &work, holds)?;
+    large_files::carry(repo, files, &sources, &host.name)
+}
+
 struct Sending {
     branch: String,
     reference: String,
     commit: ObjectId,
-    /// It goes with its history and its work.
-    is_whole: bool,
-    lfs_objects: Vec<LfsObject>,
 }
 
-fn prepare(workspace: &Workspace, branch: &str, version: Version) -> Result<Sending> {
-    let repo = &workspace.repo;
-    let reference = reference_for(workspace, branch);
-    let mut lfs_objects = None;
-    if let Some(commit) = repo.commit(&version.commit)? {
-        lfs_objects = match pushed::work_in(workspace, &commit, &reference)? {
-            Some(work) => large_files::gather(repo, &commit.id, &work, version.source.as_deref())?,
-            None => Some(Vec::new()),
-        };
-    }
-    let commit = match lfs_objects {
-        Some(_) => version.commit,
+fn prepare(
+    workspace: &Workspace,
+    branch: String,
+    version: Version,
+    carried: &mut Carried,
+) -> Result<Sending> {
+    let commit = match workspace.repo.commit(&version.commit)? {
+        Some(commit) => commit.id,
         None => {
+            carried.notes_only.push(branch.clone());
             let record = version.record.unwrap_or_default();
-            pushed::wrap(workspace, branch, &version.text, &record, None, None)?
+            pushed::wrap(workspace, &branch, &version.text, &record, None, None)?
         }
     };
     Ok(Sending {
-        branch: branch.to_owned(),
-        reference,
+        reference: reference_for(workspace, &branch),
+        branch,
         commit,
-        is_whole: lfs_objects.is_some(),
-        lfs_objects: lfs_objects.unwrap_or_default(),
     })
 }
 

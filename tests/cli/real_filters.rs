@@ -110,21 +110,41 @@ fn lfs_work_moves_to_a_new_host() {
 
 #[test]
 #[ignore = "needs git-lfs"]
-fn work_whose_lfs_files_are_gone_stays_behind_its_notes() {
+fn lfs_files_that_are_gone_follow_from_the_clone_that_sent_them() {
     let w = before_a_move_with_lfs();
-    w.sh("h pull --all; rm -rf ../origin.git; h push --all new")
-        .stderr_has("only the notes go of main");
-    w.objects_of("new").has("Theirs").lacks("oid sha256");
+    w.sh("mv ../origin.git/lfs ../gone; h push --all new")
+        .stdout_has("Sent 1 handoff")
+        .stderr_has("main: some LFS files of the work are neither here");
+    w.cd("laptop")
+        .sh("rm -rf ../origin.git; git remote add new file://$HOME/new.git; h push --all new 2>&1")
+        .lacks("LFS");
+    w.sh("git clone -q file://$HOME/new.git ../later");
+    w.cd("later").sh("h pull --work");
+    assert_eq!(w.read("a.bin"), "large\n");
 }
 
 #[test]
 #[ignore = "needs git-lfs"]
-fn a_move_waits_for_lfs_files_that_the_old_host_does_not_give() {
+fn a_move_takes_the_lfs_files_of_a_branch_that_stays_behind() {
     let w = before_a_move_with_lfs();
-    w.sh("mv ../origin.git/lfs ../lfs; h push --all new")
-        .stderr_has("not sent: main: its work's LFS files could not be downloaded");
-    w.sh("rm -rf ../origin.git/lfs; mv ../lfs ../origin.git; h push --all new")
-        .stdout_has("Sent 1 handoff");
+    w.cd("laptop").sh(
+        "git switch -qc side; c side d.bin; git push -q origin side; echo wip >> f; h next Side; h push --work",
+    );
+    w.cd("app")
+        .sh("git fetch -q origin; h push --all new; rm -rf ../origin.git; git clone -q file://$HOME/new.git ../later");
+    w.cd("later")
+        .sh("git fetch -q origin refs/handoff/side; git cat-file --filters FETCH_HEAD^:d.bin")
+        .stdout_has("side");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_trial_of_a_move_downloads_no_lfs_file() {
+    let w = before_a_move_with_lfs();
+    let files = "find .git/lfs/objects -type f | sort";
+    let before = w.out(files);
+    w.out("h push --all new --dry-run").has("Would send 1");
+    assert_eq!(w.out(files), before);
 }
 
 #[test]

@@ -1,9 +1,9 @@
-//! The LFS files of work on its way to a remote. A pointer must never arrive before its file.
+//! The LFS files of work on its way to a remote. They go before the commits that point at them.
 
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::git::Repo;
 use crate::git::lfs::{LfsObject, MAX_POINTER_BYTES};
@@ -11,10 +11,10 @@ use crate::model::text::generated_line;
 use crate::model::{ObjectId, Problem};
 use crate::share::pushed::SentWork;
 
-/// An LFS file, and a commit that has it.
-struct Pointed {
+/// An LFS file, and the blob that points at it.
+pub struct Pointer {
     object: LfsObject,
-    commit: ObjectId,
+    blob: ObjectId,
 }
 
 /// Uploads files itself, since LFS's own pre-push hook may be missing or skipped.
@@ -29,47 +29,32 @@ pub fn upload(repo: &Repo, remote: &str, objects: &[LfsObject]) -> Result<()> {
     })
 }
 
-/// Returns the files of the work in a handoff commit, and downloads those that this clone lacks from `source`.
-/// Returns `None` if it lacks some and there is no source.
-pub fn gather(
-    repo: &Repo,
-    handoff: &ObjectId,
-    work: &SentWork,
-    source: Option<&str>,
-) -> Result<Option<Vec<LfsObject>>> {
-    let mut objects = Vec::new();
-    for Pointed { object, commit } in pointed_at(repo, handoff, work)? {
-        if !object.is_here() {
-            let Some(source) = source else {
-                return Ok(None);
-            };
-            repo.download_lfs(source, &commit)
-                .context("its work's LFS files could not be downloaded")?;
+/// Takes files from this clone, or else from `sources`, to a remote. Returns how many were nowhere to be had.
+pub fn carry(repo: &Repo, files: Vec<Pointer>, sources: &[&str], remote: &str) -> Result<usize> {
+    for source in sources {
+        let lacking = files.iter().filter(|file| !file.object.is_here());
+        let blobs: Vec<_> = lacking.map(|file| &file.blob).collect();
+        if !blobs.is_empty() {
+            // A download that fails may still bring some, so what counts is what is here afterwards.
+            let _ = repo.download_lfs(source, &blobs);
         }
-        objects.push(object);
     }
-    Ok(Some(objects))
+    let objects = files.into_iter().map(|file| file.object);
+    let (here, lacking): (Vec<_>, Vec<_>) = objects.partition(LfsObject::is_here);
+    repo.upload_lfs(remote, &here)?;
+    Ok(lacking.len())
 }
 
-/// The files of commits that some remote has are left out: they move with their branches.
-fn pointed_at(repo: &Repo, handoff: &ObjectId, work: &SentWork) -> Result<Vec<Pointed>> {
-    let mut branches = repo.all_branches()?;
-    branches.retain(|branch| branch.name.starts_with("refs/remotes/"));
-    let pushed: Vec<_> = branches.into_iter().map(|branch| branch.tip).collect();
+/// Returns the LFS files of sent work and of the commits under it, down to those that the remote `holds`.
+pub fn pointers_in(repo: &Repo, work: &SentWork, holds: &[ObjectId]) -> Result<Vec<Pointer>> {
     let base_tree = Vec::from_iter(repo.tree_of(Some(&work.base))?);
     let mut listed = repo.objects_beyond(&work.files, &base_tree)?;
     listed.extend(repo.objects_beyond(&work.index, &base_tree)?);
-    listed.extend(repo.objects_beyond(&work.base, &pushed)?);
+    listed.extend(repo.objects_beyond(&work.base, holds)?);
 
     let mut reader = repo.object_reader()?;
-    let mut commit = handoff.clone();
     let mut found = BTreeMap::new();
-    for entry in listed {
-        // Each commit is listed before its files.
-        if entry.path.is_none() {
-            commit = entry.id;
-            continue;
-        }
+    for entry in listed.into_iter().filter(|entry| entry.path.is_some()) {
         let start = reader.read(&entry.id, |object| {
             let mut start = Vec::new();
             object
@@ -79,8 +64,8 @@ fn pointed_at(repo: &Repo, handoff: &ObjectId, work: &SentWork) -> Result<Vec<Po
             Ok(start)
         })?;
         if let Some(object) = repo.lfs_pointer(&start) {
-            let commit = commit.clone();
-            found.insert(object.oid.clone(), Pointed { object, commit });
+            let blob = entry.id;
+            found.insert(object.oid.clone(), Pointer { object, blob });
         }
     }
     Ok(found.into_values().collect())

@@ -125,6 +125,19 @@ fn a_staged_rename_is_followed_in_either_work_tree() {
 }
 
 #[test]
+fn renames_clash_only_if_they_give_two_names() {
+    for keep in ["true", "git commit -qm Move"] {
+        for (theirs, clashes) in [("main.py", true), ("core.py", false)] {
+            let w = after(&format!(
+                "git worktree add -qb other ~/other; (cd ~/other; git mv app.py {theirs}; {keep}); git switch -qc feat; git mv app.py core.py"
+            ));
+            let said = drift(&w, "overlap").has("core.py");
+            assert_eq!(said.contains("also changes"), clashes, "{said}");
+        }
+    }
+}
+
+#[test]
 fn the_answer_is_the_same_without_the_cache_and_follows_the_base() {
     let w = after("git switch -qc other; ec 3 x; git switch -qc feat main; ec 3 y");
     let first = drift(&w, "overlap").has("other");

@@ -14,6 +14,8 @@ pub struct Edit {
     /// The version that it started from.
     pub old: Option<ObjectId>,
     pub change: Change,
+    /// Stands for its new path, if it was renamed.
+    pub moved_to: Option<Key>,
 }
 
 /// How much is known of an edit.
@@ -37,18 +39,24 @@ pub enum Meeting {
     Clash(Option<u32>),
 }
 
-impl Edit {
+impl Change {
     /// Compares a version with new bytes. With none, only `new` is known of the file.
     pub fn of(repo: &Repo, old: Option<&ObjectId>, bytes: Option<&[u8]>, new: Key) -> Self {
         let lines = bytes.and_then(|bytes| hunks(&bytes_of(repo, old)?, bytes));
-        Self {
-            old: old.cloned(),
-            change: lines.map_or(Change::Whole(new), Change::Lines),
-        }
+        lines.map_or(Self::Whole(new), Self::Lines)
     }
+}
 
+impl Edit {
     /// Holds their edit against this one. `between` leads from the version that they started from to ours.
     pub fn meet(&self, theirs: &Edit, between: &[Hunk]) -> Meeting {
+        if self
+            .moved_to
+            .zip(theirs.moved_to)
+            .is_some_and(|(one, other)| one != other)
+        {
+            return Meeting::Clash(None);
+        }
         let is_only_a_rename = |change: &Change| *change == Change::Lines(Vec::new());
         match (&self.change, &theirs.change) {
             (Change::Lines(ours), Change::Lines(theirs)) => meet_in_lines(ours, theirs, between),

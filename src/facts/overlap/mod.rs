@@ -330,7 +330,7 @@ impl Search<'_> {
             for (path, work) in &files {
                 let key = Key::of(path.as_bytes());
                 if ours.contains_key(&key) {
-                    edits.entry(key).or_insert_with(|| self.edit_of(work));
+                    edits.entry(key).or_insert_with(|| self.edit_of(path, work));
                 }
             }
             self.has_learnt |= is_from_the_fork;
@@ -363,36 +363,35 @@ impl Search<'_> {
         let is_sparse = tree.git_dir.join("info/sparse-checkout").exists();
         let filtered =
             repo.filters_of(&ours.values().map(|file| &file.old_path).collect::<Vec<_>>())?;
-        for (key, OurFile { old_path: path, .. }) in ours
+        for (key, OurFile { old_path, .. }) in ours
             .iter()
             .filter(|(_, file)| !filtered.contains_key(&file.old_path))
         {
-            let old = repo.version_in(&then, path)?.map(|version| version.id);
-            if old.is_some() && theirs.is_empty() && repo.version_in(&now, path)?.is_none() {
+            let old = repo.version_in(&then, old_path)?.map(|version| version.id);
+            if old.is_some() && theirs.is_empty() && repo.version_in(&now, old_path)?.is_none() {
                 theirs = own_work::committed(self.project, start, &other.tip)?;
             }
             // Their commits may have renamed it.
-            let path = theirs.get(path).map_or(path, |work| &work.path);
+            let path = theirs.get(old_path).map_or(old_path, |work| &work.path);
             let committed = repo.version_in(&now, path)?.map(|version| version.id);
             let moved = match committed.is_some() && !tree.root.join(path.to_path()).exists() {
                 true => moves.get(path),
                 false => None,
             };
-            let Ok(on_disk) = files::inside(&tree.root, moved.unwrap_or(path))
-                .and_then(|file| files::read(&file, MAX_READ_BYTES))
+            let path = moved.unwrap_or(path);
+            let Ok(on_disk) =
+                files::inside(&tree.root, path).and_then(|file| files::read(&file, MAX_READ_BYTES))
             else {
                 continue;
             };
-            let edit = match (&on_disk, &committed) {
-                (None, Some(_)) if !is_sparse => Edit {
-                    old,
-                    change: Change::Deleted,
-                },
+            let change = match (&on_disk, &committed) {
+                (None, Some(_)) if !is_sparse => Change::Deleted,
                 (Some(bytes), _)
                     if committed.is_none()
+                        || moved.is_some()
                         || differs(bytes_of(repo, committed.as_ref()), bytes) =>
                 {
-                    Edit::of(
+                    Change::of(
                         repo,
                         old.as_ref(),
                         Some(bytes),
@@ -401,21 +400,25 @@ impl Search<'_> {
                 }
                 _ => continue,
             };
-            edits.insert(*key, edit);
+            let moved_to = move_of(old_path, path);
+            edits.insert(
+                *key,
+                Edit {
+                    old,
+                    change,
+                    moved_to,
+                },
+            );
         }
         Ok(())
     }
 
-    fn edit_of(&self, work: &FileWork) -> Edit {
+    fn edit_of(&self, old_path: &RepoPath, work: &FileWork) -> Edit {
         let repo = self.project.repo;
         let old = work.old.as_ref().map(|version| &version.id);
-        let unread = |change| Edit {
-            old: old.cloned(),
-            change,
-        };
-        match &work.now {
-            Now::Gone => unread(Change::Deleted),
-            Now::Committed(new) => Edit::of(
+        let change = match &work.now {
+            Now::Gone => Change::Deleted,
+            Now::Committed(new) => Change::of(
                 repo,
                 old,
                 bytes_of(repo, Some(&new.id)).as_deref(),
@@ -427,16 +430,23 @@ impl Search<'_> {
                     .is_ok_and(|filters| !filters.is_empty());
                 let bytes = self.project.read_small(&work.path).filter(|_| !is_filtered);
                 match bytes.and_then(|bytes| Some((repo.hash_bytes(&bytes).ok()?, bytes))) {
-                    Some((id, bytes)) => Edit::of(repo, old, Some(&bytes), key_of(&id)),
-                    None => unread(Change::Unknown),
+                    Some((id, bytes)) => Change::of(repo, old, Some(&bytes), key_of(&id)),
+                    None => Change::Unknown,
                 }
             }
+        };
+        Edit {
+            old: old.cloned(),
+            change,
+            moved_to: move_of(old_path, &work.path),
         }
     }
 
     fn meet(&mut self, file: &OurFile, theirs: &Edit) -> Meeting {
         let repo = self.project.repo;
-        let ours = file.edit.get_or_init(|| self.edit_of(&file.work));
+        let ours = file
+            .edit
+            .get_or_init(|| self.edit_of(&file.old_path, &file.work));
         if ours.old == theirs.old {
             return ours.meet(theirs, &[]);
         }
@@ -451,6 +461,10 @@ impl Search<'_> {
             });
         ours.meet(theirs, between)
     }
+}
+
+fn move_of(from: &RepoPath, to: &RepoPath) -> Option<Key> {
+    (from != to).then(|| Key::of(to.as_bytes()))
 }
 
 /// Tells whether a file on the disk is more than a checkout of its committed bytes, which may have other line endings.

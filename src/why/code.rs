@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
-use crate::facts::{MAX_READ_BYTES, Project};
+use crate::facts::{MAX_READ_BYTES, Project, changes};
 use crate::git::{BlamedLine, FileAt};
 use crate::model::text::count;
 use crate::model::{AddedLines, Commit, Key, ObjectId, Problem, RepoPath};
@@ -84,7 +84,7 @@ impl Code {
             }
             None => {
                 code.changes = code.changes_of_file(project)?;
-                code.names.extend(repo.former_names(&code.path)?);
+                code.names.extend(former_names(project, &code.path)?);
             }
         }
         code.names.dedup();
@@ -161,6 +161,25 @@ impl Code {
         }
         Ok(changes)
     }
+}
+
+/// History does not know of a rename that is only staged.
+fn former_names(project: Project<'_>, path: &RepoPath) -> Result<Vec<RepoPath>> {
+    let repo = project.repo;
+    let in_head = repo.tree_of(repo.head()?.commit.as_ref())?;
+    if in_head
+        .map(|tree| repo.version_in(&tree, path))
+        .transpose()?
+        .flatten()
+        .is_some()
+    {
+        return repo.former_names(path);
+    }
+    let Some(rename) = changes::staged_renames(project, &repo.status()?).remove(path) else {
+        return Ok(Vec::new());
+    };
+    let older = repo.former_names(&rename.from)?;
+    Ok([vec![rename.from], older].concat())
 }
 
 fn around(line: u32) -> std::ops::RangeInclusive<u32> {

@@ -70,6 +70,13 @@ fn a_renamed_file_keeps_its_reasons() {
 }
 
 #[test]
+fn a_staged_rename_keeps_the_reasons_that_name_the_file() {
+    let w = World::new();
+    w.sh("c one clock.py; h decide 'Keep clock.py in UTC' --why 'hosts differ'; git mv clock.py time.py");
+    assert_eq!(reasons(&w, "time.py"), ["Keep clock.py in UTC"]);
+}
+
+#[test]
 fn lines_moved_to_another_file_keep_their_reasons() {
     let w = landed_by(SQUASH);
     w.sh("tail -n 12 clock.py >> other.txt; head -n 12 clock.py > rest; mv rest clock.py; git commit -qam Move");

@@ -28,7 +28,8 @@ pub fn describe(workspace: &Workspace, current: &Handoff) -> Result<Vec<String>>
         &snapshot.head.branch,
         &snapshot.operation,
         &current.state.branch,
-    ) {
+    ) && !current.document.is_blank()
+    {
         lines.push(format!(
             "HEAD is detached, and these are the notes of {}.",
             one_line(branch, 100)

@@ -152,6 +152,17 @@ fn a_checkout_of_a_tag_says_whose_notes_it_shows() {
 }
 
 #[test]
+fn a_detached_head_is_not_told_to_pull() {
+    let w = World::new();
+    w.out("h resume").has("git handoff pull");
+    w.sh("git checkout -q --detach");
+    w.out("h resume")
+        .has("no notes")
+        .lacks("git handoff pull")
+        .lacks("the notes of");
+}
+
+#[test]
 fn a_stopped_rebase_names_its_branch() {
     let w = World::new();
     w.sh("git switch -qc topic; c ours; h next Step; git switch -q main; c theirs; git switch -q topic; git rebase main || true");

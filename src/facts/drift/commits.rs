@@ -152,7 +152,8 @@ fn rewritten_history(repo: &Repo, written: &Written, tip: &ObjectId) -> Result<O
         "which this clone does not have: history was rewritten, or it has not been pushed and fetched".to_owned()
     } else if repo.is_ancestor(tip, then)? {
         let [_, behind] = repo.ahead_behind(tip, then)?;
-        format!("and this branch is {} behind that", count(behind, "commit"))
+        let here = repo.head()?.branch.map_or("HEAD", |_| "this branch");
+        format!("and {here} is {} behind that", count(behind, "commit"))
     } else {
         "which is no longer on this branch: history was rewritten".to_owned()
     };

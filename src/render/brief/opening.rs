@@ -100,7 +100,10 @@ pub fn byline(view: &View<'_>, extras: &Extras) -> String {
         }
         None if view.document.is_blank() => {
             line = "There are no notes here.".to_owned();
-            if extras.has_remote && extras.in_hand.is_some() && view.state.received.is_none() {
+            let can_pull = extras.has_remote
+                && extras.in_hand.is_some()
+                && view.snapshot.head.branch.is_some();
+            if can_pull && view.state.received.is_none() {
                 line.push_str(" If this branch was handed over, try `git handoff pull`.");
             }
         }

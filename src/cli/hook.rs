@@ -108,7 +108,7 @@ fn for_git(name: &str, arguments: Vec<String>) -> Result<ExitCode> {
         match hook {
             _ if is_halfway => out_of_reach::keep_up(workspace),
             GitHook::PrePush => out_of_reach::keep_up(workspace),
-            GitHook::PostCommit => out_of_reach::after_a_command(workspace),
+            GitHook::PostCommit => out_of_reach::after_a_commit(workspace)?,
             _ => out_of_reach::follow_checkout(workspace),
         }
         if event.is_a_switch() && !is_halfway {

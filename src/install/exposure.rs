@@ -257,13 +257,29 @@ pub fn against_first_handoff(workspace: &Workspace) -> Result<Option<String>> {
 
 /// Has the command end with a word on each problem of that kind.
 pub fn mention(workspace: &Workspace) -> Result<()> {
-    for Diagnosis {
-        ok, detail, fix, ..
-    } in report(workspace)?
-    {
-        if !ok && let Some(fix) = fix {
-            workspace.notify(Notice::Other(format!("{detail}; {fix}")));
+    for diagnosis in report(workspace)? {
+        say(workspace, diagnosis);
+    }
+    Ok(())
+}
+
+/// As `mention`, for the store alone.
+pub(super) fn mention_the_store(workspace: &Workspace) -> Result<()> {
+    if workspace.store.is_in_use() {
+        for exposure in among(workspace, &[]) {
+            say(workspace, exposure.diagnose(workspace)?);
         }
     }
     Ok(())
+}
+
+fn say(
+    workspace: &Workspace,
+    Diagnosis {
+        ok, detail, fix, ..
+    }: Diagnosis,
+) {
+    if !ok && let Some(fix) = fix {
+        workspace.notify(Notice::Other(format!("{detail}; {fix}")));
+    }
 }

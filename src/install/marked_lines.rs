@@ -53,6 +53,14 @@ pub fn plan_to_add(
 fn with_lines(text: &str, lines: &[String]) -> String {
     let newline = newline_of(text);
     let place = span(text.as_bytes()).unwrap_or(text.len()..text.len());
+    // A later exception could undo ours.
+    if !lines.is_empty()
+        && text[place.end..]
+            .lines()
+            .any(|line| line.trim_start().starts_with('!'))
+    {
+        return with_lines(&with_lines(text, &[]), lines);
+    }
     // A file whose last line has no ending gets none after our lines either, so that their removal is exact.
     let is_unfinished = !text.is_empty() && !text.ends_with('\n');
     let mut new = text[..place.start].to_owned();

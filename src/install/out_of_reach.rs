@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::exposure::{self, Exposure, Mend};
 use crate::store::files;
-use crate::workspace::other_tools::{List, Tool};
+use crate::workspace::other_tools::{List, Tool, may_show_a_tool};
 use crate::workspace::{Caller, Notice, Visibility, Workspace, ignore_files, set_aside};
 
 /// Whether git may still take back what it has checked out.
@@ -23,11 +23,34 @@ pub fn follow_checkout(workspace: &Workspace) {
     follow(workspace, Checkout::Settled);
 }
 
-/// At the end of a command or a commit, which may have brought a new build. `git reset` and an aborted merge change the checkout with no hook.
+/// At the end of a command, since the project may have a new build. `git reset` and an aborted merge change the checkout with no hook.
 pub fn after_a_command(workspace: &Workspace) {
     if workspace.store.expects_hooks() || set_aside::is_in_force(workspace) {
         follow(workspace, Checkout::MayBeHalfway);
     }
+}
+
+/// After a commit, which can bring a new build only with certain files.
+pub fn after_a_commit(workspace: &Workspace) -> Result<()> {
+    let repo = &workspace.repo;
+    let commit = repo
+        .head()?
+        .commit
+        .map(|id| repo.commit(&id))
+        .transpose()?
+        .flatten();
+    let changes = commit.map(|commit| repo.changes_of(&commit)).transpose()?;
+    if !changes
+        .iter()
+        .flatten()
+        .any(|delta| may_show_a_tool(&delta.path))
+    {
+        keep_up(workspace);
+        return Ok(());
+    }
+    after_a_command(workspace);
+    // Unlike the files, the store cannot be taken out of reach.
+    exposure::mention_the_store(workspace)
 }
 
 /// At the end of any other run, which has no time to look at the project unless the files were put away before.

@@ -10,7 +10,7 @@ use super::exposure::{self, Mend};
 use super::plan::Plan;
 use super::{marked_lines, relocate};
 use crate::config::{self, Origin};
-use crate::git::{Repo, ignore_pattern};
+use crate::git::Repo;
 use crate::model::{Audience, COMMITTED, DOT_DIR, DOT_PATH, Kind, Problem, RepoPath, SHARED_DIRS};
 use crate::store::files;
 use crate::workspace::other_tools::{List, Tree, image_lists, uses_prettier};
@@ -36,10 +36,10 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
     private.extend(ignore_files::planned_for(workspace, &private));
 
     let is_new = !workspace.file()?.exists() && !workspace.store.is_in_use();
-    let mut listed: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut listed: BTreeMap<List, Vec<String>> = BTreeMap::new();
     if audience == Audience::Team {
         let notes = notes.iter().map(RepoPath::to_string);
-        listed.insert(List::Git.to_string(), notes.collect());
+        listed.insert(List::Git, notes.collect());
     }
     for exposure in exposure::among(workspace, &private) {
         match &exposure.mend {
@@ -49,7 +49,7 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
                     exposure.tool.name, exposure.tool.harm
                 ));
                 listed
-                    .entry(list.to_string())
+                    .entry(list.clone())
                     .or_default()
                     .extend(exposure.spelled());
             }
@@ -67,8 +67,8 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
         }
     }
     for (list, paths) in listed {
-        let lines = paths.iter().map(|path| ignore_pattern(path));
-        marked_lines::plan_to_add(repo.root.join(list), lines, plan)?;
+        let lines = paths.iter().map(|path| list.line_for(path));
+        marked_lines::plan_to_add(repo.root.join(list.name()), lines, plan)?;
     }
     if audience == Audience::Team && uses_prettier(&Tree::new(&repo.root)) {
         let patterns = files_to_commit(&workspace.shared_folder());

@@ -146,6 +146,16 @@ fn pnpm_and_yarn_with_a_pattern_for_every_folder() {
 
 #[test]
 #[ignore = "needs buildah"]
+fn an_image_takes_no_notes_of_a_work_tree_inside() {
+    let w = world(false);
+    w.write("Dockerfile", "FROM scratch\nCOPY . /app\n");
+    w.sh("c image; h install; c lines; git worktree add -q .trees/x -b x; (cd .trees/x; h next Plan the merger)");
+    w.sh("buildah --root ~/images --runroot ~/images-run --storage-driver vfs build -q --isolation chroot -o ~/out .
+          test -e ~/out/app/.trees/x/Dockerfile; if grep -rl merger ~/out; then exit 1; fi");
+}
+
+#[test]
+#[ignore = "needs buildah"]
 fn an_image_of_the_whole_tree() {
     // The git directory and the list itself differ after `install`.
     let build = "buildah --root ~/images --runroot ~/images-run --storage-driver vfs build -q --isolation chroot -o ~/out . >&2

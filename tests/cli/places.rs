@@ -125,8 +125,8 @@ fn an_image_of_the_whole_tree_gets_lines_for_the_notes_and_the_store() {
     let w = with_an_image("\n*.md\n");
     w.sh("h install").stdout_has("listed in .dockerignore");
     w.read(".dockerignore")
-        .has("\n/memory/HANDOFF.md\n")
-        .has("\n/.git/handoff\n");
+        .has("\n**/memory/HANDOFF.md\n")
+        .has("\n**/.git/handoff\n");
     w.sh("test ! -e .gitignore; h doctor; h uninstall");
     w.is_clean();
 }
@@ -145,7 +145,7 @@ fn a_recipe_under_another_name_gets_lines_in_the_list_that_it_reads() {
         w.write(recipe, "FROM python\nCOPY . /app\n");
         w.write(list, "*.log\n");
         w.sh("c image; h install; h doctor");
-        w.read(list).has("\n/memory/HANDOFF.md\n");
+        w.read(list).has("\n**/memory/HANDOFF.md\n");
         w.sh("h uninstall");
         w.is_clean();
     }
@@ -160,9 +160,35 @@ fn a_list_that_links_to_gits_gets_its_lines_there() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_list_that_links_to_dockers_gets_its_lines_there() {
+    let w = with_an_image("*.log\n");
+    w.sh("git mv Dockerfile Containerfile; ln -s .dockerignore .containerignore; c link; h install; h doctor");
+    w.read(".dockerignore").has("/memory/HANDOFF.md\n");
+}
+
+#[test]
+fn our_lines_move_below_an_exception_that_undoes_them() {
+    let w = with_an_image("");
+    w.sh("h install; h next Ship it; echo '!**/*.md' >>.dockerignore; git commit -qam Docs; h install; h doctor");
+    assert!(w.read(".dockerignore").starts_with("!**/*.md\n"));
+    w.read(FILE).has("Ship it");
+}
+
+#[test]
+fn the_commit_that_exposes_the_store_says_so() {
+    let w = World::bare_bones();
+    w.sh("h install; h next Ship it; echo memory >.dockerignore");
+    w.write("Dockerfile", "FROM python\nCOPY . /app\n");
+    w.sh("git add -A; git commit -qm image")
+        .stderr_has("Docker would publish .git/handoff; run `git handoff install`");
+    w.sh("mkdir src; c code src/a 2>&1").lacks("Docker");
+}
+
+#[test]
 fn a_linked_work_tree_lists_the_store_too() {
     let w = with_an_image("");
-    w.sh("git worktree add -q ../second; cd ../second; h install; grep -x /.git/handoff .dockerignore");
+    w.sh("git worktree add -q ../second; cd ../second; h install; grep -F /.git/handoff .dockerignore");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What a container image takes from a work tree.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use parse_dockerfile::{Flag, Instruction, Source, Stage};
+use parse_dockerfile::{Dockerfile, Flag, Instruction, Source, Stage};
 
 use super::tree::{List, Tree, matches};
 use crate::store::files;
@@ -11,7 +11,7 @@ const DOCKERS_LIST: &str = ".dockerignore";
 const PODMANS_LIST: &str = ".containerignore";
 
 /// Where recipes stand that are built from the top, apart from the top itself.
-const FOLDERS: [&str; 4] = [".docker", "deploy", "docker", "dockerfiles"];
+pub(super) const FOLDERS: [&str; 4] = [".docker", "deploy", "docker", "dockerfiles"];
 
 /// A longer value is no path, and each `ENV` could double it.
 const MAX_VALUE_BYTES: usize = 256;
@@ -42,16 +42,16 @@ pub enum Builder {
 impl Builder {
     /// Returns the list that it reads for each recipe that would take a path.
     pub fn lists_for(self, tree: &Tree<'_>, path: &str) -> Vec<List> {
-        let takes = |recipe: &String| {
+        let takes = |recipe: &&String| {
             tree.text(recipe)
                 .is_none_or(|text| ends_in_the_image(&text, path))
         };
-        recipes(tree)
-            .into_iter()
+        let lists = recipes(tree)
+            .iter()
             .filter(|recipe| self == Self::Podman || !recipe.contains("Containerfile"))
             .filter(takes)
-            .map(|recipe| self.list_of(tree, &recipe))
-            .collect()
+            .map(|recipe| self.list_of(tree, recipe));
+        Vec::from_iter(BTreeSet::from_iter(lists))
     }
 
     /// It reads only the first of these that exists.
@@ -67,11 +67,14 @@ impl Builder {
 
 /// Returns every list that some builder might read.
 pub fn image_lists(tree: &Tree<'_>) -> Vec<List> {
-    let is_a_list = |path: &String| path.ends_with(DOCKERS_LIST) || path.ends_with(PODMANS_LIST);
     nearby_files(tree)
-        .filter(is_a_list)
+        .filter(|path| is_a_list(path))
         .map(List::Image)
         .collect()
+}
+
+fn is_a_list(path: &str) -> bool {
+    path.ends_with(DOCKERS_LIST) || path.ends_with(PODMANS_LIST)
 }
 
 pub(super) fn has_a_recipe(tree: &Tree<'_>, _path: &str) -> bool {
@@ -88,26 +91,35 @@ fn nearby_files(tree: &Tree<'_>) -> impl Iterator<Item = String> {
 }
 
 /// Finds names such as `Dockerfile`, `Dockerfile.prod` and `docker/api.Dockerfile`.
-fn recipes(tree: &Tree<'_>) -> Vec<String> {
+fn recipes<'a>(tree: &'a Tree<'_>) -> &'a [String] {
     let is_a_recipe = |path: &String| {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        (name.contains("Dockerfile")
-            || name.contains("Containerfile")
-            || name == "dockerfile"
-            || name.ends_with(".dockerfile"))
-            && !name.ends_with("ignore")
+        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        (name.contains("dockerfile") || name.contains("containerfile"))
+            && !is_a_list(path)
             && !name.ends_with(".md")
             && tree.root.join(path).is_file()
     };
-    nearby_files(tree).filter(is_a_recipe).collect()
+    tree.recipes
+        .get_or_init(|| nearby_files(tree).filter(is_a_recipe).collect())
+}
+
+/// A template, or syntax that the parser does not know, is judged by each line that copies.
+fn ends_in_the_image(recipe: &str, path: &str) -> bool {
+    if let Ok(parsed) = parse_dockerfile::parse(recipe) {
+        return reaches_the_last_stage(&parsed, path);
+    }
+    let may_copy_it = |line: &str| {
+        parse_dockerfile::parse(&format!("FROM scratch\n{line}"))
+            .map_or(true, |parsed| reaches_the_last_stage(&parsed, path))
+    };
+    let lines = recipe.lines().map(str::trim_start);
+    lines
+        .filter(|line| line.starts_with("COPY ") || line.starts_with("ADD "))
+        .any(may_copy_it)
 }
 
 /// Follows a file through the stages. Most that copy the whole tree only build from it, and are not shipped.
-fn ends_in_the_image(recipe: &str, path: &str) -> bool {
-    // A builder may know syntax that the parser does not.
-    let Ok(recipe) = parse_dockerfile::parse(recipe) else {
-        return true;
-    };
+fn reaches_the_last_stage(recipe: &Dockerfile<'_>, path: &str) -> bool {
     let mut context = Image {
         places: BTreeSet::from([resolve(&[], path)]),
         ..Image::default()
@@ -116,7 +128,7 @@ fn ends_in_the_image(recipe: &str, path: &str) -> bool {
         context.variables.assign(&argument.arguments.value);
     }
     // By name and by number.
-    let mut earlier = HashMap::new();
+    let mut earlier = BTreeMap::new();
     let mut last = Image::default();
     for (number, stage) in recipe.stages().enumerate() {
         last = build(&stage, &context, &earlier);
@@ -128,17 +140,21 @@ fn ends_in_the_image(recipe: &str, path: &str) -> bool {
     !last.places.is_empty()
 }
 
-fn build(stage: &Stage<'_, '_>, context: &Image, earlier: &HashMap<String, Image>) -> Image {
-    let named = |name: &str| earlier.get(&context.variables.expand(name).to_lowercase());
-    let mut image = named(&stage.from.image.value)
-        .cloned()
-        .unwrap_or_else(|| Image {
-            variables: context.variables.clone(),
-            ..Image::default()
-        });
+fn build(stage: &Stage<'_, '_>, context: &Image, earlier: &BTreeMap<String, Image>) -> Image {
+    let named = |name: &str| {
+        let name = context.variables.expand(name).to_lowercase();
+        // A name that is completed only at the build could be that of any stage.
+        match name.contains('$') && !name.contains([':', '/']) {
+            true => earlier.values().find(|image| !image.places.is_empty()),
+            false => earlier.get(&name),
+        }
+    };
+    let mut image = named(&stage.from.image.value).cloned().unwrap_or_default();
     for instruction in stage.instructions {
         match instruction {
-            Instruction::Arg(arg) => image.variables.assign(&arg.arguments.value),
+            Instruction::Arg(arg) => image
+                .variables
+                .declare(&arg.arguments.value, &context.variables),
             Instruction::Env(env) => image.variables.set(&env.arguments.value),
             Instruction::Workdir(folder) => image.workdir = image.place_of(&folder.arguments.value),
             Instruction::Add(add) => image.copy(context, &add.src, &add.dest.value),
@@ -191,6 +207,16 @@ impl Variables {
         }
     }
 
+    /// Takes `A=1 B`. A stage sees a variable from above the first `FROM` only once it has named it.
+    fn declare(&mut self, arguments: &str, global: &Variables) {
+        let named = arguments
+            .split_whitespace()
+            .filter_map(|name| global.0.get_key_value(name));
+        self.0
+            .extend(named.map(|(name, value)| (name.clone(), value.clone())));
+        self.assign(arguments);
+    }
+
     /// Also takes the older `A 1`.
     fn set(&mut self, arguments: &str) {
         match arguments.split_once(char::is_whitespace) {
@@ -230,14 +256,17 @@ fn resolve(folder: &[String], path: &str) -> Place {
 
 /// Returns where a file lands, if the source is that file or a folder above it.
 fn copied(file: &[String], source: &[String], target: &[String]) -> Option<Place> {
-    // A variable that gets its value only at the build could name anything.
-    let fits = |(pattern, part): (&String, &String)| {
-        pattern == part
-            || pattern.starts_with('$')
-            || part.starts_with('$')
-            || matches([pattern], part)
-    };
-    if source.len() > file.len() || !source.iter().zip(file).all(fits) {
+    let differs = |(pattern, part): &(&String, &String)| pattern != part;
+    for (pattern, part) in source.iter().zip(file).filter(differs) {
+        // A variable that gets its value only at the build could stand for any number of folders.
+        if pattern.starts_with('$') || part.starts_with('$') {
+            return Some([target, &["$".to_owned()]].concat());
+        }
+        if !matches([pattern], part) {
+            return None;
+        }
+    }
+    if source.len() > file.len() {
         return None;
     }
     // Of a folder, only the content is copied.
@@ -311,5 +340,28 @@ mod tests {
             assert_eq!(ships(&recipe), expected, "{recipe}");
         }
         assert!(ships(&format!("ARG LAST=build\n{BUILD}FROM $LAST\n")));
+    }
+
+    #[test]
+    fn a_variable_with_no_known_value_could_name_anything() {
+        for (recipe, expected) in [
+            (
+                "FROM a AS b\nWORKDIR $HOME/app\nCOPY . .\nFROM c\nCOPY --from=b /home/node/app /srv",
+                true,
+            ),
+            ("ARG LAST\nFROM a AS b\nCOPY . .\nFROM $LAST", true),
+            ("ARG TAG\nFROM a AS b\nCOPY . .\nFROM node:$TAG", false),
+            ("ARG SRC=src\nFROM a\nCOPY ./$SRC /app", true),
+            ("ARG SRC=src\nFROM a\nARG SRC\nCOPY ./$SRC /app", false),
+        ] {
+            assert_eq!(ships(recipe), expected, "{recipe}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_parsed_counts_only_for_its_copies() {
+        assert!(ships("{% if x %}\nFROM a\nCOPY . /s\n"));
+        assert!(!ships("{% if x %}\nFROM a\nCOPY src /s\n"));
+        assert!(!ships("class DockerfileParser {}\n"));
     }
 }

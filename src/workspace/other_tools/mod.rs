@@ -7,6 +7,7 @@ mod javascript;
 mod python;
 mod tree;
 
+use crate::model::RepoPath;
 pub use containers::{Builder, image_lists};
 pub use tree::{List, Tree};
 
@@ -122,6 +123,15 @@ pub const TOOLS: [Tool; 13] = [
         remedy: Remedy::OwnList("end MANIFEST.in with a `prune` line for that folder"),
     },
 ];
+
+/// Tells whether a change of this file can bring a tool into the project, or within reach of the notes.
+pub fn may_show_a_tool(path: &RepoPath) -> bool {
+    path.folder().is_none_or(|folder| {
+        containers::FOLDERS
+            .iter()
+            .any(|known| folder == RepoPath::new(known))
+    })
+}
 
 fn is_hidden(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with('.'))

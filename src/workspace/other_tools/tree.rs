@@ -1,6 +1,6 @@
 //! Reads the files at the top of a work tree that show which tools a project uses.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -8,12 +8,14 @@ use std::rc::Rc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 
+use crate::git::ignore_pattern;
+use crate::model::RESUME_POINT;
 use crate::store::files;
 
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A file that lists what some tool is to leave out.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum List {
     Git,
     Npm,
@@ -32,6 +34,18 @@ impl List {
             Self::Image(name) => name,
         }
     }
+
+    /// Returns the line that hides a private path.
+    pub fn line_for(&self, path: &str) -> String {
+        let line = ignore_pattern(path);
+        // An image also takes the work trees inside this one. A name such as `MEMORY.md` may there be the project's own.
+        let is_surely_ours =
+            path.to_lowercase().contains("handoff") || path.ends_with(RESUME_POINT);
+        match self {
+            Self::Image(_) if is_surely_ours => format!("**{line}"),
+            _ => line,
+        }
+    }
 }
 
 impl std::fmt::Display for List {
@@ -47,6 +61,8 @@ pub struct Tree<'a> {
     names: Vec<String>,
     texts: RefCell<HashMap<String, Option<Rc<str>>>>,
     parsed: RefCell<HashMap<String, Rc<Value>>>,
+    image_rules: RefCell<HashMap<String, ImageRules>>,
+    pub(super) recipes: OnceCell<Vec<String>>,
 }
 
 impl<'a> Tree<'a> {
@@ -57,6 +73,8 @@ impl<'a> Tree<'a> {
             names: files::names_in(root),
             texts: RefCell::default(),
             parsed: RefCell::default(),
+            image_rules: RefCell::default(),
+            recipes: OnceCell::new(),
         }
     }
 
@@ -117,38 +135,68 @@ impl<'a> Tree<'a> {
     /// Tells whether a list hides a path.
     pub fn lists(&self, list: &List, path: &str) -> bool {
         self.text(list.name()).is_some_and(|text| match list {
-            List::Image(_) => hides_from_an_image(&text, path),
+            List::Image(name) => {
+                let mut known = self.image_rules.borrow_mut();
+                let rules = known
+                    .entry(name.clone())
+                    .or_insert_with(|| ImageRules::of(&text));
+                rules.hide(path)
+            }
             _ => matches(text.lines(), path),
         })
     }
 
-    /// Returns the list that takes new lines for this one. Of links, only the usual one to `.gitignore` is followed.
+    /// Returns the list that takes new lines for this one. A link is followed only to another list at the top.
     pub fn file_behind(&self, list: &List) -> Option<List> {
-        match self.root.join(list.name()).read_link() {
-            Err(_) => Some(list.clone()),
-            Ok(target) => {
-                let target = self.root.join(list.name()).with_file_name(target);
-                let gits = self.root.join(List::Git.name());
-                (target == gits && !gits.is_symlink()).then_some(List::Git)
-            }
+        let file = self.root.join(list.name());
+        if !file.is_symlink() {
+            return Some(list.clone());
+        }
+        let target = file.canonicalize().ok()?;
+        let name = target
+            .strip_prefix(self.root.canonicalize().ok()?)
+            .ok()?
+            .to_str()?;
+        match name {
+            ".gitignore" => Some(List::Git),
+            ".dockerignore" | ".containerignore" => Some(List::Image(name.to_owned())),
+            _ => None,
         }
     }
 }
 
-/// Unlike in git, the last line that fits the path or any folder above it decides.
-fn hides_from_an_image(list: &str, path: &str) -> bool {
-    let lines = list.lines().map(str::trim);
-    let patterns: Vec<_> = lines
-        .filter(|line| !matches!(*line, "" | "."))
-        .map(from_the_top)
-        .collect();
-    let rules = rules_of(&patterns);
-    Path::new(path)
-        .ancestors()
-        .filter(|place| !place.as_os_str().is_empty())
-        .filter_map(|place| rules.matched(place, place != path).inner().copied())
-        .max_by_key(|rule| patterns.iter().rposition(|line| line == rule.original()))
-        .is_some_and(|rule| !rule.is_whitelist())
+/// The lines of a builder's list.
+struct ImageRules {
+    patterns: Vec<String>,
+    rules: Gitignore,
+}
+
+impl ImageRules {
+    fn of(list: &str) -> Self {
+        let lines = list.lines().map(str::trim);
+        let patterns: Vec<_> = lines
+            .filter(|line| !matches!(*line, "" | "."))
+            .map(from_the_top)
+            .collect();
+        Self {
+            rules: rules_of(&patterns),
+            patterns,
+        }
+    }
+
+    /// Unlike in git, the last line that fits the path or any folder above it decides.
+    fn hide(&self, path: &str) -> bool {
+        Path::new(path)
+            .ancestors()
+            .filter(|place| !place.as_os_str().is_empty())
+            .filter_map(|place| self.rules.matched(place, place != path).inner().copied())
+            .max_by_key(|rule| {
+                self.patterns
+                    .iter()
+                    .rposition(|line| line == rule.original())
+            })
+            .is_some_and(|rule| !rule.is_whitelist())
+    }
 }
 
 /// Spells for `matches` a pattern that starts at the top, with or without a slash.
@@ -186,7 +234,7 @@ fn rules_of(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Gitignore {
 
 #[cfg(test)]
 mod tests {
-    use super::hides_from_an_image;
+    use super::ImageRules;
 
     #[test]
     fn the_last_line_that_fits_decides_for_an_image() {
@@ -198,7 +246,7 @@ mod tests {
             ("*\r\n!src\r\n", true),
         ] {
             assert_eq!(
-                hides_from_an_image(list, "memory/HANDOFF.md"),
+                ImageRules::of(list).hide("memory/HANDOFF.md"),
                 is_hidden,
                 "{list}"
             );

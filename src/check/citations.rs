@@ -1,5 +1,7 @@
 //! Finds the paths, and `path:line` places, that a piece of text names.
 
+use crate::model::Note;
+
 /// A path that a note names, with its line if it gives one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Citation {
@@ -60,6 +62,18 @@ pub fn find(text: &str) -> Vec<Citation> {
         .step_by(2)
         .filter(|span| span.contains(' '));
     words(text).chain(spaced).filter_map(citation).collect()
+}
+
+/// Returns what a note cites. A name such as `Makefile` looks like a path only where it is given as one.
+pub fn in_note(note: &Note) -> Vec<Citation> {
+    let mut cited = find(&note.full_text());
+    let given = note.path.clone().filter(|path| find(path).is_empty());
+    cited.extend(given.map(|path| Citation {
+        path,
+        line: None,
+        last_line: None,
+    }));
+    cited
 }
 
 /// Returns the names of code in a text: single words in backticks, and words such as `retry_later` or `retryLater`.

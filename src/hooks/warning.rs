@@ -30,12 +30,9 @@ pub fn after_commit(
     let Some(commit) = commit.filter(|commit| !commit.is_merge()) else {
         return Ok(None);
     };
-    let paths = repo
-        .changes_of(&commit)?
-        .into_iter()
-        .take(MAX_FILES)
-        .map(|delta| delta.path);
-    let files = Vec::from_iter(paths.map(|path| Touched::on_disk(workspace.project(), path)));
+    let mut changes = repo.changes_of(&commit)?;
+    changes.truncate(MAX_FILES);
+    let files = Touched::of_changes(workspace.project(), &changes);
     let is_own = |note: &Note| {
         session_of(note) == Some(handoff.state.session.key())
             || handoff

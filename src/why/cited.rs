@@ -96,7 +96,7 @@ impl<'a> Citing<'a> {
     /// Returns a note's closest mention. Asked about a line, one of another line is none.
     pub fn mention_in(&self, note: &Note, anchors: &[Anchor]) -> Option<Mention> {
         let mut mentions = Vec::new();
-        for cited in citations::find(&note.full_text()) {
+        for cited in citations::in_note(note) {
             let anchor = anchor_of(note, &cited, anchors);
             if self.is_the_file(anchor.map_or(&cited.path, |anchor| &anchor.path)) {
                 mentions.extend(self.mention(&cited, anchor));
@@ -109,7 +109,7 @@ impl<'a> Citing<'a> {
 
     /// Tells whether a note cites files, and not this one.
     pub fn names_only_others(&self, note: &Note) -> bool {
-        let cited = citations::find(&note.full_text());
+        let cited = citations::in_note(note);
         !cited.is_empty() && cited.iter().all(|cited| !self.is_the_file(&cited.path))
     }
 
@@ -117,7 +117,7 @@ impl<'a> Citing<'a> {
     pub fn anchors_of_memory(&self, file: &RepoPath, note: &Note) -> Result<Vec<Anchor>> {
         let repo = self.project.repo;
         let cites_a_line = |cited: &Citation| cited.line.is_some() && self.is_the_file(&cited.path);
-        if citations::find(&note.full_text()).iter().any(cites_a_line)
+        if citations::in_note(note).iter().any(cites_a_line)
             && let Some(head) = repo.head()?.commit
             && let Some(commit) = repo.last_change(&head, file)?
         {

@@ -109,17 +109,7 @@ fn stamp(workspace: &Workspace) -> Id {
 
 fn entries_of(reason: &Reason, anchors: &[Anchor]) -> Vec<Entry> {
     let note = &reason.note;
-    let mut cited = citations::find(&note.full_text());
-    // A name such as `Makefile` looks like a path only where it is given as one.
-    let given = note
-        .path
-        .clone()
-        .filter(|path| citations::find(path).is_empty());
-    cited.extend(given.map(|path| Citation {
-        path,
-        line: None,
-        last_line: None,
-    }));
+    let mut cited = citations::in_note(note);
     let mut seen = HashSet::new();
     cited.retain(|cited| seen.insert((cited.path.clone(), cited.line)));
     let entry = |cited: Citation| {

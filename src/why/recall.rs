@@ -15,13 +15,13 @@ use super::index::{Entry, Index};
 use super::reason::{Link, Reason};
 use crate::check::citations;
 use crate::document::inline::code;
-use crate::facts::Project;
 use crate::facts::anchors::{self, LineFate};
 use crate::facts::own_work::{self, Now, Span, bytes_of};
 use crate::facts::worktree::Scan;
+use crate::facts::{Project, changes};
 use crate::git::{Hunk, hunks};
 use crate::lasting;
-use crate::model::{AddedLines, Anchor, Head, Id, Key, Kind, Note, ObjectId, RepoPath};
+use crate::model::{AddedLines, Anchor, Delta, Head, Id, Key, Kind, Note, ObjectId, RepoPath};
 use crate::workspace::{Caller, Workspace};
 
 /// Of a change's files, those that are compared line by line.
@@ -115,6 +115,23 @@ impl Touched {
                 .is_err(),
             ..Self::whole(path)
         }
+    }
+
+    /// As `on_disk`, for the files that a commit has changed. A renamed one also answers to its old name.
+    pub fn of_changes(project: Project<'_>, deltas: &[Delta]) -> Vec<Self> {
+        let renames = changes::renames(project, deltas);
+        let old_paths: HashSet<_> = renames.values().map(|rename| &rename.from).collect();
+        let paths = deltas.iter().map(|delta| &delta.path);
+        paths
+            .filter(|path| !old_paths.contains(path))
+            .map(|path| Self {
+                old_path: renames
+                    .get(path)
+                    .map_or(path, |rename| &rename.from)
+                    .clone(),
+                ..Self::on_disk(project, path.clone())
+            })
+            .collect()
     }
 
     /// Returns the number that the first changed one of some old lines, counted from 0, has now. An insertion changes
@@ -406,7 +423,7 @@ impl Work {
             }
             let (file, line) = places[ranked.change];
             let names = [file.path.clone(), file.old_path.clone()];
-            let mut cited = citations::find(&reason.note.full_text());
+            let mut cited = citations::in_note(&reason.note);
             cited.retain(|cited| project.repo.root.join(&cited.path).is_file());
             if cited.is_empty()
                 || cited

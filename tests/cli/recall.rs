@@ -134,6 +134,14 @@ fn a_renamed_file_keeps_its_reasons() {
 }
 
 #[test]
+fn the_commit_that_renames_a_file_does_not_call_it_gone() {
+    let w = after(&format!("{TRIED}; git switch -qc feat"));
+    w.out("git mv app.py main.py; git commit -qm Move 2>&1")
+        .has("tried before in main.py")
+        .lacks("gone");
+}
+
+#[test]
 fn the_brief_recalls_what_a_next_step_is_about_to_touch() {
     let w = after(&format!("{TRIED}; git switch -qc feat"));
     w.out("h resume").lacks("no gain");

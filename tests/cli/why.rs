@@ -77,6 +77,13 @@ fn a_staged_rename_keeps_the_reasons_that_name_the_file() {
 }
 
 #[test]
+fn a_path_with_no_extension_counts_where_it_is_given_as_one() {
+    let w = World::new();
+    w.sh("c one Makefile; h finalize --yes --status One --no-open-decisions; c two; h note failed Caching --why 'no gain' --path Makefile");
+    assert_eq!(reasons(&w, "Makefile"), ["Caching"]);
+}
+
+#[test]
 fn lines_moved_to_another_file_keep_their_reasons() {
     let w = landed_by(SQUASH);
     w.sh("tail -n 12 clock.py >> other.txt; head -n 12 clock.py > rest; mv rest clock.py; git commit -qam Move");

@@ -172,6 +172,12 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     if carried.already_there > 0 {
         line.push_str(&format!("; it had {} already", carried.already_there));
     }
+    if carried.lfs_files > 0 {
+        line.push_str(&format!(
+            ". It has {} of their work",
+            count(carried.lfs_files, "LFS file")
+        ));
+    }
     if carried.refusal.is_none() || !carried.sent.is_empty() {
         out::line(format!("{line}."))?;
     }
@@ -183,7 +189,7 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     }
     if !carried.lacking_files.is_empty() {
         out::tell(format!(
-            "{}: some LFS files of the work are neither here nor on a remote that answers; run this again in the clone that sent it",
+            "{}: some LFS files of the work could not be had; run this again in the clone that sent it",
             some_of(&carried.lacking_files, 5)
         ));
     }

@@ -13,7 +13,7 @@ use super::host::Host;
 use super::options::Occasion;
 use super::pushed::{self, HandoffCommit};
 use super::refusal;
-use super::work::large_files;
+use super::work::large_files::{self, Tally};
 use crate::facts::branches;
 use crate::git::Verify;
 use crate::handoffs::shared::{Shared, branch_for, place_name, reference_for};
@@ -36,6 +36,8 @@ pub struct Carried {
     /// Those of them that went without their history and work.
     pub notes_only: Vec<String>,
     pub already_there: usize,
+    /// Those of the handoffs' work that the remote now has.
+    pub lfs_files: usize,
     /// The branches whose work is on the remote without all of its LFS files.
     pub lacking_files: Vec<String>,
     /// A branch and the reason, on a line each.
@@ -86,21 +88,32 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
             leave(why);
             continue;
         }
-        // Also for one that is there, so that a second run brings the files that the first could not.
-        if occasion != Occasion::Trial {
-            match carry_files(workspace, &host, &branch, &version, is_there, &holds) {
-                Ok(0) => {}
-                Ok(_) => carried.lacking_files.push(branch.clone()),
-                Err(error) => {
-                    let cause = generated_line(&error.to_string(), 400);
-                    leave(&format!("its LFS files could not be uploaded: {cause}"));
-                    continue;
-                }
+        let ready = || {
+            // Also for one that is there, so that a second run brings the files that the first could not.
+            let files = match occasion {
+                Occasion::Trial => Tally::default(),
+                _ => carry_files(workspace, &host, &branch, &version, is_there, &holds)?,
+            };
+            anyhow::Ok((files, prepare(workspace, &branch, &version)?))
+        };
+        let (files, sending) = match ready() {
+            Ok(ready) => ready,
+            Err(error) => {
+                leave(&generated_line(&format!("{error:#}"), 400));
+                continue;
             }
-        }
-        match is_there {
-            true => carried.already_there += 1,
-            false => to_send.push(prepare(workspace, branch, version, &mut carried)?),
+        };
+        carried.lfs_files += files.there;
+        carried
+            .lacking_files
+            .extend((files.lacking > 0).then(|| branch.clone()));
+        if is_there {
+            carried.already_there += 1;
+        } else {
+            carried
+                .notes_only
+                .extend((sending.commit != version.commit).then_some(branch));
+            to_send.push(sending);
         }
     }
     if occasion == Occasion::Trial {
@@ -131,7 +144,7 @@ fn obstacle(
     if !secrets::find(&version.text).is_empty() {
         return Ok(Some("it seems to hold a secret"));
     }
-    Ok((!continues(workspace, version, there)?).then_some("the remote has another version"))
+    Ok((!continues(workspace, version, there)?).then_some("the remote has another version; a push from that branch merges the two, with --work if it had any"))
 }
 
 /// Returns the commits whose LFS files are not ours to carry: the remote's branches, and the base as it was fetched,
@@ -149,7 +162,7 @@ fn commits_held(workspace: &Workspace, host: &Host<'_>) -> Result<Vec<ObjectId>>
     Ok(held)
 }
 
-/// Uploads the LFS files of a version's work. Returns how many of them were nowhere to be had.
+/// Uploads the LFS files of a version's work.
 fn carry_files(
     workspace: &Workspace,
     host: &Host<'_>,
@@ -157,13 +170,13 @@ fn carry_files(
     version: &Version,
     is_there: bool,
     holds: &[ObjectId],
-) -> Result<usize> {
+) -> Result<Tally> {
     let repo = &workspace.repo;
     let Some(commit) = repo.commit(&version.commit)? else {
-        return Ok(0);
+        return Ok(Tally::default());
     };
     let Some(work) = pushed::work_in(workspace, &commit, &reference_for(workspace, branch))? else {
-        return Ok(0);
+        return Ok(Tally::default());
     };
     let mut sources = Vec::from_iter(version.source.as_deref());
     // Only a download shows whether the remote has a file.
@@ -178,23 +191,17 @@ struct Sending {
     commit: ObjectId,
 }
 
-fn prepare(
-    workspace: &Workspace,
-    branch: String,
-    version: Version,
-    carried: &mut Carried,
-) -> Result<Sending> {
+fn prepare(workspace: &Workspace, branch: &str, version: &Version) -> Result<Sending> {
     let commit = match workspace.repo.commit(&version.commit)? {
         Some(commit) => commit.id,
         None => {
-            carried.notes_only.push(branch.clone());
-            let record = version.record.unwrap_or_default();
-            pushed::wrap(workspace, &branch, &version.text, &record, None, None)?
+            let record = version.record.clone().unwrap_or_default();
+            pushed::wrap(workspace, branch, &version.text, &record, None, None)?
         }
     };
     Ok(Sending {
-        reference: reference_for(workspace, &branch),
-        branch,
+        branch: branch.to_owned(),
+        reference: reference_for(workspace, branch),
         commit,
     })
 }

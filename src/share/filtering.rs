@@ -55,6 +55,14 @@ pub fn failed(error: &anyhow::Error) -> Problem {
         .hint("nothing was sent or changed; check the file's filter and its attributes, then run this again")
 }
 
+/// As `failed`, for files that have arrived. Those in LFS must also be downloaded.
+pub fn failed_to_receive(error: &anyhow::Error, filters: &Filters) -> Problem {
+    match filters.values().any(|name| name == crate::git::lfs::FILTER) {
+        true => failed(error).hint("if the remote lacks an LFS file, its sender can upload it with `git handoff push --all REMOTE`"),
+        false => failed(error),
+    }
+}
+
 fn way_to_set_up(filter: &str) -> String {
     let command = if filter.starts_with("git-crypt") {
         "run `git-crypt unlock`".to_owned()

@@ -114,10 +114,11 @@ fn lfs_files_that_are_gone_follow_from_the_clone_that_sent_them() {
     let w = before_a_move_with_lfs();
     w.sh("mv ../origin.git/lfs ../gone; h push --all new")
         .stdout_has("Sent 1 handoff")
-        .stderr_has("main: some LFS files of the work are neither here");
+        .stderr_has("main: some LFS files of the work could not be had");
     w.cd("laptop")
-        .sh("rm -rf ../origin.git; git remote add new file://$HOME/new.git; h push --all new 2>&1")
-        .lacks("LFS");
+        .out("rm -rf ../origin.git; git remote add new file://$HOME/new.git; h push --all new 2>&1")
+        .has("It has 3 LFS files")
+        .lacks("could not");
     w.sh("git clone -q file://$HOME/new.git ../later");
     w.cd("later").sh("h pull --work");
     assert_eq!(w.read("a.bin"), "large\n");
@@ -177,7 +178,8 @@ fn a_missing_lfs_file_stops_the_pull() {
     w.sh("echo wip >> f; echo large > a.bin; h push --work; rm -r ../origin.git/lfs");
     w.clone_as("laptop")
         .exits(1, "h pull --work")
-        .stderr_has("could not convert");
+        .stderr_has("could not convert")
+        .stderr_has("if the remote lacks an LFS file");
     w.is_clean();
 }
 

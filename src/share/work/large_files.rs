@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::git::Repo;
 use crate::git::lfs::{LfsObject, MAX_POINTER_BYTES};
@@ -29,8 +29,15 @@ pub fn upload(repo: &Repo, remote: &str, objects: &[LfsObject]) -> Result<()> {
     })
 }
 
-/// Takes files from this clone, or else from `sources`, to a remote. Returns how many were nowhere to be had.
-pub fn carry(repo: &Repo, files: Vec<Pointer>, sources: &[&str], remote: &str) -> Result<usize> {
+/// How many LFS files a remote has been given or had already, and how many were nowhere to be had.
+#[derive(Default)]
+pub struct Tally {
+    pub there: usize,
+    pub lacking: usize,
+}
+
+/// Takes files from this clone, or else from `sources`, to a remote.
+pub fn carry(repo: &Repo, files: Vec<Pointer>, sources: &[&str], remote: &str) -> Result<Tally> {
     for source in sources {
         let lacking = files.iter().filter(|file| !file.object.is_here());
         let blobs: Vec<_> = lacking.map(|file| &file.blob).collect();
@@ -41,8 +48,12 @@ pub fn carry(repo: &Repo, files: Vec<Pointer>, sources: &[&str], remote: &str) -
     }
     let objects = files.into_iter().map(|file| file.object);
     let (here, lacking): (Vec<_>, Vec<_>) = objects.partition(LfsObject::is_here);
-    repo.upload_lfs(remote, &here)?;
-    Ok(lacking.len())
+    repo.upload_lfs(remote, &here)
+        .context("its LFS files could not be uploaded")?;
+    Ok(Tally {
+        there: here.len(),
+        lacking: lacking.len(),
+    })
 }
 
 /// Returns the LFS files of sent work and of the commits under it, down to those that the remote `holds`.

@@ -61,7 +61,7 @@ impl IncomingWork<'_> {
             remote.serving_lfs(index.check_out(&to_convert, &filters, &folder, rules)?);
         check_out
             .run()
-            .map_err(|error| filtering::failed(&error).into())
+            .map_err(|error| filtering::failed_to_receive(&error, &filters).into())
     }
 
     /// Writes the files that need no conversion, and returns the paths of the others.

@@ -143,6 +143,7 @@ fn rewritten_history(repo: &Repo, written: &Written, tip: &ObjectId) -> Result<O
         return Ok(None);
     }
     let is_here = repo.commit(then)?.is_some();
+    let is_detached = repo.head()?.branch.is_none();
     let what = if !repo.shallow_edges().is_empty()
         && (!is_here || repo.merge_base(then, tip)?.is_none())
     {
@@ -152,8 +153,10 @@ fn rewritten_history(repo: &Repo, written: &Written, tip: &ObjectId) -> Result<O
         "which this clone does not have: history was rewritten, or it has not been pushed and fetched".to_owned()
     } else if repo.is_ancestor(tip, then)? {
         let [_, behind] = repo.ahead_behind(tip, then)?;
-        let here = repo.head()?.branch.map_or("HEAD", |_| "this branch");
+        let here = if is_detached { "HEAD" } else { "this branch" };
         format!("and {here} is {} behind that", count(behind, "commit"))
+    } else if is_detached {
+        "which HEAD does not contain".to_owned()
     } else {
         "which is no longer on this branch: history was rewritten".to_owned()
     };

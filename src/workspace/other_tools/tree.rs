@@ -152,9 +152,9 @@ impl<'a> Tree<'a> {
         if !file.is_symlink() {
             return Some(list.clone());
         }
-        let target = file.canonicalize().ok()?;
+        let target = dunce::canonicalize(file).ok()?;
         let name = target
-            .strip_prefix(self.root.canonicalize().ok()?)
+            .strip_prefix(dunce::canonicalize(self.root).ok()?)
             .ok()?
             .to_str()?;
         match name {

@@ -138,6 +138,7 @@ fn open_with_gix(folder: &Path, environment: Environment) -> Result<Repo> {
         config,
         unreadable: Default::default(),
         may_fetch: false,
+        last_changes: Default::default(),
         last_branches: Default::default(),
         last_head: Default::default(),
     })
@@ -183,6 +184,7 @@ fn open_with_git(folder: &Path, environment: Environment) -> Result<Repo> {
         config: Default::default(),
         unreadable: Default::default(),
         may_fetch: false,
+        last_changes: Default::default(),
         last_branches: Default::default(),
         last_head: Default::default(),
     })

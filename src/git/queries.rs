@@ -32,8 +32,16 @@ impl Repo {
                 commit.id.short()
             );
         }
+        if let Some((id, changes)) = &*self.last_changes.borrow()
+            && *id == commit.id
+        {
+            return Ok(changes.clone());
+        }
         let before = self.tree_of(commit.parents.first())?;
-        self.diff_trees(before.as_ref(), Some(&commit.tree))
+        let changes = self.diff_trees(before.as_ref(), Some(&commit.tree))?;
+        self.last_changes
+            .replace(Some((commit.id.clone(), changes.clone())));
+        Ok(changes)
     }
 
     /// Tells whether a commit has a file at a path.

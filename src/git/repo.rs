@@ -29,6 +29,8 @@ pub struct Repo {
     pub(super) unreadable: Cell<Option<ObjectId>>,
     /// This is a partial clone, and a command is running in it.
     pub(super) may_fetch: bool,
+    /// The commit that `changes_of` last answered for. Several parts of a hook ask about the new one.
+    pub(super) last_changes: RefCell<Option<(ObjectId, Vec<Delta>)>>,
     /// HEAD as git has it, and as it counts. Working out the second may take a look at every branch.
     pub(super) last_head: RefCell<Option<[Head; 2]>>,
     /// All branches, kept until this run starts a git command, which may move one.

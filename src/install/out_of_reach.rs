@@ -6,6 +6,7 @@
 use anyhow::Result;
 
 use super::exposure::{self, Exposure, Mend};
+use crate::git::Repo;
 use crate::store::files;
 use crate::workspace::other_tools::{List, Tool, may_show_a_tool};
 use crate::workspace::{Caller, Notice, Visibility, Workspace, ignore_files, set_aside};
@@ -32,25 +33,20 @@ pub fn after_a_command(workspace: &Workspace) {
 
 /// After a commit, which can bring a new build only with certain files.
 pub fn after_a_commit(workspace: &Workspace) -> Result<()> {
-    let repo = &workspace.repo;
-    let commit = repo
-        .head()?
-        .commit
-        .map(|id| repo.commit(&id))
-        .transpose()?
-        .flatten();
-    let changes = commit.map(|commit| repo.changes_of(&commit)).transpose()?;
-    if !changes
-        .iter()
-        .flatten()
-        .any(|delta| may_show_a_tool(&delta.path))
-    {
+    // A shallow or partial clone may be unable to tell.
+    if !may_have_brought_a_tool(&workspace.repo).unwrap_or(true) {
         keep_up(workspace);
         return Ok(());
     }
     after_a_command(workspace);
     // Unlike the files, the store cannot be taken out of reach.
     exposure::mention_the_store(workspace)
+}
+
+fn may_have_brought_a_tool(repo: &Repo) -> Option<bool> {
+    let commit = repo.commit(&repo.head().ok()?.commit?).ok()??;
+    let changes = repo.changes_of(&commit).ok()?;
+    Some(changes.iter().any(|delta| may_show_a_tool(&delta.path)))
 }
 
 /// At the end of any other run, which has no time to look at the project unless the files were put away before.

@@ -172,10 +172,10 @@ fn push_all(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<O
     if carried.already_there > 0 {
         line.push_str(&format!("; it had {} already", carried.already_there));
     }
-    if carried.lfs_files > 0 {
+    if !carried.lfs_files.is_empty() {
         line.push_str(&format!(
             ". It has {} of their work",
-            count(carried.lfs_files, "LFS file")
+            count(carried.lfs_files.len(), "LFS file")
         ));
     }
     if carried.refusal.is_none() || !carried.sent.is_empty() {

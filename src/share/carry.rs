@@ -36,8 +36,8 @@ pub struct Carried {
     /// Those of them that went without their history and work.
     pub notes_only: Vec<String>,
     pub already_there: usize,
-    /// Those of the handoffs' work that the remote now has.
-    pub lfs_files: usize,
+    /// The ids of those in the handoffs' work that the remote now has.
+    pub lfs_files: HashSet<String>,
     /// The branches whose work is on the remote without all of its LFS files.
     pub lacking_files: Vec<String>,
     /// A branch and the reason, on a line each.
@@ -103,7 +103,7 @@ pub fn carry(workspace: &Workspace, remote: &str, occasion: Occasion) -> Result<
                 continue;
             }
         };
-        carried.lfs_files += files.there;
+        carried.lfs_files.extend(files.there);
         carried
             .lacking_files
             .extend((files.lacking > 0).then(|| branch.clone()));

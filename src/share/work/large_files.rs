@@ -29,10 +29,10 @@ pub fn upload(repo: &Repo, remote: &str, objects: &[LfsObject]) -> Result<()> {
     })
 }
 
-/// How many LFS files a remote has been given or had already, and how many were nowhere to be had.
+/// The ids of the LFS files that a remote has been given or had already, and how many were nowhere to be had.
 #[derive(Default)]
 pub struct Tally {
-    pub there: usize,
+    pub there: Vec<String>,
     pub lacking: usize,
 }
 
@@ -51,7 +51,7 @@ pub fn carry(repo: &Repo, files: Vec<Pointer>, sources: &[&str], remote: &str) -
     repo.upload_lfs(remote, &here)
         .context("its LFS files could not be uploaded")?;
     Ok(Tally {
-        there: here.len(),
+        there: here.into_iter().map(|object| object.oid).collect(),
         lacking: lacking.len(),
     })
 }

@@ -11,13 +11,28 @@ use crate::model::FileEdit;
 use crate::model::text::newline_of;
 use crate::store::files;
 
+/// Where our lines go in a file that has some already.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    Same,
+    /// Below any line that would undo them.
+    Last,
+}
+
 /// Plans to end a file with these lines, in place of our earlier ones. With none, a file that has nothing else goes.
 pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {
+    plan_at(path, lines, Position::Same, plan)
+}
+
+fn plan_at(path: PathBuf, lines: &[String], position: Position, plan: &mut Plan) -> Result<()> {
     if path.is_symlink() {
         return Ok(());
     }
     let (old, encoding) = files::read_text(&path, MAX_BYTES)?.unwrap_or_default();
-    let new = with_lines(&old, lines);
+    let new = match position {
+        Position::Same => with_lines(&old, lines),
+        Position::Last => with_lines(&with_lines(&old, &[]), lines),
+    };
     if new.is_empty() && !old.is_empty() {
         plan.edit(FileEdit::remove(path));
     } else if new != old {
@@ -30,6 +45,7 @@ pub fn plan(path: PathBuf, lines: &[String], plan: &mut Plan) -> Result<()> {
 pub fn plan_to_add(
     path: PathBuf,
     lines: impl IntoIterator<Item = String>,
+    position: Position,
     planned: &mut Plan,
 ) -> Result<()> {
     let mut lines = lines.into_iter().peekable();
@@ -47,20 +63,12 @@ pub fn plan_to_add(
             all.push(line);
         }
     }
-    plan(path, &all, planned)
+    plan_at(path, &all, position, planned)
 }
 
 fn with_lines(text: &str, lines: &[String]) -> String {
     let newline = newline_of(text);
     let place = span(text.as_bytes()).unwrap_or(text.len()..text.len());
-    // A later exception could undo ours.
-    if !lines.is_empty()
-        && text[place.end..]
-            .lines()
-            .any(|line| line.trim_start().starts_with('!'))
-    {
-        return with_lines(&with_lines(text, &[]), lines);
-    }
     // A file whose last line has no ending gets none after our lines either, so that their removal is exact.
     let is_unfinished = !text.is_empty() && !text.ends_with('\n');
     let mut new = text[..place.start].to_owned();

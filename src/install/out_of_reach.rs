@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use super::exposure::{self, Exposure, Mend};
 use crate::git::Repo;
+use crate::model::{Delta, RepoPath};
 use crate::store::files;
-use crate::workspace::other_tools::{List, Tool, may_show_a_tool};
+use crate::workspace::other_tools::{List, Tool, is_for_an_image, may_show_a_tool};
 use crate::workspace::{Caller, Notice, Visibility, Workspace, ignore_files, set_aside};
 
 /// Whether git may still take back what it has checked out.
@@ -34,19 +35,26 @@ pub fn after_a_command(workspace: &Workspace) {
 /// After a commit, which can bring a new build only with certain files.
 pub fn after_a_commit(workspace: &Workspace) -> Result<()> {
     // A shallow or partial clone may be unable to tell.
-    if !may_have_brought_a_tool(&workspace.repo).unwrap_or(true) {
-        keep_up(workspace);
-        return Ok(());
+    let changes = changes_of_head(&workspace.repo);
+    let may_have_changed = |test: fn(&RepoPath) -> bool| {
+        changes
+            .as_ref()
+            .is_none_or(|changes| changes.iter().any(|delta| test(&delta.path)))
+    };
+    match may_have_changed(may_show_a_tool) {
+        true => after_a_command(workspace),
+        false => keep_up(workspace),
     }
-    after_a_command(workspace);
     // Unlike the files, the store cannot be taken out of reach.
-    exposure::mention_the_store(workspace)
+    if may_have_changed(|path| is_for_an_image(&path.to_string())) {
+        exposure::mention_the_store(workspace)?;
+    }
+    Ok(())
 }
 
-fn may_have_brought_a_tool(repo: &Repo) -> Option<bool> {
+fn changes_of_head(repo: &Repo) -> Option<Vec<Delta>> {
     let commit = repo.commit(&repo.head().ok()?.commit?).ok()??;
-    let changes = repo.changes_of(&commit).ok()?;
-    Some(changes.iter().any(|delta| may_show_a_tool(&delta.path)))
+    repo.changes_of(&commit).ok()
 }
 
 /// At the end of any other run, which has no time to look at the project unless the files were put away before.

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
 use super::exposure::{self, Mend};
+use super::marked_lines::Position;
 use super::plan::Plan;
 use super::{marked_lines, relocate};
 use crate::config::{self, Origin};
@@ -41,7 +42,8 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
         let notes = notes.iter().map(RepoPath::to_string);
         listed.insert(List::Git, notes.collect());
     }
-    for exposure in exposure::among(workspace, &private) {
+    let exposures = exposure::among(workspace, &private);
+    for exposure in &exposures {
         match &exposure.mend {
             Mend::Listing(list) => {
                 plan.remarks.push(format!(
@@ -68,11 +70,21 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
     }
     for (list, paths) in listed {
         let lines = paths.iter().map(|path| list.line_for(path));
-        marked_lines::plan_to_add(repo.root.join(list.name()), lines, plan)?;
+        let mend = Mend::Listing(list.clone());
+        let position = match exposures.iter().any(|exposure| exposure.mend == mend) {
+            true => Position::Last,
+            false => Position::Same,
+        };
+        marked_lines::plan_to_add(repo.root.join(list.name()), lines, position, plan)?;
     }
     if audience == Audience::Team && uses_prettier(&Tree::new(&repo.root)) {
         let patterns = files_to_commit(&workspace.shared_folder());
-        marked_lines::plan_to_add(repo.root.join(List::Prettier.name()), patterns, plan)?;
+        marked_lines::plan_to_add(
+            repo.root.join(List::Prettier.name()),
+            patterns,
+            Position::Same,
+            plan,
+        )?;
     }
     if is_new
         && workspace.path == DOT_PATH

@@ -176,13 +176,21 @@ fn our_lines_move_below_an_exception_that_undoes_them() {
 }
 
 #[test]
+fn our_lines_stay_above_an_exception_that_exposes_nothing() {
+    let w = World::bare_bones();
+    w.sh("c first; h install --team; echo '!.env.example' >>.gitignore; git add -A; git commit -qm Team; h install --team");
+    w.is_clean();
+}
+
+#[test]
 fn the_commit_that_exposes_the_store_says_so() {
     let w = World::bare_bones();
     w.sh("h install; h next Ship it; echo memory >.dockerignore");
     w.write("Dockerfile", "FROM python\nCOPY . /app\n");
     w.sh("git add -A; git commit -qm image")
         .stderr_has("Docker would publish .git/handoff; run `git handoff install`");
-    w.sh("mkdir src; c code src/a 2>&1").lacks("Docker");
+    w.out("echo code >main.go; git add main.go; git commit -qm code 2>&1")
+        .lacks("Docker");
 }
 
 #[test]

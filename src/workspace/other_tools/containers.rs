@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use parse_dockerfile::{Dockerfile, Flag, Instruction, Source, Stage};
 
 use super::tree::{List, Tree, matches};
+use crate::model::text::with_lf;
 use crate::store::files;
 
 const DOCKERS_LIST: &str = ".dockerignore";
@@ -90,13 +91,18 @@ fn nearby_files(tree: &Tree<'_>) -> impl Iterator<Item = String> {
     tree.names().iter().cloned().chain(below)
 }
 
+/// Tells whether a file is named like a recipe or a builder's list.
+pub fn is_for_an_image(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    is_a_list(path) || name.contains("dockerfile") || name.contains("containerfile")
+}
+
 /// Finds names such as `Dockerfile`, `Dockerfile.prod` and `docker/api.Dockerfile`.
 fn recipes<'a>(tree: &'a Tree<'_>) -> &'a [String] {
     let is_a_recipe = |path: &String| {
-        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        (name.contains("dockerfile") || name.contains("containerfile"))
+        is_for_an_image(path)
             && !is_a_list(path)
-            && !name.ends_with(".md")
+            && !path.ends_with(".md")
             && tree.root.join(path).is_file()
     };
     tree.recipes
@@ -108,14 +114,18 @@ fn ends_in_the_image(recipe: &str, path: &str) -> bool {
     if let Ok(parsed) = parse_dockerfile::parse(recipe) {
         return reaches_the_last_stage(&parsed, path);
     }
-    let may_copy_it = |line: &str| {
-        parse_dockerfile::parse(&format!("FROM scratch\n{line}"))
-            .map_or(true, |parsed| reaches_the_last_stage(&parsed, path))
+    let copies = |line: &&str| {
+        let word = line.split_whitespace().next().unwrap_or_default();
+        word.eq_ignore_ascii_case("COPY") || word.eq_ignore_ascii_case("ADD")
     };
-    let lines = recipe.lines().map(str::trim_start);
-    lines
-        .filter(|line| line.starts_with("COPY ") || line.starts_with("ADD "))
-        .any(may_copy_it)
+    let may_copy_it = |line: &str| {
+        line.contains("{{")
+            || parse_dockerfile::parse(&format!("FROM scratch\n{line}"))
+                .map_or(true, |parsed| reaches_the_last_stage(&parsed, path))
+    };
+    let joined = with_lf(recipe).replace("\\\n", " ");
+    let lines = joined.replace("{%", "\n").replace("%}", "\n");
+    lines.lines().filter(copies).any(may_copy_it)
 }
 
 /// Follows a file through the stages. Most that copy the whole tree only build from it, and are not shipped.
@@ -256,11 +266,17 @@ fn resolve(folder: &[String], path: &str) -> Place {
 
 /// Returns where a file lands, if the source is that file or a folder above it.
 fn copied(file: &[String], source: &[String], target: &[String]) -> Option<Place> {
+    let is_unknown = |part: &str| part.starts_with('$');
     let differs = |(pattern, part): &(&String, &String)| pattern != part;
     for (pattern, part) in source.iter().zip(file).filter(differs) {
         // A variable that gets its value only at the build could stand for any number of folders.
-        if pattern.starts_with('$') || part.starts_with('$') {
-            return Some([target, &["$".to_owned()]].concat());
+        if is_unknown(pattern) || is_unknown(part) {
+            let last = source.last()?;
+            let may_end_there = is_unknown(last)
+                || file
+                    .iter()
+                    .any(|part| is_unknown(part) || matches([last], part));
+            return may_end_there.then(|| [target, &["$".to_owned()]].concat());
         }
         if !matches([pattern], part) {
             return None;
@@ -352,6 +368,8 @@ mod tests {
             ("ARG LAST\nFROM a AS b\nCOPY . .\nFROM $LAST", true),
             ("ARG TAG\nFROM a AS b\nCOPY . .\nFROM node:$TAG", false),
             ("ARG SRC=src\nFROM a\nCOPY ./$SRC /app", true),
+            ("FROM a\nCOPY $TOP/memory /app", true),
+            ("FROM a\nCOPY $TARGETPLATFORM/program /usr/bin/", false),
             ("ARG SRC=src\nFROM a\nARG SRC\nCOPY ./$SRC /app", false),
         ] {
             assert_eq!(ships(recipe), expected, "{recipe}");
@@ -360,7 +378,14 @@ mod tests {
 
     #[test]
     fn what_cannot_be_parsed_counts_only_for_its_copies() {
-        assert!(ships("{% if x %}\nFROM a\nCOPY . /s\n"));
+        for copy in [
+            "copy . /s",
+            "COPY a.json \\\r\n . /s/",
+            "COPY {{ source }} /s/",
+            "{% if y %}COPY . /s{% endif %}",
+        ] {
+            assert!(ships(&format!("{{% if x %}}\nFROM a\n{copy}\n")), "{copy}");
+        }
         assert!(!ships("{% if x %}\nFROM a\nCOPY src /s\n"));
         assert!(!ships("class DockerfileParser {}\n"));
     }

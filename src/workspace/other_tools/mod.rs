@@ -8,7 +8,7 @@ mod python;
 mod tree;
 
 use crate::model::RepoPath;
-pub use containers::{Builder, image_lists};
+pub use containers::{Builder, image_lists, is_for_an_image};
 pub use tree::{List, Tree};
 
 /// A tool that would break on a private file, publish it or check it.

@@ -131,13 +131,10 @@ fn is_only_this_clones(workspace: &Workspace, list: &List) -> Result<bool> {
 }
 
 fn committed_list(repo: &Repo, list: &List) -> Result<Option<Vec<u8>>> {
-    let Some(head) = repo.head()?.commit else {
+    let Some(tree) = repo.tree_of(repo.head()?.commit.as_ref())? else {
         return Ok(None);
     };
-    let Some(commit) = repo.commit(&head)? else {
-        return Ok(None);
-    };
-    match repo.version_in(&commit.tree, &RepoPath::new(list.name()))? {
+    match repo.version_in(&tree, &RepoPath::new(list.name()))? {
         Some(version) => repo.blob(&version.id, config::MAX_BYTES),
         None => Ok(None),
     }

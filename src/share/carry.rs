@@ -36,7 +36,7 @@ pub struct Carried {
     /// Those of them that went without their history and work.
     pub notes_only: Vec<String>,
     pub already_there: usize,
-    /// The ids of those in the handoffs' work that the remote now has.
+    /// The ids of the LFS files in the handoffs' work that the remote now has.
     pub lfs_files: HashSet<String>,
     /// The branches whose work is on the remote without all of its LFS files.
     pub lacking_files: Vec<String>,

@@ -166,13 +166,7 @@ impl Code {
 /// History does not know of a rename that is only staged.
 fn former_names(project: Project<'_>, path: &RepoPath) -> Result<Vec<RepoPath>> {
     let repo = project.repo;
-    let in_head = repo.tree_of(repo.head()?.commit.as_ref())?;
-    if in_head
-        .map(|tree| repo.version_in(&tree, path))
-        .transpose()?
-        .flatten()
-        .is_some()
-    {
+    if repo.commit_has(repo.head()?.commit.as_ref(), path)? {
         return repo.former_names(path);
     }
     let Some(rename) = changes::staged_renames(project, &repo.status()?).remove(path) else {

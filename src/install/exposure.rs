@@ -1,5 +1,7 @@
 //! Finds the private files that one of the project's tools would read, and what would stop it.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 
 use super::relocate;
@@ -20,6 +22,8 @@ pub(super) struct Exposure {
     /// Those in the work tree.
     pub paths: Vec<RepoPath>,
     pub takes_the_store: bool,
+    /// The handoffs of work trees inside this one. Like the store, they cannot be put away from here.
+    pub inner: Vec<String>,
     pub mend: Mend,
 }
 
@@ -79,11 +83,18 @@ fn mends_for(
 /// Examines private paths, with the ignore files among them taken to be in place.
 pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure> {
     let tree = Tree::new(&workspace.repo.root);
+    let inner = LazyCell::new(|| inner_handoffs(workspace));
     let mut exposures: Vec<Exposure> = Vec::new();
     for tool in &TOOLS {
-        for found in to_tool(tool, &tree, private) {
+        let is_an_image = matches!(tool.remedy, Remedy::ImageLists(_));
+        let inner: &[String] = if is_an_image && (tool.reads)(&tree, STORE) {
+            &inner
+        } else {
+            &[]
+        };
+        for found in to_tool(tool, &tree, private, inner) {
             // Docker and Podman mostly read one list.
-            let is_known = matches!(tool.remedy, Remedy::ImageLists(_))
+            let is_known = is_an_image
                 && exposures
                     .iter()
                     .any(|known| known.mend == found.mend && known.spelled() == found.spelled());
@@ -95,8 +106,27 @@ pub(super) fn among(workspace: &Workspace, private: &[RepoPath]) -> Vec<Exposure
     exposures
 }
 
+fn inner_handoffs(workspace: &Workspace) -> Vec<String> {
+    let from_here = |root: &std::path::Path| {
+        let folder = root.strip_prefix(&workspace.repo.root).ok()?;
+        let has_one = root.join(workspace.settings.path.to_path()).exists();
+        let folder = folder.to_string_lossy().replace('\\', "/");
+        has_one.then(|| format!("{folder}/{}", workspace.settings.path))
+    };
+    let trees = workspace.repo.other_work_trees();
+    trees
+        .iter()
+        .filter_map(|tree| from_here(&tree.root))
+        .collect()
+}
+
 /// Returns one exposure for each mend that a tool needs.
-fn to_tool(tool: &'static Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<Exposure> {
+fn to_tool(
+    tool: &'static Tool,
+    tree: &Tree<'_>,
+    private: &[RepoPath],
+    inner: &[String],
+) -> Vec<Exposure> {
     let is_an_image = matches!(tool.remedy, Remedy::ImageLists(_));
     // Only a tool that packs everything would take an ignore file.
     let packs_everything = is_an_image || tool.remedy == Remedy::TopGitignore;
@@ -106,7 +136,10 @@ fn to_tool(tool: &'static Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<Ex
         .map(|path| (path.to_string(), Some(path)));
     let in_the_store = IN_THE_STORE.iter().filter(|_| is_an_image);
     let mut exposures: Vec<Exposure> = Vec::new();
-    for (spelled, path) in in_the_tree.chain(in_the_store.map(|&file| (file.to_owned(), None))) {
+    let elsewhere = in_the_store
+        .copied()
+        .chain(inner.iter().map(String::as_str));
+    for (spelled, path) in in_the_tree.chain(elsewhere.map(|file| (file.to_owned(), None))) {
         if !(tool.reads)(tree, &spelled) {
             continue;
         }
@@ -122,10 +155,12 @@ fn to_tool(tool: &'static Tool, tree: &Tree<'_>, private: &[RepoPath]) -> Vec<Ex
                     tool,
                     paths: Vec::new(),
                     takes_the_store: false,
+                    inner: Vec::new(),
                     mend,
                 }),
             };
             match path {
+                None if inner.contains(&spelled) => exposure.inner.push(spelled.clone()),
                 None => exposure.takes_the_store = true,
                 Some(path) if exposure.paths.contains(path) => {}
                 Some(path) => exposure.paths.push(path.clone()),
@@ -171,6 +206,7 @@ impl Exposure {
         if self.takes_the_store {
             paths.insert(paths.len().min(1), STORE.to_owned());
         }
+        paths.extend(self.inner.iter().cloned());
         paths
     }
 
@@ -263,7 +299,7 @@ pub fn mention(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// As `mention`, for the store alone.
+/// As `mention`, for the store and the work trees inside this one.
 pub(super) fn mention_the_store(workspace: &Workspace) -> Result<()> {
     if workspace.store.is_in_use() {
         for exposure in among(workspace, &[]) {

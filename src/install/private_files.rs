@@ -50,10 +50,15 @@ pub fn plan_listing(workspace: &Workspace, audience: Audience, plan: &mut Plan) 
                     "{} {} the private files, so they are listed in {list}. Commit that.",
                     exposure.tool.name, exposure.tool.harm
                 ));
-                listed
-                    .entry(list.clone())
-                    .or_default()
-                    .extend(exposure.spelled());
+                let mut paths = exposure.spelled();
+                // The lines for our own notes serve any work tree inside, and name no personal folder.
+                if !exposure.inner.is_empty()
+                    && list.line_for(&workspace.path.to_string()).starts_with("**")
+                {
+                    paths.retain(|path| !exposure.inner.contains(path));
+                    paths.extend(notes.iter().map(RepoPath::to_string));
+                }
+                listed.entry(list.clone()).or_default().extend(paths);
             }
             Mend::ByHand(change) if is_new && workspace.settings.path_origin == Origin::Default => {
                 bail!(

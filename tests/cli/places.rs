@@ -168,6 +168,17 @@ fn a_list_that_links_to_dockers_gets_its_lines_there() {
 }
 
 #[test]
+fn a_work_tree_inside_is_noticed_where_the_list_hides_only_the_top() {
+    let w = with_an_image(".git\nmemory\n");
+    w.sh("h install; git worktree add -q .trees/x -b x; (cd .trees/x; h next Ship it); h status")
+        .stderr_has("Docker would publish .trees/x/memory/HANDOFF.md");
+    w.sh("test -e memory/HANDOFF.md; h install; h doctor");
+    w.read(".dockerignore")
+        .has("\n**/memory/HANDOFF.md\n")
+        .lacks(".trees");
+}
+
+#[test]
 fn our_lines_move_below_an_exception_that_undoes_them() {
     let w = with_an_image("");
     w.sh("h install; h next Ship it; echo '!**/*.md' >>.dockerignore; git commit -qam Docs; h install; h doctor");
